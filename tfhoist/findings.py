@@ -1,0 +1,84 @@
+"""What tfhoist found and what it would change, as plain values."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from tfhoist.errors import FileError
+from tfhoist.sources import Change, Edit
+
+Safety = Literal["safe", "unsafe"]
+
+
+@dataclass(frozen=True)
+class Place:
+    """A stretch of a file. Lines and columns count from 1; in a notebook, within the cell."""
+
+    path: Path
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    cell: int | None = None
+    line_text: str = ""
+
+
+@dataclass(frozen=True)
+class Note:
+    """Another place that explains a finding: its loop, or a call on the way from it."""
+
+    place: Place
+    text: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    place: Place
+    message: str
+    advice: str
+    """What the fix does or, where there is none, what to do by hand."""
+    fingerprint: str
+    """Stays the same when other lines move."""
+    loop: Note | None = None
+    chain: tuple[Note, ...] = ()
+    fix: Safety | None = None
+    fix_id: str | None = None
+    reason: str | None = None
+    """Why there is no fix, or what an unsafe one assumes."""
+
+
+@dataclass(frozen=True)
+class Fix:
+    """Edits that repair one or more findings. Any subset without conflicts can be applied."""
+
+    id: str
+    safety: Safety
+    edits: Mapping[Path, tuple[Edit, ...]]
+    places: tuple[Place, ...]
+    """The places of the findings that it repairs."""
+    conflicts: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    findings: tuple[Finding, ...]
+    errors: tuple[FileError, ...]
+    files_checked: int
+
+
+@dataclass(frozen=True)
+class Repair:
+    """The outcome of fixing until settled, in memory: nothing has been written."""
+
+    changes: tuple[Change, ...] = ()
+    fixes: tuple[Fix, ...] = ()
+    fixed: tuple[Finding, ...] = ()
+    """Placed in the original files."""
+    left: tuple[Finding, ...] = ()
+    """Placed in the changed files."""
+    errors: tuple[FileError, ...] = ()
+    original: CheckResult = field(default_factory=lambda: CheckResult((), (), 0))
