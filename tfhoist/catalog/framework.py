@@ -1,0 +1,223 @@
+"""Everything around the ops: state, collections, sessions, graphs and settings."""
+
+from tfhoist.catalog.model import Effect, Kind, symbols
+
+VARIABLES = "variables"
+SUMMARIES = "summaries"
+LOSSES = "losses"
+TABLES = "tables"
+ANY_COLLECTION = "any"
+
+STATE = [
+    *symbols(
+        "Variable keras.backend.variable keras.backend.zeros keras.backend.ones "
+        "train.create_global_step train.match_filenames_once",
+        Effect.STATE,
+        Kind.VARIABLE,
+    ),
+    *symbols("get_variable get_local_variable", Effect.SHARED, Kind.VARIABLE),
+    *symbols(
+        "nn.dynamic_rnn nn.static_rnn nn.bidirectional_dynamic_rnn",
+        Effect.SHARED,
+        Kind.TUPLE,
+        element=Kind.TENSOR,
+    ),
+    *symbols(
+        "dense conv1d conv2d conv3d conv2d_transpose separable_conv2d batch_normalization",
+        Effect.SHARED,
+        under="layers",
+    ),
+    *symbols(
+        "fully_connected conv2d conv2d_transpose batch_norm layer_norm",
+        Effect.SHARED,
+        under="contrib.layers",
+    ),
+    *symbols(
+        "layers.flatten layers.max_pooling2d layers.average_pooling2d contrib.layers.flatten "
+        "contrib.layers.max_pool2d contrib.layers.avg_pool2d",
+        Effect.PURE,
+    ),
+    *symbols("layers.dropout", Effect.RANDOM, signature="inputs:own rate noise_shape seed"),
+    *symbols(
+        "accuracy auc precision recall mean mean_iou mean_squared_error mean_absolute_error "
+        "root_mean_squared_error mean_per_class_accuracy true_positives false_positives "
+        "false_negatives",
+        Effect.STATE,
+        Kind.TUPLE,
+        under="metrics",
+        element=Kind.TENSOR,
+    ),
+    *symbols("train.import_meta_graph", Effect.STATE, Kind.SAVER),
+    *symbols("import_graph_def saved_model.loader.load", Effect.STATE, Kind.UNKNOWN),
+    *symbols(
+        "data.make_one_shot_iterator data.make_initializable_iterator data.Iterator.from_structure "
+        "data.Iterator.from_string_handle",
+        Effect.STATE,
+        Kind.ITERATOR,
+    ),
+    *symbols("data.Dataset.from_generator data.Dataset.list_files", Effect.UNLISTED, Kind.DATASET),
+    *symbols(
+        "FIFOQueue RandomShuffleQueue PaddingFIFOQueue train.string_input_producer "
+        "train.input_producer train.range_input_producer",
+        Effect.STATE,
+        Kind.QUEUE,
+    ),
+    *symbols(
+        "batch shuffle_batch batch_join shuffle_batch_join maybe_batch slice_input_producer",
+        Effect.STATE,
+        Kind.TENSOR,
+        under="train",
+    ),
+    *symbols(
+        "TFRecordReader TextLineReader WholeFileReader FixedLengthRecordReader",
+        Effect.STATE,
+        Kind.READER,
+    ),
+    *symbols("lookup.StaticHashTable contrib.lookup.HashTable", Effect.STATE, Kind.TABLE),
+    *symbols(
+        "keras.Sequential keras.Model keras.models.Sequential keras.models.Model "
+        "keras.models.load_model keras.models.model_from_json keras.models.clone_model",
+        Effect.MODEL,
+        Kind.MODEL,
+    ),
+    *symbols("hub.Module hub.KerasLayer", Effect.MODEL, Kind.LAYER),
+    *symbols("keras.Input keras.layers.Input", Effect.UNLISTED),
+    *symbols(
+        "GradientDescentOptimizer AdamOptimizer RMSPropOptimizer MomentumOptimizer "
+        "AdagradOptimizer AdadeltaOptimizer FtrlOptimizer",
+        Effect.NONE,
+        Kind.OPTIMIZER,
+        under="train",
+    ),
+    *symbols("train.ExponentialMovingAverage", Effect.NONE, Kind.AVERAGE),
+    *symbols("make_template", Effect.NONE, Kind.LAYER),
+    *symbols(
+        "Normal Categorical Bernoulli Uniform Beta",
+        Effect.PURE,
+        Kind.DISTRIBUTION,
+        under="distributions",
+    ),
+    *symbols("function", Effect.NONE, Kind.TRACED),
+]
+
+COLLECTIONS = [
+    *symbols(
+        "global_variables_initializer local_variables_initializer initialize_all_variables "
+        "initialize_local_variables initializers.global_variables initializers.local_variables",
+        Effect.GATHERS,
+        Kind.OPERATION,
+        collection=VARIABLES,
+    ),
+    *symbols("report_uninitialized_variables", Effect.GATHERS, collection=VARIABLES),
+    *symbols("tables_initializer", Effect.GATHERS, Kind.OPERATION, collection=TABLES),
+    *symbols(
+        "train.Saver",
+        Effect.GATHERS,
+        Kind.SAVER,
+        "var_list reshape sharded max_to_keep",
+        collection=VARIABLES,
+    ),
+    *symbols("summary.merge_all", Effect.GATHERS, collection=SUMMARIES),
+    *symbols(
+        "losses.get_total_loss losses.get_regularization_loss", Effect.GATHERS, collection=LOSSES
+    ),
+    *symbols(
+        "global_variables trainable_variables local_variables all_variables model_variables "
+        "moving_average_variables contrib.framework.get_variables "
+        "contrib.framework.get_variables_to_restore",
+        Effect.LOOKUP,
+        Kind.LIST,
+        element=Kind.VARIABLE,
+        collection=VARIABLES,
+    ),
+    *symbols(
+        "get_collection get_collection_ref losses.get_losses losses.get_regularization_losses",
+        Effect.LOOKUP,
+        Kind.LIST,
+        element=Kind.TENSOR,
+        collection=ANY_COLLECTION,
+    ),
+    *symbols(
+        "train.get_global_step train.get_or_create_global_step", Effect.LOOKUP, Kind.VARIABLE
+    ),
+    *symbols("keras.backend.learning_phase", Effect.LOOKUP),
+    *symbols(
+        "add_to_collection add_to_collections losses.add_loss",
+        Effect.CONFIGURE,
+        Kind.NONE,
+        collection=ANY_COLLECTION,
+    ),
+    *symbols(
+        "absolute_difference cosine_distance hinge_loss huber_loss log_loss mean_squared_error "
+        "sigmoid_cross_entropy softmax_cross_entropy sparse_softmax_cross_entropy",
+        Effect.COLLECTS,
+        under="losses",
+        collection=LOSSES,
+    ),
+    *symbols(
+        "scalar image",
+        Effect.SUMMARY,
+        signature="name tensor:own",
+        under="summary",
+        collection=SUMMARIES,
+    ),
+    *symbols(
+        "summary.histogram", Effect.SUMMARY, signature="name values:own", collection=SUMMARIES
+    ),
+    *symbols("summary.text summary.audio", Effect.SUMMARY, collection=SUMMARIES),
+]
+
+SESSIONS = [
+    *symbols("Session InteractiveSession", Effect.NONE, Kind.SESSION, "target graph"),
+    *symbols(
+        "MonitoredTrainingSession MonitoredSession SingularMonitoredSession",
+        Effect.NONE,
+        Kind.SESSION,
+        under="train",
+    ),
+    *symbols("get_default_session keras.backend.get_session", Effect.LOOKUP, Kind.SESSION),
+    *symbols("train.Supervisor", Effect.CONFIGURE, Kind.SUPERVISOR),
+    *symbols("Graph", Effect.NONE, Kind.GRAPH),
+    *symbols("get_default_graph", Effect.LOOKUP, Kind.GRAPH),
+    *symbols("reset_default_graph keras.backend.clear_session", Effect.RESET, Kind.NONE),
+    *symbols("eval get_value", Effect.RUN, Kind.ARRAY, "x", under="keras.backend"),
+    *symbols("batch_get_value set_value batch_set_value", Effect.RUN, Kind.DATA, under="keras.backend"),
+    *symbols("train.global_step", Effect.RUN, Kind.INT),
+    *symbols(
+        "device name_scope variable_scope control_dependencies colocate_with "
+        "keras.backend.name_scope contrib.framework.arg_scope",
+        Effect.CONTEXT,
+        Kind.SETTING,
+    ),
+]
+
+SETTINGS = [
+    *symbols(
+        "set_random_seed random.set_random_seed random.set_seed disable_v2_behavior "
+        "disable_eager_execution enable_eager_execution keras.backend.set_session "
+        "keras.backend.set_learning_phase train.write_graph train.start_queue_runners "
+        "train.export_meta_graph",
+        Effect.CONFIGURE,
+        Kind.DATA,
+    ),
+    *symbols("summary.FileWriter", Effect.CONFIGURE, Kind.WRITER),
+    *symbols(
+        "ConfigProto GPUOptions RunOptions RunMetadata Summary Summary.Value GraphDef TensorShape "
+        "TensorSpec as_dtype FixedLenFeature VarLenFeature FixedLenSequenceFeature "
+        "get_variable_scope make_tensor_proto constant_initializer zeros_initializer "
+        "ones_initializer random_normal_initializer random_uniform_initializer "
+        "truncated_normal_initializer glorot_uniform_initializer variance_scaling_initializer "
+        "contrib.layers.xavier_initializer contrib.layers.l2_regularizer keras.backend.epsilon "
+        "keras.backend.floatx keras.backend.int_shape keras.backend.ndim "
+        "keras.backend.image_data_format",
+        Effect.NONE,
+        Kind.SETTING,
+    ),
+    *symbols(
+        "train.latest_checkpoint compat.as_str compat.as_bytes compat.as_text",
+        Effect.CONFIGURE,
+        Kind.STR,
+    ),
+]
+
+FRAMEWORK = [*STATE, *COLLECTIONS, *SESSIONS, *SETTINGS]

@@ -1,0 +1,182 @@
+"""The vocabulary of the catalog: kinds of value, effects of a call, roles of an argument."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum, IntEnum, auto
+
+
+class Kind(IntEnum):
+    """What a Python value is, as far as graph construction cares."""
+
+    UNKNOWN = auto()
+    # Names for code.
+    TENSORFLOW = auto()
+    EXTERNAL = auto()
+    MODULE = auto()
+    FUNCTION = auto()
+    METHOD = auto()
+    CLASS = auto()
+    INSTANCE = auto()
+    # Plain data.
+    NONE = auto()
+    BOOL = auto()
+    INT = auto()
+    FLOAT = auto()
+    NUMBER = auto()
+    STR = auto()
+    ARRAY = auto()
+    DATA = auto()
+    LIST = auto()
+    TUPLE = auto()
+    DICT = auto()
+    STREAM = auto()
+    # TensorFlow's objects.
+    TENSOR = auto()
+    VARIABLE = auto()
+    OPERATION = auto()
+    DATASET = auto()
+    ITERATOR = auto()
+    QUEUE = auto()
+    READER = auto()
+    TABLE = auto()
+    SAVER = auto()
+    OPTIMIZER = auto()
+    AVERAGE = auto()
+    DISTRIBUTION = auto()
+    LAYER = auto()
+    MODEL = auto()
+    CALLABLE = auto()
+    TRACED = auto()
+    SESSION = auto()
+    SUPERVISOR = auto()
+    GRAPH = auto()
+    WRITER = auto()
+    FLAGS = auto()
+    SETTING = auto()
+    """An immutable description: a dtype, a shape, a scope, a flag's value."""
+
+
+TENSORS = frozenset({Kind.TENSOR, Kind.VARIABLE})
+FETCHABLE = TENSORS | {Kind.OPERATION}
+GRAPH_OBJECTS = FETCHABLE | {
+    Kind.DATASET,
+    Kind.ITERATOR,
+    Kind.QUEUE,
+    Kind.READER,
+    Kind.TABLE,
+    Kind.SAVER,
+    Kind.OPTIMIZER,
+    Kind.AVERAGE,
+    Kind.DISTRIBUTION,
+    Kind.LAYER,
+    Kind.MODEL,
+    Kind.CALLABLE,
+    Kind.TRACED,
+    Kind.SESSION,
+    Kind.GRAPH,
+}
+NUMBERS = frozenset({Kind.BOOL, Kind.INT, Kind.FLOAT, Kind.NUMBER})
+SCALARS = NUMBERS | {Kind.STR}
+CONTAINERS = frozenset({Kind.LIST, Kind.TUPLE, Kind.DICT, Kind.STREAM})
+PLAIN_DATA = SCALARS | {Kind.ARRAY, Kind.DATA}
+MUTABLE = frozenset(
+    {Kind.UNKNOWN, Kind.INSTANCE, Kind.ARRAY, Kind.DATA, Kind.LIST, Kind.DICT, Kind.STREAM}
+)
+
+
+class Effect(Enum):
+    """What calling a symbol does to the graph."""
+
+    NONE = "builds nothing"
+    LOOKUP = "finds what a graph already holds"
+    CONTEXT = "sets the graph, device, scope or dependencies of the ops in its block"
+    CONFIGURE = "changes a setting, a collection or a file, and builds nothing"
+    RUN = "runs a session"
+    RESET = "replaces the default graph"
+    PURE = "builds an op whose value depends on its inputs alone"
+    STATEFUL = "builds an op that reads or changes state that exists already"
+    RANDOM = "builds a random op"
+    COLLECTS = "builds an op and adds it to a collection"
+    SUMMARY = "builds a summary op, whose tag is made unique"
+    GATHERS = "builds an op from a collection as it is now"
+    REAPPLIES = "builds the ops of an existing layer again"
+    SHARED = "creates Variables, or reuses those of the same name"
+    STATE = "creates state"
+    MODEL = "builds, compiles or loads a model"
+    UNLISTED = "builds ops that the catalog does not describe"
+
+
+BUILDING = frozenset(Effect) - {
+    Effect.NONE,
+    Effect.LOOKUP,
+    Effect.CONTEXT,
+    Effect.CONFIGURE,
+    Effect.RUN,
+    Effect.RESET,
+}
+
+
+class Role(Enum):
+    """How an op turns an argument into a tensor, and so how a placeholder can stand in."""
+
+    STATIC = ""
+    OWN = "own"
+    """It keeps the dtype that TensorFlow gives the value on its own."""
+    PEER = "peer"
+    """It takes the dtype of the op's other peers."""
+    PEERS = "peers"
+    """A list whose items share one dtype."""
+    TEXT = "text"
+    FLOAT32 = "float32"
+    INDEX = "index"
+    CONSTANT = "constant"
+    """The call only turns the value into a tensor, so a placeholder replaces the call."""
+    ROWS = "rows"
+    """A value, or a tuple or dict of values, each with its own dtype."""
+
+
+@dataclass(frozen=True)
+class Symbol:
+    name: str
+    effect: Effect
+    result: Kind = Kind.TENSOR
+    element: Kind | None = None
+    """For a result that is a list or tuple, the kind of its items."""
+    parameters: tuple[tuple[str, Role], ...] = ()
+    """The leading parameters, as far as one matters."""
+    any_shape: bool = False
+    """It builds, and computes the same, on inputs whose shape is not known."""
+    keeps_dtype: bool = False
+    """Its result has the dtype of its first argument."""
+    collection: str | None = None
+    """The collection that it reads or adds to."""
+
+    def position(self, parameter: str) -> int | None:
+        names = [name for name, _ in self.parameters]
+        return names.index(parameter) if parameter in names else None
+
+
+def symbols(
+    names: str,
+    effect: Effect,
+    result: Kind = Kind.TENSOR,
+    signature: str = "",
+    *,
+    under: str = "",
+    element: Kind | None = None,
+    any_shape: bool = False,
+    keeps_dtype: bool = False,
+    collection: str | None = None,
+) -> list[Symbol]:
+    """One symbol for each name. A signature reads like "x:own axis"."""
+    parameters = tuple(
+        (name, Role(role)) for name, _, role in (p.partition(":") for p in signature.split())
+    )
+    prefix = f"{under}." if under else ""
+    return [
+        Symbol(
+            prefix + name, effect, result, element, parameters, any_shape, keeps_dtype, collection
+        )
+        for name in names.split()
+    ]
