@@ -1,0 +1,25 @@
+"""Find the user's files, read them as Python 3, and write them back without losing a byte."""
+
+from tfhoist.sources.discovery import FoundFiles, find_files, project_files, project_root
+from tfhoist.sources.edits import Edit, Location
+from tfhoist.sources.patches import unified_diff
+from tfhoist.sources.settings import Settings, load_settings
+from tfhoist.sources.source import Change, Source, notebook_script, read_source
+from tfhoist.sources.writing import write_changes
+
+__all__ = [
+    "Change",
+    "Edit",
+    "FoundFiles",
+    "Location",
+    "Settings",
+    "Source",
+    "find_files",
+    "load_settings",
+    "notebook_script",
+    "project_files",
+    "project_root",
+    "read_source",
+    "unified_diff",
+    "write_changes",
+]

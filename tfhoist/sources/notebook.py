@@ -1,0 +1,142 @@
+"""A Jupyter notebook: its code cells as one text, and edits made in its own JSON."""
+
+from __future__ import annotations
+
+import codecs
+import json
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tfhoist.sources import magics
+from tfhoist.sources.edits import LINE_ENDING, Edit, Location, Refusal, spliced, with_newlines
+from tfhoist.sources.json_text import JsonPath, with_new_texts
+from tfhoist.sources.script import refuse_binary
+
+# Two empty lines come first, where `notebook_script` puts what a script needs at its top.
+PREAMBLE = "\n\n"
+
+
+@dataclass(frozen=True)
+class _Cell:
+    number: int
+    """From 1, among cells of every kind."""
+    address: JsonPath
+    header: str
+    """A first line such as `%%time`. It is kept out of the text, so nothing is put above it."""
+    body: str
+    start: int
+    first_line: int
+
+    @property
+    def code(self) -> str:
+        """The body with its last line ended."""
+        return with_newlines(self.body).removesuffix("\n") + "\n"
+
+
+class Notebook:
+    """An empty line follows each cell, so one cell's end and the next one's start differ."""
+
+    def __init__(self, data: bytes) -> None:
+        refuse_binary(data)
+        self._bom = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
+        try:
+            self._json = data.decode("utf-8-sig")
+            sources = list(_code_cells(json.loads(self._json))) if self._json.strip() else []
+        except UnicodeDecodeError:
+            raise Refusal("cannot be decoded as UTF-8, which a notebook must be") from None
+        except (ValueError, RecursionError) as error:
+            raise Refusal(f"is not a notebook: its JSON is broken ({error})") from None
+        except (AttributeError, LookupError, TypeError):
+            raise Refusal("is not a notebook: it holds no well-formed list of cells") from None
+        self._cells: list[_Cell] = []
+        start, line = len(PREAMBLE), len(PREAMBLE) + 1
+        for number, address, source in sources:
+            if (split := magics.python_start(source)) is not None:
+                cell = _Cell(number, address, source[:split], source[split:], start, line)
+                self._cells.append(cell)
+                start += len(cell.code) + 1
+                line += cell.code.count("\n") + 1
+        self.spelled = self.joined(str)
+        self.python = self.joined(magics.masked)
+
+    def joined(self, translate: Callable[[str], str]) -> str:
+        return PREAMBLE + "".join(translate(cell.code) + "\n" for cell in self._cells)
+
+    def locate(self, line: int, column: int) -> Location:
+        if not self._cells:
+            return Location(1, 1, 1)
+        index = bisect_right(self._cells, line, key=lambda cell: cell.first_line)
+        cell = self._cells[max(index - 1, 0)]
+        above = len(LINE_ENDING.findall(cell.header))
+        return Location(max(line - cell.first_line, 0) + above + 1, column, cell.number)
+
+    def edited(self, edits: Sequence[Edit]) -> bytes:
+        by_cell: dict[_Cell, list[Edit]] = {}
+        for edit in edits:
+            cell = self._cell_of(edit)
+            size = len(cell.code)
+            start, end = (min(max(at - cell.start, 0), size) for at in (edit.start, edit.end))
+            by_cell.setdefault(cell, []).append(Edit(start, end, edit.text))
+        texts = {cell.address: _edited_cell(cell, inside) for cell, inside in by_cell.items()}
+        return self._bom + with_new_texts(self._json, texts).encode("utf-8", "backslashreplace")
+
+    def _cell_of(self, edit: Edit) -> _Cell:
+        if not self._cells:
+            raise Refusal("the notebook has no code cell")
+        touched = [
+            cell
+            for cell in self._cells
+            if edit.start < cell.start + len(cell.code) and cell.start < edit.end
+        ]
+        if len(touched) > 1:
+            raise Refusal("an edit spans two cells", touched[0].first_line)
+        index = bisect_right(self._cells, edit.start, key=lambda cell: cell.start)
+        return touched[0] if touched else self._cells[max(index - 1, 0)]
+
+
+def _edited_cell(cell: _Cell, edits: Sequence[Edit]) -> str:
+    """The cell's new source, with its own line endings, and a last one only if it had one."""
+    endings = [match[0] for match in LINE_ENDING.finditer(cell.body)]
+    is_open = not cell.body.endswith(("\n", "\r"))
+    if is_open:
+        endings.append(endings[-1] if endings else "\n")
+    code = cell.code
+
+    def in_body(offset: int) -> int:
+        return offset + endings[: code.count("\n", 0, offset)].count("\r\n")
+
+    moved = []
+    for edit in edits:
+        ending = endings[min(code.count("\n", 0, edit.start), len(endings) - 1)]
+        moved.append(Edit(in_body(edit.start), in_body(edit.end), edit.text.replace("\n", ending)))
+    body = spliced(cell.body + endings[-1] * is_open, moved)
+    if is_open:
+        body = body.removesuffix("\n").removesuffix("\r")
+    if cell.header and not cell.header.endswith(("\n", "\r")):
+        body = "\n" + body
+    return cell.header + body
+
+
+def _code_cells(notebook: Any) -> Iterator[tuple[int, JsonPath, str]]:
+    metadata = notebook.get("metadata") or {}
+    language = (metadata.get("kernelspec") or {}).get("language") or (
+        metadata.get("language_info") or {}
+    ).get("name")
+    if language and "python" not in language.lower():
+        return
+    cells: list[tuple[JsonPath, Any]]
+    if "worksheets" in notebook:  # format 3
+        key = "input"
+        cells = [
+            (("worksheets", sheet, "cells", index), cell)
+            for sheet, worksheet in enumerate(notebook["worksheets"])
+            for index, cell in enumerate(worksheet["cells"])
+        ]
+    else:
+        key = "source"
+        cells = [(("cells", index), cell) for index, cell in enumerate(notebook["cells"])]
+    for number, (address, cell) in enumerate(cells, 1):
+        if cell["cell_type"] == "code" and cell.get(key):
+            yield number, (*address, key), "".join(cell[key])

@@ -1,0 +1,142 @@
+"""`[tool.tfhoist]` in pyproject.toml, and the flags that override it."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+import sys
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from tfhoist.errors import FileError, TfhoistError
+from tfhoist.sources.edits import with_newlines
+from tfhoist.sources.source import unreadable
+
+_KEYS = ("select", "ignore", "exclude", "unsafe-fixes", "target-tf", "run", "steps")
+_RELEASE = re.compile(r"[12](\.\d+){0,2}")
+
+
+@dataclass(frozen=True)
+class Settings:
+    select: tuple[str, ...] | None = None
+    """None stands for every rule."""
+    ignore: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    unsafe_fixes: bool = False
+    target_tf: str | None = None
+    run: str | None = None
+    steps: int | None = None
+    exclude_base: Path | None = None
+    """The folder that `exclude` is relative to; by default, each folder that is searched."""
+
+    def wants(self, rule: str) -> bool:
+        return (self.select is None or rule in self.select) and rule not in self.ignore
+
+
+def load_settings(start: Path, known_rules: Collection[str], **overrides: object) -> Settings:
+    """The nearest settings at or above `start`, with the overrides that are not None."""
+    settings = Settings()
+    if found := _nearest_table(Path(os.path.abspath(start))):
+        path, table = found
+        try:
+            settings = Settings(**_checked(table, known_rules), exclude_base=path.parent)
+        except TfhoistError as error:
+            raise FileError(path, f"in [tool.tfhoist]: {error}") from None
+    given = {key.replace("_", "-"): value for key, value in overrides.items() if value is not None}
+    flags = _checked(given, known_rules)
+    if "exclude" in flags:
+        flags["exclude_base"] = Path.cwd()
+    if "select" in flags:
+        # A rule that is asked for by name wins over the file that ignores it.
+        flags.setdefault("ignore", tuple(r for r in settings.ignore if r not in flags["select"]))
+    return replace(settings, **flags)
+
+
+def _nearest_table(start: Path) -> tuple[Path, Mapping[str, object]] | None:
+    for folder in (start, *start.parents):
+        path = folder / "pyproject.toml"
+        if os.path.isfile(path) and (table := _read_table(path)) is not None:
+            return path, table
+        if os.path.exists(folder / ".git"):
+            break
+    return None
+
+
+def _read_table(path: Path) -> Mapping[str, object] | None:
+    try:
+        text = _decoded(path.read_bytes())
+    except OSError as error:
+        raise unreadable(path, error) from None
+    if "tfhoist" not in text.lower():
+        return None
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+    try:
+        # As a number, `target-tf = 2.10` would be release 2.1.
+        document = tomllib.loads(text, parse_float=str)
+    except (ValueError, RecursionError) as error:
+        raise FileError(path, f"is not valid TOML: {error}") from None
+    tools = document.get("tool")
+    table = tools.get("tfhoist") if isinstance(tools, dict) else None
+    if table is not None and not isinstance(table, dict):
+        raise FileError(path, "tool.tfhoist must be a table, headed [tool.tfhoist]")
+    if table and "\ufffd" in repr(table):
+        raise FileError(path, "cannot be decoded as UTF-8, which TOML must be: save it as UTF-8")
+    return table
+
+
+def _decoded(data: bytes) -> str:
+    """A stray byte in a comment or in another tool's table does no harm."""
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return with_newlines(data.decode("utf-16" if is_utf16 else "utf-8-sig", "replace"))
+
+
+def _checked(table: Mapping[str, object], known_rules: Collection[str]) -> dict[str, Any]:
+    return {key.replace("-", "_"): _value(key, value, known_rules) for key, value in table.items()}
+
+
+def _value(key: str, value: object, known_rules: Collection[str]) -> object:
+    match key:
+        case "select" | "ignore":
+            rules = tuple(re.findall(r"[^\s,]+", " ".join(_strings(key, value))))
+            for rule in rules:
+                if rule not in known_rules:
+                    raise _unknown("rule", rule, known_rules)
+            return rules
+        case "exclude":
+            return _strings(key, value)
+        case "unsafe-fixes":
+            valid, expected = isinstance(value, bool), "true or false"
+        case "target-tf":
+            valid = _RELEASE.fullmatch(str(value)) is not None
+            value, expected = str(value), 'a TensorFlow release such as "1.15" or "2.16"'
+        case "run":
+            valid = isinstance(value, str) and bool(value.strip())
+            expected = 'a command such as "python train.py"'
+        case "steps":
+            valid, expected = type(value) is int and value > 0, "a whole number above 0"
+        case _:
+            raise _unknown("setting", key, _KEYS)
+    if not valid:
+        raise TfhoistError(f"{key} must be {expected}, not {value!r}")
+    return value
+
+
+def _strings(key: str, value: object) -> tuple[str, ...]:
+    items = value if isinstance(value, list | tuple | set | frozenset) else [value]
+    if not all(isinstance(item, str | Path) for item in items):
+        raise TfhoistError(f"{key} must be a list of strings, not {value!r}")
+    return tuple(map(str, items))
+
+
+def _unknown(kind: str, name: str, known: Collection[str]) -> TfhoistError:
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(name.lower(), list(known), n=1, cutoff=0.5)
+    hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(sorted(known))}"
+    return TfhoistError(f"unknown {kind} {name!r}; {hint}")

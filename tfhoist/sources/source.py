@@ -1,0 +1,238 @@
+"""One file, as the later stages see it: Python 3 text, with a way back to the file's own bytes."""
+
+from __future__ import annotations
+
+import ast
+import os
+import re
+import stat
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tfhoist.errors import FileError
+from tfhoist.sources.edits import Edit, Location, Refusal, in_order, line_starts, spliced
+from tfhoist.sources.script import Script
+from tfhoist.sources.syntax import offset_in, parse_python3
+
+if TYPE_CHECKING:
+    from tfhoist.sources.notebook import Notebook
+    from tfhoist.sources.python2 import Masks
+
+MAX_FILE_BYTES = 200_000_000
+_SUPPRESSION = re.compile(
+    r"#\s*tfhoist\s*:\s*ignore(?:\s*\[([^\]]*)\]|(?![\w-]|\s*\[))", re.IGNORECASE
+)
+# The one Python 2 statement that Python 3 parses, as a shift.
+_REDIRECTED_PRINT = re.compile(r"print[ \t]*>>")
+
+
+class Source:
+    """Offsets count characters in `text`. Only "\\n" ends a line there: avoid `splitlines`."""
+
+    def __init__(self, path: Path, data: bytes) -> None:
+        self.path = Path(os.path.abspath(path))
+        self.data = data
+        self.is_notebook = self.path.suffix.lower() == ".ipynb"
+        self.is_python2 = False
+        self._masks: Masks | None = None
+        self._file: Script | Notebook
+        try:
+            if self.is_notebook:
+                from tfhoist.sources import notebook
+
+                self._file = notebook.Notebook(data)
+            else:
+                self._file = Script(data)
+            self.text = self._file.python
+            self._unclaimed_tree: ast.Module | None = self._first_parse()
+        except Refusal as refusal:
+            raise self._error(refusal) from None
+
+    @classmethod
+    def from_bytes(cls, path: Path, data: bytes) -> Source:
+        return cls(path, data)
+
+    def __repr__(self) -> str:
+        return f"<Source {self.path}>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Source) and (self.path, self.data) == (other.path, other.data)
+
+    def __hash__(self) -> int:
+        return hash((self.path, self.data))
+
+    def __getstate__(self) -> dict[str, object]:
+        return {**self.__dict__, "_unclaimed_tree": None}
+
+    def _first_parse(self) -> ast.Module:
+        try:
+            tree = parse_python3(self.text)
+        except SyntaxError as error:
+            return self._parse_as_python2(error)
+        if _REDIRECTED_PRINT.search(self.text) and any(map(_shifts_print, ast.walk(tree))):
+            try:
+                return self._parse_as_python2(SyntaxError())
+            except Refusal:
+                pass
+        return tree
+
+    def _parse_as_python2(self, python3_error: SyntaxError) -> ast.Module:
+        from tfhoist.sources.python2 import mask
+        from tfhoist.sources.python2_tree import Python2Tree
+
+        masks = mask(self.text)
+        try:
+            tree = Python2Tree(masks)
+        except SyntaxError as python2_error:
+            # The dialect that reads further is the one that the file was meant in.
+            error = max(python3_error, python2_error, key=lambda error: error.lineno or 0)
+            raise _syntax_refusal(error) from None
+        if tree.has_python3_syntax and (tree.mixes_tabs or not masks.only_names):
+            raise _syntax_refusal(python3_error)
+        self.text, self._masks = masks.text, masks
+        self.is_python2 = not tree.has_python3_syntax
+        return tree.module
+
+    def parse(self) -> ast.Module:
+        """A tree that nobody else holds. `python2` lists the shapes that Python 2 takes in it."""
+        tree, self._unclaimed_tree = self._unclaimed_tree, None
+        if tree is not None:
+            return tree
+        try:
+            if self._masks is None:
+                return parse_python3(self.text)
+            from tfhoist.sources.python2_tree import Python2Tree
+
+            return Python2Tree(self._masks).module
+        except Refusal as refusal:
+            raise self._error(refusal) from None
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return line_starts(self.text)
+
+    def offset(self, lineno: int, col_offset: int) -> int:
+        """The offset of a line and a UTF-8 byte column from the tree."""
+        return offset_in(self.text, self._starts, lineno, col_offset)
+
+    def spelling(self, start: int, end: int) -> str:
+        """That stretch as the user wrote it, without masks."""
+        return self._file.spelled[start:end]
+
+    def locate(self, offset: int) -> Location:
+        line = bisect_right(self._starts, offset)
+        return self._file.locate(line, offset - self._starts[line - 1] + 1)
+
+    def line_text(self, offset: int) -> str:
+        """The user's line around an offset, without its ending."""
+        line = bisect_right(self._starts, offset)
+        return self.spelling(self._starts[line - 1], self._starts[line] - 1)
+
+    def prints_at(self, offset: int) -> bool:
+        """Whether a `print` or `exec` statement that is not spelled as a call starts here."""
+        return self._masks is not None and self._masks.statements.get(offset) in ("print", "exec")
+
+    def suppressions(self) -> dict[int, frozenset[str] | None]:
+        """The rules that a comment silences, or None for all, by line of `text`."""
+        found: dict[int, frozenset[str] | None] = {}
+        if not _SUPPRESSION.search(self.text):
+            return found
+        from tfhoist.sources.lexer import comments
+
+        for line, comment in comments(self.text):
+            if lists := [match[1] for match in _SUPPRESSION.finditer(comment)]:
+                named = None not in lists
+                found[line] = frozenset(re.findall(r"[\w-]+", " ".join(lists))) if named else None
+        return found
+
+    def edited(self, edits: Iterable[Edit]) -> Source:
+        """The file after these edits, in memory."""
+        try:
+            data = self._file.edited(in_order(edits, self._file.spelled))
+        except Refusal as refusal:
+            cause = self._error(refusal).message
+            raise FileError(self.path, f"cannot be fixed: {cause}") from None
+        try:
+            result = Source(self.path, data)
+        except FileError as error:
+            raise FileError(self.path, f"the fix would break it: {error.message}") from None
+        if result.is_python2 and not self.is_python2:
+            raise FileError(self.path, "the fix would break it: the result is not Python 3")
+        if self.is_python2 and not result.is_python2:
+            # The edits took away all that told the dialect, but Python 2 still has to run it.
+            try:
+                result._unclaimed_tree = result._parse_as_python2(SyntaxError())
+            except Refusal:
+                pass
+            if not result.is_python2:
+                raise FileError(self.path, "the fix would break it: the result is not Python 2")
+        return result
+
+    def _error(self, refusal: Refusal) -> FileError:
+        if refusal.line is None:
+            return FileError(self.path, refusal.cause)
+        line, _, cell = self._file.locate(refusal.line, 1)
+        place = f"line {line}" if cell is None else f"cell {cell}, line {line}"
+        return FileError(self.path, f"{refusal.cause} ({place})")
+
+
+@dataclass(frozen=True)
+class Change:
+    before: Source
+    after: Source
+
+
+def read_source(path: Path) -> Source:
+    path = Path(os.path.abspath(path))
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise FileError(path, "is not a regular file")
+        if status.st_size > MAX_FILE_BYTES:
+            raise FileError(path, f"is too large (the limit is {MAX_FILE_BYTES:,} bytes)")
+        data = path.read_bytes()
+    except OSError as error:
+        raise unreadable(path, error) from None
+    return Source(path, data)
+
+
+def unreadable(path: Path, error: OSError) -> FileError:
+    if isinstance(error, FileNotFoundError):
+        return FileError(path, "no such file or folder")
+    return FileError(path, f"cannot be read: {(error.strerror or str(error)).lower()}")
+
+
+def notebook_script(source: Source) -> str:
+    """A notebook as a script, to be saved as UTF-8, with the line numbers of `source.text`.
+
+    Magics and shell lines do nothing in it. Python 2 stays Python 2.
+    """
+    from tfhoist.sources import magics, notebook
+
+    if not isinstance(source._file, notebook.Notebook):
+        raise FileError(source.path, "is not a notebook")
+    # Any cell may import from __future__, but a script may only do so at its top.
+    features = set()
+    edits = []
+    for node in source.parse().body:
+        if isinstance(node, ast.ImportFrom) and node.module == "__future__":
+            features |= {alias.name for alias in node.names}
+            start = source.offset(node.lineno, node.col_offset)
+            end = source.offset(node.end_lineno or 0, node.end_col_offset or 0)
+            edits.append(Edit(start, end, "(" + "\n" * source.text.count("\n", start, end) + ")"))
+    top = "".join(f"from __future__ import {feature}; " for feature in sorted(features))
+    top += "display = lambda *values, **options: None"
+    cells = spliced(source._file.joined(magics.runnable), edits).removeprefix(notebook.PREAMBLE)
+    return f"# coding: utf-8\n{top}\n{cells}"
+
+
+def _shifts_print(node: ast.AST) -> bool:
+    return isinstance(node, ast.BinOp) and getattr(node.left, "id", None) == "print"
+
+
+def _syntax_refusal(error: SyntaxError) -> Refusal:
+    return Refusal(f"syntax error: {error.msg}", error.lineno)
