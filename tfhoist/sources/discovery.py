@@ -16,11 +16,14 @@ from tfhoist.sources.ignoring import (
     is_ignored,
     read_patterns,
 )
+from tfhoist.sources.languages import language_of
 from tfhoist.sources.settings import Settings
 from tfhoist.sources.source import unreadable
 
-_SUFFIXES = (".py", ".pyw", ".ipynb")
-_PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
+_PROJECT_MARKERS = (
+    *("pyproject.toml", "setup.py", "setup.cfg", ".git"),
+    *("pom.xml", "build.gradle", "build.gradle.kts"),
+)
 _SKIPPED_FOLDERS = frozenset(
     {".git", ".hg", ".svn", ".tox", ".nox", ".venv", ".eggs", ".ipynb_checkpoints"}
     | {"__pycache__", "__MACOSX", "node_modules", "site-packages", "dist-packages"}
@@ -40,7 +43,7 @@ class FoundFiles(NamedTuple):
 
 
 def find_files(paths: Iterable[Path], settings: Settings) -> FoundFiles:
-    """Every named file, and the Python files and notebooks in the named folders."""
+    """Every named file, and the files of a known language in the named folders."""
     files: list[Path] = []
     errors: list[FileError] = []
     for path in dict.fromkeys(Path(os.path.abspath(path)) for path in paths):
@@ -112,7 +115,7 @@ def _is_own_folder(entry: os.DirEntry[str]) -> bool:
 
 def _is_code(entry: os.DirEntry[str]) -> bool:
     # macOS keeps a file's attributes in `._NAME` on foreign disks.
-    named = entry.name.lower().endswith(_SUFFIXES) and not entry.name.startswith("._")
+    named = language_of(entry.name) is not None and not entry.name.startswith("._")
     return named and os.path.isfile(entry.path)
 
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
-from os.path import commonprefix
 from typing import NamedTuple
 
 LINE_ENDING = re.compile(r"\r\n|\r|\n")
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
 class Refusal(Exception):
@@ -53,7 +53,7 @@ def blanked(text: str) -> str:
 
 def in_order(edits: Iterable[Edit], text: str) -> list[Edit]:
     """Sort the edits, and shrink each to what it really changes in `text`."""
-    ordered = []
+    ordered: list[Edit] = []
     reached = 0
     for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
         if not 0 <= edit.start <= edit.end <= len(text):
@@ -61,14 +61,28 @@ def in_order(edits: Iterable[Edit], text: str) -> list[Edit]:
         if edit.start < reached:
             raise Refusal("two edits overlap", text.count("\n", 0, edit.start) + 1)
         reached = edit.end
-        old, new = text[edit.start : edit.end], edit.text
-        if old != new:
-            # Whole lines only: a line that stays keeps its own ending.
-            head = commonprefix([old, new]).rfind("\n") + 1
-            same = commonprefix([old[head:][::-1], new[head:][::-1]])
-            tail = same.rfind("\n") + 1
-            ordered.append(Edit(edit.start + head, edit.end - tail, new[head : len(new) - tail]))
+        ordered += _changed_lines(text[edit.start : edit.end], edit)
     return ordered
+
+
+def _changed_lines(old: str, edit: Edit) -> Iterator[Edit]:
+    """A line that stays inside an edit keeps its own bytes and its own ending."""
+    if "\n" not in old:
+        if old != edit.text:
+            yield edit
+        return
+    from difflib import SequenceMatcher
+
+    before, after = _LINE.findall(old), _LINE.findall(edit.text)
+    starts = list(accumulate(map(len, before), initial=edit.start))
+    for kind, first, last, new_first, new_last in SequenceMatcher(
+        None, before, after
+    ).get_opcodes():
+        if kind == "replace" and last - first == new_last - new_first:
+            for row, line in enumerate(after[new_first:new_last], first):
+                yield Edit(starts[row], starts[row + 1], line)
+        elif kind != "equal":
+            yield Edit(starts[first], starts[last], "".join(after[new_first:new_last]))
 
 
 def spliced(text: str, edits: Iterable[Edit]) -> str:

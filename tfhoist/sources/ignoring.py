@@ -15,12 +15,11 @@ class Patterns:
     def __init__(self, base: Path, lines: Iterable[str]) -> None:
         from pathspec import GitIgnoreSpec
 
-        patterns = []
+        self._spec = GitIgnoreSpec([])
         for line in lines:
             # Git skips a malformed line too.
             with suppress(ValueError, re.error):
-                patterns += GitIgnoreSpec.from_lines([line]).patterns
-        self._spec = GitIgnoreSpec(patterns)
+                self._spec += GitIgnoreSpec.from_lines([line])
         self._prefix = len(os.path.join(base, ""))
 
     def verdict(self, path: str, is_folder: bool) -> bool | None:

@@ -20,7 +20,6 @@ _TOKEN = re.compile(
     r"|(?P<newline>\n)"
     r"|(?P<symbol><>|>>|[=!<>]=|\S)"
 )
-_COMMENT = re.compile(rf"(#[^\n]*)|{STRING}")
 _OPENING = frozenset("([{")
 _CLOSING = frozenset(")]}")
 
@@ -61,13 +60,3 @@ def logical_lines(text: str) -> Iterator[list[Token]]:
         tokens, start = logical_line(text, start)
         if tokens:
             yield tokens
-
-
-def comments(text: str) -> Iterator[tuple[int, str]]:
-    """Each comment with its line."""
-    line, reached = 1, 0
-    for match in _COMMENT.finditer(text):
-        if match[1]:
-            line += text.count("\n", reached, match.start())
-            reached = match.start()
-            yield line, match[1]

@@ -59,7 +59,7 @@ class Notebook:
                 start += len(cell.code) + 1
                 line += cell.code.count("\n") + 1
         self.spelled = self.joined(str)
-        self.python = self.joined(magics.masked)
+        self.text = self.joined(magics.masked)
 
     def joined(self, translate: Callable[[str], str]) -> str:
         return PREAMBLE + "".join(translate(cell.code) + "\n" for cell in self._cells)

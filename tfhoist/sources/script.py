@@ -1,4 +1,4 @@
-"""A .py file: its encoding, its line endings, and edits made in its own bytes."""
+"""A text file: its encoding, its line endings, and edits made in its own bytes."""
 
 from __future__ import annotations
 
@@ -9,20 +9,35 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from tfhoist.sources.edits import Edit, Location, Refusal, line_starts, spliced, with_newlines
+from tfhoist.sources.languages import Language
 
 _CODING = re.compile(
     rb"(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n|\r|\n))??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)"
 )
+_XML_CODING = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([-\w.]+)""")
 _EMACS_SUFFIX = re.compile(r"-(?:unix|dos|mac|with-signature(?:-\w+)?)$")
 
 
 class Script:
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, language: Language) -> None:
         refuse_binary(data)
+        self._language = language
         self._body = data.removeprefix(codecs.BOM_UTF8)
         self._bom = data[: len(data) - len(self._body)]
-        self._encoding = "utf-8" if self._bom else _declared_encoding(self._body)
-        self.spelled = self.python = with_newlines(self._decoded())
+        self._encoding = self._find_encoding()
+        self.spelled = self.text = with_newlines(self._decoded())
+
+    def _find_encoding(self) -> str:
+        if self._language == "python":
+            return "utf-8" if self._bom else _declared_encoding(self._body)
+        # Java's encoding is set outside the file. Latin-1 reads any bytes and gives them back.
+        declared = _XML_CODING.match(self._body) if self._language == "maven" else None
+        encoding = declared[1].decode() if declared else "utf-8"
+        try:
+            self._body.decode(encoding)
+        except (LookupError, ValueError):
+            return "latin-1"
+        return encoding
 
     def _decoded(self) -> str:
         try:
@@ -57,7 +72,7 @@ class Script:
             pieces.append(self._encoded(edit.text.replace("\n", ending)))
             reached = byte_at(edit.end)
         data = b"".join([*pieces, self._body[reached:]])
-        if Script(data).spelled != spliced(self.spelled, edits):
+        if Script(data, self._language).spelled != spliced(self.spelled, edits):
             raise Refusal(f"the new text would not read back the same in {self._encoding}")
         return data
 
@@ -82,7 +97,7 @@ class Script:
 
 def refuse_binary(data: bytes) -> None:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
-        raise Refusal("is saved as UTF-16 or UTF-32, which Python cannot run: save it as UTF-8")
+        raise Refusal("is saved as UTF-16 or UTF-32: save it as UTF-8")
     if b"\0" in data:
         raise Refusal("is a binary file (it holds null bytes)")
 

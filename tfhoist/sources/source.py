@@ -8,6 +8,7 @@ import re
 import stat
 from bisect import bisect_right
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +16,14 @@ from typing import TYPE_CHECKING
 
 from tfhoist.errors import FileError
 from tfhoist.sources.edits import Edit, Location, Refusal, in_order, line_starts, spliced
+from tfhoist.sources.languages import language_of
 from tfhoist.sources.script import Script
+from tfhoist.sources.suppressions import (
+    JAVA_COMMENT,
+    PYTHON_COMMENT,
+    XML_COMMENT,
+    find_suppressions,
+)
 from tfhoist.sources.syntax import offset_in, parse_python3
 
 if TYPE_CHECKING:
@@ -23,9 +31,6 @@ if TYPE_CHECKING:
     from tfhoist.sources.python2 import Masks
 
 MAX_FILE_BYTES = 200_000_000
-_SUPPRESSION = re.compile(
-    r"#\s*tfhoist\s*:\s*ignore(?:\s*\[([^\]]*)\]|(?![\w-]|\s*\[))", re.IGNORECASE
-)
 # The one Python 2 statement that Python 3 parses, as a shift.
 _REDIRECTED_PRINT = re.compile(r"print[ \t]*>>")
 
@@ -36,7 +41,10 @@ class Source:
     def __init__(self, path: Path, data: bytes) -> None:
         self.path = Path(os.path.abspath(path))
         self.data = data
-        self.is_notebook = self.path.suffix.lower() == ".ipynb"
+        # A script that the user names may have any suffix, or none.
+        self.language = language_of(self.path.name) or "python"
+        self.is_notebook = self.language == "notebook"
+        self.is_python = self.language in ("python", "notebook")
         self.is_python2 = False
         self._masks: Masks | None = None
         self._file: Script | Notebook
@@ -46,9 +54,11 @@ class Source:
 
                 self._file = notebook.Notebook(data)
             else:
-                self._file = Script(data)
-            self.text = self._file.python
-            self._unclaimed_tree: ast.Module | None = self._first_parse()
+                self._file = Script(data, self.language)
+            self.text = self._file.text
+            self._unclaimed_tree: ast.Module | None = (
+                self._first_parse() if self.is_python else None
+            )
         except Refusal as refusal:
             raise self._error(refusal) from None
 
@@ -98,7 +108,12 @@ class Source:
         return tree.module
 
     def parse(self) -> ast.Module:
-        """A tree that nobody else holds. `python2` lists the shapes that Python 2 takes in it."""
+        """A tree that nobody else holds. `python2` lists the shapes that Python 2 takes in it.
+
+        The tree of a file that is not Python is empty.
+        """
+        if not self.is_python:
+            return ast.Module([], [])
         tree, self._unclaimed_tree = self._unclaimed_tree, None
         if tree is not None:
             return tree
@@ -138,16 +153,8 @@ class Source:
 
     def suppressions(self) -> dict[int, frozenset[str] | None]:
         """The rules that a comment silences, or None for all, by line of `text`."""
-        found: dict[int, frozenset[str] | None] = {}
-        if not _SUPPRESSION.search(self.text):
-            return found
-        from tfhoist.sources.lexer import comments
-
-        for line, comment in comments(self.text):
-            if lists := [match[1] for match in _SUPPRESSION.finditer(comment)]:
-                named = None not in lists
-                found[line] = frozenset(re.findall(r"[\w-]+", " ".join(lists))) if named else None
-        return found
+        other = XML_COMMENT if self.language == "maven" else JAVA_COMMENT
+        return find_suppressions(self.text, PYTHON_COMMENT if self.is_python else other)
 
     def edited(self, edits: Iterable[Edit]) -> Source:
         """The file after these edits, in memory."""
@@ -164,10 +171,8 @@ class Source:
             raise FileError(self.path, "the fix would break it: the result is not Python 3")
         if self.is_python2 and not result.is_python2:
             # The edits took away all that told the dialect, but Python 2 still has to run it.
-            try:
+            with suppress(Refusal):
                 result._unclaimed_tree = result._parse_as_python2(SyntaxError())
-            except Refusal:
-                pass
             if not result.is_python2:
                 raise FileError(self.path, "the fix would break it: the result is not Python 2")
         return result
