@@ -23,9 +23,9 @@ def train():
   hooks = [tf.train.StopAtStepHook(last_step=LAST_STEP)]
   with tf.train.MonitoredSession(hooks=hooks) as mon_sess:
     while not mon_sess.should_stop():
-      with_step = mon_sess.run_step_fn(lambda context: context.session.run(w))
+      weights = mon_sess.run_step_fn(lambda step_context: step_context.session.run(w))
       mon_sess.run(train_op)
-      print('|w| = %.5f' % inspector.run(tf.norm(values), {values: with_step}))
+      print('|w| = %.5f' % inspector.run(tf.norm(values), {values: weights}))
 
 
 if __name__ == '__main__':

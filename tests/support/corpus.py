@@ -100,6 +100,7 @@ class Run:
     """How many graphs it made, traces included."""
     ops: int = 0
     seconds: float = 0.0
+    """Processor time."""
 
     @property
     def size(self):

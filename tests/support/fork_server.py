@@ -97,11 +97,11 @@ def run_in_child(tf, request, scratch):
     os.dup2(os.open(scratch / "stdout", os.O_WRONLY | os.O_CREAT), 1)
     os.dup2(os.open(scratch / "stderr", os.O_WRONLY | os.O_CREAT), 2)
     graphs = watch_graphs(tf)
-    started = time.perf_counter()
+    started = time.process_time()
     error = execute(request["script"])
     return {
         "error": error,
-        "seconds": time.perf_counter() - started,
+        "seconds": time.process_time() - started,
         "graphs": len(graphs),
         "ops": sum(count_ops(graph) for graph in graphs),
         "stdout": (scratch / "stdout").read_text("utf-8", "backslashreplace"),

@@ -1,6 +1,8 @@
 import numpy as np
 import tensorflow.compat.v1 as tf
 
+tf.disable_eager_execution()
+
 LABELS = ("negative", "positive")
 
 
