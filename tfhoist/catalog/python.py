@@ -74,7 +74,7 @@ FUNCTIONS = {
         Behaviour(Kind.DATA, pure=False),
         "numpy.",
     ),
-    **_pure("shape ndim size", Kind.DATA, "numpy."),
+    **_pure("shape ndim size where nonzero unique meshgrid histogram asscalar", Kind.DATA, "numpy."),
 }
 
 # Packages whose functions return data, never a tensor, and leave their arguments alone.
@@ -83,6 +83,14 @@ _DATA_PACKAGES = frozenset(
     "matplotlib os pandas pathlib pickle cPickle random re scipy shutil skimage sklearn string "
     "struct sys tempfile time warnings".split()
 )
+
+# Packages whose results are data, though their calls may do anything.
+DATA_SOURCES = frozenset("flask bottle requests urllib nltk yaml tqdm mnist input_data".split())
+
+CONSTANTS = {
+    **dict.fromkeys(("math.pi", "math.e", "numpy.pi", "numpy.e", "numpy.inf"), Kind.FLOAT),
+    "numpy.newaxis": Kind.SETTING,
+}
 
 # The receiver is a list, dict, string or array, or might be one.
 METHODS = {
@@ -116,7 +124,8 @@ def behaviour_of(name: str) -> Behaviour | None:
         return FUNCTIONS[name]
     package = name.partition(".")[0]
     if package == "numpy":
-        return Behaviour(Kind.ARRAY, pure=not name.startswith("numpy.random"))
+        is_random = name.startswith("numpy.random")
+        return Behaviour(Kind.DATA if is_random else Kind.ARRAY, pure=not is_random)
     if package in _DATA_PACKAGES or name.endswith(("Error", "Exception")):
         return Behaviour(Kind.DATA, pure=False)
     return None

@@ -1,0 +1,184 @@
+"""The call graph, and where a value goes from the place that makes it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from tfhoist.analysis.classes import is_property, is_self
+from tfhoist.analysis.reaching import bound_name, loads_of
+from tfhoist.analysis.scopes import Module, Scope, scope_of
+from tfhoist.analysis.tree import call_taking, is_load, last_name, parent, start
+from tfhoist.analysis.value import Call
+from tfhoist.catalog.model import Kind
+
+if TYPE_CHECKING:
+    from tfhoist.analysis.program import Program
+
+# A value that goes to more places than this is given up on.
+_MAX_CARRIERS = 400
+
+
+def in_source_order(calls: Iterable[Call]) -> list[Call]:
+    return sorted(
+        calls,
+        key=lambda call: (
+            scope_of(call.site).module.source.path,
+            start(call.site),
+            call.function.module.source.path,
+            start(call.function.node),
+        ),
+    )
+
+
+class Calls:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._ask = program.solver.ask
+        self._reads: dict[tuple[Module, str], list[ast.Attribute]] = {}
+
+    def callees(self, site: ast.AST) -> frozenset[Call]:
+        """The project's functions that a call, or the read of a property, may enter."""
+        return self._ask(self._callees, site)
+
+    def _callees(self, site: ast.AST) -> Iterator[Call]:
+        classes = self._program.classes
+        if isinstance(site, ast.Attribute):
+            for owner in self._program.values.of(site.value):
+                method = owner.kind is Kind.INSTANCE and classes.method(owner.ref, site.attr)
+                if method and is_property(method):
+                    yield Call(site, method, 1)
+        elif isinstance(site, ast.Call):
+            for target in self._program.results.targets(site):
+                if target.kind in (Kind.FUNCTION, Kind.METHOD):
+                    partial = target.origin if isinstance(target.origin, ast.Call) else None
+                    yield Call(site, target.ref, target.kind is Kind.METHOD, partial)
+                elif target.kind in (Kind.CLASS, Kind.INSTANCE):
+                    name = "__init__" if target.kind is Kind.CLASS else "__call__"
+                    if method := classes.method(target.ref, name):
+                        yield Call(site, method, 1)
+
+    def callers(self, function: Scope) -> frozenset[Call]:
+        return self._ask(self._callers, function)
+
+    def _callers(self, function: Scope) -> Iterator[Call]:
+        for node in self.references(function):
+            above = parent(node)
+            site = above if isinstance(above, ast.Call) and above.func is node else node
+            yield from (call for call in self.callees(site) if call.function is function)
+
+    def references(self, function: Scope) -> frozenset[ast.AST]:
+        """The expressions that may stand for a function."""
+        return self._ask(self._references, function)
+
+    def _references(self, function: Scope) -> Iterable[ast.AST]:
+        cls = function.owner_class
+        if isinstance(function.node, ast.Lambda):
+            return self.carriers([function.node])
+        if cls is None:
+            return self.carriers(self.uses(function.node))
+        if function.name not in ("__init__", "__call__"):
+            reads = self.attribute_reads(function.module, function.name)
+            if is_property(function):
+                return reads
+            called = [read for read in reads if getattr(parent(read), "func", None) is read]
+            passed = [
+                read
+                for read in set(reads).difference(called)
+                if any(value.ref is function for value in self._program.values.of(read))
+            ]
+            return [*called, *self.carriers(passed)]
+        family = self._program.classes.family(cls)
+        named = self.carriers([use for member in family for use in self.uses(member.node)])
+        methods = [child for member in family for child in member.body.children]
+        explicit = [r for method in methods for r in method.body.attributes.get(function.name, ())]
+        if function.name == "__init__":
+            return [*named, *explicit, *(n for m in methods for n in m.body.loads.get("cls", ()))]
+        made = [parent(node) for node in named if getattr(parent(node), "func", None) is node]
+        selves = [name for method in methods for name in method.body.loads.get("self", ())]
+        return [*self.carriers(made), *explicit, *selves]
+
+    def attribute_reads(self, module: Module, name: str) -> list[ast.Attribute]:
+        if (module, name) not in self._reads:
+            self._reads[module, name] = [
+                node
+                for other in self._program.project.companions(module)
+                for node in other.attributes_named(name)
+                if is_load(node) or isinstance(parent(node), ast.AugAssign)
+            ]
+        return self._reads[module, name]
+
+    def uses(self, binding: ast.AST) -> list[ast.AST]:
+        """The reads that a binding reaches, in other modules too."""
+        scope, name = scope_of(binding), bound_name(binding)
+        found: list[ast.AST] = list(loads_of(binding))
+        owner = scope.owner_of(name)
+        if owner.is_class:
+            found += self.attribute_reads(scope.module, name)
+        if owner.outer is not None:
+            return found
+        for module in self._program.project.dependants(scope.module):
+            if module is scope.module or name not in module.words:
+                continue
+            found += [
+                read
+                for read in module.attributes_named(name)
+                if is_load(read) and Kind.MODULE in self._program.values.kinds(read.value)
+            ]
+            for other in module.scopes_mentioning(name):
+                for alias in other.body.imported.get(name, ()):
+                    found += loads_of(alias)
+                if module.scope.body.star_imports:
+                    found += other.body.loads.get(name, ())
+        return found
+
+    def carriers(self, sources: Iterable[ast.AST]) -> set[ast.AST]:
+        """The sources, and the expressions to which their values are handed on."""
+        found = set(sources)
+        pending = sorted(found, key=start)
+        limit = len(found) + _MAX_CARRIERS
+        while pending and len(found) < limit:
+            for node in self.handed_to(pending.pop()):
+                if node not in found:
+                    found.add(node)
+                    pending.append(node)
+        return found
+
+    def handed_to(self, node: ast.AST) -> list[ast.AST]:
+        """The expressions that get this one's value next."""
+        above = parent(node)
+        match above:
+            case ast.Assign() if node is above.value:
+                return [read for target in above.targets for read in self.reads_of(target)]
+            case ast.AnnAssign() | ast.NamedExpr() if node is above.value:
+                return [*self.reads_of(above.target), above]
+            case ast.IfExp() if node is not above.test:
+                return [above]
+            case ast.BoolOp():
+                return [above]
+            case ast.Return() | ast.Lambda() if scope_of(node).is_function:
+                return [call.site for call in self.callers(scope_of(node))]
+        call = call_taking(node)
+        if call is None:
+            return []
+        if last_name(call.func) == "partial":
+            return [call]
+        parameters = [callee.parameter_for(node) for callee in self.callees(call)]
+        return [load for parameter in parameters if parameter for load in loads_of(parameter)]
+
+    def reads_of(self, target: ast.AST) -> list[ast.AST]:
+        """The expressions that may read what is assigned to a name or an attribute."""
+        if isinstance(target, ast.Name):
+            return self.uses(target)
+        if not isinstance(target, ast.Attribute):
+            return []
+        owners = self._classes_of(target.value)
+        return [
+            read
+            for read in self.attribute_reads(scope_of(target).module, target.attr)
+            if not owners or not is_self(read.value) or owners & self._classes_of(read.value)
+        ]
+
+    def _classes_of(self, node: ast.AST) -> set[Scope]:
+        return {value.ref for value in self._program.values.of(node) if value.kind is Kind.INSTANCE}

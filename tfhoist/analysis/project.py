@@ -1,0 +1,143 @@
+"""The modules of a project, and which of them import which."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from tfhoist.analysis.scopes import Module
+from tfhoist.catalog import PACKAGES
+
+_IMPORT = re.compile(
+    r"^[ \t]*(?:try:[ \t]*)?(?:from[ \t]+(\.*)[ \t]*([\w.]*)[ \t]+import[ \t]*"
+    r"(\([^)]*\)|(?:\\\n|[^\n#;])*)|import[ \t]+((?:\\\n|[^\n#;])*))",
+    re.MULTILINE,
+)
+_IMPORTED_NAME = re.compile(r"#.*|([\w.]+)(?:\s+as\s+\w+)?")
+
+Import = tuple[int, str]
+"""How many leading dots, and the dotted name."""
+
+
+def imports_in(text: str) -> list[Import]:
+    """What a text may import. It is read without parsing, so it may hold too much."""
+    found = []
+    for dots, package, names, plain in _IMPORT.findall(text):
+        listed = [name for name in _IMPORTED_NAME.findall(plain or names) if name]
+        if plain:
+            found += [(0, name) for name in listed]
+        else:
+            prefix = f"{package}." if package else ""
+            found += [(len(dots), package), *((len(dots), prefix + name) for name in listed)]
+    return found
+
+
+class Layout:
+    """Finds the file that an import names. A package is known by its folder."""
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self._files: dict[tuple[str, ...], Path] = {}
+        self._by_last_name: dict[str, set[tuple[str, ...]]] = defaultdict(set)
+        for path in paths:
+            if path.suffix != ".py":
+                continue
+            parts = path.parent.parts if path.stem == "__init__" else path.with_suffix("").parts
+            self._files[parts] = path
+            for length in range(2, len(parts) + 1):
+                self._by_last_name[parts[length - 1]].add(parts[:length])
+
+    def file(self, place: tuple[str, ...]) -> Path | None:
+        return self._files.get(place)
+
+    def exists(self, place: tuple[str, ...]) -> bool:
+        return place in self._by_last_name.get(place[-1], ())
+
+    def resolve(self, importer: Path, level: int, name: str) -> tuple[str, ...] | None:
+        folder = importer.parts[:-1]
+        parts = tuple(name.split(".")) if name else ()
+        if level:
+            place = folder[: len(folder) - level + 1] + parts
+            return place if place and self.exists(place) else None
+        if not parts or parts[0] in PACKAGES:
+            return None
+        places = [p for p in self._by_last_name.get(parts[-1], ()) if p[-len(parts) :] == parts]
+        places = [place for place in places if self.file(place) != importer]
+        # A script's own folder comes first, and then the folders above it.
+        above = [p for p in places if folder[: len(p) - len(parts)] == p[: -len(parts)]]
+        if above:
+            return max(above, key=len)
+        # Old projects extend `sys.path`, with folders that are no packages.
+        loose = [p for p in places if p in self._files and p[: -len(parts)] not in self._files]
+        return loose[0] if len(loose) == 1 else None
+
+    def imported_files(self, importer: Path, imports: Iterable[Import]) -> set[Path]:
+        places = {self.resolve(importer, level, name) for level, name in set(imports)}
+        return {file for place in places if place and (file := self.file(place))}
+
+
+def import_groups(imported: dict[Path, set[Path]]) -> Iterator[list[Path]]:
+    """The sets of files that imports connect. Nothing in one bears on another."""
+    neighbours = {path: set(targets) for path, targets in imported.items()}
+    for path, targets in imported.items():
+        for target in targets & imported.keys():
+            neighbours[target].add(path)
+    while neighbours:
+        group = [next(iter(neighbours))]
+        seen = set(group)
+        for path in group:
+            fresh = (neighbours.pop(path) & imported.keys()) - seen
+            seen |= fresh
+            group += fresh
+        yield sorted(group)
+
+
+class Project:
+    """One group of modules."""
+
+    def __init__(
+        self, modules: Iterable[Module], layout: Layout, imported: dict[Path, set[Path]]
+    ) -> None:
+        self.modules = {module.source.path: module for module in modules}
+        self.layout = layout
+        self._imported = imported
+        self._companions: dict[Module, list[Module]] = {}
+        self._dependants: dict[Module, list[Module]] = {}
+
+    def module_at(self, place: tuple[str, ...]) -> Module | None:
+        path = self.layout.file(place)
+        return self.modules.get(path) if path else None
+
+    @cached_property
+    def _importers(self) -> dict[Path, set[Path]]:
+        importers: dict[Path, set[Path]] = defaultdict(set)
+        for path in self.modules:
+            for target in self._imported[path]:
+                importers[target].add(path)
+        return importers
+
+    def dependants(self, module: Module) -> list[Module]:
+        """The module, and all that import it at any remove."""
+        if module not in self._dependants:
+            self._dependants[module] = self._closure([module], self._importers)
+        return self._dependants[module]
+
+    def companions(self, module: Module) -> list[Module]:
+        """The modules that can be in one process with this one."""
+        if module not in self._companions:
+            self._companions[module] = self._closure(self.dependants(module), self._imported)
+        return self._companions[module]
+
+    def uses_word(self, module: Module, *words: str) -> bool:
+        return any(not other.words.isdisjoint(words) for other in self.companions(module))
+
+    def _closure(self, start: list[Module], edges: dict[Path, set[Path]]) -> list[Module]:
+        paths = [module.source.path for module in start]
+        seen = set(paths)
+        for path in paths:
+            fresh = {other for other in edges.get(path, ()) if other in self.modules} - seen
+            seen |= fresh
+            paths += fresh
+        return [self.modules[path] for path in sorted(paths)]
