@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import stat
-import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -25,7 +24,8 @@ _PROJECT_MARKERS = (
     *("pom.xml", "build.gradle", "build.gradle.kts"),
 )
 _SKIPPED_FOLDERS = frozenset(
-    {".git", ".hg", ".svn", ".tox", ".nox", ".venv", ".eggs", ".ipynb_checkpoints"}
+    {".git", ".hg", ".svn", ".tox", ".nox", ".eggs", ".gradle", ".ipynb_checkpoints"}
+    | {"venv", ".venv", ".direnv", ".pyenv", "__pypackages__"}
     | {"__pycache__", "__MACOSX", "node_modules", "site-packages", "dist-packages"}
 )
 # An environment is known by what it holds: a folder called `env` is often the user's own code.
@@ -60,10 +60,11 @@ def project_root(path: Path) -> Path:
     """The folder whose files are read in order to understand `path`."""
     path = Path(os.path.abspath(path))
     folder = path if os.path.isdir(path) else path.parent
-    for candidate in (folder, *folder.parents):
-        if _is_project(candidate):
-            return candidate
     working = Path.cwd()
+    for candidate in (folder, *folder.parents):
+        # A repository of dotfiles does not make one project of the home folder.
+        if _is_project(candidate) and (candidate == working or not _holds_anything(candidate)):
+            return candidate
     if folder.is_relative_to(working) and not _holds_anything(working):
         return working
     while _is_package(folder) and _is_package(folder.parent) and folder != folder.parent:
@@ -74,7 +75,7 @@ def project_root(path: Path) -> Path:
 def project_files(root: Path, settings: Settings) -> list[Path]:
     """The files below `root`; of a folder such as the home folder, only those directly in it."""
     root = Path(os.path.abspath(root))
-    descend = _is_project(root) or not _holds_anything(root)
+    descend = not _holds_anything(root) or (_is_project(root) and root == Path.cwd())
     return _each_once(_walk(root, settings, [], descend))
 
 
@@ -139,5 +140,6 @@ def _is_package(folder: Path) -> bool:
 
 def _holds_anything(folder: Path) -> bool:
     """Whether unrelated things gather in this folder."""
-    broad = (os.path.expanduser("~"), tempfile.gettempdir(), folder.anchor)
+    temporary = [os.environ[name] for name in ("TMPDIR", "TEMP") if os.environ.get(name)]
+    broad = (os.path.expanduser("~"), folder.anchor, "/tmp", *temporary)
     return os.path.realpath(folder) in map(os.path.realpath, broad)

@@ -44,7 +44,7 @@ def with_newlines(text: str) -> str:
 
 def line_starts(text: str) -> list[int]:
     """Where each line starts, then one entry past the end. A form feed ends no line."""
-    return list(accumulate((len(line) + 1 for line in text.split("\n")), initial=0))
+    return list(accumulate([len(line) + 1 for line in text.split("\n")], initial=0))
 
 
 def blanked(text: str) -> str:

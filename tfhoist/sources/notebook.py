@@ -43,7 +43,10 @@ class Notebook:
         self._bom = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
         try:
             self._json = data.decode("utf-8-sig")
-            sources = list(_code_cells(json.loads(self._json))) if self._json.strip() else []
+            document = json.loads(self._json) if self._json.strip() else {"cells": []}
+            language, version = _kernel(document)
+            sources = list(_code_cells(document)) if "python" in language.lower() else []
+            self.declares_python2 = version.startswith("2")
         except UnicodeDecodeError:
             raise Refusal("cannot be decoded as UTF-8, which a notebook must be") from None
         except (ValueError, RecursionError) as error:
@@ -119,13 +122,15 @@ def _edited_cell(cell: _Cell, edits: Sequence[Edit]) -> str:
     return cell.header + body
 
 
-def _code_cells(notebook: Any) -> Iterator[tuple[int, JsonPath, str]]:
+def _kernel(notebook: Any) -> tuple[str, str]:
+    """The language that the notebook last ran in, and its version where that is told."""
     metadata = notebook.get("metadata") or {}
-    language = (metadata.get("kernelspec") or {}).get("language") or (
-        metadata.get("language_info") or {}
-    ).get("name")
-    if language and "python" not in language.lower():
-        return
+    kernel, details = metadata.get("kernelspec") or {}, metadata.get("language_info") or {}
+    language = kernel.get("language") or details.get("name") or "python"
+    return language, str(details.get("version") or kernel.get("name")).removeprefix("python")
+
+
+def _code_cells(notebook: Any) -> Iterator[tuple[int, JsonPath, str]]:
     cells: list[tuple[JsonPath, Any]]
     if "worksheets" in notebook:  # format 3
         key = "input"

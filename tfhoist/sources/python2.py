@@ -11,7 +11,7 @@ trees from `Source.parse()` and never from `Source.text`. Every operand keeps it
     exec c in g, l       ..., c ,  g, l       Expr(Call(Name("exec"), [c, g, l]))
     raise E, m           ...,  E, m           Raise(Tuple([E, m]))
     except E, e:         except E| e:         ExceptHandler(E, "e")
-    except E, (a, b):    except E| (a, b):    ExceptHandler(Tuple([E, (a, b)]), None)
+    except E, (a, b):    except E| (a, b):    ExceptHandler(E, None), then `(a, b) = _()`
     `x`                  [x]                  Call(Name("repr"), [x])
     0777, 10L            0000, 000            Constant(511), Constant(10)
     ur"x"                r" x"                Constant("x")
@@ -37,19 +37,11 @@ from tfhoist.sources.lexer import Token, logical_lines
 
 MASKED_NAMES = {"async": "aSYNC", "await": "aWAIT", "nonlocal": "nONLOCAL"}
 _COMPOUND = {
-    "if",
-    "elif",
-    "else",
-    "for",
-    "while",
-    "try",
-    "except",
-    "finally",
-    "with",
-    "def",
-    "class",
+    *("if", "elif", "else", "for", "while", "with"),
+    *("try", "except", "finally", "def", "class"),
 }
 _BEFORE_AN_OPERAND = {*keyword.kwlist, "print", "exec"} - {"True", "False", "None", *MASKED_NAMES}
+_NOTABLE_WORDS = _BEFORE_AN_OPERAND.union(MASKED_NAMES)
 _OLD_INTEGER = re.compile(r"(0\d+)[lL]?|(\d+|0[xXoObB][\da-fA-F]+)[lL]")
 _STRING_START = re.compile(r"""(\w*)("{3}|'{3}|.)""")
 _ESCAPE = re.compile(r"\\(?:u[\da-fA-F]{4}|U00[\da-fA-F]{6}|N\{[A-Z -]+\}|([uUN])|.)", re.DOTALL)
@@ -69,6 +61,7 @@ class Masks:
     tuple_parameters: dict[int, list[Token]] = field(default_factory=dict)
     line_openers: list[int] = field(default_factory=list)
     """The first token of each logical line."""
+    hides_names: bool = False
     only_names: bool = True
     """Nothing was masked that Python 3.6 would refuse."""
 
@@ -101,6 +94,8 @@ class _Masker:
 
     def statement(self, tokens: Sequence[Token]) -> None:
         first, rest = tokens[0], tokens[1:]
+        if first.text not in ("from", "except", "raise", "exec", "print"):
+            return
         outer = {token.text: token for token in reversed(rest) if token.depth == 0}
         if first.text == "from" and "__future__" in outer:
             self.print_is_function |= any(token.text == "print_function" for token in rest)
@@ -131,6 +126,9 @@ class _Masker:
         after_operand = False
         for index, token in enumerate(line):
             word = token.text
+            if token.kind == "name" and word not in _NOTABLE_WORDS:
+                after_operand = True
+                continue
             if word == "`":
                 self.put(token, "]" if after_operand else "[")
                 if not after_operand:
@@ -145,6 +143,7 @@ class _Masker:
                 self.put(token, "!=")
             elif word in MASKED_NAMES and self.is_name(line, index):
                 self.put(token, MASKED_NAMES[word])
+                self.masks.hides_names = True
             elif word == "lambda":
                 self.parameters(line, index + 1)
             elif word == "def":

@@ -22,6 +22,11 @@ _PYTHON3_ONLY = (
     ast.Nonlocal,
     ast.YieldFrom,
 )
+_MAY_BE_PYTHON3 = {
+    *_PYTHON3_ONLY,
+    *(ast.arguments, ast.arg, ast.FunctionDef, ast.Raise, ast.List, ast.Tuple, ast.Set, ast.Dict),
+}
+_MAY_BE_MASKED = {ast.Constant, ast.List, ast.Expr, ast.BinOp, ast.ExceptHandler, ast.arguments}
 
 
 class Python2Tree:
@@ -58,37 +63,44 @@ class Python2Tree:
         return module
 
     def _unmask(self) -> None:
-        # Children before parents, and without recursion, however deep the tree is.
-        for node in reversed(list(ast.walk(self.module))):
-            self.has_python3_syntax |= _is_python3_only(node)
-            if isinstance(node, ast.Constant):
-                continue
-            for name, value in ast.iter_fields(node):
-                if isinstance(value, list):
-                    value[:] = map(self._unmasked, value)
-                else:
-                    setattr(node, name, self._unmasked(value))
+        """One pass without recursion, however deep the tree is. Children come before parents."""
+        nodes: list[Any] = [self.module]
+        suspects: list[tuple[Any, Any, ast.AST]] = []
+        for node in nodes:
+            fields = vars(node)
+            if self._masks.hides_names and not isinstance(node, ast.Constant):
+                _restore_names(node)
+            for name in node._fields:
+                value = fields.get(name)
+                holder = value if type(value) is list else fields
+                for key, child in enumerate(value) if holder is value else [(name, value)]:
+                    if isinstance(child, ast.AST) and child._fields:
+                        nodes.append(child)
+                        if type(child) in _MAY_BE_MASKED:
+                            suspects.append((holder, key, child))
+        self.has_python3_syntax = any(
+            _is_python3_only(node) for node in nodes if type(node) in _MAY_BE_PYTHON3
+        )
+        for holder, key, child in reversed(suspects):
+            holder[key] = self._unmasked(child)
 
-    def _unmasked(self, node: object) -> object:
+    def _unmasked(self, node: ast.AST) -> ast.AST:
         masks = self._masks
         match node:
-            case str():
-                return ".".join(_REAL_NAMES.get(part, part) for part in node.split("."))
             case ast.Constant(value=int()) if masks.integers:
                 node.value = masks.integers.get(self._start(node), node.value)
-            case ast.Constant(value=str(value)) if self._start(node) in masks.padded_strings:
-                node.value = value[1:]
+            case ast.Constant(value=str(value)) if masks.padded_strings:
+                node.value = value[1:] if self._start(node) in masks.padded_strings else value
             case ast.List() if self._start(node) in masks.backticks:
                 function = _at(ast.Name("repr", ast.Load()), node, width=1)
                 return _at(ast.Call(function, node.elts, []), node)
             case ast.Expr(value=ast.Tuple() as masked) if self._start(node) in masks.statements:
                 return self._statement(node, masked.elts[1:])
-            case ast.BinOp(op=ast.BitOr()) if self._is_comma(node):
+            case ast.BinOp(op=ast.BitOr()) if self._has_comma_between(node.left, node.right):
                 return _at(ast.Tuple([node.left, node.right], ast.Load()), node)
-            case ast.ExceptHandler(type=ast.Tuple(elts=[kind, ast.Name(id=name)]) as both):
-                # Only a masked comma makes a tuple here that ends without a bracket.
-                if self._end(both) == self._end(both.elts[1]):
-                    node.type, node.name = kind, name
+            case ast.ExceptHandler(type=ast.Tuple(elts=[kind, target])):
+                if self._has_comma_between(kind, target):
+                    _bind_exception(node, kind, target)
             case ast.arguments() if masks.tuple_parameters:
                 self._tuple_parameters(node)
         return node
@@ -110,9 +122,9 @@ class Python2Tree:
         node.value = _at(ast.Call(function, operands, keywords), node)
         return node
 
-    def _is_comma(self, node: ast.BinOp) -> bool:
-        index = bisect_right(self._commas, self._end(node.left) - 1)
-        return index < len(self._commas) and self._commas[index] < self._start(node.right)
+    def _has_comma_between(self, left: ast.expr, right: ast.expr) -> bool:
+        index = bisect_right(self._commas, self._end(left) - 1)
+        return index < len(self._commas) and self._commas[index] < self._start(right)
 
     def _tuple_parameters(self, node: ast.arguments) -> None:
         for position, parameter in enumerate(node.args):
@@ -139,6 +151,27 @@ def _at(node: _Node, place: Any, width: int | None = None) -> _Node:
     if width is not None:
         placed.end_lineno, placed.end_col_offset = place.lineno, place.col_offset + width
     return node
+
+
+def _restore_names(node: ast.AST) -> None:
+    for field, value in ast.iter_fields(node):
+        if isinstance(value, str):
+            setattr(node, field, ".".join(_REAL_NAMES.get(part, part) for part in value.split(".")))
+    if isinstance(node, ast.Global):
+        node.names = [_REAL_NAMES.get(name, name) for name in node.names]
+
+
+def _bind_exception(handler: ast.ExceptHandler, kind: ast.expr, target: ast.expr) -> None:
+    handler.type = kind
+    if isinstance(target, ast.Name):
+        handler.name = target.id
+        return
+    stored: list[Any] = [target]
+    for part in stored:
+        part.ctx = ast.Store()
+        stored += getattr(part, "elts", ())
+    unknown = _at(ast.Call(_at(ast.Name("_", ast.Load()), target), [], []), target)
+    handler.body.insert(0, _at(ast.Assign([target], unknown), target))
 
 
 def _is_python3_only(node: ast.AST) -> bool:

@@ -10,12 +10,14 @@ from itertools import accumulate
 
 from tfhoist.sources.edits import Edit, Location, Refusal, line_starts, spliced, with_newlines
 from tfhoist.sources.languages import Language
+from tfhoist.sources.suppressions import PYTHON_COMMENT
 
 _CODING = re.compile(
     rb"(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n|\r|\n))??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)"
 )
 _XML_CODING = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([-\w.]+)""")
-_EMACS_SUFFIX = re.compile(r"-(?:unix|dos|mac|with-signature(?:-\w+)?)$")
+_EMACS_SUFFIX = re.compile(r"(?<=^utf-8)-.*|-(?:unix|dos|mac)$")
+_PYTHON2_SHEBANG = re.compile(r"#!.*\bpython2")
 
 
 class Script:
@@ -24,20 +26,24 @@ class Script:
         self._language = language
         self._body = data.removeprefix(codecs.BOM_UTF8)
         self._bom = data[: len(data) - len(self._body)]
-        self._encoding = self._find_encoding()
-        self.spelled = self.text = with_newlines(self._decoded())
-
-    def _find_encoding(self) -> str:
-        if self._language == "python":
-            return "utf-8" if self._bom else _declared_encoding(self._body)
-        # Java's encoding is set outside the file. Latin-1 reads any bytes and gives them back.
-        declared = _XML_CODING.match(self._body) if self._language == "maven" else None
-        encoding = declared[1].decode() if declared else "utf-8"
+        self._declared = None if self._bom else _declared_encoding(self._body, language)
+        self._encoding = self._declared or "utf-8"
         try:
-            self._body.decode(encoding)
-        except (LookupError, ValueError):
-            return "latin-1"
-        return encoding
+            self.spelled = self.text = with_newlines(self._decoded())
+        except Refusal:
+            # Java's encoding is set outside the file, and Python passes over bytes in comments.
+            if language == "python" and not self._is_sound_outside_comments():
+                raise
+            self._encoding = "latin-1"  # It reads any bytes, and gives them back.
+            self.spelled = self.text = with_newlines(self._decoded())
+        self.declares_python2 = _PYTHON2_SHEBANG.match(self.text) is not None
+
+    def _is_sound_outside_comments(self) -> bool:
+        if self._encoding not in ("utf-8", "utf8"):
+            return False
+        text = with_newlines(self._body.decode("utf-8", "surrogateescape"))
+        code = re.sub(PYTHON_COMMENT, lambda match: "" if match[1] else match[0], text)
+        return re.search("[\udc80-\udcff]", code) is None
 
     def _decoded(self) -> str:
         try:
@@ -72,7 +78,10 @@ class Script:
             pieces.append(self._encoded(edit.text.replace("\n", ending)))
             reached = byte_at(edit.end)
         data = b"".join([*pieces, self._body[reached:]])
-        if Script(data, self._language).spelled != spliced(self.spelled, edits):
+        result = Script(data, self._language)
+        if result._declared != self._declared or (self.text[:2] == "#!" != result.text[:2]):
+            raise Refusal("an edit would move its `#!` line or its coding line")
+        if result.spelled != spliced(self.spelled, edits):
             raise Refusal(f"the new text would not read back the same in {self._encoding}")
         return data
 
@@ -102,10 +111,10 @@ def refuse_binary(data: bytes) -> None:
         raise Refusal("is a binary file (it holds null bytes)")
 
 
-def _declared_encoding(body: bytes) -> str:
+def _declared_encoding(body: bytes, language: Language) -> str | None:
     # tokenize.detect_encoding refuses a coding line that itself holds text in that encoding.
-    match = _CODING.match(body)
-    return _EMACS_SUFFIX.sub("", match[1].decode().lower()) if match else "utf-8"
+    match = (_CODING if language == "python" else _XML_CODING).match(body)
+    return _EMACS_SUFFIX.sub("", match[1].decode().lower()) if match else None
 
 
 def _local_ending(lines: Sequence[bytes], row: int) -> str:

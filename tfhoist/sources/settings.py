@@ -16,6 +16,7 @@ from tfhoist.sources.edits import with_newlines
 from tfhoist.sources.source import unreadable
 
 _KEYS = ("select", "ignore", "exclude", "unsafe-fixes", "target-tf", "run", "steps")
+_MISSPELLED_HEADING = re.compile(r"(?im)^[ \t]*(\[(?:tools?\.)?tfhoist\])")
 _RELEASE = re.compile(r"[12](\.\d+){0,2}")
 
 
@@ -83,6 +84,8 @@ def _read_table(path: Path) -> Mapping[str, object] | None:
         raise FileError(path, f"is not valid TOML: {error}") from None
     tools = document.get("tool")
     table = tools.get("tfhoist") if isinstance(tools, dict) else None
+    if table is None and (heading := _MISSPELLED_HEADING.search(text)):
+        raise FileError(path, f"unknown table {heading[1]}; did you mean [tool.tfhoist]?")
     if table is not None and not isinstance(table, dict):
         raise FileError(path, "tool.tfhoist must be a table, headed [tool.tfhoist]")
     if table and "\ufffd" in repr(table):

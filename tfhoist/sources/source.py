@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from tfhoist.sources.python2 import Masks
 
 MAX_FILE_BYTES = 200_000_000
+MAX_CODE_CHARACTERS = 5_000_000
 # The one Python 2 statement that Python 3 parses, as a shift.
 _REDIRECTED_PRINT = re.compile(r"print[ \t]*>>")
 
@@ -56,6 +57,8 @@ class Source:
             else:
                 self._file = Script(data, self.language)
             self.text = self._file.text
+            if len(self.text) > MAX_CODE_CHARACTERS:
+                raise Refusal(f"is too large (the limit is {MAX_CODE_CHARACTERS:,} characters)")
             self._unclaimed_tree: ast.Module | None = (
                 self._first_parse() if self.is_python else None
             )
@@ -83,11 +86,11 @@ class Source:
             tree = parse_python3(self.text)
         except SyntaxError as error:
             return self._parse_as_python2(error)
-        if _REDIRECTED_PRINT.search(self.text) and any(map(_shifts_print, ast.walk(tree))):
-            try:
+        if self._file.declares_python2 or (
+            _REDIRECTED_PRINT.search(self.text) and any(map(_shifts_print, ast.walk(tree)))
+        ):
+            with suppress(Refusal):
                 return self._parse_as_python2(SyntaxError())
-            except Refusal:
-                pass
         return tree
 
     def _parse_as_python2(self, python3_error: SyntaxError) -> ast.Module:

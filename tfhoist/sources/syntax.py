@@ -5,37 +5,58 @@ from __future__ import annotations
 import ast
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from tfhoist.sources.edits import Refusal, line_starts
 
-MAX_CODE_CHARACTERS = 5_000_000
 MAX_NESTING = 2_000
+_TOO_SHORT_TO_CRASH = 20_000
 _TOO_DEEP = f"is nested too deeply (the limit is {MAX_NESTING:,} levels)"
 
 
 def parse_python3(text: str) -> ast.Module:
-    """Raises SyntaxError, or Refusal for a text past a limit."""
-    if len(text) > MAX_CODE_CHARACTERS:
-        raise Refusal(f"is too large (the limit is {MAX_CODE_CHARACTERS:,} characters of code)")
+    """Raises SyntaxError, or Refusal for a text that is nested too deeply."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            if sys.version_info < (3, 11) and len(text) > 50_000:
-                # There `ast` overflows the C stack where the symbol table raises RecursionError.
-                import contextlib
-                import symtable
-
-                with contextlib.suppress(SyntaxError):
-                    symtable.symtable(text, "<source>", "exec")
-            module = ast.parse(text)
+            if len(text) < _TOO_SHORT_TO_CRASH:
+                module = ast.parse(text)
+            else:
+                module = _parse_guarded(text)
     except (RecursionError, MemoryError):
         raise Refusal(_TOO_DEEP) from None
     except ValueError as error:
         raise Refusal(f"cannot be parsed: {error}") from None
     _refuse_deep_nesting(module, text)
     return module
+
+
+def _parse_guarded(text: str) -> ast.Module:
+    """Before Python 3.12, only the recursion limit keeps `ast` from overflowing the C stack."""
+    with _ordinary_recursion_limit():
+        if sys.version_info < (3, 11):
+            # There `ast` ignores the limit, but the symbol table does not.
+            import symtable
+
+            with suppress(SyntaxError):
+                symtable.symtable(text, "<source>", "exec")
+        return ast.parse(text)
+
+
+@contextmanager
+def _ordinary_recursion_limit() -> Iterator[None]:
+    limit = sys.getrecursionlimit()
+    frames, frame = 0, sys._getframe()
+    while frame.f_back:
+        frames, frame = frames + 1, frame.f_back
+    # A frame that is called from C counts more than once.
+    sys.setrecursionlimit(min(limit, 1000 + 4 * frames))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
 
 
 def _refuse_deep_nesting(module: ast.Module, text: str) -> None:

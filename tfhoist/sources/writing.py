@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import os
-import shutil
 import signal
 import stat
-import tempfile
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,27 +36,30 @@ def write_changes(groups: Sequence[Sequence[Change]]) -> list[FileError]:
     for group in groups:
         changes = [change for change in group if change.before.data != change.after.data]
         try:
-            with _signals_held(), ExitStack() as cleanup:
-                _commit([_stage(change, len(changes) > 1, cleanup) for change in changes])
+            with _signals_held(), _scratch_files() as scratch:
+                _commit([_stage(change, len(changes) > 1, scratch) for change in changes], scratch)
         except FileError as error:
             errors.append(error)
     return errors
 
 
-def _stage(change: Change, keep_old: bool, cleanup: ExitStack) -> _Staged:
+def _stage(change: Change, keep_old: bool, scratch: set[Path]) -> _Staged:
     with _blaming(change):
         target = Path(os.path.realpath(change.before.path))
         # The mode is the owner's wish, which holds for root too.
         if not target.stat().st_mode & 0o222 or not os.access(target, os.W_OK):
             raise FileError(change.before.path, "was not written: it is read-only")
-        new = _copy_beside(target, change.after.data, "new", cleanup)
-        old = _copy_beside(target, change.before.data, "old", cleanup) if keep_old else None
+        new = _copy_beside(target, change.after.data, "new", scratch)
+        old = _copy_beside(target, change.before.data, "old", scratch) if keep_old else None
     return _Staged(change, target, new, old)
 
 
-def _copy_beside(target: Path, data: bytes, role: str, cleanup: ExitStack) -> Path:
+def _copy_beside(target: Path, data: bytes, role: str, scratch: set[Path]) -> Path:
+    import shutil
+    import tempfile
+
     handle, name = tempfile.mkstemp(f".tfhoist-{role}", f".{target.name[:40]}.", target.parent)
-    cleanup.callback(_remove, name)
+    scratch.add(Path(name))
     with open(handle, "wb") as file:
         file.write(data)
         file.flush()
@@ -78,7 +79,7 @@ def _copy_beside(target: Path, data: bytes, role: str, cleanup: ExitStack) -> Pa
     return Path(name)
 
 
-def _commit(files: Sequence[_Staged]) -> None:
+def _commit(files: Sequence[_Staged], scratch: set[Path]) -> None:
     targets = set()
     for file in files:
         with _blaming(file.change):
@@ -92,25 +93,30 @@ def _commit(files: Sequence[_Staged]) -> None:
             with _blaming(file.change):
                 os.replace(file.new, file.target)
         except FileError as error:
-            stuck = [str(other.target) for other in files[:done] if not _restore(other)]
-            if stuck:
-                note = f"; {', '.join(stuck)} could not be put back, and holds part of the fix"
-                raise FileError(error.path, error.message + note) from None
-            raise
+            notes = [_put_back(other, scratch) for other in files[:done]]
+            raise FileError(error.path, error.message + "".join(notes)) from None
 
 
-def _restore(file: _Staged) -> bool:
+def _put_back(file: _Staged, scratch: set[Path]) -> str:
+    """Undo one write. If even that fails, keep the copy and say where it is."""
     assert file.old is not None
     try:
         os.replace(file.old, file.target)
     except OSError:
-        return False
-    return True
+        scratch.remove(file.old)
+        return f"; {file.target} holds part of the fix, and its old text is in {file.old.name}"
+    return ""
 
 
-def _remove(name: str) -> None:
-    with suppress(OSError):
-        os.unlink(name)
+@contextmanager
+def _scratch_files() -> Iterator[set[Path]]:
+    paths: set[Path] = set()
+    try:
+        yield paths
+    finally:
+        for path in paths:
+            with suppress(OSError):
+                path.unlink()
 
 
 @contextmanager
