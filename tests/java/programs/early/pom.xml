@@ -1,0 +1,19 @@
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>tfhoist.tests</groupId>
+  <artifactId>early</artifactId>
+  <version>0</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.tensorflow</groupId>
+      <artifactId>tensorflow-core-api</artifactId>
+      <version>0.4.2</version>
+    </dependency>
+    <dependency>
+      <groupId>org.tensorflow</groupId>
+      <artifactId>tensorflow-core-api</artifactId>
+      <version>0.4.2</version>
+      <classifier>linux-x86_64</classifier>
+    </dependency>
+  </dependencies>
+</project>
