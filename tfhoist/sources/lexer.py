@@ -15,6 +15,8 @@ STRING = (
 _TOKEN = re.compile(
     r"(?P<skip>#[^\n]*|\\\n)"
     rf"|(?P<string>[uUbBrRfF]{{0,2}}(?:{STRING}))"
+    # A string that never ends is not tried again from each quote inside it.
+    r"|(?P<broken>[\"'][^\n]*)"
     r"|(?P<number>0[xXoObB]\w+|(?:\d[\d_]*\.?[\d_]*|\.\d[\d_]*)(?:[eE][-+]?\d+)?[jJlL]?)"
     r"|(?P<name>\w+)"
     r"|(?P<newline>\n)"

@@ -15,7 +15,8 @@ from tfhoist.sources.edits import Edit, blanked, spliced
 from tfhoist.sources.lexer import logical_line
 
 _PYTHON_CELL_MAGICS = {"time", "capture", "prun"}
-_CELL_MAGIC = re.compile(r"\s*%%(\w+)[^\r\n]*(?:\r\n|\r|\n)?")
+# Colab lets comments such as `#@title` stand above a cell magic.
+_CELL_MAGIC = re.compile(r"(?:\s|#[^\r\n]*[\r\n])*%%(\w+)[^\r\n]*(?:\r\n|\r|\n)?")
 _REST = r"(?:[^\\\n]|\\\n?)*"
 _MAGIC = re.compile(
     r"[ \t]*(?:"

@@ -76,6 +76,8 @@ class Notebook:
         return Location(max(line - cell.first_line, 0) + above + 1, column, cell.number)
 
     def edited(self, edits: Sequence[Edit]) -> bytes:
+        if not edits:
+            return self._bom + self._json.encode()
         by_cell: dict[_Cell, list[Edit]] = {}
         for edit in edits:
             cell = self._cell_of(edit)

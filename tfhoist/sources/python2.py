@@ -19,6 +19,7 @@ trees from `Source.parse()` and never from `Source.text`. Every operand keeps it
     a <> b               a != b               Compare(a, [NotEq], [b])
     def f((a, b), c):    def f(_     , c):    positional ".0" and c; a and b as keyword-only
     [x for x in a, b]    [x for x in a| b]    comprehension(x, Tuple([a, b]))
+    f(x for x in a,)     f(x for x in a )     the call without the comma
     f(async=1)           f(aSYNC=1)           keyword("async", 1); `await` and `nonlocal` too
 
 Mixed tabs and spaces have no mask of the same length. They stay in the text, and `python2_tree`
@@ -76,7 +77,7 @@ class _Masker:
         self.masks = Masks()
         self.edits: dict[int, Edit] = {}
         self.print_is_function = False
-        self.has_coroutines = re.search(r"^\s*async\s+def\b", text, re.MULTILINE) is not None
+        self.has_coroutines = re.search(r"(?m)^[ \t]*async[ \t]+def\b", text) is not None
 
     def run(self) -> Masks:
         for line in logical_lines(self.text):
@@ -86,7 +87,7 @@ class _Masker:
                 self.statement(statement)
         edits = [self.edits[start] for start in sorted(self.edits)]
         self.masks.text = spliced(self.text, edits)
-        self.masks.only_names = all(edit.text in MASKED_NAMES.values() for edit in edits)
+        self.masks.only_names = all(e.text in (" ", *MASKED_NAMES.values()) for e in edits)
         return self.masks
 
     def put(self, token: Token, text: str) -> None:
@@ -215,9 +216,13 @@ class _Masker:
                 commas = []
             elif token.text == "," and commas is not None:
                 commas.append(index)
-        if commas and next(t for t in line[first::-1] if t.depth < depth).text == "[":
+        if not commas:
+            return
+        if next(t for t in line[first::-1] if t.depth < depth).text == "[":
             for index in commas:
                 self.comma(line[index])
+        elif [token.text for token in line[commas[0] :][:2]] == [",", ")"]:
+            self.put(line[commas[0]], "")
 
 
 def _is_call(operands: Sequence[Token]) -> bool:

@@ -243,4 +243,6 @@ def _shifts_print(node: ast.AST) -> bool:
 
 
 def _syntax_refusal(error: SyntaxError) -> Refusal:
-    return Refusal(f"syntax error: {error.msg}", error.lineno)
+    # The lines that Python's message names are those of the joined text, not of a cell.
+    cause = re.sub(r" \(detected at line \d+\)| on line \d+", "", error.msg)
+    return Refusal(f"syntax error: {cause}", error.lineno)

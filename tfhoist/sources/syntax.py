@@ -21,10 +21,7 @@ def parse_python3(text: str) -> ast.Module:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            if len(text) < _TOO_SHORT_TO_CRASH:
-                module = ast.parse(text)
-            else:
-                module = _parse_guarded(text)
+            module = ast.parse(text) if len(text) < _TOO_SHORT_TO_CRASH else _parse_guarded(text)
     except (RecursionError, MemoryError):
         raise Refusal(_TOO_DEEP) from None
     except ValueError as error:
