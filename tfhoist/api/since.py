@@ -1,0 +1,136 @@
+"""`--since REV`: keep the findings that a change brought in."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import tempfile
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+from pathlib import Path
+
+from tfhoist.api.checking import check_with
+from tfhoist.api.git import Git
+from tfhoist.errors import TfhoistError
+from tfhoist.findings import Finding
+from tfhoist.sources import Settings, read_source
+from tfhoist.sources.edits import line_starts
+from tfhoist.sources.languages import language_of
+
+# Besides code, what marks a project, hides files or pins a release.
+_CONTEXT = re.compile(
+    r"(\.gitignore|Pipfile|Dockerfile|\.(toml|cfg|lock|in|ya?ml)|(req|constraint).*\.txt)$"
+)
+_SUBMODULE, _LINK = "160000", "120000"
+
+_Key = tuple[str, str | None, str]
+
+
+class Baseline:
+    """The commit at which the work tree's history left REV."""
+
+    def __init__(self, revision: str, inside: Path, settings: Settings) -> None:
+        self._git, self._settings = Git.around(inside), settings
+        hint = "in a shallow clone, fetch the history first"
+        commit = self._git.commit(revision)
+        if commit is None:
+            raise TfhoistError(f"--since: git knows no commit {revision!r}; {hint}")
+        fork = self._git.attempt("merge-base", commit, "HEAD")
+        if fork is None:
+            raise TfhoistError(f"--since: {revision!r} and HEAD have no common commit; {hint}")
+        self._entries = self._git.entries(fork)
+        self._changed: dict[str, str] = {}
+        """The earlier name of each file that has changed."""
+        fields = iter(self._git.fields("diff", "--name-status", "--find-renames", fork, "--"))
+        for status in fields:
+            earlier = next(fields)
+            self._changed[next(fields) if status[0] in "RC" else earlier] = earlier
+
+    def new_among(self, findings: Sequence[Finding]) -> tuple[Finding, ...]:
+        """Both versions are checked, for a new loop can make an untouched line leak."""
+        findings = [each for each in findings if not self._is_in_untouched_submodule(each)]
+        names = {each.place.path: self._earlier_name(each.place.path) for each in findings}
+        earlier = {name for name in names.values() if name}
+        if not earlier:
+            return tuple(findings)
+        with tempfile.TemporaryDirectory(prefix="tfhoist-") as scratch:
+            copy = Path(scratch).resolve()
+            self._export(copy, earlier)
+            old = Counter(
+                _key(each, each.place.path.relative_to(copy).as_posix())
+                for each in check_with([copy / n for n in earlier], self._moved_to(copy)).findings
+            )
+            keys = {each: _key(each, names[each.place.path]) for each in findings}
+            counts = Counter(keys.values())
+            # Where a line that leaks was written once more, the copy is the new finding.
+            doubtful = {each.place.path for each, key in keys.items() if 0 < old[key] < counts[key]}
+            kept = {path: _kept_lines(copy / str(names[path]), path) for path in doubtful}
+        new = set()
+        for each in sorted(findings, key=lambda f: _line(f) not in kept.get(f.place.path, ())):
+            old[keys[each]] -= 1
+            if old[keys[each]] < 0:
+                new.add(each)
+        return tuple(each for each in findings if each in new)
+
+    def _earlier_name(self, path: Path) -> str | None:
+        name = self._git.name_of(path) or ""
+        name = self._changed.get(name, name)
+        return name if name in self._entries else None
+
+    def _is_in_untouched_submodule(self, finding: Finding) -> bool:
+        folders = Path(self._git.name_of(finding.place.path) or "").parents
+        return any(
+            self._entries.get(name, ("",))[0] == _SUBMODULE and name not in self._changed
+            for name in map(Path.as_posix, folders)
+        )
+
+    def _moved_to(self, copy: Path) -> Settings:
+        name = self._git.name_of(self._settings.exclude_base or self._git.root)
+        return replace(self._settings, exclude_base=copy / (name or ""))
+
+    def _export(self, copy: Path, also: Collection[str]) -> None:
+        wanted = {
+            name: digest
+            for name, (mode, digest) in self._entries.items()
+            if mode not in (_SUBMODULE, _LINK)
+            and (name in also or language_of(Path(name).name) or _CONTEXT.search(name))
+            and Path(os.path.abspath(copy / name)).is_relative_to(copy)
+        }
+        (copy / ".git").mkdir()
+        for name, data in zip(wanted, self._contents(wanted.values()), strict=True):
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            (copy / name).write_bytes(data)
+
+    def _contents(self, digests: Collection[str]) -> Iterable[bytes]:
+        asked = "".join(f"{digest}\n" for digest in digests).encode()
+        answers = io.BytesIO(self._git.run("cat-file", "--batch", given=asked))
+        for digest in digests:
+            size = answers.readline().split()[-1]
+            if not size.isdigit():
+                raise TfhoistError(f"--since: this clone lacks the object {digest}")
+            yield answers.read(int(size) + 1)[:-1]
+
+
+def _key(finding: Finding, name: str | None) -> _Key:
+    """The same after the line moves, is indented or gains a comment."""
+    code = re.split(r"\s(?:#|//)\s", finding.place.line_text)[0]
+    return finding.rule, name, "".join(code.split()).replace("'", '"')
+
+
+def _line(finding: Finding) -> tuple[int | None, int]:
+    return finding.place.cell, finding.place.line
+
+
+def _kept_lines(earlier: Path, now: Path) -> set[tuple[int | None, int]]:
+    before, after = read_source(earlier), read_source(now)
+    starts = line_starts(after.text)
+    matcher = SequenceMatcher(None, before.text.split("\n"), after.text.split("\n"), autojunk=False)
+    places = (
+        after.locate(start)
+        for _, first, size in matcher.get_matching_blocks()
+        for start in starts[first : first + size]
+    )
+    return {(place.cell, place.line) for place in places}
