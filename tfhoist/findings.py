@@ -68,6 +68,8 @@ class CheckResult:
     findings: tuple[Finding, ...]
     errors: tuple[FileError, ...]
     files_checked: int
+    notices: tuple[str, ...] = ()
+    """What the user should be told once, such as files that were skipped."""
 
 
 @dataclass(frozen=True)

@@ -94,6 +94,24 @@ def import_groups(imported: dict[Path, set[Path]]) -> Iterator[list[Path]]:
         yield sorted(group)
 
 
+def inverted(edges: dict[Path, set[Path]]) -> dict[Path, set[Path]]:
+    reverse: dict[Path, set[Path]] = defaultdict(set)
+    for path, targets in edges.items():
+        for target in targets:
+            reverse[target].add(path)
+    return reverse
+
+
+def closure(start: Iterable[Path], edges: dict[Path, set[Path]]) -> set[Path]:
+    seen = set(start)
+    pending = list(seen)
+    while pending:
+        fresh = edges.get(pending.pop(), set()) - seen
+        seen |= fresh
+        pending += fresh
+    return seen
+
+
 class Project:
     """One group of modules."""
 
@@ -105,6 +123,7 @@ class Project:
         self._imported = imported
         self._companions: dict[Module, list[Module]] = {}
         self._dependants: dict[Module, list[Module]] = {}
+        self._words: dict[tuple[Module, tuple[str, ...]], bool] = {}
 
     def module_at(self, place: tuple[str, ...]) -> Module | None:
         path = self.layout.file(place)
@@ -112,11 +131,7 @@ class Project:
 
     @cached_property
     def _importers(self) -> dict[Path, set[Path]]:
-        importers: dict[Path, set[Path]] = defaultdict(set)
-        for path in self.modules:
-            for target in self._imported[path]:
-                importers[target].add(path)
-        return importers
+        return inverted(self._imported)
 
     def dependants(self, module: Module) -> list[Module]:
         """The module, and all that import it at any remove."""
@@ -131,13 +146,11 @@ class Project:
         return self._companions[module]
 
     def uses_word(self, module: Module, *words: str) -> bool:
-        return any(not other.words.isdisjoint(words) for other in self.companions(module))
+        if (module, words) not in self._words:
+            others = self.companions(module)
+            self._words[module, words] = any(o.mentions(w) for o in others for w in words)
+        return self._words[module, words]
 
     def _closure(self, start: list[Module], edges: dict[Path, set[Path]]) -> list[Module]:
-        paths = [module.source.path for module in start]
-        seen = set(paths)
-        for path in paths:
-            fresh = {other for other in edges.get(path, ()) if other in self.modules} - seen
-            seen |= fresh
-            paths += fresh
-        return [self.modules[path] for path in sorted(paths)]
+        paths = closure((module.source.path for module in start), edges)
+        return [module for path, module in self.modules.items() if path in paths]

@@ -124,6 +124,9 @@ class Module:
     def words(self) -> frozenset[str]:
         return frozenset(re.findall(r"\w+", self.source.text))
 
+    def mentions(self, word: str) -> bool:
+        return word in self.words
+
     @cached_property
     def stored_attributes(self) -> frozenset[str]:
         """The names that may be assigned as attributes, told from the text alone."""

@@ -204,7 +204,9 @@ class ValueAnalysis:
         default = defaults.get(parameter) or keyword_defaults.get(parameter)
         unseen = Value(Kind.UNKNOWN, None, parameter)
         is_served = self._program.entry_points.takes_data(parameter)
-        self._program.solver.unless_empty(Value(Kind.DATA, None, parameter) if is_served else unseen)
+        self._program.solver.unless_empty(
+            Value(Kind.DATA, None, parameter) if is_served else unseen
+        )
         for call in self._program.calls.callers(function):
             given = call.argument_for(parameter)
             if given:

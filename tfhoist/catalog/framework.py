@@ -137,9 +137,7 @@ COLLECTIONS = [
         element=Kind.TENSOR,
         collection=ANY_COLLECTION,
     ),
-    *symbols(
-        "train.get_global_step train.get_or_create_global_step", Effect.LOOKUP, Kind.VARIABLE
-    ),
+    *symbols("train.get_global_step train.get_or_create_global_step", Effect.LOOKUP, Kind.VARIABLE),
     *symbols("keras.backend.learning_phase", Effect.LOOKUP),
     *symbols(
         "add_to_collection add_to_collections losses.add_loss",
@@ -181,7 +179,9 @@ SESSIONS = [
     *symbols("get_default_graph", Effect.LOOKUP, Kind.GRAPH),
     *symbols("reset_default_graph keras.backend.clear_session", Effect.RESET, Kind.NONE),
     *symbols("eval get_value", Effect.RUN, Kind.ARRAY, "x", under="keras.backend"),
-    *symbols("batch_get_value set_value batch_set_value", Effect.RUN, Kind.DATA, under="keras.backend"),
+    *symbols(
+        "batch_get_value set_value batch_set_value", Effect.RUN, Kind.DATA, under="keras.backend"
+    ),
     *symbols("train.global_step", Effect.RUN, Kind.INT),
     *symbols(
         "device name_scope variable_scope control_dependencies colocate_with "

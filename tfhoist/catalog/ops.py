@@ -48,7 +48,8 @@ ARITHMETIC = [
     *_same_dtype("nn.l2_normalize", signature="x:own"),
     *_same_dtype("norm", signature="tensor:own"),
     *_same_dtype("clip_by_norm", signature="t:own"),
-    *_same_dtype("reduce_logsumexp reduce_std reduce_variance", signature="input_tensor:own"),
+    *_same_dtype("reduce_logsumexp", signature="input_tensor:own"),
+    *_same_dtype("reduce_std reduce_variance", under="math", signature="input_tensor:own"),
     *_same_dtype("matmul tensordot", signature="a:peer b:peer"),
     *_same_dtype("nn.bias_add", signature="value:peer bias:peer"),
     *_same_dtype("nn.conv2d", signature="input:peer filter:peer"),
@@ -199,12 +200,15 @@ STATEFUL = [
         any_shape=True,
     ),
     *_stateful("write_file", result=Kind.OPERATION, signature="filename:text contents:text"),
-    *_stateful("Print print Assert py_func py_function numpy_function matching_files count_up_to"),
+    *_stateful("print Assert", result=Kind.OPERATION),
+    *_stateful("Print py_func py_function numpy_function matching_files count_up_to"),
 ]
 
 _K = "keras.backend"
 KERAS_BACKEND = [
-    *_elementwise("abs exp log square sigmoid tanh sign round cos sin", under=_K, signature="x:own"),
+    *_elementwise(
+        "abs exp log square sigmoid tanh sign round cos sin", under=_K, signature="x:own"
+    ),
     *_elementwise("sum max min prod flatten", under=_K, signature="x:own"),
     *_loose("argmax argmin cast", under=_K, signature="x:own dtype"),
     *_pure(

@@ -26,6 +26,7 @@ def _pure(names: str, result: Kind, under: str = "") -> dict[str, Behaviour]:
     return _table(names, Behaviour(result, pure=True), under)
 
 
+HARMLESS = Behaviour(Kind.SETTING, pure=True)
 _VIEW = Behaviour(Kind.ARRAY, pure=True, aliases=True)
 _MUTATOR = Behaviour(Kind.DATA, pure=False, mutates=True)
 
@@ -74,7 +75,9 @@ FUNCTIONS = {
         Behaviour(Kind.DATA, pure=False),
         "numpy.",
     ),
-    **_pure("shape ndim size where nonzero unique meshgrid histogram asscalar", Kind.DATA, "numpy."),
+    **_pure(
+        "shape ndim size where nonzero unique meshgrid histogram asscalar", Kind.DATA, "numpy."
+    ),
 }
 
 # Packages whose functions return data, never a tensor, and leave their arguments alone.

@@ -1,0 +1,1 @@
+"""Facts about the program. `program.Program` holds them all, and finds each on demand."""

@@ -1,0 +1,190 @@
+"""What one call or operator does to the graph by itself."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from tfhoist import catalog
+from tfhoist.analysis.scopes import scope_of
+from tfhoist.analysis.tree import (
+    ancestors,
+    argument,
+    arguments,
+    call_taking,
+    is_load,
+    last_name,
+    receiver,
+)
+from tfhoist.catalog import python
+from tfhoist.catalog.model import BUILDING, CONTAINERS, NUMBERS, TENSORS, Effect, Kind, Symbol
+
+if TYPE_CHECKING:
+    from tfhoist.analysis.program import Program
+
+_TOLD_BY_NAME = {
+    **dict.fromkeys(("assign", "assign_add", "assign_sub"), Kind.VARIABLE),
+    "get_next": Kind.ITERATOR,
+    "make_one_shot_iterator": Kind.DATASET,
+    "make_initializable_iterator": Kind.DATASET,
+    "minimize": Kind.OPTIMIZER,
+    "apply_gradients": Kind.OPTIMIZER,
+}
+_ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+
+
+class Action(NamedTuple):
+    effect: Effect
+    symbol: Symbol | None = None
+    """None for an operator, and for a function whose source is not visible."""
+
+    @property
+    def builds(self) -> bool:
+        return self.effect in BUILDING
+
+
+_OPERATOR = Action(Effect.PURE)
+UNSEEN_BUILDER = Action(Effect.UNLISTED)
+
+
+class Actions:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._values = program.values
+        self._actions: dict[ast.AST, Action | None] = {}
+        self._symbols: dict[ast.AST, Symbol | None] = {}
+
+    def of(self, node: ast.AST) -> Action | None:
+        if node not in self._actions:
+            self._actions[node] = None
+            is_call = isinstance(node, ast.Call)
+            self._actions[node] = self._call(node) if is_call else self._operator(node)  # type: ignore[arg-type]
+        return self._actions[node]
+
+    def symbol(self, node: ast.AST) -> Symbol | None:
+        """The catalog's entry for what a call calls."""
+        if not isinstance(node, ast.Call):
+            return None
+        if node not in self._symbols:
+            self._symbols[node] = min(self._candidates(node), key=lambda s: s.name, default=None)
+        return self._symbols[node]
+
+    def name(self, node: ast.AST) -> str:
+        """The dotted name of the TensorFlow function that a call calls, listed or not."""
+        targets = self._program.results.targets(node) if isinstance(node, ast.Call) else ()
+        return min((t.ref for t in targets if t.kind is Kind.TENSORFLOW), default="")
+
+    def behaviour(self, call: ast.Call) -> python.Behaviour | None:
+        """What a call into Python, the standard library or NumPy does, if that is known."""
+        targets = set(self._program.results.targets(call))
+        if targets:
+            known = [
+                python.behaviour_of(t.ref) if t.kind is Kind.EXTERNAL else None for t in targets
+            ]
+            if all(t.kind is Kind.SETTING for t in targets):
+                return python.HARMLESS
+            return min(filter(None, known), key=lambda b: b.pure) if all(known) else None
+        owner = receiver(call)
+        if owner and self._values.is_only(owner, {Kind.SETTING, Kind.STR}):
+            return python.HARMLESS
+        return python.METHODS.get(last_name(call.func))
+
+    def _candidates(self, call: ast.Call) -> Iterator[Symbol]:
+        found = [
+            catalog.lookup(target.ref)
+            if target.kind is Kind.TENSORFLOW
+            else catalog.method(target.kind, "__call__")
+            for target in self._program.results.targets(call)
+        ]
+        if owner := receiver(call):
+            name = last_name(call.func)
+            found += [catalog.method(kind, name) for kind in self._values.kinds(owner)]
+        return filter(None, found)
+
+    def _call(self, call: ast.Call) -> Action | None:
+        symbol = self.symbol(call)
+        if self._program.runs.at(call):
+            return Action(Effect.RUN, symbol)
+        if symbol:
+            return Action(self._effect(call, symbol), symbol)
+        if self._program.calls.callees(call):
+            return None
+        owner, name = receiver(call), last_name(call.func)
+        if owner and name in _TOLD_BY_NAME and self._values.is_only(owner, {Kind.UNKNOWN}):
+            symbol = catalog.method(_TOLD_BY_NAME[name], name)
+            if symbol and (name.startswith("make_") or self._is_used_as_op(call)):
+                return Action(symbol.effect, symbol)
+        takes_tensor = any(map(self._values.is_tensor, arguments(call)))
+        if isinstance(call.func, ast.Name) and name in ("abs", "pow", "sum"):
+            is_summed = call.args and self._values.leaf_kinds(call.args[0]) <= TENSORS
+            return (
+                _OPERATOR if takes_tensor or (is_summed and self._values.is_tensor(call)) else None
+            )
+        if full_name := self.name(call):
+            is_op = takes_tensor or self._is_used_as_op(call)
+            builds = is_op and name[:1].islower() and not name.startswith(("get_", "is_", "add_"))
+            return Action(Effect.UNLISTED, Symbol(full_name, Effect.UNLISTED)) if builds else None
+        if takes_tensor and not self.behaviour(call) and self._program.runs.is_fetched(call):
+            return UNSEEN_BUILDER
+        return None
+
+    def _effect(self, call: ast.Call, symbol: Symbol) -> Effect:
+        if symbol.effect is not Effect.SHARED:
+            return symbol.effect
+        # A second `get_variable` of one name raises unless it reuses; a layer makes up a name.
+        if symbol.result is Kind.VARIABLE or argument(call, None, "reuse", "name", "scope"):
+            return Effect.SHARED
+        reuses = any(
+            isinstance(item.context_expr, ast.Call)
+            and last_name(item.context_expr.func) == "variable_scope"
+            and argument(item.context_expr, None, "reuse")
+            for _, above in ancestors(call)
+            for item in getattr(above, "items", ())
+        )
+        is_reused = reuses or "reuse_variables" in scope_of(call).body.attributes
+        return Effect.SHARED if is_reused else Effect.STATE
+
+    def _operator(self, node: ast.AST) -> Action | None:
+        match node:
+            case ast.BinOp(left=left, right=right) | ast.AugAssign(target=left, value=right):
+                operands = [left, right]
+                if self._values.kinds(left) & (CONTAINERS | {Kind.STR}):
+                    return None
+                is_arithmetic = not isinstance(node.op, ast.Add | ast.Mult | ast.Mod) or any(
+                    self._values.is_only(operand, NUMBERS) for operand in operands
+                )
+            case ast.UnaryOp(op=ast.USub() | ast.Invert()):
+                operands, is_arithmetic = [node.operand], True
+            case ast.Compare() if isinstance(node.ops[0], _ORDERINGS):
+                operands, is_arithmetic = [node.left, *node.comparators], True
+            case ast.Subscript() if is_load(node):
+                operands = [node.value]
+                is_arithmetic = isinstance(node.slice, ast.Tuple) and any(
+                    isinstance(part, ast.Slice) for part in node.slice.elts
+                )
+                if self._may_be_structure(node.value):
+                    return None
+            case _:
+                return None
+        if any(self._is_tensor_operand(operand, node) for operand in operands):
+            return _OPERATOR
+        is_unseen = is_arithmetic and any(self._values.is_only(o, {Kind.UNKNOWN}) for o in operands)
+        return _OPERATOR if is_unseen and self._program.runs.is_fetched(node) else None
+
+    def _is_tensor_operand(self, operand: ast.expr, node: ast.AST) -> bool:
+        if self._values.is_tensor(operand):
+            return True
+        # `total = 0`, and then `total += tensor` or `total = total + tensor`.
+        kinds = self._values.kinds(operand)
+        is_sum = not isinstance(node, ast.Subscript) and kinds & TENSORS
+        return bool(is_sum and kinds <= TENSORS | NUMBERS and self._program.runs.is_fetched(node))
+
+    def _may_be_structure(self, node: ast.expr) -> bool:
+        """Whether the catalog calls it a tensor though it may be a tuple or dict of them."""
+        return any(value.ref is Kind.UNKNOWN for value in self._values.of(node))
+
+    def _is_used_as_op(self, call: ast.Call) -> bool:
+        uses = self._program.runs.uses([call], None)
+        takers = [self.symbol(taker) for node in uses.escapes if (taker := call_taking(node))]
+        return bool(uses.runs) or any(s and s.effect is Effect.PURE for s in takers)

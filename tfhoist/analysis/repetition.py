@@ -1,0 +1,243 @@
+"""Which code runs a session, and what makes it run again on a graph that lives on."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from tfhoist.analysis.calls import in_source_order
+from tfhoist.analysis.dependence import depends_on_pass, is_short
+from tfhoist.analysis.guards import is_built_once, is_cached, runs_once_in
+from tfhoist.analysis.release import Mode
+from tfhoist.analysis.runs import Run
+from tfhoist.analysis.scopes import Scope, scope_of
+from tfhoist.analysis.summaries import Extent
+from tfhoist.analysis.tree import (
+    Loop,
+    ancestors,
+    argument,
+    arguments,
+    is_within,
+    last_name,
+    loops_around,
+    parent,
+    receiver,
+)
+from tfhoist.catalog.members import METHODS
+from tfhoist.catalog.model import Effect, Kind
+
+if TYPE_CHECKING:
+    from tfhoist.analysis.program import Program
+
+_RUNNING = {s.name.partition(".")[2] for s in METHODS if s.effect is Effect.RUN} - {"__call__"}
+_RUNNING |= {"get_value", "set_value", "batch_get_value", "batch_set_value"}
+_SESSION_CALLS = frozenset({"run", "eval", "save", "restore", "load", "partial_run"})
+_MAKING_CALLABLES = ("function", "make_callable")
+
+
+def _calls_to(names: Iterable[str]) -> re.Pattern[str]:
+    return re.compile(rf"\.\s*(?:{'|'.join(sorted(names))})\s*\(")
+
+
+_MAY_RUN = _calls_to({*_SESSION_CALLS, "make_callable"})
+_MAY_RUN_KERAS = _calls_to({*_RUNNING, *_MAKING_CALLABLES})
+
+
+@dataclass(frozen=True)
+class Cause:
+    """Why a place runs again: a loop, or else an entry point, and the calls from there to it."""
+
+    loop: Loop | None
+    entry: Scope | None = None
+    calls: tuple[ast.expr, ...] = ()
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What is asked about: the runs that use some ops, and the objects that the ops are built on."""
+
+    runs: tuple[Run, ...] = ()
+    inputs: tuple[ast.expr, ...] = ()
+    is_eager: bool = False
+    """It is a trace, which repeats in any loop and belongs to no graph."""
+
+
+class Repetition:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._causes: dict[tuple[Scope, tuple[Run, ...], bool], Cause | None] = {}
+
+    @cached_property
+    def running(self) -> dict[Scope, list[ast.AST]]:
+        """For each scope that runs a session, the runs and the calls that lead to one."""
+        found: dict[Scope, list[ast.AST]] = defaultdict(list)
+        for run in self._all_runs():
+            found[scope_of(run.call)].append(run.call)
+        pending = list(found)
+        for function in pending:
+            callers = self._program.calls.callers(function) if function.is_function else ()
+            for call in in_source_order(callers):
+                caller = scope_of(call.site)
+                if caller not in found:
+                    pending.append(caller)
+                found[caller].append(call.site)
+        return dict(found)
+
+    def _all_runs(self) -> Iterator[Run]:
+        program = self._program
+        modules = list(program.project.modules.values())
+        has_keras = any("keras" in module.source.text for module in modules)
+        for module in modules:
+            mode = program.releases.mode(module) if has_keras else Mode.EAGER
+            names = _SESSION_CALLS if mode is Mode.EAGER else _RUNNING
+            for scope in module.scopes_matching(_MAY_RUN if mode is Mode.EAGER else _MAY_RUN_KERAS):
+                for call in self._candidates(scope, names):
+                    run = program.runs.at(call)
+                    if run and (not run.is_keras or self._runs_on_graph(run, mode)):
+                        yield run
+
+    def _candidates(self, scope: Scope, names: Iterable[str]) -> Iterator[ast.AST]:
+        attributes = scope.body.attributes
+        for name in sorted(attributes.keys() & names):
+            yield from map(parent, attributes[name])
+        for name in _MAKING_CALLABLES:
+            for made in map(parent, attributes.get(name, ())):
+                if Kind.CALLABLE in self._program.values.kinds(made):
+                    yield from map(parent, self._program.calls.carriers([made]))
+
+    def _runs_on_graph(self, run: Run, mode: Mode) -> bool:
+        # Eager Keras code has little use for `K.eval`, and much for the rest.
+        is_assumed = mode is Mode.UNTOLD and last_name(run.call.func) == "eval"
+        return mode is Mode.GRAPH or is_assumed
+
+    def is_running(self, function: Scope) -> bool:
+        return function in self.running
+
+    def runs_within(self, node: ast.AST) -> bool:
+        return any(is_within(site, node) for site in self.running.get(scope_of(node), ()))
+
+    def level(self, node: ast.AST) -> Loop | None:
+        """The innermost loop around a node that runs a session."""
+        return next(filter(self.runs_within, loops_around(node)), None)
+
+    def may_repeat(self, scope: Scope) -> bool:
+        """A cheap test that comes before any look at what a running scope builds."""
+        has_loop = any(map(loops_around, self.running[scope]))
+        return has_loop or self.cause_of_calls(scope, Subject()) is not None
+
+    def cause(self, node: ast.AST, subject: Subject) -> Cause | None:
+        loops, is_open = self.loops_on_one_graph(node, subject)
+        for loop in loops:
+            if self.repeats(node, loop, subject):
+                return Cause(loop)
+        return self.cause_of_calls(scope_of(node), subject) if is_open else None
+
+    def loops_on_one_graph(self, node: ast.AST, subject: Subject) -> tuple[list[Loop], bool]:
+        """The loops around a node, innermost first, up to one that starts afresh or builds once.
+
+        The flag says that nothing of the kind stands between the node and its scope.
+        """
+        found = []
+        for loop in loops_around(node):
+            if is_built_once(node, loop) or self._renews_graph(node, loop, subject):
+                return found, False
+            found.append(loop)
+        scope = scope_of(node)
+        return found, scope.is_function and not (
+            is_built_once(node) or self._renews_graph(node, scope.node, subject)
+        )
+
+    def repeats(self, node: ast.AST, loop: Loop, subject: Subject) -> bool:
+        if not (subject.is_eager or self.runs_within(loop)):
+            return False
+        if is_short(loop) or runs_once_in(node, loop):
+            return False
+        # One op for each Variable is a walk over the model, not a repetition.
+        return not any(depends_on_pass(given, loop) for given in subject.inputs)
+
+    def cause_of_calls(self, function: Scope, subject: Subject) -> Cause | None:
+        key = (function, subject.runs, subject.is_eager)
+        if key not in self._causes:
+            self._causes[key] = None
+            if function.is_function and not is_cached(function):
+                self._causes[key] = self._cause_of_calls(function, subject)
+        return self._causes[key]
+
+    def _cause_of_calls(self, function: Scope, subject: Subject) -> Cause | None:
+        for call in in_source_order(self._program.calls.callers(function)):
+            inputs = tuple(self._objects_given(call.site))
+            if cause := self.cause(call.site, replace(subject, inputs=inputs)):
+                return replace(cause, calls=(*cause.calls, call.site))
+        return Cause(None, function) if self._program.entry_points.describe(function) else None
+
+    def _objects_given(self, site: ast.expr) -> Iterator[ast.expr]:
+        values = self._program.values
+        given = [receiver(site), *arguments(site)] if isinstance(site, ast.Call) else []
+        for node in filter(None, given):
+            kinds = values.leaf_kinds(node)
+            if kinds & {Kind.VARIABLE, Kind.MODEL, Kind.LAYER}:
+                yield node
+
+    def is_on_own_graph(self, node: ast.AST) -> bool:
+        """Whether the node builds on a graph that its own function has just made."""
+        scope = scope_of(node)
+        if "Graph" not in scope.body.attributes:
+            return False
+        return any(
+            origin is not None and scope_of(origin) is scope for origin in self._graphs_around(node)
+        )
+
+    def _graphs_around(self, node: ast.AST) -> list[ast.AST | None]:
+        """Where the graph of the nearest `with` that sets one was made."""
+        values = self._program.values
+        for _, above in ancestors(node):
+            for item in reversed(getattr(above, "items", ())):
+                graph: ast.expr | None = item.context_expr
+                if isinstance(graph, ast.Call) and last_name(graph.func) == "Session":
+                    graph = argument(graph, 1, "graph")
+                found = (
+                    [v.origin for v in values.of(graph) if v.kind is Kind.GRAPH] if graph else []
+                )
+                if found:
+                    return found
+        return []
+
+    def _renews_graph(self, node: ast.AST, around: ast.AST, subject: Subject) -> bool:
+        """Whether each pass of a loop, or each call of a function, has a graph of its own."""
+        module = scope_of(node).module
+        words = ("Graph", "reset_default_graph", "clear_session", "Process", "Pool")
+        if not self._program.project.uses_word(module, *words):
+            return False
+        extent = self._program.summaries.extent(around)
+        names = {action.symbol.name for _, action in extent.actions if action.symbol}
+        if "keras.backend.clear_session" in names:
+            return True
+        if subject.is_eager or not names & {"Graph", "reset_default_graph"}:
+            return False
+        if any(graph and extent.holds(graph) for graph in self._graphs_around(node)):
+            return True
+        if sessions := list(self._sessions(subject.runs)):
+            return any(map(extent.holds, sessions))
+        return _opens_session(extent)
+
+    def _sessions(self, runs: Iterable[Run]) -> Iterator[ast.AST]:
+        """Where the sessions of these runs were made."""
+        for run in runs:
+            around = (above for _, above in ancestors(run.call))
+            items = [item.context_expr for a in around for item in getattr(a, "items", ())]
+            for node in [run.session] if run.session else items:
+                for value in self._program.values.of(node):
+                    if value.kind is Kind.SESSION and value.origin:
+                        yield value.origin
+
+
+def _opens_session(extent: Extent) -> bool:
+    symbols = [action.symbol for _, action in extent.actions if action.symbol]
+    opens = any(symbol.result in (Kind.SESSION, Kind.MODEL) for symbol in symbols)
+    names = (last_name(node.func) for node in extent.operations if isinstance(node, ast.Call))
+    return opens or any("session" in name.lower() for name in names)

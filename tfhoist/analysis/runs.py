@@ -1,0 +1,214 @@
+"""The calls that run a session, and the way from a value to them."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from tfhoist.analysis.reaching import reaching
+from tfhoist.analysis.results import looks_like_run
+from tfhoist.analysis.scopes import scope_of
+from tfhoist.analysis.tree import (
+    Comprehension,
+    Display,
+    argument,
+    call_taking,
+    is_load,
+    is_within,
+    last_name,
+    parent,
+    receiver,
+)
+from tfhoist.catalog.model import CONTAINERS, FETCHABLE, Effect, Kind
+
+if TYPE_CHECKING:
+    from tfhoist.analysis.program import Program
+
+_PARTS = frozenset({"op", "initializer", "indices", "values", "dense_shape"})
+_DESCRIPTIONS = frozenset({"shape", "get_shape", "dtype", "graph", "output_types", "output_shapes"})
+_REPACKING = frozenset({"list", "tuple", "dict", "zip", "enumerate", "reversed"})
+ADDING = frozenset({"append", "extend", "insert", "update", "add"})
+
+
+@dataclass(frozen=True)
+class Run:
+    call: ast.Call
+    fetches: ast.expr | None
+    session: ast.expr | None = None
+    feed_position: int | None = None
+    """Where it takes `feed_dict`, if it does."""
+    is_keras: bool = False
+
+    @property
+    def feed(self) -> ast.expr | None:
+        if self.feed_position is None:
+            return None
+        return argument(self.call, self.feed_position, "feed_dict")
+
+
+@dataclass
+class Uses:
+    """Where some values end up."""
+
+    runs: dict[Run, list[ast.AST]] = field(default_factory=dict)
+    """With the expressions that carry the values into each."""
+    described: list[ast.AST] = field(default_factory=list)
+    """Reads of a static shape or dtype."""
+    escapes: list[ast.AST] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return bool(self.runs or self.described or self.escapes)
+
+
+class Runs:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._values = program.values
+        self._runs: dict[ast.AST, Run | None] = {}
+
+    def at(self, node: ast.AST) -> Run | None:
+        if not isinstance(node, ast.Call):
+            return None
+        if node not in self._runs:
+            self._runs[node] = self._run(node)
+        return self._runs[node]
+
+    def _run(self, call: ast.Call) -> Run | None:
+        symbol = self._program.actions.symbol(call)
+        owner, name = receiver(call), last_name(call.func)
+        if symbol is None:
+            family = self._family_by_use(call, owner, name) if owner else None
+        else:
+            family = symbol.name.partition(".")[0] if symbol.effect is Effect.RUN else None
+        match family:
+            case None:
+                return None
+            case "SESSION" if name == "run":
+                return Run(call, argument(call, 0, "fetches"), owner, 1)
+            case "TENSOR" | "OPERATION":
+                return Run(call, owner, argument(call, 1, "session"), 0)
+            case "VARIABLE":
+                return Run(call, owner, argument(call, int(name == "load"), "session"))
+            case "SAVER":
+                return Run(call, owner, argument(call, 0, "sess"))
+            case "CALLABLE":
+                return Run(call, call.func)
+            case "keras":
+                return Run(call, argument(call, 0, "x"), is_keras=True)
+        return Run(call, owner, is_keras=family == "MODEL")
+
+    def _family_by_use(self, call: ast.Call, owner: ast.expr, name: str) -> str | None:
+        if name not in ("run", "eval", "save", "restore") or self._program.calls.callees(call):
+            return None
+        kinds = self._values.kinds(owner)
+        if not kinds & {Kind.UNKNOWN, Kind.EXTERNAL}:
+            return None
+        first = argument(call, 0, "fetches", "sess")
+        if name in ("save", "restore"):
+            return "SAVER" if first and Kind.SESSION in self._values.kinds(first) else None
+        if name == "eval":
+            is_read = not call.args and not isinstance(parent(call), ast.Expr)
+            is_tensorflow = Kind.UNKNOWN in kinds and "torch" not in scope_of(call).module.words
+            return "TENSOR" if looks_like_run(call) or (is_read and is_tensorflow) else None
+        if first is None:
+            return "OPERATION" if looks_like_run(call) else None
+        is_session = looks_like_run(call) or self._values.leaf_kinds(first) & FETCHABLE
+        return "SESSION" if is_session and "strategy" not in last_name(owner) else None
+
+    def fetching(self, node: ast.AST) -> Run | None:
+        """The run of which this very expression is the fetch."""
+        above = parent(node)
+        call = parent(above) if isinstance(above, ast.Attribute | ast.keyword) else above
+        run = self.at(call)
+        return run if run and run.fetches is node else None
+
+    def is_fetched(self, node: ast.AST) -> bool:
+        return bool(self.uses([node], None).runs)
+
+    def uses(self, sources: list[ast.AST], lifetime: ast.AST | None) -> Uses:
+        """Follow values within their scope. One that a container keeps beyond the lifetime, a
+        loop or a function, escapes."""
+        found = Uses()
+        seen = set(sources)
+        pending = list(reversed(sources))
+        while pending:
+            node = pending.pop()
+            for following in self._next(node, lifetime, found):
+                if scope_of(following) is not scope_of(node):
+                    found.escapes.append(following)
+                elif following not in seen:
+                    seen.add(following)
+                    pending.append(following)
+        return found
+
+    def _next(self, node: ast.AST, lifetime: ast.AST | None, found: Uses) -> Iterator[ast.AST]:
+        above = parent(node)
+        call = call_taking(node)
+        if run := self.fetching(node):
+            found.runs.setdefault(run, []).append(node)
+        elif isinstance(above, ast.Attribute) and above.attr in _DESCRIPTIONS:
+            found.described.append(above)
+        elif _is_inert(node, above):
+            return
+        elif self._repacks(node, above):
+            yield above
+        elif isinstance(above, ast.Attribute) and above.attr in _PARTS | {"items"}:
+            yield parent(above) if receiver(parent(above)) is node else above
+        elif isinstance(above, ast.Assign | ast.For | ast.comprehension):
+            for target in above.targets if isinstance(above, ast.Assign) else [above.target]:
+                yield from self._stored(target, lifetime, found)
+        elif isinstance(above, ast.AugAssign) and self._values.is_only(above.target, CONTAINERS):
+            yield from self._kept_in(above.target, lifetime, found)
+        elif call and isinstance(call.func, ast.Name) and call.func.id in _REPACKING:
+            yield call
+        elif call and (holder := receiver(call)) and last_name(call.func) in ADDING:
+            yield from self._kept_in(holder, lifetime, found)
+        else:
+            found.escapes.append(node)
+
+    def _repacks(self, node: ast.AST, above: ast.AST) -> bool:
+        if isinstance(above, ast.Subscript):
+            return above.value is node and not self._values.is_tensor(node)
+        if isinstance(above, ast.BinOp):
+            return self._values.is_only(above, CONTAINERS)
+        return isinstance(above, Display | Comprehension | ast.Starred | ast.IfExp)
+
+    def _stored(self, target: ast.expr, lifetime: ast.AST | None, found: Uses) -> Iterator[ast.AST]:
+        if isinstance(target, ast.Tuple | ast.List):
+            for part in target.elts:
+                yield from self._stored(part, lifetime, found)
+        elif isinstance(target, ast.Subscript):
+            yield from self._kept_in(target.value, lifetime, found)
+        elif reads := self._program.calls.reads_of(target):
+            yield from reads
+        elif not isinstance(target, ast.Name):
+            found.escapes.append(target)
+
+    def _kept_in(self, holder: ast.expr, lifetime: ast.AST | None, found: Uses) -> list[ast.AST]:
+        bindings = reaching(holder).bindings if isinstance(holder, ast.Name) else frozenset()
+        is_short_lived = bindings and all(
+            not isinstance(binding, ast.arg) and (not lifetime or is_within(binding, lifetime))
+            for binding in bindings
+        )
+        if not is_short_lived:
+            found.escapes.append(holder)
+            return []
+        return [use for binding in bindings for use in self._program.calls.uses(binding)]
+
+
+def _is_inert(node: ast.AST, above: ast.AST) -> bool:
+    """Whether the use does not depend on which op the value is."""
+    match above:
+        case ast.Expr() | ast.Delete() | ast.Compare(ops=[ast.Is() | ast.IsNot()]):
+            return True
+        case ast.Dict():
+            return node in above.keys
+        case ast.Subscript():
+            return not is_load(above)
+        case ast.Attribute():
+            return above.attr in ADDING
+        case ast.AugAssign():
+            return False
+    return isinstance(above, ast.Call) and last_name(above.func) == "len"

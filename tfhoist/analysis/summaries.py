@@ -1,0 +1,165 @@
+"""What a function, or a stretch of code, does once the functions that it calls are counted."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from tfhoist.analysis.actions import Action
+from tfhoist.analysis.calls import in_source_order
+from tfhoist.analysis.guards import is_built_once, is_cached
+from tfhoist.analysis.scopes import Scope, scope_of
+from tfhoist.analysis.tree import arguments, end, start
+from tfhoist.catalog.model import Kind
+
+if TYPE_CHECKING:
+    from tfhoist.analysis.program import Program
+
+_PROPERTY = re.compile(r"(?:property|define_scope)\b.*\s+(?:@.*\s+)*def (\w+)")
+
+
+class Build(NamedTuple):
+    node: ast.AST
+    action: Action
+
+
+class Extent:
+    """Some code of one scope, with every function that may run while it does."""
+
+    def __init__(self, program: Program, roots: Sequence[ast.AST], whole: Sequence[Scope] = ()):
+        self._program = program
+        self.roots = roots
+        self._whole = whole
+
+    def holds_directly(self, node: ast.AST) -> bool:
+        return any(
+            scope_of(node) is scope_of(root)
+            and start(root) <= start(node)
+            and end(node) <= end(root)
+            for root in self.roots
+        )
+
+    def holds(self, node: ast.AST) -> bool:
+        return self.holds_directly(node) or scope_of(node) in self.functions
+
+    @cached_property
+    def own_operations(self) -> list[ast.AST]:
+        operations = scope_of(self.roots[0]).body.operations if self.roots else []
+        return [node for node in operations if self.holds_directly(node)]
+
+    @cached_property
+    def functions(self) -> dict[Scope, None]:
+        summaries = self._program.summaries
+        found = dict.fromkeys(self._whole)
+        for node in self.own_operations:
+            found.update(dict.fromkeys(summaries.entered(node)))
+        for root in self.roots:
+            inner = scope_of(root).body.children
+            found.update(dict.fromkeys(s for s in inner if self.holds_directly(s.node)))
+            found.update(dict.fromkeys(self._generators(root)))
+        pending = list(found)
+        for function in pending:
+            fresh = [callee for callee in summaries.callees(function) if callee not in found]
+            found.update(dict.fromkeys(fresh))
+            pending += fresh
+        return found
+
+    def _generators(self, root: ast.AST) -> Iterator[Scope]:
+        """A generator that was made earlier runs whenever it is advanced."""
+        for name, loads in scope_of(root).body.loads.items():
+            use = next((load for load in loads if self.holds_directly(load)), None)
+            for value in self._program.values.of(use) if use and name != "self" else ():
+                if value.kind is Kind.STREAM and isinstance(value.ref, Scope):
+                    yield value.ref
+
+    @cached_property
+    def operations(self) -> list[ast.AST]:
+        inner = [node for function in self.functions for node in function.body.operations]
+        return [*self.own_operations, *inner]
+
+    @cached_property
+    def actions(self) -> list[Build]:
+        """Its calls into TensorFlow."""
+        of = self._program.actions.of
+        calls = (node for node in self.operations if isinstance(node, ast.Call))
+        return [Build(call, action) for call in calls if (action := of(call))]
+
+
+class Summaries:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._callees: dict[Scope, list[Scope]] = {}
+        self._builds: dict[Scope, list[Build]] = {}
+        self._extents: dict[ast.AST, Extent] = {}
+
+    @cached_property
+    def _properties(self) -> frozenset[str]:
+        texts = (module.source.text for module in self._program.project.modules.values())
+        return frozenset(name for text in texts if "@" in text for name in _PROPERTY.findall(text))
+
+    def called(self, node: ast.AST) -> list[Scope]:
+        """The project's functions that a call, or the read of a property, enters itself."""
+        if isinstance(node, ast.Call) or getattr(node, "attr", None) in self._properties:
+            calls = in_source_order(self._program.calls.callees(node))
+            return list(dict.fromkeys(call.function for call in calls))
+        return []
+
+    def handed(self, node: ast.AST) -> list[Scope]:
+        """The project's functions that a call is given as arguments."""
+        found = {
+            value.ref
+            for given in (arguments(node) if isinstance(node, ast.Call) else ())
+            if isinstance(given, ast.Name | ast.Attribute | ast.Lambda)
+            for value in self._program.values.of(given)
+            if value.kind in (Kind.FUNCTION, Kind.METHOD)
+        }
+        return sorted(found, key=lambda function: start(function.node))
+
+    def entered(self, node: ast.AST) -> list[Scope]:
+        if not isinstance(node, ast.Call):
+            return self.called(node)
+        traced = self._program.values.of(node.func) if isinstance(node.func, ast.Name) else ()
+        inside = [value.ref for value in traced if value.kind is Kind.TRACED and value.ref]
+        return self.called(node) + self.handed(node) + inside
+
+    def callees(self, function: Scope) -> list[Scope]:
+        if function not in self._callees:
+            entered = [s for node in function.body.operations for s in self.entered(node)]
+            nested = function.body.children if function.is_function else []
+            self._callees[function] = list(dict.fromkeys([*entered, *nested]))
+        return self._callees[function]
+
+    def extent(self, node: ast.AST) -> Extent:
+        """The extent of a loop, a statement or the body of a function."""
+        if node not in self._extents:
+            function = node.__dict__.get("opened")
+            roots, whole = ([], [function]) if function else ([node], [])
+            self._extents[node] = Extent(self._program, roots, whole)
+        return self._extents[node]
+
+    def builds(self, node: ast.AST) -> list[Build]:
+        """The ops that an expression builds each time, by itself or in functions that run none."""
+        action = self._program.actions.of(node)
+        if action:
+            return [Build(node, action)] if action.builds else []
+        called = self.called(node)
+        if any(map(self._program.repetition.is_running, called)):
+            return []
+        return [build for function in called for build in self.built_by(function)]
+
+    def built_by(self, function: Scope) -> list[Build]:
+        if function not in self._builds:
+            self._builds[function] = []
+            if not is_cached(function):
+                self._builds[function] = list(dict.fromkeys(self._built_by(function)))
+        return self._builds[function]
+
+    def _built_by(self, function: Scope) -> Iterator[Build]:
+        repetition = self._program.repetition
+        for node in function.body.operations:
+            builds = self.builds(node)
+            if builds and not is_built_once(node) and not repetition.is_on_own_graph(node):
+                yield from builds

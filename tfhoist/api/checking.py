@@ -1,0 +1,67 @@
+"""`check`: report what repeats, and change nothing."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+
+from tfhoist.api.grouping import Group, plan_work
+from tfhoist.api.other_languages import repair_other_languages
+from tfhoist.api.surveying import Survey, load
+from tfhoist.api.working import Pace, each_result
+from tfhoist.errors import FileError
+from tfhoist.findings import CheckResult, Finding
+from tfhoist.rules.reference import RULES
+from tfhoist.sources import Settings, load_settings
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+
+def check(paths: Paths, **settings: object) -> CheckResult:
+    """The findings in these files and folders. Keywords override `[tool.tfhoist]`."""
+    listed = as_paths(paths)
+    return check_with(listed, settings_for(listed, **settings))
+
+
+def as_paths(paths: Paths) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
+
+
+def settings_for(paths: list[Path], **overrides: object) -> Settings:
+    """The settings nearest to the first path."""
+    first = Path(os.path.abspath(paths[0] if paths else "."))
+    folder = first if os.path.isdir(first) else first.parent
+    return load_settings(folder, [rule.name for rule in RULES], **overrides)
+
+
+def check_with(paths: Iterable[Path], settings: Settings, pace: Pace | None = None) -> CheckResult:
+    work = plan_work(paths, settings)
+    others = repair_other_languages(work.other_languages, settings, only=())
+    parts = each_result(partial(_check_group, settings=settings), work.groups, pace or Pace())
+    return merged([*parts, *work.errors, others.original])
+
+
+def _check_group(group: Group, settings: Settings) -> CheckResult:
+    modules, errors = load(group)
+    survey = Survey(group, modules, settings, dict.fromkeys(group.targets))
+    return CheckResult(tuple(survey.findings), tuple(errors), len(group.targets))
+
+
+def merged(parts: Iterable[CheckResult | FileError]) -> CheckResult:
+    results = [CheckResult((), (p,), 0) if isinstance(p, FileError) else p for p in parts]
+    return CheckResult(
+        in_order(finding for result in results for finding in result.findings),
+        tuple(sorted((error for result in results for error in result.errors), key=str)),
+        sum(result.files_checked for result in results),
+        tuple(notice for result in results for notice in result.notices),
+    )
+
+
+def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    def position(finding: Finding) -> tuple[Path, int, int, int]:
+        place = finding.place
+        return place.path, place.cell or 0, place.line, place.column
+
+    return tuple(sorted(findings, key=position))

@@ -1,0 +1,78 @@
+"""`fix`: plan the repair in memory, and then write it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from tfhoist.api.checking import Paths, as_paths, in_order, merged, settings_for
+from tfhoist.api.grouping import plan_work
+from tfhoist.api.other_languages import repair_other_languages
+from tfhoist.api.settling import repair_group
+from tfhoist.api.working import Pace, each_result
+from tfhoist.errors import FileError
+from tfhoist.findings import CheckResult, Repair
+from tfhoist.sources import Change, Settings, write_changes
+
+
+def fix(paths: Paths, *, write: bool = True, **settings: object) -> Repair:
+    """Apply the safe fixes to these files and folders. Keywords override `[tool.tfhoist]`."""
+    listed = as_paths(paths)
+    repair = plan_repair(listed, settings_for(listed, **settings))
+    return write_repair(repair) if write else repair
+
+
+def plan_repair(
+    paths: Iterable[Path],
+    settings: Settings,
+    only: Collection[str] | None = None,
+    pace: Pace | None = None,
+) -> Repair:
+    """What `fix` would do. With `only`, just the fixes that have those ids."""
+    work = plan_work(paths, settings)
+    job = partial(repair_group, settings=settings, only=only)
+    parts = [
+        Repair(errors=(p,), original=CheckResult((), (p,), 0)) if isinstance(p, FileError) else p
+        for p in (*each_result(job, work.groups, pace or Pace()), *work.errors)
+    ]
+    parts.append(repair_other_languages(work.other_languages, settings, only))
+    return Repair(
+        tuple(sorted((c for part in parts for c in part.changes), key=lambda c: c.before.path)),
+        tuple(fix for part in parts for fix in part.fixes),
+        in_order(finding for part in parts for finding in part.fixed),
+        in_order(finding for part in parts for finding in part.left),
+        tuple(sorted((error for part in parts for error in part.errors), key=str)),
+        merged(part.original for part in parts),
+    )
+
+
+def write_repair(repair: Repair) -> Repair:
+    """Write the changes. The result tells what was really written."""
+    errors: list[FileError] = []
+    unwritten: set[Path] = set()
+    for changes in _linked(repair):
+        if failures := write_changes([changes]):
+            errors += failures
+            unwritten.update(change.before.path for change in changes)
+    left = [finding for finding in repair.left if finding.place.path not in unwritten]
+    left += [finding for finding in repair.original.findings if finding.place.path in unwritten]
+    return replace(
+        repair,
+        changes=tuple(c for c in repair.changes if c.before.path not in unwritten),
+        fixes=tuple(fix for fix in repair.fixes if unwritten.isdisjoint(fix.edits)),
+        fixed=tuple(f for f in repair.fixed if f.place.path not in unwritten),
+        left=in_order(left),
+        errors=(*repair.errors, *errors),
+    )
+
+
+def _linked(repair: Repair) -> list[list[Change]]:
+    """Files that share a fix are written together or not at all."""
+    groups = {change.before.path: [change] for change in repair.changes}
+    for fix in repair.fixes:
+        if len(fix.edits) > 1:
+            joined = {c.before.path: c for path in fix.edits for c in groups.get(path, ())}
+            groups.update(dict.fromkeys(joined, list(joined.values())))
+    return list({id(changes): changes for changes in groups.values()}.values())

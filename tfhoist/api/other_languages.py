@@ -1,0 +1,51 @@
+"""Java and its build files, which bypass the Python analysis."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from pathlib import Path
+
+from tfhoist.errors import FileError
+from tfhoist.findings import CheckResult, Repair
+from tfhoist.sources import Change, Settings, read_source
+
+
+def repair_other_languages(
+    paths: list[Path], settings: Settings, only: Collection[str] | None
+) -> Repair:
+    if not paths:
+        return Repair()
+    from tfhoist import java
+
+    sources, errors = {}, []
+    for path in paths:
+        try:
+            sources[path] = read_source(path)
+        except FileError as error:
+            errors.append(error)
+    findings, offered, failures = java.survey(list(sources.values()))
+    findings = [finding for finding in findings if settings.wants(finding.rule)]
+    wanted = {f.fix_id for f in findings if f.fix == "safe" or settings.unsafe_fixes}
+    fixes = [fix for fix in offered if fix.id in wanted and (only is None or fix.id in only)]
+    changes = [
+        Change(sources[path], sources[path].edited(edits))
+        for fix in fixes
+        for path, edits in fix.edits.items()
+    ]
+    changed = {change.after.path for change in changes}
+    left = [finding for finding in findings if finding.place.path not in changed]
+    left += [f for f in java.survey([c.after for c in changes])[0] if settings.wants(f.rule)]
+    notices = []
+    if skipped := java.skipped(list(sources.values())):
+        count = "1 Java file was" if len(skipped) == 1 else f"{len(skipped)} Java files were"
+        notices.append(f'{count} skipped. To include Java: pip install "tfhoist[java]"')
+    errors += failures
+    ids = {fix.id for fix in fixes}
+    return Repair(
+        tuple(changes),
+        tuple(fixes),
+        tuple(finding for finding in findings if finding.fix_id in ids),
+        tuple(left),
+        tuple(errors),
+        CheckResult(tuple(findings), tuple(errors), len(paths), tuple(notices)),
+    )

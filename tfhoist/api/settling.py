@@ -1,0 +1,156 @@
+"""Fix a group again and again, in memory, until nothing more changes."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from tfhoist.analysis.scopes import Module
+from tfhoist.api.grouping import Group
+from tfhoist.api.surveying import Survey, load
+from tfhoist.errors import FileError
+from tfhoist.findings import CheckResult, Finding, Fix, Repair
+from tfhoist.rules.model import Refusal
+from tfhoist.sources import Change, Edit, Settings, Source
+
+# Each round fixes at least one of the findings that share a statement.
+_MAX_ROUNDS = 40
+
+
+def repair_group(group: Group, settings: Settings, only: Collection[str] | None) -> Repair:
+    return _Settling(group, settings, only).repair()
+
+
+class _Settling:
+    def __init__(self, group: Group, settings: Settings, only: Collection[str] | None) -> None:
+        self._group, self._settings, self._only = group, settings, only
+        self._modules, self._errors = load(group)
+        self._fixes: list[Fix] = []
+        self._fixed: list[Finding] = []
+        self._failures: dict[str, str] = {}
+        self._originals: dict[str, Finding] = {}
+
+    def repair(self) -> Repair:
+        before = {path: module.source for path, module in self._modules.items()}
+        survey = self._survey(self._group.targets)
+        self._originals = {finding.fingerprint: finding for finding in survey.findings}
+        original = CheckResult(tuple(survey.findings), (*self._errors,), len(self._group.targets))
+        watched = {finding.place.path for finding in survey.findings}
+        for _ in range(_MAX_ROUNDS):
+            changed = self._apply(survey)
+            if not changed:
+                break
+            watched |= changed
+            survey = self._survey(sorted(watched))
+        else:
+            cause = "the fixes do not settle, so none was made; please report this"
+            errors = (*self._errors, FileError(min(changed), cause))
+            return Repair(left=original.findings, errors=errors, original=original)
+        after = {path: module.source for path, module in self._modules.items()}
+        return Repair(
+            tuple(Change(old, after[path]) for path, old in before.items() if old != after[path]),
+            tuple(self._fixes),
+            tuple(self._fixed),
+            tuple(map(self._left, self._identified(survey).values())),
+            tuple(self._errors),
+            original,
+        )
+
+    def _survey(self, targets: list[Path]) -> Survey:
+        return Survey(self._group, self._modules, self._settings, dict.fromkeys(targets))
+
+    def _identified(self, survey: Survey) -> dict[str, Finding]:
+        """This round's findings by their fingerprints, each under the one that it first had."""
+        taken = {finding.fingerprint for finding in self._fixed}
+        found: dict[str, Finding] = {}
+        for finding in survey.findings:
+            digest, number = finding.fingerprint.partition("-")[0], 1
+            while f"{digest}-{number}" in taken:
+                number += 1
+            taken.add(name := f"{digest}-{number}")
+            leader = found.get(finding.fix_id or "")
+            fix_id = finding.fix_id and (leader.fingerprint if leader else name)
+            found[finding.fingerprint] = replace(finding, fingerprint=name, fix_id=fix_id)
+        return found
+
+    def _left(self, finding: Finding) -> Finding:
+        if failure := self._failures.get(finding.fix_id or ""):
+            return replace(finding, fix=None, fix_id=None, reason=failure)
+        return finding
+
+    def _apply(self, survey: Survey) -> set[Path]:
+        fixes = self._wanted(survey)
+        try:
+            edited = self._edited(_compatible(fixes))
+            chosen = _compatible(fixes)
+        except FileError:
+            chosen = [fix for fix in fixes if self._is_sound_alone(fix)][:1]
+            edited = self._edited(chosen)
+        ids = {fix.id for fix in chosen}
+        found = [f for f in self._identified(survey).values() if f.fix_id in ids]
+        self._fixed += [self._as_first_seen(finding) for finding in found]
+        self._fixes += chosen
+        self._modules.update({path: Module(source) for path, source in edited.items()})
+        return set(edited)
+
+    def _as_first_seen(self, finding: Finding) -> Finding:
+        first = self._originals.get(finding.fingerprint, finding)
+        return replace(finding, place=first.place, loop=first.loop, chain=first.chain)
+
+    def _wanted(self, survey: Survey) -> list[Fix]:
+        identified = self._identified(survey)
+        plans = {
+            plan: [identified[finding.fingerprint] for finding in findings]
+            for plan, findings in survey.plans.items()
+            if self._is_wanted(identified[findings[0].fingerprint])
+        }
+        if not plans:
+            return []
+        from tfhoist.rewrites import Rewriter
+
+        rewriter = Rewriter(survey.program)
+        fixes = []
+        for plan, findings in plans.items():
+            name, safety = findings[0].fingerprint, findings[0].fix or "safe"
+            try:
+                edits = rewriter.edits(name, plan)
+                self._check_paths(edits)
+            except Refusal as refusal:
+                self._failures[name] = str(refusal)
+            else:
+                places = tuple(self._as_first_seen(finding).place for finding in findings)
+                fixes.append(Fix(name, safety, edits, places))
+        return [replace(fix, conflicts=rewriter.conflicts(fix.id)) for fix in fixes]
+
+    def _is_wanted(self, finding: Finding) -> bool:
+        is_allowed = finding.fix == "safe" or self._settings.unsafe_fixes
+        is_chosen = self._only is None or finding.fix_id in self._only
+        return is_allowed and is_chosen and finding.fix_id not in self._failures
+
+    def _check_paths(self, paths: Iterable[Path]) -> None:
+        for path in set(paths).difference(self._group.targets):
+            raise Refusal(f"the fix has to change {path.name} too, which was not given")
+
+    def _is_sound_alone(self, fix: Fix) -> bool:
+        try:
+            self._edited([fix])
+        except FileError as error:
+            self._failures[fix.id] = error.message
+        return fix.id not in self._failures
+
+    def _edited(self, fixes: list[Fix]) -> dict[Path, Source]:
+        edits: dict[Path, list[Edit]] = defaultdict(list)
+        for fix in fixes:
+            for path, own in fix.edits.items():
+                edits[path] += own
+        return {path: self._modules[path].source.edited(own) for path, own in edits.items()}
+
+
+def _compatible(fixes: list[Fix]) -> list[Fix]:
+    chosen: dict[str, Fix] = {}
+    for fix in fixes:
+        if fix.conflicts.isdisjoint(chosen):
+            chosen[fix.id] = fix
+    return list(chosen.values())

@@ -1,0 +1,127 @@
+"""One pass of the stages over a group: sources in, findings and fixes out."""
+
+from __future__ import annotations
+
+import ast
+import hashlib
+import os
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+from tfhoist.analysis.program import Program
+from tfhoist.analysis.project import Project
+from tfhoist.analysis.scopes import Module, scope_of
+from tfhoist.analysis.tree import end, start, statement_of
+from tfhoist.api.grouping import Group
+from tfhoist.errors import FileError
+from tfhoist.findings import Finding, Note, Place
+from tfhoist.rules import find_faults
+from tfhoist.rules.model import Fault, Plan, Remark
+from tfhoist.sources import Settings, read_source
+
+
+def load(group: Group) -> tuple[dict[Path, Module], list[FileError]]:
+    """The modules of a group. Only a file that was asked for has its errors reported."""
+    modules, errors = {}, []
+    targets = set(group.targets)
+    for path in group.imported if group.uses_tensorflow else group.targets:
+        try:
+            source = read_source(path)
+        except FileError as error:
+            errors += [error] if path in targets else []
+        else:
+            if group.uses_tensorflow:
+                modules[path] = Module(source)
+    return modules, errors
+
+
+class Survey:
+    def __init__(
+        self,
+        group: Group,
+        modules: dict[Path, Module],
+        settings: Settings,
+        targets: Collection[Path],
+    ) -> None:
+        project = Project(modules.values(), group.layout, group.imported)
+        self.program = Program(project, group.root, settings.target_tf)
+        self._root = group.root
+        self._seen: Counter[str] = Counter()
+        asked = [modules[path] for path in targets if path in modules]
+        faults = [
+            fault
+            for fault in (find_faults(self.program, asked) if asked else ())
+            if settings.wants(fault.rule)
+            and scope_of(fault.node).module.source.path in targets
+            and not _is_silenced(fault)
+        ]
+        faults.sort(key=lambda f: (scope_of(f.node).module.source.path, start(f.node), f.rule))
+        self.findings: list[Finding] = []
+        self.plans: dict[Plan, list[Finding]] = defaultdict(list)
+        for fault in faults:
+            finding = self._finding(fault)
+            if fault.plan:
+                first = next(iter(self.plans[fault.plan]), finding)
+                finding = replace(finding, fix_id=first.fingerprint)
+                self.plans[fault.plan].append(finding)
+            self.findings.append(finding)
+
+    def _finding(self, fault: Fault) -> Finding:
+        plan = fault.plan
+        return Finding(
+            fault.rule,
+            _place(fault.node),
+            fault.message,
+            fault.advice,
+            self._fingerprint(fault),
+            _note(fault.loop) if fault.loop else None,
+            tuple(map(_note, fault.chain)),
+            fix=plan and ("unsafe" if plan.assumption else "safe"),
+            reason=plan.assumption if plan else fault.reason,
+        )
+
+    def _fingerprint(self, fault: Fault) -> str:
+        scope = scope_of(fault.node)
+        path = Path(os.path.relpath(scope.module.source.path, self._root)).as_posix()
+        code = "".join(scope.module.source.spelling(*_span(fault.node)).split())
+        text = "\n".join((fault.rule, path, scope.qualified_name, code))
+        digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+        self._seen[digest] += 1
+        return f"{digest}-{self._seen[digest]}"
+
+
+def _span(node: ast.AST) -> tuple[int, int]:
+    """Of a compound statement, only the first line."""
+    module = scope_of(node).module
+    first, last = module.span(node)
+    if isinstance(node, ast.stmt) and hasattr(node, "body"):
+        last = first + len(module.source.text[first:last].partition("\n")[0].rstrip())
+    return first, last
+
+
+def _place(node: ast.AST) -> Place:
+    source = scope_of(node).module.source
+    first, last = _span(node)
+    opening, closing = source.locate(first), source.locate(last)
+    return Place(source.path, *opening[:2], *closing[:2], opening.cell, source.line_text(first))
+
+
+def _note(remark: Remark) -> Note:
+    return Note(_place(remark[0]), remark[1])
+
+
+def _is_silenced(fault: Fault) -> bool:
+    for node in (fault.node, *fault.covers):
+        source = scope_of(node).module.source
+        comments = source.suppressions() if "tfhoist" in source.text else {}
+        statement = statement_of(node)
+        first, last = start(statement)[0], end(statement)[0]
+        first = min([first, *(d.lineno for d in getattr(statement, "decorator_list", ()))])
+        if body := getattr(statement, "body", None):
+            last = max(statement.lineno, body[0].lineno - 1)
+        for line, rules in comments.items():
+            if first <= line <= last and (rules is None or fault.rule in rules):
+                return True
+    return False

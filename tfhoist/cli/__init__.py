@@ -1,0 +1,45 @@
+"""The commands. Each loads its stages when it runs, so that the others cost nothing."""
+
+from __future__ import annotations
+
+import sys
+from typing import Annotated
+
+import typer
+
+import tfhoist
+from tfhoist.cli.check import check
+from tfhoist.cli.explain import explain
+from tfhoist.cli.fix import fix
+from tfhoist.errors import TfhoistError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(check)
+app.command()(fix)
+app.command()(explain)
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"tfhoist {tfhoist.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Find TensorFlow graph construction that repeats at run time, and move it out."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="tfhoist")
+    except TfhoistError as error:
+        from tfhoist.report.diagnostics import show
+
+        show([[("error", "bold red"), (f": {line}", "")] for line in [str(error)]], sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,47 @@
+"""`tfhoist check`."""
+
+import sys
+from pathlib import Path
+
+import typer
+
+from tfhoist.cli import options
+
+
+def check(
+    paths: options.Paths = None,
+    output_format: options.OutputFormat = options.Format.text,
+    select: options.Select = None,
+    ignore: options.Ignore = None,
+    exclude: options.Exclude = None,
+    target_tf: options.TargetTf = None,
+    jobs: options.Jobs = None,
+    exit_zero: options.ExitZero = False,
+) -> None:
+    """Report graph construction that repeats. Change nothing."""
+    from tfhoist.api.checking import check_with, settings_for
+    from tfhoist.api.working import Pace
+    from tfhoist.report import diagnostics
+
+    paths = paths or [Path()]
+    settings = settings_for(
+        paths,
+        select=select or None,
+        ignore=ignore or None,
+        exclude=exclude or None,
+        target_tf=target_tf,
+    )
+    result = check_with(paths, settings, Pace(jobs, options.progress_line()))
+    diagnostics.show(diagnostics.error_lines(result.errors, result.notices), sys.stderr)
+    if output_format is options.Format.json:
+        import json
+
+        from tfhoist.report.json_report import findings_object
+
+        print(json.dumps(findings_object(result.findings, result.errors), indent=2))
+    else:
+        lines = [line for f in result.findings for line in diagnostics.finding_lines(f)]
+        has_errors = bool(result.errors)
+        summary = diagnostics.check_summary(result.findings, result.files_checked, has_errors)
+        diagnostics.show([*lines, summary])
+    raise typer.Exit(2 if result.errors else int(bool(result.findings) and not exit_zero))

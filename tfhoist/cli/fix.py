@@ -1,0 +1,88 @@
+"""`tfhoist fix`."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tfhoist.cli import options
+
+if TYPE_CHECKING:
+    from tfhoist.findings import Repair
+
+
+def fix(
+    paths: options.Paths = None,
+    diff: Annotated[
+        bool, typer.Option("--diff", "--dry-run", help="Print a patch, and write nothing.")
+    ] = False,
+    unsafe_fixes: Annotated[
+        bool | None,
+        typer.Option(
+            "--unsafe-fixes/--no-unsafe-fixes",
+            help="Also apply the fixes that rest on something the source does not show.",
+            show_default=False,
+        ),
+    ] = None,
+    output_format: options.OutputFormat = options.Format.text,
+    select: options.Select = None,
+    ignore: options.Ignore = None,
+    exclude: options.Exclude = None,
+    target_tf: options.TargetTf = None,
+    jobs: options.Jobs = None,
+    exit_zero: options.ExitZero = False,
+) -> None:
+    """Apply the safe fixes, and report what is left."""
+    from tfhoist.api.checking import settings_for
+    from tfhoist.api.fixing import plan_repair, write_repair
+    from tfhoist.api.working import Pace
+
+    paths = paths or [Path()]
+    settings = settings_for(
+        paths,
+        select=select or None,
+        ignore=ignore or None,
+        exclude=exclude or None,
+        target_tf=target_tf,
+        unsafe_fixes=unsafe_fixes,
+    )
+    repair = plan_repair(paths, settings, pace=Pace(jobs, options.progress_line()))
+    if not diff:
+        repair = write_repair(repair)
+    _report(repair, diff, output_format)
+    is_pending = repair.left or (diff and repair.changes)
+    raise typer.Exit(2 if repair.errors else int(bool(is_pending) and not exit_zero))
+
+
+def _report(repair: Repair, diff: bool, output_format: options.Format) -> None:
+    from tfhoist.report import diagnostics
+    from tfhoist.sources import unified_diff
+
+    diagnostics.show(diagnostics.error_lines(repair.errors, repair.original.notices), sys.stderr)
+    patch = b"".join(unified_diff(change, Path.cwd()) for change in repair.changes if diff)
+    if output_format is options.Format.json:
+        import json
+
+        from tfhoist.report.json_report import findings_object
+
+        report = findings_object(repair.left, repair.errors, repair.fixed)
+        if diff:
+            report["patch"] = patch.decode(errors="surrogateescape")
+        print(json.dumps(report, indent=2))
+        return
+    # A dry run keeps standard output for the patch alone.
+    stream = sys.stderr if diff else sys.stdout
+    label = "[*]" if diff else "[fixed]"
+    diagnostics.show(
+        (line for f in repair.fixed for line in diagnostics.finding_lines(f, label)), stream
+    )
+    if patch and sys.stdout.isatty():
+        diagnostics.show([*diagnostics.patch_lines(patch), []])
+    elif patch:
+        sys.stdout.buffer.write(patch)
+        sys.stdout.buffer.flush()
+    left = [line for finding in repair.left for line in diagnostics.finding_lines(finding)]
+    diagnostics.show([*left, diagnostics.fix_summary(repair, diff)], stream)

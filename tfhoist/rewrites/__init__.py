@@ -1,0 +1,55 @@
+"""Plans in, edits out. One file writes each kind of plan."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from tfhoist.analysis.program import Program
+from tfhoist.analysis.tree import block_of
+from tfhoist.rewrites.workspace import Namer, Workspace
+from tfhoist.rules.model import Plan
+from tfhoist.sources import Edit
+
+_WRITERS: dict[type[Plan], Callable[[Any, Workspace], None]] = {}
+
+
+class Rewriter:
+    """Writes the fixes of one round."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._names = Namer(program)
+        self._edits: dict[str, dict[Path, tuple[Edit, ...]]] = {}
+        self._removed: dict[str, set[ast.stmt]] = {}
+
+    def edits(self, fix_id: str, plan: Plan) -> dict[Path, tuple[Edit, ...]]:
+        workspace = Workspace(self._program, self._names)
+        _WRITERS[type(plan)](plan, workspace)
+        editors = workspace.editors.values()
+        self._edits[fix_id] = {e.module.source.path: tuple(e.edits()) for e in editors}
+        self._removed[fix_id] = {statement for e in editors for statement in e.removed}
+        return self._edits[fix_id]
+
+    def conflicts(self, fix_id: str) -> frozenset[str]:
+        """The fixes that touch the same text, or with which it could leave a block empty."""
+        everything = set().union(*self._removed.values())
+        blocks = map(block_of, self._removed[fix_id])
+        emptied = {s for block in blocks if everything.issuperset(block) for s in block}
+        return frozenset(
+            other
+            for other, edits in self._edits.items()
+            if other != fix_id
+            and (self._removed[other] & emptied or _overlap(self._edits[fix_id], edits))
+        )
+
+
+def _overlap(one: dict[Path, tuple[Edit, ...]], other: dict[Path, tuple[Edit, ...]]) -> bool:
+    return any(
+        (mine.start < theirs.end and theirs.start < mine.end) or mine == theirs
+        for path in one.keys() & other.keys()
+        for mine in one[path]
+        for theirs in other[path]
+    )

@@ -1,0 +1,266 @@
+"""Turn changes to nodes and statements into edits that touch no other byte."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import defaultdict
+
+from tfhoist.analysis.scopes import Module
+from tfhoist.analysis.tree import block_of, parent
+from tfhoist.sources import Edit
+
+# Text on its way to an edit has no margin. These two stand for one level of the file's own
+# indent, and for a line break inside a string, after which nothing may be added.
+INDENT = "\x01"
+_BREAK_IN_STRING = "\x02"
+_MARGIN = re.compile(r"[ \t\f]*")
+
+
+def indented(text: str) -> str:
+    return "\n".join(INDENT + line if line else line for line in text.split("\n"))
+
+
+def with_string_breaks(text: str) -> str:
+    """Rendered code as a parser has to see it."""
+    return text.replace(_BREAK_IN_STRING, "\n")
+
+
+class Editor:
+    """The changes that one fix makes to one module."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self._text = module.source.text
+        self._substitutes: dict[tuple[int, int], str] = {}
+        self._before: dict[ast.stmt, list[str]] = defaultdict(list)
+        self._after: dict[ast.stmt, list[str]] = defaultdict(list)
+        self._instead: dict[ast.stmt, str] = {}
+        self._moved: set[ast.stmt] = set()
+
+    @property
+    def removed(self) -> set[ast.stmt]:
+        return {statement for statement, text in self._instead.items() if not text}
+
+    def substitute(self, node: ast.AST, text: str) -> None:
+        """Replace an expression, in place and in whatever is rendered from now on."""
+        self._substitutes[self.module.span(node)] = text
+
+    def substitute_span(self, start: int, end: int, text: str) -> None:
+        self._substitutes[start, end] = text
+
+    def render(self, node: ast.AST) -> str:
+        """A node's code with the substitutions so far. Later lines keep their margin."""
+        return self._rendered(*self._span(node), node)
+
+    def expression(self, node: ast.AST, new_column: int | None = None) -> str:
+        """An expression's code, ready to stand after the `=` of another statement."""
+        text = self.render(node)
+        if "\n" not in text:
+            return text
+        first, *rest = text.split("\n")
+        if _breaks_outside_brackets(text):
+            first, rest[-1] = f"({first}", f"{rest[-1]})"
+        line = self._line_start(self._span(node)[0])
+        margin = self._margin_at(line)
+        rest = [_without_margin(later, margin) for later in rest]
+        if new_column is not None and not first.rstrip().endswith(("(", "[", "{")):
+            # Lines that were aligned with an opening bracket stay so.
+            shift = new_column - (self._span(node)[0] - line - len(margin))
+            rest = [_shifted(later, shift) for later in rest]
+        return "\n".join([first, *rest])
+
+    def take(self, statement: ast.stmt) -> str:
+        """A statement with its comments and without its margin, to be put elsewhere."""
+        self._moved.add(statement)
+        start, end = self._span(statement)
+        if self._has_own_lines(statement):
+            start, end = self._comments_start(statement), self._line_end(end)
+        margin = self.margin(statement)
+        lines = self._rendered(start, end, statement).split("\n")
+        return "\n".join(_without_margin(line, margin) for line in lines)
+
+    def insert_before(self, statement: ast.stmt, text: str) -> None:
+        self._before[statement].append(text)
+
+    def insert_after(self, statement: ast.stmt, text: str) -> None:
+        self._after[statement].append(text)
+
+    def replace(self, statement: ast.stmt, text: str) -> None:
+        self._instead[statement] = text
+
+    def remove(self, statement: ast.stmt) -> None:
+        self._instead.setdefault(statement, "")
+
+    def margin(self, statement: ast.AST) -> str:
+        """The indent that the statement has, or would have on a line of its own."""
+        first = block_of(statement)[0]
+        if self._starts_line(statement) or self._starts_line(first):
+            own = statement if self._starts_line(statement) else first
+            return self._margin_at(self._line_start(self._span(own)[0]))
+        outer = self._margin_at(self._line_start(self._span(parent(statement))[0]))
+        return outer + self._indent_unit(outer)
+
+    def edits(self) -> list[Edit]:
+        changed = {*self._before, *self._after, *self._instead}
+        for statement in self.removed:
+            block = block_of(statement)
+            if not any(map(self._pieces, block)):
+                self._instead[block[0]] = "pass"
+        edits = []
+        for line in {tuple(self._same_line(statement)) for statement in changed}:
+            edits += self._edit_line(line)
+        for (start, end), text in sorted(self._substitutes.items(), key=_outermost_first):
+            if not any(edit.start <= start and end <= edit.end for edit in edits):
+                edits.append(Edit(start, end, text))
+        return [Edit(e.start, e.end, with_string_breaks(e.text)) for e in sorted(edits, key=_order)]
+
+    def _pieces(self, statement: ast.stmt) -> list[str]:
+        own = self._instead.get(statement)
+        if own is None:
+            own = self.render(statement) if not hasattr(statement, "body") else "..."
+        around = [*self._before.get(statement, ()), own, *self._after.get(statement, ())]
+        return [piece for piece in around if piece]
+
+    def _edit_line(self, line: tuple[ast.stmt, ...]) -> list[Edit]:
+        first = line[0]
+        margin = self.margin(first)
+        if len(line) == 1 and self._has_own_lines(first):
+            return self._edit_statement(first, margin)
+        start, end = self._span(first)[0], self._span(line[-1])[1]
+        pieces = [piece for statement in line for piece in self._pieces(statement)]
+        if not pieces:
+            return [Edit(self._line_start(start), self._next_line(end), "")]
+        if not any("\n" in piece or re.match(r"(for|if|with)\b|#", piece) for piece in pieces):
+            return [Edit(start, end, "; ".join(pieces))]
+        text = self._placed("\n".join(pieces), margin).rstrip("\n")
+        if self._starts_line(first):
+            return [Edit(self._line_start(start), end, text)]
+        return [Edit(len(self._text[:start].rstrip(" \t\\\n")), end, "\n" + text)]
+
+    def _edit_statement(self, statement: ast.stmt, margin: str) -> list[Edit]:
+        start, end = self._span(statement)
+        top, bottom = self._comments_start(statement), self._next_line(end)
+        before = "".join(self._placed(text, margin) for text in self._before.get(statement, ()))
+        after = "".join(self._placed(text, margin) for text in self._after.get(statement, ()))
+        if after and not self._text[:bottom].endswith("\n"):
+            after = "\n" + after.removesuffix("\n")
+        edits = [Edit(bottom, bottom, after)] if after else []
+        text = self._instead.get(statement)
+        if text is None:
+            return [Edit(top, top, before), *edits] if before else edits
+        if statement in self._moved or not text:
+            return [Edit(top, bottom, before + (text and self._placed(text, margin))), *edits]
+        own = Edit(start, end, self._placed(text, margin)[len(margin) : -1])
+        return [Edit(top, top, before), own, *edits] if before else [own, *edits]
+
+    def _placed(self, text: str, margin: str) -> str:
+        lines = text.replace(INDENT, self._indent_unit(margin)).split("\n")
+        return "".join(f"{margin}{line}\n" if line.strip() else "\n" for line in lines)
+
+    def _indent_unit(self, margin: str) -> str:
+        if margin.endswith("\t"):
+            return "\t"
+        match = re.search(r"^\w.*:[ \t]*\n(?:[ \t]*\n)*([ \t]+)\w", self._text, re.MULTILINE)
+        unit = match[1] if match else "    "
+        return "    " if margin and "\t" in unit else unit
+
+    def _rendered(self, start: int, end: int, node: ast.AST) -> str:
+        spelled = list(self.module.source.spelling(start, end))
+        for inner in ast.walk(node) if "\n" in spelled else ():
+            if isinstance(inner, ast.Constant | ast.JoinedStr) and inner.lineno != inner.end_lineno:
+                for offset in range(*self.module.span(inner)):
+                    if spelled[offset - start] == "\n":
+                        spelled[offset - start] = _BREAK_IN_STRING
+        pieces, reached = [], start
+        for (first, last), text in sorted(self._substitutes.items(), key=_outermost_first):
+            if reached <= first and last <= end:
+                pieces += ["".join(spelled[reached - start : first - start]), text]
+                reached = last
+        return "".join([*pieces, *spelled[reached - start :]])
+
+    def _span(self, node: ast.AST) -> tuple[int, int]:
+        start, end = self.module.span(node)
+        if decorators := getattr(node, "decorator_list", None):
+            start = self._text.rindex("@", 0, self.module.span(decorators[0])[0])
+        return start, end
+
+    def _same_line(self, statement: ast.stmt) -> list[ast.stmt]:
+        """The statements that semicolons join to this one."""
+        line: list[ast.stmt] = []
+        for other in block_of(statement):
+            if self._starts_line(other):
+                if statement in line:
+                    break
+                line = []
+            line.append(other)
+        return line
+
+    def _starts_line(self, statement: ast.AST) -> bool:
+        start = self._span(statement)[0]
+        line = self._line_start(start)
+        previous = self._text[self._line_start(max(line - 1, 0)) : line]
+        is_continued = previous.endswith("\\\n") and "#" not in previous
+        return not self._text[line:start].strip() and not is_continued
+
+    def _has_own_lines(self, statement: ast.stmt) -> bool:
+        return self._starts_line(statement) and self._same_line(statement) == [statement]
+
+    def _comments_start(self, statement: ast.stmt) -> int:
+        """The start of the comment lines that stand directly above a statement."""
+        source, margin = self.module.source, self.margin(statement)
+        top = self._line_start(self._span(statement)[0])
+        block = block_of(statement)
+        index = block.index(statement)
+        floor = self._span(block[index - 1])[1] if index else 0
+        while top > floor and source.locate(top).line > 1:
+            above = self._line_start(top - 1)
+            if above < floor or not source.spelling(above, top).startswith(margin + "#"):
+                break
+            top = above
+        return top
+
+    def _margin_at(self, line: int) -> str:
+        match = _MARGIN.match(self.module.source.spelling(line, self._line_end(line)))
+        return match[0].rpartition("\f")[2] if match else ""
+
+    def _line_start(self, offset: int) -> int:
+        return self._text.rfind("\n", 0, offset) + 1
+
+    def _line_end(self, offset: int) -> int:
+        found = self._text.find("\n", offset)
+        return len(self._text) if found < 0 else found
+
+    def _next_line(self, offset: int) -> int:
+        return min(self._line_end(offset) + 1, len(self._text))
+
+
+def _outermost_first(item: tuple[tuple[int, int], str]) -> tuple[int, int]:
+    (start, end), _ = item
+    return start, -end
+
+
+def _order(edit: Edit) -> tuple[int, int]:
+    return edit.start, edit.end
+
+
+def _without_margin(line: str, margin: str) -> str:
+    line = line.lstrip("\f")
+    if line.startswith(margin):
+        return line[len(margin) :]
+    code = line.lstrip(" \t")
+    width = len(line[: len(line) - len(code)].expandtabs()) - len(margin.expandtabs())
+    return " " * width + code
+
+
+def _shifted(line: str, shift: int) -> str:
+    code = line.lstrip(" ")
+    return line if code.startswith("\t") else " " * max(len(line) - len(code) + shift, 4) + code
+
+
+def _breaks_outside_brackets(text: str) -> bool:
+    try:
+        ast.parse(with_string_breaks(text), mode="eval")
+    except SyntaxError:
+        return True
+    return False

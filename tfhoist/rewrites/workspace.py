@@ -1,0 +1,95 @@
+"""What a rewrite works with: an editor for each module, and names that collide with nothing."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import keyword
+import re
+from collections import defaultdict
+from itertools import count
+
+from tfhoist.analysis.program import Program
+from tfhoist.analysis.scopes import Module, scope_of
+from tfhoist.analysis.tree import start
+from tfhoist.rewrites.editor import Editor
+
+_RESERVED = {*keyword.kwlist, *dir(builtins), "exec", "print"}
+
+
+class Namer:
+    """One serves all the fixes of a round, so any subset of them can be applied together."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._given: dict[object, set[str]] = defaultdict(set)
+
+    def variable(self, near: ast.AST, *wishes: str) -> str:
+        """The first wish that is free in the node's scope, else the last one with a number."""
+        scope = scope_of(near)
+        inner = [scope]
+        for current in inner:
+            inner += current.body.children
+        outer = list(scope.enclosing())
+        used = {name for s in inner for name in (*s.body.loads, *s.body.bindings)}
+        used.update(name for s in outer for name in s.body.bindings)
+        used.update(name for s in (*inner, *outer) for name in self._given[s])
+        return self._give(scope, wishes, used | _RESERVED)
+
+    def attribute(self, near: ast.AST, *wishes: str) -> str:
+        """A name for an attribute that no module of the same process mentions."""
+        modules = self._program.project.companions(scope_of(near).module)
+        stems = tuple(map(_identifier, wishes))
+        used = {word for module in modules for word in module.words if word.startswith(stems)}
+        return self._give(None, wishes, used | self._given[None])
+
+    def _give(self, owner: object, wishes: tuple[str, ...], used: set[str]) -> str:
+        names = list(map(_identifier, wishes))
+        numbered = (f"{names[-1]}_{number}" for number in count(2))
+        name = next((n for n in names if n not in used), None)
+        name = name or next(n for n in numbered if n not in used)
+        self._given[owner].add(name)
+        return name
+
+
+def _identifier(wish: str) -> str:
+    # Python 2 and a file's encoding may allow no more than ASCII.
+    return re.sub(r"^(?=\d)|[^A-Za-z0-9_]+", "_", wish).replace("__", "_") or "op"
+
+
+class Workspace:
+    """The changes of one fix."""
+
+    def __init__(self, program: Program, names: Namer) -> None:
+        self.program = program
+        self.names = names
+        self.editors: dict[Module, Editor] = {}
+        self._imported: dict[Module, str] = {}
+
+    def editor(self, near: ast.AST) -> Editor:
+        module = scope_of(near).module
+        if module not in self.editors:
+            self.editors[module] = Editor(module)
+        return self.editors[module]
+
+    def string(self, near: ast.AST, word: str) -> str:
+        """A string literal in the file's own quotes."""
+        text = scope_of(near).module.source.text.replace('"""', "").replace("'''", "")
+        quote = "'" if text.count("'") > text.count('"') else '"'
+        return f"{quote}{word}{quote}"
+
+    def tensorflow(self, near: ast.AST) -> str:
+        """The module's own spelling of TensorFlow 1's API. It is imported if there is none."""
+        module = scope_of(near).module
+        if spelling := self.program.releases.v1_spelling(near) or self._imported.get(module):
+            return spelling
+        earlier = [s for s in module.scope.node.body if start(s) <= start(near)]  # type: ignore[union-attr]
+        imports = [s for s in earlier if isinstance(s, ast.Import | ast.ImportFrom)]
+        name = self._imported[module] = self.names.variable(earlier[0], "tf", "tf1")
+        package = "tensorflow" + ".compat.v1" * self.program.releases.needs_compat(module)
+        editor = self.editor(near)
+        if imports:
+            editor.insert_after(imports[-1], f"import {package} as {name}")
+        else:
+            editor.insert_before(earlier[-1], f"import {package} as {name}")
+        return name

@@ -1,0 +1,16 @@
+"""Facts in, faults out. Each fault has a plan or a reason."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from tfhoist.analysis.program import Program
+from tfhoist.analysis.scopes import Module
+from tfhoist.rules.model import Fault
+
+_FINDERS: list[Callable[[Program, list[Module]], Iterable[Fault]]] = []
+
+
+def find_faults(program: Program, modules: list[Module]) -> list[Fault]:
+    """The faults in these modules, and perhaps some in the modules around them."""
+    return [fault for finder in _FINDERS for fault in finder(program, modules)]
