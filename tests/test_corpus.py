@@ -1,11 +1,29 @@
 """Each corpus program gets its expected findings and patch, and that patch is right."""
 
+import re
+
 import pytest
-from support.corpus import load_cases, read_tree
+from support.corpus import CORPUS, load_cases, read_tree
 
 import tfhoist
 
 each_case = pytest.mark.parametrize("case", load_cases(), ids=lambda case: case.name)
+
+
+def test_a_third_of_the_corpus_tempts_a_wrong_change():
+    kinds = [case.kind for case in load_cases()]
+
+    assert len(kinds) >= 50
+    assert kinds.count("careful") + kinds.count("clean") >= len(kinds) / 3
+
+
+def test_the_readme_names_leaking_programs_for_each_reported_kind():
+    table = (CORPUS / "README.md").read_text("utf-8").split("\n## ")[1]
+    rows = [re.findall(r"`(\w+)`", line) for line in table.splitlines() if "`" in line]
+    leaking = {case.name for case in load_cases() if case.kind != "clean"}
+
+    assert len(rows) == 13
+    assert {name for row in rows for name in row} <= leaking
 
 
 @each_case
