@@ -8,14 +8,15 @@ import re
 import tempfile
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from pathlib import Path
 
 from tfhoist.api.checking import check_with
 from tfhoist.api.git import Git
+from tfhoist.api.working import Pace
 from tfhoist.errors import TfhoistError
-from tfhoist.findings import Finding
+from tfhoist.findings import CheckResult, Finding, Repair
 from tfhoist.sources import Settings, read_source
 from tfhoist.sources.edits import line_starts
 from tfhoist.sources.languages import language_of
@@ -29,7 +30,39 @@ _SUBMODULE, _LINK = "160000", "120000"
 _Key = tuple[str, str | None, str]
 
 
-class Baseline:
+@dataclass(frozen=True)
+class News:
+    result: CheckResult
+    """Only what the change brought in."""
+    old_fingerprints: frozenset[str]
+    old_errors: frozenset[str]
+
+    @property
+    def fix_ids(self) -> set[str]:
+        """A finding that has a fix only after another was made lends that fix its fingerprint."""
+        return {finding.fix_id or finding.fingerprint for finding in self.result.findings}
+
+    def narrowed(self, repair: Repair) -> Repair:
+        return replace(
+            repair,
+            left=tuple(f for f in repair.left if f.fingerprint not in self.old_fingerprints),
+            errors=tuple(error for error in repair.errors if str(error) not in self.old_errors),
+        )
+
+
+def check_since(revision: str, paths: Sequence[Path], settings: Settings, pace: Pace) -> News:
+    baseline = _Baseline(revision, paths[0], settings)
+    whole = check_with(paths, settings, pace)
+    new = baseline.new_among(whole.findings)
+    errors = tuple(error for error in whole.errors if not baseline.is_untouched(error.path))
+    return News(
+        replace(whole, findings=new, errors=errors),
+        frozenset(f.fingerprint for f in whole.findings) - {f.fingerprint for f in new},
+        frozenset(map(str, whole.errors)) - set(map(str, errors)),
+    )
+
+
+class _Baseline:
     """The commit at which the work tree's history left REV."""
 
     def __init__(self, revision: str, inside: Path, settings: Settings) -> None:
@@ -74,6 +107,10 @@ class Baseline:
             if old[keys[each]] < 0:
                 new.add(each)
         return tuple(each for each in findings if each in new)
+
+    def is_untouched(self, path: Path) -> bool:
+        name = self._git.name_of(path)
+        return name in self._entries and name not in self._changed
 
     def _earlier_name(self, path: Path) -> str | None:
         name = self._git.name_of(path) or ""

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tfhoist.cli import options
+from tfhoist.cli import options, services
+from tfhoist.errors import TfhoistError
 
 if TYPE_CHECKING:
     from tfhoist.findings import Repair
@@ -34,12 +35,17 @@ def fix(
     target_tf: options.TargetTf = None,
     jobs: options.Jobs = None,
     exit_zero: options.ExitZero = False,
+    since: options.Since = None,
+    summary_file: options.Summary = None,
 ) -> None:
     """Apply the safe fixes, and report what is left."""
     from tfhoist.api.checking import settings_for
     from tfhoist.api.fixing import plan_repair, write_repair
+    from tfhoist.api.since import check_since
     from tfhoist.api.working import Pace
 
+    if diff and output_format in services.FORMATS:
+        raise TfhoistError(f"--diff prints a patch: use `check --format {output_format.value}`")
     paths = paths or [Path()]
     settings = settings_for(
         paths,
@@ -49,10 +55,15 @@ def fix(
         target_tf=target_tf,
         unsafe_fixes=unsafe_fixes,
     )
-    repair = plan_repair(paths, settings, pace=Pace(jobs, options.progress_line()))
+    pace = Pace(jobs, options.progress_line())
+    news = None if since is None else check_since(since, paths, settings, pace)
+    repair = plan_repair(paths, settings, news.fix_ids if news else None, pace)
     if not diff:
         repair = write_repair(repair)
+    if news:
+        repair = news.narrowed(repair)
     _report(repair, diff, output_format)
+    services.summarize(summary_file, repair.left, repair.errors, repair.fixed)
     is_pending = repair.left or (diff and repair.changes)
     raise typer.Exit(2 if repair.errors else int(bool(is_pending) and not exit_zero))
 
@@ -72,6 +83,9 @@ def _report(repair: Repair, diff: bool, output_format: options.Format) -> None:
         if diff:
             report["patch"] = patch.decode(errors="surrogateescape")
         print(json.dumps(report, indent=2))
+        return
+    if output_format in services.FORMATS:
+        services.print_report(output_format, repair.left, repair.errors)
         return
     # A dry run keeps standard output for the patch alone.
     stream = sys.stderr if diff else sys.stdout

@@ -15,6 +15,9 @@ import typer
 class Format(str, Enum):
     text = "text"
     json = "json"
+    github = "github"
+    gitlab = "gitlab"
+    sarif = "sarif"
 
 
 Paths = Annotated[
@@ -40,6 +43,16 @@ Jobs = Annotated[
 ]
 ExitZero = Annotated[
     bool, typer.Option("--exit-zero", help="Exit with 0 though findings or changes remain.")
+]
+Since = Annotated[
+    str | None,
+    typer.Option(
+        metavar="REV", help="Take only the findings that came in since this git revision."
+    ),
+]
+Summary = Annotated[
+    Path | None,
+    typer.Option("--summary", metavar="FILE", help="Append a summary in Markdown to this file."),
 ]
 
 _QUIET_SECONDS = 1.0

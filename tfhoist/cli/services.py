@@ -1,0 +1,50 @@
+"""What `check`, `fix` and `bot` write for a CI service."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tfhoist.cli.options import Format
+from tfhoist.errors import FileError
+
+if TYPE_CHECKING:
+    from tfhoist.findings import Finding
+
+FORMATS = (Format.github, Format.gitlab, Format.sarif)
+
+
+def print_report(
+    output_format: Format, findings: Sequence[Finding], errors: Sequence[FileError]
+) -> None:
+    print_utf8(import_module(f"tfhoist.report.{output_format.value}").render(findings, errors))
+
+
+def print_utf8(text: str) -> None:
+    """The services read UTF-8, whatever the job's locale is."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode(errors="replace"))
+    sys.stdout.buffer.flush()
+
+
+def summarize(
+    path: Path | None,
+    findings: Sequence[Finding],
+    errors: Sequence[FileError],
+    fixed: Sequence[Finding] = (),
+) -> None:
+    if path is not None:
+        from tfhoist.report import markdown
+
+        append_summary(path, markdown.render(findings, errors, fixed))
+
+
+def append_summary(path: Path, page: str) -> None:
+    try:
+        with path.open("a", encoding="utf-8", errors="replace") as file:
+            file.write(page)
+    except OSError as error:
+        raise FileError(path, f"cannot be written: {str(error.strerror).lower()}") from None
