@@ -7,12 +7,20 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tfhoist.api.checking import check
     from tfhoist.api.fixing import fix
+    from tfhoist.api.tracing import trace
+    from tfhoist.api.verifying import verify
     from tfhoist.errors import TfhoistError
 
-__all__ = ["TfhoistError", "check", "fix"]
+__all__ = ["TfhoistError", "check", "fix", "trace", "verify"]
 __version__ = "0.1.0"
 
-_HOMES = {"check": "api.checking", "fix": "api.fixing", "TfhoistError": "errors"}
+_HOMES = {
+    "check": "api.checking",
+    "fix": "api.fixing",
+    "trace": "api.tracing",
+    "verify": "api.verifying",
+    "TfhoistError": "errors",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -11,11 +11,15 @@ import tfhoist
 from tfhoist.cli.check import check
 from tfhoist.cli.explain import explain
 from tfhoist.cli.fix import fix
+from tfhoist.cli.trace import trace
+from tfhoist.cli.verify import verify
 from tfhoist.errors import TfhoistError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(check)
 app.command()(fix)
+app.command()(verify)
+app.command()(trace)
 app.command()(explain)
 
 

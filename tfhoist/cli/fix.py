@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tfhoist.cli import options, services
+from tfhoist.cli import options, running, services
 from tfhoist.errors import TfhoistError
 
 if TYPE_CHECKING:
     from tfhoist.findings import Repair
+    from tfhoist.verify.verdict import Verdict
 
 
 def fix(
@@ -37,6 +39,16 @@ def fix(
     exit_zero: options.ExitZero = False,
     since: options.Since = None,
     summary_file: options.Summary = None,
+    verify: running.Verify = False,
+    run: running.Run = None,
+    steps: running.Steps = None,
+    wait: running.Wait = True,
+    rtol: running.Rtol = None,
+    atol: running.Atol = None,
+    timeout: running.Timeout = None,
+    max_memory: running.MaxMemory = None,
+    devices: running.Devices = False,
+    reports: running.Reports = None,
 ) -> None:
     """Apply the safe fixes, and report what is left."""
     from tfhoist.api.checking import settings_for
@@ -46,6 +58,11 @@ def fix(
 
     if diff and output_format in services.FORMATS:
         raise TfhoistError(f"--diff prints a patch: use `check --format {output_format.value}`")
+    flags = {"run": run, "steps": steps, "rtol": rtol, "atol": atol, "timeout": timeout}
+    flags |= {"max_memory": max_memory, "devices": devices or None}
+    if not verify:
+        running.refuse_unused({**flags, "report": reports or None, "no_wait": not wait or None})
+    running.check_reports(reports)
     paths = paths or [Path()]
     settings = settings_for(
         paths,
@@ -58,17 +75,27 @@ def fix(
     pace = Pace(jobs, options.progress_line())
     news = None if since is None else check_since(since, paths, settings, pace)
     repair = plan_repair(paths, settings, news.fix_ids if news else None, pace)
+    verdict = None
+    if verify:
+        redo = partial(plan_repair, paths, settings, pace=pace)
+        repair, verdict = running.verified(repair, redo, paths, wait=wait, **flags)
     if not diff:
         repair = write_repair(repair)
     if news:
         repair = news.narrowed(repair)
-    _report(repair, diff, output_format)
+    _report(repair, diff, output_format, verdict)
     services.summarize(summary_file, repair.left, repair.errors, repair.fixed)
-    is_pending = repair.left or (diff and repair.changes)
+    if verdict:
+        running.write_reports(verdict, reports)
+        if verdict.verdict == "inconclusive" and verdict.has_candidate and not repair.errors:
+            raise typer.Exit(running.EXIT_STATUS[verdict.verdict])
+    is_pending = repair.left or (diff and repair.changes) or (verdict and verdict.growing)
     raise typer.Exit(2 if repair.errors else int(bool(is_pending) and not exit_zero))
 
 
-def _report(repair: Repair, diff: bool, output_format: options.Format) -> None:
+def _report(
+    repair: Repair, diff: bool, output_format: options.Format, verdict: Verdict | None
+) -> None:
     from tfhoist.report import diagnostics
     from tfhoist.sources import unified_diff
 
@@ -82,10 +109,15 @@ def _report(repair: Repair, diff: bool, output_format: options.Format) -> None:
         report = findings_object(repair.left, repair.errors, repair.fixed)
         if diff:
             report["patch"] = patch.decode(errors="surrogateescape")
+        if verdict:
+            from tfhoist.report.verdict_text import verdict_object
+
+            report["verification"] = verdict_object(verdict)
         print(json.dumps(report, indent=2))
         return
     if output_format in services.FORMATS:
         services.print_report(output_format, repair.left, repair.errors)
+        running.show_verdict(verdict, sys.stderr)
         return
     # A dry run keeps standard output for the patch alone.
     stream = sys.stderr if diff else sys.stdout
@@ -100,3 +132,4 @@ def _report(repair: Repair, diff: bool, output_format: options.Format) -> None:
         sys.stdout.buffer.flush()
     left = [line for finding in repair.left for line in diagnostics.finding_lines(finding)]
     diagnostics.show([*left, diagnostics.fix_summary(repair, diff)], stream)
+    running.show_verdict(verdict, stream)

@@ -1,0 +1,91 @@
+"""The first way in which two records differ."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from tfhoist.verify import files, printed, shuffles
+from tfhoist.verify.arrays import is_identical, mismatch
+from tfhoist.verify.fetches import Lines, align, where
+from tfhoist.verify.options import Options
+from tfhoist.verify.record import Record, Value
+
+
+@dataclass
+class Comparison:
+    values: int = 0
+    variables: int = 0
+    is_exact: bool = True
+    difference: str | None = None
+    may_be_rounding: bool = False
+    is_certain: bool = True
+    notes: list[str] = field(default_factory=list)
+
+
+def compare(
+    before: Record, after: Record, changed: tuple[Lines, Lines], options: Options
+) -> Comparison:
+    alignment = align(before.values, after.values, changed, options)
+    result = Comparison(alignment.compared, is_exact=not alignment.inexact)
+    for side, stack in alignment.skipped:
+        place = f"{stack[0].path}:{stack[0].line}"
+        result.notes.append(f"Not compared: the run at {place}, which only the {side} makes.")
+    if alignment.first:
+        value, found = alignment.first
+        result.difference = f"{where(value)}: {found.text}"
+        result.may_be_rounding, result.is_certain = found.may_be_rounding, found.is_certain
+    elif alignment.extra:
+        side, value = alignment.extra
+        result.difference = f"{where(value)}: only the {side} fetches it"
+    elif before.was_stopped != after.was_stopped:
+        ended = "the new version" if before.was_stopped else "the original"
+        result.difference = f"{ended} ends, and the other goes on"
+    else:
+        _compare_variables(before, after, options, result)
+    result.difference = (
+        result.difference
+        or shuffles.difference(before, after)
+        or files.difference(before.files, after.files, contents=result.is_exact)
+        or printed.difference(before.text, after.text, options)
+    )
+    return result
+
+
+def _compare_variables(before: Record, after: Record, options: Options, result: Comparison) -> None:
+    olds, news = before.variables, after.variables
+    if len(olds) != len(news):
+        # A session that was opened again and again may now be opened once.
+        olds, news = olds[-1:], news[-1:]
+    for old, new in zip(olds or [{}], news or [{}], strict=True):
+        for first, second in _pairs(old, new, result):
+            if found := mismatch(first, second, options.rtol, options.atol):
+                result.difference = f"the Variable `{first.name}` at the end: {found.text}"
+                result.may_be_rounding, result.is_certain = found.may_be_rounding, found.is_certain
+                return
+            result.variables += 1
+            result.is_exact &= is_identical(first, second)
+
+
+def _pairs(
+    old: Mapping[str, Value], new: Mapping[str, Value], result: Comparison
+) -> list[tuple[Value, Value]]:
+    lost = [value for name, value in old.items() if name not in new]
+    gained = [value for name, value in new.items() if name not in old]
+    pairs = [(value, new[name]) for name, value in old.items() if name in new]
+    for value in list(gained):
+        # Renamed, if a lost one has its shape; best, one that also has its content.
+        alike = [
+            other for other in lost if (other.dtype, other.shape) == (value.dtype, value.shape)
+        ]
+        if alike:
+            twin = next((other for other in alike if is_identical(other, value)), alike[0])
+            pairs.append((twin, value))
+            lost.remove(twin)
+            gained.remove(value)
+    for side, values in (("original", lost), ("new version", gained)):
+        if values:
+            names = ", ".join(f"`{value.name}`" for value in values[:3])
+            more = f" and {len(values) - 3} more" if len(values) > 3 else ""
+            result.notes.append(f"Not compared: Variables that only the {side} has: {names}{more}.")
+    return pairs

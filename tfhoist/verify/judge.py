@@ -1,0 +1,176 @@
+"""Run two versions until it is clear whether they do the same."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tfhoist.verify import confine
+from tfhoist.verify.changes import Edited, Watch
+from tfhoist.verify.comparison import Comparison, compare
+from tfhoist.verify.failures import crashed, failure, how_it_ended, output_end
+from tfhoist.verify.growth import growing_sites
+from tfhoist.verify.measures import Measures, measure, regression
+from tfhoist.verify.record import Record
+from tfhoist.verify.remarks import other_growth
+from tfhoist.verify.sandbox import Mode, Sandbox
+from tfhoist.verify.tree import Version
+from tfhoist.verify.verdict import Outcome, Verdict
+
+
+@dataclass(frozen=True)
+class Candidate:
+    version: Version
+    edits: Sequence[Edited]
+
+
+@dataclass(frozen=True)
+class _Trial:
+    mode: Mode
+    before: Record
+    after: Record
+    comparison: Comparison
+
+
+class Judge:
+    """Holds any number of candidates against one original, whose runs it reuses."""
+
+    def __init__(
+        self, sandbox: Sandbox, original: Version, watches: Sequence[Watch], changed: Sequence[Path]
+    ) -> None:
+        self._sandbox, self._original = sandbox, original
+        self._watches, self._changed = watches, changed
+        self._options = sandbox.options
+        self.first = sandbox.run("original", original, Mode(), watches, changed=changed)
+        self._originals = {Mode(): self.first}
+        self._self_differences: dict[Mode, str | None] = {}
+
+    def is_exercised(self, watch: Watch) -> bool:
+        number = self._watches.index(watch)
+        return self.first.passes[number] >= self.first.wanted.get(number, 1)
+
+    def was_reached(self, watch: Watch) -> bool:
+        return self.first.passes[self._watches.index(watch)] > 0
+
+    def verdict(self, candidate: Candidate) -> Verdict:
+        base = Verdict(
+            "inconclusive",
+            "",
+            command=self._sandbox.program.command,
+            tensorflow=self.first.tensorflow,
+        )
+        if reason := failure(self.first, "the original"):
+            return replace(base, reason=reason, output=output_end(self.first))
+        trial = self._settled_trial(candidate)
+        before, after = measure(trial.before), measure(trial.after)
+        outcome, reason = self._decide(trial, candidate, before, after)
+        has_failed = failure(trial.after, "") is not None
+        return replace(
+            base,
+            verdict=outcome,
+            reason=reason,
+            values_compared=trial.comparison.values + trial.comparison.variables,
+            before=before,
+            after=after if trial.after.steps else None,
+            notes=tuple(self._notes(trial, after)) if outcome == "equivalent" else (),
+            growing=tuple(growing_sites(trial.after)) if after.is_building else (),
+            output=output_end(trial.after) if has_failed else "",
+        )
+
+    def _run(self, name: str, version: Version, mode: Mode) -> Record:
+        return self._sandbox.run(name, version, mode, like=self.first, changed=self._changed)
+
+    def _trial(self, candidate: Candidate, mode: Mode) -> _Trial:
+        # Where the original has no use for a setting, its first run serves.
+        needed = mode if self.first.has_shuffled else replace(mode, shuffle=True)
+        needed = replace(needed, one_reader=mode.one_reader and not needed.shuffle)
+        if needed not in self._originals:
+            self._originals[needed] = self._run("original", self._original, needed)
+        before, after = self._originals[needed], self._run("new version", candidate.version, mode)
+        old = {(str(e.path), line) for e in candidate.edits for line in e.old_lines}
+        new = {(str(e.path), line) for e in candidate.edits for line in e.new_lines}
+        return _Trial(mode, before, after, compare(before, after, (old, new), self._options))
+
+    def _settled_trial(self, candidate: Candidate) -> _Trial:
+        """A fix may change a last bit, or a stream with no seed. Rule those out, and try again."""
+        first = self.first
+        mode = Mode(shuffle=not first.has_queues, one_reader=first.has_joined_readers)
+        while True:
+            trial = self._trial(candidate, mode)
+            if not trial.comparison.difference or failure(trial.after, ""):
+                return trial
+            if mode.grappler and trial.comparison.may_be_rounding:
+                mode = replace(mode, grappler=False)
+            elif first.rebuilt_streams and not mode.streams:
+                streams = tuple(sorted(first.rebuilt_streams))
+                mode = replace(
+                    mode, streams=streams, shuffle=mode.shuffle and not first.has_shuffled
+                )
+            else:
+                return trial
+
+    def _decide(
+        self, trial: _Trial, candidate: Candidate, before: Measures, after: Measures
+    ) -> tuple[Outcome, str]:
+        found = trial.comparison
+        if reason := failure(trial.before, "a second run of the original"):
+            return "inconclusive", reason
+        if crashed(trial.after):
+            return "different", f"the new version {how_it_ended(trial.after)}"
+        if (reason := failure(trial.after, "the new version")) and not (
+            trial.after.exit.ending == "exited" and trial.after.has_probe and found.difference
+        ):
+            return "inconclusive", reason
+        if found.difference:
+            if own := self._difference_from_itself(trial):
+                return "inconclusive", (
+                    f"the original differs from itself ({own}): look for threads, the date, "
+                    "os.urandom or a GPU, or loosen --rtol"
+                )
+            return "different" if found.is_certain else "inconclusive", found.difference
+        if not found.values + found.variables:
+            return "inconclusive", "the program fetched no value and has no Variable to compare"
+        if self._is_worse(trial, before, after):
+            # The machine may have been busy, so it has to happen twice.
+            again = self._run("new version, again", candidate.version, trial.mode)
+            if worse := self._is_worse(trial, before, measure(again)):
+                return "different", f"the values agree, but {worse}"
+        subject = "losses" if before.curves["loss"] else "values"
+        return "equivalent", f"{subject} {'identical' if found.is_exact else 'within tolerance'}"
+
+    def _is_worse(self, trial: _Trial, before: Measures, after: Measures) -> str | None:
+        # With their threads off, pipelines do not run at their real speed.
+        return regression(before, after, counts_time=not trial.before.has_queues)
+
+    def _difference_from_itself(self, trial: _Trial) -> str | None:
+        if trial.mode not in self._self_differences:
+            mode = next(mode for mode, run in self._originals.items() if run is trial.before)
+            again = self._run("original, again", self._original, mode)
+            self._self_differences[trial.mode] = (
+                failure(again, "its second run")
+                or compare(trial.before, again, ((), ()), self._options).difference
+            )
+        return self._self_differences[trial.mode]
+
+    def _notes(self, trial: _Trial, after: Measures) -> Iterator[str]:
+        if trial.before.shuffles:
+            yield (
+                "Compared with shuffling and threads off; the same shuffles are present; "
+                "order not compared."
+            )
+        elif trial.before.has_queues:
+            yield "Compared with one thread for each queue."
+        if trial.mode.one_reader:
+            yield "Not compared: the branches of a joined queue after the first."
+        if not trial.mode.grappler:
+            yield "Compared with Grappler off: with it on, the last bits of some values differ."
+        if trial.mode.streams:
+            yield (
+                "Compared with each random draw seeded by its turn: "
+                "an op with no seed of its own now gives another stream."
+            )
+        yield from dict.fromkeys(trial.comparison.notes)
+        yield from other_growth(after, trial.after)
+        if not confine.is_available():
+            yield "This system has no Landlock: only the writes that Python made were redirected."

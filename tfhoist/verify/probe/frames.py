@@ -1,0 +1,121 @@
+"""Which of the user's lines the process is at."""
+
+import ast
+import itertools
+import linecache
+import os
+import sys
+
+from . import journal
+
+MYPY = False
+if MYPY:
+    from typing import Any  # noqa: F401
+
+_ROOT = journal.native(journal.PLAN["root"]) + os.sep
+_STARTED_IN = os.getcwd()
+_LIBRARIES = (os.sep + "site-packages" + os.sep, os.sep + "dist-packages" + os.sep)
+_OWN_FOLDER = os.path.dirname(os.path.abspath(__file__))
+
+_paths = {}  # type: dict[str, str | None]
+_columns = {}  # type: dict[Any, Any]
+_sites = {}  # type: dict[Any, int]
+_loop_lines = {}  # type: dict[str, set[int]]
+
+
+def user_path(filename):
+    # type: (str) -> str | None
+    """The path within the user's tree, or None for a library's file."""
+    try:
+        return _paths[filename]
+    except KeyError:
+        full = os.path.normpath(os.path.join(_STARTED_IN, filename))
+        is_users = full.startswith(_ROOT) and not filename.startswith("<")
+        path = full[len(_ROOT) - 1 :] if is_users else None
+        if path is not None:
+            path = None if any(part in path for part in _LIBRARIES) else path[1:]
+        _paths[filename] = path
+        return path
+
+
+def outwards():
+    # type: () -> Any
+    """The frames of this thread, from the innermost that is not the probe's."""
+    frame = sys._getframe(1)  # type: Any
+    while frame is not None:
+        if not frame.f_code.co_filename.startswith(_OWN_FOLDER):
+            yield frame
+        frame = frame.f_back
+
+
+def called_by_user(through=()):
+    # type: (tuple[str, ...]) -> bool
+    """Whether the user's code made this call, directly or through modules with such names."""
+    for frame in outwards():
+        if user_path(frame.f_code.co_filename):
+            return True
+        module = frame.f_globals.get("__name__") or ""
+        if not any(word in module for word in through):
+            break
+    return False
+
+
+def position(stack):
+    # type: (list[Any]) -> Any
+    """Equal for two calls only if the same code made them, by the same route."""
+    return tuple((frame.f_code.co_filename, frame.f_lineno, _column(frame)) for frame in stack)
+
+
+def _column(frame):
+    # type: (Any) -> Any
+    code = frame.f_code
+    if not user_path(code.co_filename):
+        return None
+    if not hasattr(code, "co_positions"):
+        return frame.f_lasti
+    # From 3.11 the instruction of one call shifts as the interpreter specialises it.
+    key = code.co_filename, code.co_firstlineno, code.co_name, frame.f_lasti
+    if key not in _columns:
+        _columns[key] = next(itertools.islice(code.co_positions(), frame.f_lasti // 2, None))
+    return _columns[key]
+
+
+def user_stack(stack):
+    # type: (Any) -> Any
+    found = []
+    for frame in stack:
+        code = frame.f_code
+        path = user_path(code.co_filename)
+        if path:
+            found.append((journal.readable(path), frame.f_lineno, code.co_name))
+    return tuple(found)
+
+
+def site(stack):
+    # type: (Any) -> int
+    """A number for the user's part of a stack. The record spells it out once."""
+    key = os.getpid(), user_stack(stack)
+    with journal.lock:
+        if key not in _sites:
+            _sites[key] = len(_sites)
+            journal.write("site", id=_sites[key], stack=key[1])
+        return _sites[key]
+
+
+def is_in_loop(stack):
+    # type: (Any) -> bool
+    """Whether one of the user's frames stands in the body of a `for` or a `while`."""
+    users = (frame for frame in stack if user_path(frame.f_code.co_filename))
+    return any(frame.f_lineno in _lines_in_loops(frame.f_code.co_filename) for frame in users)
+
+
+def _lines_in_loops(filename):
+    # type: (str) -> set[int]
+    if filename not in _loop_lines:
+        try:
+            nodes = list(ast.walk(ast.parse("".join(linecache.getlines(filename)))))
+        except (SyntaxError, ValueError):
+            nodes = []
+        bodies = [s for node in nodes if isinstance(node, (ast.For, ast.While)) for s in node.body]
+        _loop_lines[filename] = {getattr(n, "lineno", 0) for s in bodies for n in ast.walk(s)}
+    return _loop_lines[filename]

@@ -1,0 +1,134 @@
+"""Divide the run into steps, measure each, and stop the program after the last.
+
+A new step begins when the program comes back to a run that it has made in the current one.
+So a step is one pass of the innermost loop, however many runs the pass makes.
+"""
+
+import contextlib
+import os
+import sys
+import threading
+
+from . import frames, journal, memory
+from .journal import PLAN
+
+MYPY = False
+if MYPY:
+    from typing import Any  # noqa: F401
+
+# Each part of the probe adds its own.
+samplers = []  # type: list[Any]
+reasons_to_go_on = []  # type: list[Any]
+finishers = []  # type: list[Any]
+
+_MAIN_THREAD = threading.current_thread()
+
+
+class _Progress(object):
+    step = 0
+    """The steps that this process has completed."""
+    began = None  # type: float | None
+    overhead = 0.0
+    finished = False
+
+
+class _Thread(threading.local):
+    in_probe = False
+
+
+progress = _Progress()
+thread = _Thread()
+_seen = set()  # type: set[Any]
+
+
+def _steps_of_earlier_processes():
+    # type: () -> int
+    try:
+        with open(os.path.join(PLAN["records"], "steps")) as counted:
+            return int(counted.read())
+    except (IOError, ValueError):
+        return 0
+
+
+_EARLIER = _steps_of_earlier_processes()
+
+
+@contextlib.contextmanager
+def unobserved():
+    # type: () -> Any
+    """The probe's own work: its runs, ops and time are not the program's."""
+    was_in_probe, thread.in_probe = thread.in_probe, True
+    started = journal.now()
+    try:
+        yield
+    finally:
+        thread.in_probe = was_in_probe
+        if not was_in_probe:
+            progress.overhead += journal.now() - started
+
+
+def is_the_programs(stack):
+    # type: (list[Any]) -> bool
+    """A library's own threads, such as queue runners, keep no time with the program."""
+    return threading.current_thread() is _MAIN_THREAD or bool(frames.user_stack(stack))
+
+
+def arrive(stack, detail=None):
+    # type: (list[Any], Any) -> int
+    """Call this before a run. Returns its site, unless the program has to stop here."""
+    key = hash((frames.position(stack), detail))
+    with journal.lock:
+        if key in _seen:
+            _seen.clear()
+            _end_step()
+            if _is_time_to_stop():
+                finish(stopped=True)
+                journal.halt()
+        elif progress.began is None:
+            progress.began, progress.overhead = journal.now(), 0.0
+        _seen.add(key)
+    return frames.site(stack)
+
+
+def record(site, values):
+    # type: (int, list[Any]) -> None
+    journal.write("run", site=site, values=values)
+
+
+def _end_step(whole=True):
+    # type: (bool) -> None
+    seconds = journal.now() - (progress.began or 0.0) - progress.overhead
+    sample = {"seconds": max(seconds, 0.0), "whole": whole}  # type: dict[str, Any]
+    with unobserved():
+        for sampler in samplers:
+            sample.update(sampler())
+        sample.update(memory.sample(progress.step, is_building=bool(sample["built"])))
+        journal.write("step", **sample)
+    progress.step += 1
+    progress.began, progress.overhead = journal.now(), 0.0
+
+
+def _is_time_to_stop():
+    # type: () -> bool
+    done = _EARLIER + progress.step
+    if done < PLAN["steps"]:
+        return False
+    if done >= PLAN["most_steps"] or journal.wall_time() > PLAN["wait_until"]:
+        return True
+    return not any(reason() for reason in reasons_to_go_on)
+
+
+def finish(stopped=False):
+    # type: (bool) -> None
+    if progress.finished:
+        return
+    progress.finished = True
+    sys.settrace(None)
+    if progress.began is not None:
+        if not stopped:
+            _end_step(whole=False)
+        journal.signal("steps", str(_EARLIER + progress.step))
+    with unobserved():
+        for finisher in finishers:
+            finisher()
+    journal.write("end", stopped=stopped)

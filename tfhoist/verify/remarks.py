@@ -1,0 +1,31 @@
+"""Sentences about what still grows in a run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tfhoist.verify.measures import Measures, number, size
+from tfhoist.verify.record import Record
+
+
+def other_growth(measures: Measures, record: Record) -> Iterator[str]:
+    """Growth that no line's op count shows."""
+    if measures.graphs_per_train_call.value >= 0.5:
+        caller = "".join(f" at {f.path}:{f.line}" for f in record.train_calls[-1].stack[:1])
+        yield (
+            f"Each `train()` call{caller} keeps {number(measures.graphs_per_train_call.value)} "
+            f"more graph alive, and {size(measures.rss_per_train_call.value)} of memory."
+        )
+    elif measures.keeps_graphs:
+        yield f"Live graphs grow by {number(measures.graphs.value)} a step: something holds them."
+    elif measures.memory_grows and not measures.is_building:
+        rate = size(measures.rss.value)
+        yield f"Memory grows by {rate} a step on a constant graph. {_whose(measures)}"
+
+
+def _whose(measures: Measures) -> str:
+    if measures.heap is None:
+        return "That leak is elsewhere; whether in the Python heap was not measured."
+    if measures.heap.value > measures.rss.value / 2:
+        return "The Python heap grows with it: look for a list or a cache that keeps results."
+    return "The Python heap does not: the leak is in native memory, perhaps in the runtime."

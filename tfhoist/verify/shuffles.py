@@ -1,0 +1,57 @@
+"""Compare the lists of shuffles that the probe turned off in the two versions."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from tfhoist.verify.record import Record
+
+Shuffle = Mapping[str, Any]
+
+
+def difference(before: Record, after: Record) -> str | None:
+    unmatched = list(after.shuffles)
+    # The most demanding first, so that a lenient one does not take its match.
+    for old in sorted(before.shuffles, key=lambda s: (s["stage"] == "elements", -_least(s))):
+        matches = [new for new in unmatched if _stands_for(new, old)]
+        if not matches:
+            instead = f"; it has a {_described(unmatched[0])}" if unmatched else ""
+            return f"the new version lacks the {_described(old)}{instead}"
+        unmatched.remove(min(matches, key=lambda new: new["size"] or 0))
+    if unmatched:
+        return f"only the new version has a {_described(unmatched[0])}"
+    if before.shuffles and after.pipelines_in_a_run > before.pipelines_in_a_run:
+        return "values that were shuffled together now come from separate pipelines"
+    return None
+
+
+def _least(shuffle: Shuffle) -> int:
+    """The smallest buffer that mixes as well."""
+    return int(shuffle.get("least", shuffle["size"]) or 0)
+
+
+def _stands_for(new: Shuffle, old: Shuffle) -> bool:
+    if new["by"] == old["by"]:
+        keys = {*old, *new} - {"at"}
+        return all(new.get(key) == old.get(key) for key in keys)
+    if new.get("partial") or new.get("once") or (new["size"] or _least(old)) < _least(old):
+        return False
+    if old["by"] == "producer":
+        return new["stage"] == "elements" and not new.get("mixes_epochs")
+    # The probe cannot tell a reader from another flat_map, so "records" may be any elements.
+    return bool(
+        new["stage"] == old["stage"] or (old["stage"], new["stage"]) == ("elements", "records")
+    )
+
+
+def _described(shuffle: Shuffle) -> str:
+    place = "".join(f" ({path}:{line})" for path, line, _ in shuffle["at"])
+    flaws = {
+        "partial": " in one part of a zip",
+        "once": " that is the same in every epoch",
+        "mixes_epochs": " after repeat",
+    }
+    said = "".join(text for flaw, text in flaws.items() if shuffle.get(flaw))
+    size = f"{shuffle['size']} " if shuffle["size"] else ""
+    return f"shuffle of {size}{shuffle['stage']}{said}{place}"
