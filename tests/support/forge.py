@@ -41,6 +41,7 @@ class Forge(ThreadingHTTPServer):
         """Status, headers and message, to answer the next API requests with."""
         self.may_push = self.may_write = True
         self.before_push = None
+        self.hangs_up = False
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def stop(self):
@@ -80,7 +81,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         address = urlsplit(self.path)
         data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        if address.path.startswith("/api/"):
+        if self.server.hangs_up:
+            self.close_connection = True
+        elif address.path.startswith("/api/"):
             fields = json.loads(data) if data else dict(parse_qsl(address.query))
             status, answer, headers = self.api(address.path, fields)
             self.answer(
@@ -141,9 +144,9 @@ class _Handler(BaseHTTPRequestHandler):
             return status, {"message": message}, headers
         if is_github and path == "/api/v3/repos/team/model":
             return 200, {"full_name": "team/model", "url": forge.url + path}, {}
-        pulls = (
-            "v3/repos/team/model/pulls" if is_github else "v4/projects/team%2Fmodel/merge_requests"
-        )
+        if not is_github and path == "/api/v4/projects/team%2Fmodel":
+            return 200, {"id": 7}, {}
+        pulls = "v3/repos/team/model/pulls" if is_github else "v4/projects/7/merge_requests"
         route = re.fullmatch(rf"/api/{pulls}(?:/(\d+))?", path)
         if route is None:
             return 404, {"message": "Not Found"}, {}

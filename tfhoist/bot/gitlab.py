@@ -30,7 +30,9 @@ class GitLab:
         )
         client.session.hooks["response"].append(_raise_refusal)
         self._caller = Caller(hosting, self.write_access, say)
-        self._requests = client.projects.get(hosting.repository, lazy=True).mergerequests
+        self._requests = self._call(
+            "read the project", lambda: client.projects.get(hosting.repository).mergerequests
+        )
 
     def pull_requests(self, branch: str) -> list[PullRequest]:
         found = self._call(

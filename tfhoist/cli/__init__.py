@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 import tfhoist
+from tfhoist.cli.bot import bot
 from tfhoist.cli.check import check
 from tfhoist.cli.explain import explain
 from tfhoist.cli.fix import fix
@@ -20,6 +21,7 @@ app.command()(check)
 app.command()(fix)
 app.command()(verify)
 app.command()(trace)
+app.command()(bot)
 app.command()(explain)
 
 

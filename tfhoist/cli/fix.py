@@ -84,7 +84,7 @@ def fix(
     if news:
         repair = news.narrowed(repair)
     _report(repair, diff, output_format, verdict)
-    services.summarize(summary_file, repair.left, repair.errors, repair.fixed)
+    services.summarize(summary_file, repair.left, repair.errors, repair.fixed, verdict)
     if verdict:
         running.write_reports(verdict, reports)
         if verdict.verdict == "inconclusive" and verdict.has_candidate and not repair.errors:

@@ -13,6 +13,7 @@ from tfhoist.errors import FileError
 
 if TYPE_CHECKING:
     from tfhoist.findings import Finding
+    from tfhoist.verify.verdict import Verdict
 
 FORMATS = (Format.github, Format.gitlab, Format.sarif)
 
@@ -35,11 +36,18 @@ def summarize(
     findings: Sequence[Finding],
     errors: Sequence[FileError],
     fixed: Sequence[Finding] = (),
+    verdict: Verdict | None = None,
 ) -> None:
-    if path is not None:
-        from tfhoist.report import markdown
+    if path is None:
+        return
+    from tfhoist.report import markdown
 
-        append_summary(path, markdown.render(findings, errors, fixed))
+    page = markdown.render(findings, errors, fixed)
+    if verdict:
+        from tfhoist.report import verdict_markdown
+
+        page += f"\n### Verification\n\n{verdict_markdown.render(verdict, with_patch=False)}"
+    append_summary(path, page)
 
 
 def append_summary(path: Path, page: str) -> None:

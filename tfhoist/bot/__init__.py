@@ -1,0 +1,1 @@
+"""Turn the fixes into one pull request, and keep it current."""
