@@ -35,6 +35,9 @@ for side, start in [('left', 2.0), ('right', -3.0)]:
     "options": "options = {'decay': 0.5, 'offsets': offsets}",
     "samples": "samples = [3, 0.5, np.float64(0.1), np.array([100, 7], np.uint8)]",
     "feed": "feed = {x: [1.0, 0.5, -1.0]}",
+    "kept": "kept = []",
+    "holder": "holder = type('Holder', (), {'tensor': w, 'factor': 2.0})()",
+    "cool": "def cool():\n    holder.factor *= 0.5",
     "scaled": "def scaled(tensor):\n    return tensor * scale",
     "other": """\
 other = tf.Graph()
@@ -50,6 +53,11 @@ LIBRARY = {
     "activate": "def activate(tensor, slope=0.25):\n    return tf.maximum(tensor, slope * tensor)",
     "noisily": "def noisily(tensor):\n    print('building')\n    return tensor + 1.0",
     "bump": "def bump(values):\n    values[0] += 0.5",
+    "views": """\
+def views(session, variable):
+    for row in range(2):
+        yield session.run(variable[row] + 1.0)""",
+    "apply": "def apply(function, *arguments):\n    return function(*arguments)",
     "set_value": """\
 def set_value(session, variable, value):
     return session.run(tf.assign(variable, value))""",
@@ -75,7 +83,7 @@ def show(value):
 
 # The generator adds the names in scope to "leaf", "number" and "counter".
 EXPRESSIONS = {
-    "leaf": ["w", "b", "hidden", "x", "current", "heads[0]", "heads[-1]"],
+    "leaf": ["w", "b", "hidden", "x", "current", "heads[0]", "heads[-1]", "holder.tensor"],
     "tensor": [
         "tf.abs(<operand>)",
         "tf.nn.relu(<operand>)",
@@ -105,6 +113,7 @@ EXPRESSIONS = {
         "0.5 ** <counter>",
         "options['decay']",
         "offsets[0]",
+        "holder.factor",
     ],
     "vector": [
         "[1.0, 0.5, 2.0]",
@@ -145,6 +154,21 @@ LEAKS = [
     "<name> = sess.run(<leaf>, <feed>)\nshow(sess.run(tf.argmax(<name>)))",
     "<name> = <tensor>",
     "show([sess.run(<name> * <number>, <feed>) for <name> in heads])",
+    "show(sess.run([<leaf> * <name> for <name> in offsets], <feed>))",
+    "show(sess.run([activate(w, <number>), activate(w, <number>)]))",
+    "show(sess.run(<tensor> if <condition> else <tensor>, <feed>))",
+    "show(sess.run({'value': <tensor>}, <feed>)['value'])",
+    "show(list(views(sess, <variable>)))",
+    "show(apply(lambda factor: sess.run(<operand> * factor, <feed>), <number>))",
+    "<name> = w + 1.0\nshow(sess.run(<name> * <number>, {<name>: <vector>}))",
+    "<name> = <tensor>\nshow(sess.run(<name>, <feed>))\ndel <name>",
+    "<name> = <tensor>\nprint(<name>.shape, <name>.dtype)\nshow(sess.run(<name>, <feed>))",
+    "<name>, spare = <tensor>, <tensor>\nshow(sess.run([spare, <name>], <feed>))",
+    "kept.append(<tensor>)\nshow(sess.run(kept, <feed>))",
+    "kept.append(tf.identity(w))\nprint(len(set(kept)))",
+    "sess.run([ticks.assign_add(1, use_locking=True) for _ in range(2)])\nshow(sess.run(ticks))",
+    "with sess.as_default():\n    show(<tensor>.eval(<feed>))",
+    "tf.assign(rate, <number>).op.run(session=sess)",
     "global_step += 1",
     "global_step += 1\nshow(sess.run(global_step))",
     "sess.run(<variable>.assign(<vector>))",
@@ -197,6 +221,12 @@ CHANGES = [
     "view *= -1",
     "options['decay'] *= 0.5",
     "heads.reverse()",
+    "holder.tensor = <leaf>",
+    "setattr(holder, 'factor', <number> + 1)",
+    "cool()",
+    "apply(cool)",
+    "np.multiply(table, 0.5, out=table)",
+    "options.update(decay=0.25 * <counter>)",
     "same_heads[0] = <leaf>",
     "feed[x] = batch(<counter>)",
     "print(len(feed))",
