@@ -22,6 +22,10 @@ _HOMES = {
     "TfhoistError": "errors",
 }
 
+# The first import of the stage `verify` binds its name here, where it would hide the function.
+__import__("tfhoist.verify")
+del globals()["verify"]
+
 
 def __getattr__(name: str) -> Any:
     """Load the stages on first use, so that the command line starts fast."""

@@ -54,7 +54,7 @@ class _Module(object):
 def wrap(owner, name, around):
     # type: (Any, str, Any) -> None
     """Send calls of `owner.name`, if this release has it, to `around(original, ...)`."""
-    original = getattr(owner, name, None)
+    original = None if owner is None else getattr(owner, name, None)
     if original is None or around in getattr(original, "_tfhoist_arounds", ()):
         return
     if isinstance(original, (type(len), Unbound)):

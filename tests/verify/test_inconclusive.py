@@ -1,0 +1,84 @@
+"""A run that proves nothing is never a pass."""
+
+import sys
+
+import pytest
+from verify.harness import (
+    assert_cured,
+    assert_equivalent,
+    bulk,
+    command,
+    program,
+    rewritten,
+    training,
+    verify,
+)
+
+ENDLESS = ("range(8)", "range(10 ** 9)")
+
+
+def assert_inconclusive(verdict, sign):
+    assert verdict.verdict == "inconclusive", verdict.reason
+    assert sign in verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("code", "run", "sign"),
+    [
+        ("print('loading')\nopen('data.csv')", command(), "a file is missing"),
+        ("print('loading')\n1 / 0", command(), "ZeroDivisionError"),
+        (
+            "print('loading')\nimport tensorflow",
+            command("-S main.py", sys.executable),
+            "no TensorFlow",
+        ),
+        ("print('loading')", command(), "never imported TensorFlow"),
+        ("print('loading')", command("-I main.py"), "no Python that loaded the probe"),
+    ],
+    ids=["missing file", "crash", "no TensorFlow", "no import", "no probe"],
+)
+def test_an_original_that_does_not_run(code, run, sign, tmp_path):
+    verdict = verify(tmp_path, code, code, run=run)
+    assert_inconclusive(verdict, sign)
+    assert "loading" in verdict.output
+
+
+@bulk
+def test_a_program_that_fetches_nothing(tmp_path):
+    text = program("sess = tf.Session()\nfor _ in range(3):\n    sess.run(tf.no_op())\n")
+    assert_inconclusive(verify(tmp_path, text, text), "fetched no value")
+
+
+@bulk
+def test_an_original_that_differs_from_itself(tmp_path):
+    text = training("got = sess.run(x, {x: [list(os.urandom(3))]})", "import os")
+    assert_inconclusive(verify(tmp_path, text, text), "differs from itself (step 1")
+
+
+@bulk
+def test_a_rare_place_is_waited_for_or_named(tmp_path):
+    before = rewritten(training("if i % 200 == 199:\n    print(sess.run(w[0]))", "pass"), *ENDLESS)
+    after = rewritten(before, "w[0]", "op", "pass", "op = w[0]")
+    waited = verify(tmp_path / "a", before, after)
+    assert_cured(waited)
+    assert waited.before.steps == 400
+    hurried = verify(tmp_path / "b", before, after, wait=False)
+    assert_inconclusive(hurried, "main.py:18 was not exercised")
+
+
+@bulk
+def test_a_branch_that_setup_did_not_take_is_named_but_not_waited_for(tmp_path):
+    setup = "if not w.shape:\n    print('a')\npass"
+    before = rewritten(training("print(sess.run(w[0]))", setup), *ENDLESS)
+    verdict = verify(
+        tmp_path, before, rewritten(before, "w[0]", "op", "pass", "op = w[0]", "'a'", "'b'")
+    )
+    assert_equivalent(verdict)
+    assert (verdict.before.steps, verdict.not_exercised) == (12, ("main.py:14",))
+
+
+@bulk
+def test_a_change_in_a_file_that_never_loads(tmp_path):
+    before = {"main.py": training("pass"), "unused.py": "a = 1\n"}
+    verdict = verify(tmp_path, before, {**before, "unused.py": "a = 2\n"})
+    assert_inconclusive(verdict, "unused.py:1 was not exercised")

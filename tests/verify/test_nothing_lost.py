@@ -1,0 +1,214 @@
+"""A run changes none of the user's files, and leaves nothing behind."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+from support.corpus import read_tree
+from verify.harness import (
+    PYTHON,
+    always,
+    assert_different,
+    bulk,
+    command,
+    other_python,
+    rewritten,
+    trace,
+    training,
+    verify,
+    write,
+)
+
+from tfhoist.verify import confine, process
+
+# Each way of writing also checks that the program sees what it wrote.
+WRITES = """
+import io, os, shutil, sqlite3
+def text(path):
+    with open(path) as file:
+        return file.read()
+for top in PLACES:
+    at = lambda *names: os.path.join(top, *names)
+    with open(at("open.txt"), "w") as file:
+        file.write("new")
+    with io.open(at("append.txt"), "ab") as file:
+        file.write(b"+")
+    assert text(at("open.txt")) == "new" and text(at("append.txt")) == "old+"
+    os.close(os.open(at("low.txt"), os.O_WRONLY | os.O_TRUNC))
+    assert os.path.getsize(at("low.txt")) == 0
+    with open(at("large.bin"), "r+b") as file:
+        file.write(b"x")
+    assert text(at("large.bin"))[:2] == "xo"
+    os.remove(at("remove.txt"))
+    os.rename(at("rename.txt"), at("renamed.txt"))
+    with open(at("renamed.txt"), "a") as file:
+        file.write("+")
+    shutil.rmtree(at("tree"))
+    shutil.copy(at("open.txt"), at("copy.txt"))
+    os.chmod(at("mode.txt"), 0o400)
+    os.makedirs(at("new", "deep"))
+    np.save(at("array.npy"), np.ones(2))
+    assert np.load(at("array.npy")).sum() == 2
+    database = sqlite3.connect(at("runs.db"))
+    database.execute("create table runs (loss)")
+    database.close()
+    if sys.version_info[0] > 2:
+        import pathlib
+        pathlib.Path(at("pathlib.txt")).write_text("new")
+        assert text(at("pathlib.txt")) == "new"
+    with tf.gfile.GFile(at("gfile.txt"), "w") as file:
+        file.write("new")
+    assert tf.gfile.GFile(at("gfile.txt")).read() == "new"
+    tf.gfile.DeleteRecursively(at("gtree"))
+    tf.gfile.MakeDirs(at("gtree", "again"))
+    tf.gfile.Copy(at("gfile.txt"), at("gcopy.txt"), overwrite=True)
+    tf.gfile.Rename(at("grename.txt"), at("grenamed.txt"))
+    assert not {"remove.txt", "rename.txt", "tree", "grename.txt"} & set(os.listdir(top))
+    with tf.python_io.TFRecordWriter(at("rows.tfr")) as writer:
+        writer.write(b"row")
+    rows = tf.data.TFRecordDataset(at("rows.tfr")).make_one_shot_iterator()
+    assert sess.run(rows.get_next()) == b"row"
+    name = tf.placeholder(tf.string, [])
+    sess.run(tf.write_file(name, "new"), {name: at("op.txt")})
+    assert sess.run(tf.read_file(name), {name: at("op.txt")}) == b"new"
+    tf.summary.FileWriter(at("logs"), sess.graph).close()
+    assert len(os.listdir(at("logs"))) == 2
+    saver = tf.train.Saver(max_to_keep=1)
+    saver.set_last_checkpoints_with_time([(at("ckpt", "m-0"), 0)])
+    saver.save(sess, at("ckpt", "m"), global_step=1)
+    assert not os.path.exists(at("ckpt", "m-0.index"))
+    saver.restore(sess, tf.train.latest_checkpoint(at("ckpt")))
+"""
+NAMES = (
+    *("open.txt", "append.txt", "low.txt", "remove.txt", "rename.txt", "tree/a/b.txt", "copy.txt"),
+    *("mode.txt", "array.npy", "pathlib.txt", "gfile.txt", "gtree/a/b.txt", "gcopy.txt"),
+    *("grename.txt", "rows.tfr", "op.txt", "logs/old", "ckpt/m-0.index", "ckpt/m-1.index"),
+    "ckpt/m-0.data-00000-of-00001",
+)
+
+
+def state(folder):
+    return read_tree(folder), {path: path.lstat().st_mode for path in folder.rglob("*")}
+
+
+def check_every_write(tmp_path, python, header=()):
+    folders = ("project/inside", "project/own", "outside", "linked", "beside")
+    for folder in folders:
+        write(tmp_path / folder, {**dict.fromkeys(NAMES, "old"), "large.bin": "o" * (2 << 20)})
+    (tmp_path / "project/data").symlink_to(tmp_path / "linked")
+    places = [
+        "inside",
+        str(tmp_path / "project/own"),
+        str(tmp_path / "outside"),
+        "data",
+        "../beside",
+    ]
+    text = rewritten(training("pass", f"import sys\nPLACES = {places}{WRITES}"), *header)
+    write(tmp_path / "project", text)
+    before = state(tmp_path)
+
+    found = trace(tmp_path, {}, run=command(python=python))
+
+    assert found.failure is None, found.output
+    assert state(tmp_path) == before
+
+
+@pytest.fixture
+def without_landlock(monkeypatch):
+    """So that the redirection alone has to keep the files whole."""
+    monkeypatch.setattr(process.confine, "is_available", lambda: False)
+
+
+@always
+def test_each_write_is_redirected(tmp_path, without_landlock):
+    check_every_write(tmp_path, PYTHON)
+
+
+@bulk
+def test_each_redirected_write_is_allowed_by_the_kernel(tmp_path):
+    check_every_write(tmp_path, PYTHON)
+
+
+@pytest.mark.tensorflow
+def test_each_write_is_redirected_on_python_2(tmp_path, without_landlock):
+    header = (".compat.v1", "", "tf.disable_v2_behavior()", "")
+    check_every_write(tmp_path, other_python("TFHOIST_TEST_PYTHON27"), header)
+
+
+@pytest.mark.skipif(not confine.is_available(), reason="needs Landlock")
+def test_a_shell_cannot_remove_a_file(tmp_path):
+    kept = write(tmp_path / "runs", {"model.ckpt": "old"}) / "model.ckpt"
+    found = trace(tmp_path, {"start.sh": f"set -e\nrm {kept}\n"}, run="sh start.sh")
+    assert kept.read_text() == "old"
+    assert "could not redirect" in found.failure
+
+
+@bulk
+def test_a_removal_outside_the_tree_is_compared(tmp_path):
+    kept = write(tmp_path / "runs", {"model.ckpt": "old"}) / "model.ckpt"
+    after = training("pass", f"import os\nos.remove({str(kept)!r})")
+    assert_different(
+        verify(tmp_path, training("pass"), after), f"only the new version removes {kept}"
+    )
+    assert kept.exists()
+
+
+def test_large_data_is_linked_and_credentials_are_left_out(tmp_path):
+    check = (
+        "import os\nassert os.path.getsize('data/huge.bin') == 50 << 30\n"
+        "assert os.path.islink('data/huge.bin')\n"
+        "assert not any(map(os.path.exists, ['.git', 'sub/.git', '../.git-credentials']))\n"
+        "open('data/huge.bin', 'a')\n"
+    )
+    files = {"main.py": check, ".git/config": "token", "sub/.git": "x", "data/huge.bin": ""}
+    write(tmp_path, {".git-credentials": "token"})
+    os.truncate(write(tmp_path / "project", files) / "data/huge.bin", 50 << 30)
+    found = trace(tmp_path, {})
+    assert "huge.bin in place, which is too large to copy" in found.failure, found.output
+
+
+@pytest.mark.parametrize(
+    ("code", "limit", "sign"),
+    [
+        ("while True: pass", {"timeout": 1}, "ran out of time"),
+        (
+            "import time\nkept = b'x' * (300 << 20)\ntime.sleep(60)",
+            {"max_memory": 100},
+            "of memory",
+        ),
+    ],
+    ids=["time", "memory"],
+)
+def test_limits(code, limit, sign, tmp_path):
+    assert sign in trace(tmp_path, code, **limit).failure
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_leaves_no_process_and_no_folder(number, tmp_path):
+    child = "import subprocess, time\nsubprocess.Popen(['sleep', '99'], start_new_session=True)\n"
+    write(tmp_path / "project", child + "time.sleep(99)")
+    (tmp_path / "tmp").mkdir()
+    launch = (
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "from tfhoist.cli import main; main()"
+    )
+    with subprocess.Popen(
+        [sys.executable, "-c", launch, "trace", "--run", command()],
+        cwd=tmp_path / "project",
+        env={**os.environ, "TMPDIR": str(tmp_path / "tmp")},
+        stderr=subprocess.PIPE,
+    ) as running:
+        family = []
+        while running.poll() is None and not any(member.name() == "sleep" for member in family):
+            time.sleep(0.2)
+            family = psutil.Process(running.pid).children(recursive=True)
+        running.send_signal(number)
+        assert b"Traceback" not in running.stderr.read()
+    assert len(family) == 2
+    _, alive = psutil.wait_procs(family, timeout=5)
+    assert all(member.status() == psutil.STATUS_ZOMBIE for member in alive)
+    assert not os.listdir(tmp_path / "tmp")

@@ -1,0 +1,128 @@
+"""No wrong rewrite is judged equivalent, and the reason names what changed."""
+
+import pytest
+from verify.harness import always, assert_different, bulk, rewritten, training, verify
+
+ROW = "row = sess.run(w[0])"
+SAVE = "tf.train.Saver().save(sess, './model', global_step=i)"
+SPARSE = "got = sess.run(tf.SparseTensor([[0, 1]], [cost], [2, 3]))"
+ROWS = "tf.data.make_one_shot_iterator(tf.data.Dataset.range(9)).get_next()"
+LOG = "with open('log.txt', 'a') as log: log.write('%r' % cost)"
+SUMMARY = "got = sess.run(tf.summary.scalar('rate', rate))"
+
+
+def inside(old, new, sign, before=""):
+    return training(old, before), training(new, before), sign
+
+
+def hoisted(old, setup, new, sign):
+    return training(old), training(new, setup), sign
+
+
+def edited(old, new, sign):
+    return training(ROW), rewritten(training(ROW), old, new), sign
+
+
+WRONG = {
+    "another row": hoisted(ROW, "op = w[1]", "row = sess.run(op)", "step 1"),
+    "a frozen index": hoisted("r = sess.run(w[i % 3])", "op = w[0]", "r = sess.run(op)", "step 2"),
+    "a frozen constant": hoisted(
+        "sess.run(rate.assign(0.1 / (i + 1)))", "op = rate.assign(0.1)", "sess.run(op)", "step 2"
+    ),
+    "a stale fetch": hoisted(ROW + "\nprint(row)", ROW, "print(row)", "step"),
+    "another dtype": inside(ROW, "row = sess.run(tf.cast(w[0], tf.float64))", "float64[2]"),
+    "another shape": inside(ROW, "row = sess.run(w[:1])", "float32[1, 2]"),
+    "a truncating placeholder": hoisted(
+        "got = sess.run(tf.cast(tf.constant(i / 2), tf.float32))",
+        "p = tf.placeholder(tf.int32)\nop = tf.cast(p, tf.float32)",
+        "got = sess.run(op, {p: i / 2})",
+        "0.5 became 0",
+    ),
+    "one last bit": inside(ROW, "row = sess.run(w[0] * 1.0000002)", "became"),
+    "swapped fetches": inside(
+        "a, b = sess.run([w[0], w[1]])", "a, b = sess.run([w[1], w[0]])", "became"
+    ),
+    "a dropped fetch": inside("got = sess.run([w[0], w[1]])", "got = sess.run([w[0]])", "step"),
+    "a nested value": inside(
+        "got = sess.run({'a': [w[0], (rate * 1,)]})",
+        "got = sess.run({'a': [w[0], (rate * 2,)]})",
+        "0.100000001 became 0.2",
+    ),
+    "a sparse index": inside(SPARSE, SPARSE.replace("[0, 1]", "[0, 2]"), "1 became 2"),
+    "a sparse shape": inside(SPARSE, SPARSE.replace("[2, 3]", "[2, 4]"), "3 became 4"),
+    "a string": inside(
+        "s = sess.run(tf.as_string(i))", "s = sess.run(tf.as_string(i + 1))", "b'0' became b'1'"
+    ),
+    "a NaN": inside("n = sess.run(rate * np.nan)", "n = sess.run(rate * np.inf)", "nan became inf"),
+    "a shared seeded op": hoisted(
+        "n = sess.run(tf.random_normal([], seed=1))",
+        "op = tf.random_normal([], seed=1)",
+        "n = sess.run(op)",
+        "step 2",
+    ),
+    "a frozen random draw": hoisted(
+        "n = sess.run(tf.random_normal([]))",
+        "op = tf.constant(sess.run(tf.random_normal([])))",
+        "n = sess.run(op)",
+        "step",
+    ),
+    "a shared iterator": hoisted(f"n = sess.run({ROWS})", f"op = {ROWS}", "n = sess.run(op)", "0 be"),
+    "a Saver that prunes": hoisted(
+        SAVE, "saver = tf.train.Saver()", SAVE.replace("tf.train.Saver()", "saver"), "only the original"
+    ),
+    "a lost checkpoint": inside(SAVE, "pass", "only the original leaves"),
+    "a file's content": inside(LOG, LOG.replace("% cost", "% i"), "the content of log.txt"),
+    "a summary's tag": inside(SUMMARY, SUMMARY.replace("'rate'", "'lr'"), "summary lr"),
+    "the wrong Variable loaded": inside(
+        "sess.run(spare.assign(i))", "other.load(i, sess)", "Variable `spare`",
+        "spare, other = tf.Variable(0, name='spare'), tf.Variable(0, name='z')\n"
+        "sess.run([spare.initializer, other.initializer])",
+    ),
+    "a wrong value loaded": inside("sess.run(rate.assign(0.05))", "rate.load(0.5, sess)", "0.5"),
+    "+= made real": inside("rate += 1", "sess.run(rate.assign_add(1.0))", "step 2"),
+    "a Variable changed at the end": (
+        training(ROW), training(ROW, after="w.load(np.zeros((3, 2)), sess)"), "Variable `w`"
+    ),
+    "a lost control dependency": hoisted(
+        "with tf.control_dependencies([rate.assign(rate / 2)]):\n    op = tf.identity(w)\n"
+        "got = sess.run(op)",
+        "op = tf.identity(w)",
+        "got = sess.run(op)",
+        "became",
+    ),
+    "printed text": inside("print(cost)", "print(cost * 2)", "printed line 1"),
+    "logged text": inside(
+        "logging.warning('%s', cost)", "logging.warning('%s', i)", "printed line 1", "import logging"
+    ),
+    "a wrong NumPy port": inside(
+        "print(sess.run(tf.square(cost)))", "print(cost * 2)", "step"
+    ),
+    "a step less": edited("range(8)", "range(7)", "only the original"),
+    "a step more": edited("range(8)", "range(9)", "only the new version"),
+    "training twice": inside(ROW, ROW + "\nsess.run(train, feed)", "step 2"),
+    "a lost draw from NumPy": inside("np.random.rand()", "pass", "step 2"),
+    "a lost initializer": edited("sess.run(tf.global_variables_initializer())", "", "failed with"),
+    "a name that is gone": inside(ROW, "row = sess.run(op)", "NameError"),
+    "much slower": inside(ROW, ROW + "\ntime.sleep(0.4)", "a step takes", "import time"),
+}  # fmt: skip
+
+
+@bulk
+@pytest.mark.parametrize("name", WRONG)
+def test_a_wrong_rewrite_is_different(name, tmp_path):
+    before, after, sign = WRONG[name]
+    assert_different(verify(tmp_path, before, after), sign)
+
+
+@always
+def test_a_wrong_rewrite_far_into_the_run_is_reached(tmp_path):
+    before = rewritten(training(f"if i % 300 == 299:\n    {ROW}"), "range(8)", "range(10 ** 9)")
+    verdict = verify(tmp_path, before, rewritten(before, "w[0]", "w[1]"))
+    assert_different(verdict, "step 300")
+
+
+@bulk
+def test_a_rewrite_that_leaks_memory_is_rejected(tmp_path):
+    before = rewritten(training("pass", "kept = []"), "range(8)", "range(10 ** 9)")
+    after = rewritten(before, "pass", "kept.append(np.ones(1 << 17))")
+    assert_different(verify(tmp_path, before, after, steps=40), "memory grows by 1.0 MiB")
