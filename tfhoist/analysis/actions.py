@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfhoist import catalog
+from tfhoist.analysis.reaching import loads_of, reaching
 from tfhoist.analysis.scopes import scope_of
 from tfhoist.analysis.tree import (
     ancestors,
@@ -15,10 +16,23 @@ from tfhoist.analysis.tree import (
     call_taking,
     is_load,
     last_name,
+    method_called_on,
+    parent,
     receiver,
 )
+from tfhoist.analysis.value import UNLISTED
 from tfhoist.catalog import python
-from tfhoist.catalog.model import BUILDING, CONTAINERS, NUMBERS, TENSORS, Effect, Kind, Symbol
+from tfhoist.catalog.model import (
+    BUILDING,
+    CONTAINERS,
+    GRAPH_OBJECTS,
+    NUMBERS,
+    TENSORS,
+    Effect,
+    Kind,
+    Role,
+    Symbol,
+)
 
 if TYPE_CHECKING:
     from tfhoist.analysis.program import Program
@@ -31,6 +45,8 @@ _TOLD_BY_NAME = {
     "minimize": Kind.OPTIMIZER,
     "apply_gradients": Kind.OPTIMIZER,
 }
+_DATA_TAKERS = ("numpy.", "os.", "cv2.", "PIL.", "math.", "open", "float", "int")
+_SHARED_METHODS = ("get_shape", "eval", "run")
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 
 
@@ -75,6 +91,14 @@ class Actions:
         targets = self._program.results.targets(node) if isinstance(node, ast.Call) else ()
         return min((t.ref for t in targets if t.kind is Kind.TENSORFLOW), default="")
 
+    def is_unlisted(self, call: ast.Call) -> bool:
+        """Whether it calls a part of TensorFlow that the catalog does not list."""
+        if self.of(call):
+            return False
+        owners = self._values.of(receiver(call) or call.func)
+        is_own = all(v == UNLISTED or v.kind in GRAPH_OBJECTS | {Kind.NONE} for v in owners)
+        return bool(self.name(call) or (owners and is_own))
+
     def behaviour(self, call: ast.Call) -> python.Behaviour | None:
         """What a call into Python, the standard library or NumPy does, if that is known."""
         targets = set(self._program.results.targets(call))
@@ -89,6 +113,53 @@ class Actions:
         if owner and self._values.is_only(owner, {Kind.SETTING, Kind.STR}):
             return python.HARMLESS
         return python.METHODS.get(last_name(call.func))
+
+    def role(self, node: ast.AST) -> Role | None:
+        """How a listed TensorFlow call takes this argument. None if it is no such argument."""
+        call = call_taking(node)
+        action = self.of(call) if call else None
+        if not call or not action or not action.symbol:
+            return None
+        for position, (name, role) in enumerate(action.symbol.parameters):
+            if argument(call, position, name) is node:
+                return role
+        return Role.STATIC
+
+    def must_be_graph_object(self, node: ast.AST) -> bool:
+        """Whether its place allows nothing else: it is assigned to, advanced or differentiated."""
+        call = method_called_on(node) or call_taking(node)
+        action = self.of(call) if call else None
+        if not call or not action or not action.symbol:
+            return False
+        if receiver(call) is node:
+            return True
+        name = last_name(call.func)
+        is_target = action.symbol.position("ref") == 0 and argument(call, 0, "ref") is node
+        return is_target or name in ("gradients", "Saver", "variables_initializer", "group")
+
+    def is_used_as_data(self, node: ast.expr) -> bool:
+        """Whether the code treats a value of unknown kind in a way that no tensor allows."""
+        if self._values.holds_graph_objects(node):
+            return False
+        if isinstance(node, ast.BinOp | ast.UnaryOp | ast.Subscript) and not self.of(node):
+            parts = [c for c in ast.iter_child_nodes(node) if isinstance(c, ast.expr)]
+            parts = parts[:1] if isinstance(node, ast.Subscript) else parts
+            return all(self._values.is_data(p) or self.is_used_as_data(p) for p in parts)
+        bindings = reaching(node).bindings if isinstance(node, ast.Name) else frozenset()
+        return bool(bindings) and all(any(map(self._needs_data, loads_of(b))) for b in bindings)
+
+    def _needs_data(self, use: ast.Name) -> bool:
+        above, call = parent(use), call_taking(use)
+        if isinstance(above, ast.Dict) and use in above.values:
+            key = above.keys[above.values.index(use)]
+            return key is not None and self._values.is_tensor(key)
+        if method := method_called_on(use):
+            return (
+                last_name(method.func) in python.METHODS
+                and last_name(method.func) not in _SHARED_METHODS
+            )
+        targets = self._program.results.targets(call) if call else ()
+        return any(t.kind is Kind.EXTERNAL and t.ref.startswith(_DATA_TAKERS) for t in targets)
 
     def _candidates(self, call: ast.Call) -> Iterator[Symbol]:
         found = [
@@ -163,7 +234,8 @@ class Actions:
                 is_arithmetic = isinstance(node.slice, ast.Tuple) and any(
                     isinstance(part, ast.Slice) for part in node.slice.elts
                 )
-                if self._may_be_structure(node.value):
+                is_key = self._values.is_only(node.slice, {Kind.STR})
+                if is_key or self._may_be_structure(node.value):
                     return None
             case _:
                 return None
@@ -181,8 +253,8 @@ class Actions:
         return bool(is_sum and kinds <= TENSORS | NUMBERS and self._program.runs.is_fetched(node))
 
     def _may_be_structure(self, node: ast.expr) -> bool:
-        """Whether the catalog calls it a tensor though it may be a tuple or dict of them."""
-        return any(value.ref is Kind.UNKNOWN for value in self._values.of(node))
+        """Whether the catalog calls it a tensor though it may be a tuple of them."""
+        return any(value.ref is Kind.TENSOR for value in self._values.of(node))
 
     def _is_used_as_op(self, call: ast.Call) -> bool:
         uses = self._program.runs.uses([call], None)

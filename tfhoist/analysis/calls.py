@@ -56,7 +56,10 @@ class Calls:
                     yield Call(site, target.ref, target.kind is Kind.METHOD, partial)
                 elif target.kind in (Kind.CLASS, Kind.INSTANCE):
                     name = "__init__" if target.kind is Kind.CLASS else "__call__"
-                    if method := classes.method(target.ref, name):
+                    method = classes.method(target.ref, name)
+                    if not method and name == "__call__" and classes.extends_tensorflow(target.ref):
+                        method = classes.method(target.ref, "call")
+                    if method:
                         yield Call(site, method, 1)
 
     def callers(self, function: Scope) -> frozenset[Call]:

@@ -50,6 +50,9 @@ class Classes:
             if base.kind is not Kind.CLASS and base.ref not in ("object", "abc.ABC")
         ]
 
+    def extends_tensorflow(self, cls: Scope) -> bool:
+        return any(base.kind is Kind.TENSORFLOW for base in self.foreign_bases(cls))
+
     def family(self, cls: Scope) -> frozenset[Scope]:
         """The class and all that inherit from it."""
         return self._program.solver.ask(self._family, cls)

@@ -31,7 +31,7 @@ class EntryPoints:
 
     def describe(self, function: Scope) -> str | None:
         """Who calls it repeatedly, as the end of a sentence that starts with its name."""
-        if not function.is_function:
+        if not function.is_function or self._program.results.tracing_decorator(function):
             return None
         if function.owner_class and _CALLBACK.fullmatch(function.name):
             return "is called on each step or epoch"

@@ -170,7 +170,7 @@ class Releases:
                 "compat": has_compat,
                 "one": not is_aliased and _ONLY_IN_1.search(text),
                 "keras": "backend" in text and _KERAS_GRAPH.search(text),
-                "eager": not has_compat and _EAGER_API.search(text) and "torch" not in text,
+                "eager": not is_aliased and _EAGER_API.search(text) and "torch" not in text,
                 "off": "disable_" in text and _SWITCHED_OFF.search(text),
                 "on": "enable_" in text and _SWITCHED_ON.search(text),
             }

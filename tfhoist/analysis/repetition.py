@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 from tfhoist.analysis.calls import in_source_order
 from tfhoist.analysis.dependence import depends_on_pass, is_short
 from tfhoist.analysis.guards import is_built_once, is_cached, runs_once_in
-from tfhoist.analysis.release import Mode
 from tfhoist.analysis.runs import Run
 from tfhoist.analysis.scopes import Scope, scope_of
 from tfhoist.analysis.summaries import Extent
@@ -93,13 +92,9 @@ class Repetition:
         modules = list(program.project.modules.values())
         has_keras = any("keras" in module.source.text for module in modules)
         for module in modules:
-            mode = program.releases.mode(module) if has_keras else Mode.EAGER
-            names = _SESSION_CALLS if mode is Mode.EAGER else _RUNNING
-            for scope in module.scopes_matching(_MAY_RUN if mode is Mode.EAGER else _MAY_RUN_KERAS):
-                for call in self._candidates(scope, names):
-                    run = program.runs.at(call)
-                    if run and (not run.is_keras or self._runs_on_graph(run, mode)):
-                        yield run
+            for scope in module.scopes_matching(_MAY_RUN_KERAS if has_keras else _MAY_RUN):
+                calls = self._candidates(scope, _RUNNING if has_keras else _SESSION_CALLS)
+                yield from filter(None, map(program.runs.at, calls))
 
     def _candidates(self, scope: Scope, names: Iterable[str]) -> Iterator[ast.AST]:
         attributes = scope.body.attributes
@@ -109,11 +104,6 @@ class Repetition:
             for made in map(parent, attributes.get(name, ())):
                 if Kind.CALLABLE in self._program.values.kinds(made):
                     yield from map(parent, self._program.calls.carriers([made]))
-
-    def _runs_on_graph(self, run: Run, mode: Mode) -> bool:
-        # Eager Keras code has little use for `K.eval`, and much for the rest.
-        is_assumed = mode is Mode.UNTOLD and last_name(run.call.func) == "eval"
-        return mode is Mode.GRAPH or is_assumed
 
     def is_running(self, function: Scope) -> bool:
         return function in self.running

@@ -10,10 +10,18 @@ from typing import TYPE_CHECKING
 from tfhoist import catalog
 from tfhoist.analysis.scopes import Scope, code_of, scope_of
 from tfhoist.analysis.tree import argument, arguments, last_name, literal, receiver
-from tfhoist.analysis.value import Value, Values
+from tfhoist.analysis.value import UNLISTED, Value, Values
 from tfhoist.analysis.values import described
 from tfhoist.catalog import python
-from tfhoist.catalog.model import CONTAINERS, PLAIN_DATA, SCALARS, Effect, Kind, Symbol
+from tfhoist.catalog.model import (
+    CONTAINERS,
+    GRAPH_OBJECTS,
+    PLAIN_DATA,
+    SCALARS,
+    Effect,
+    Kind,
+    Symbol,
+)
 
 if TYPE_CHECKING:
     from tfhoist.analysis.program import Program
@@ -31,6 +39,12 @@ def looks_like_run(call: ast.Call) -> bool:
         return True
     source = owner.func if isinstance(owner, ast.Call) else owner
     return name == "run" and bool(_SESSION_NAME.search(last_name(source)))
+
+
+def _draws_array(call: ast.Call) -> bool:
+    """NumPy's random functions give a Python number unless they are given a size."""
+    is_sized = last_name(call.func) in ("rand", "randn", "permutation") and call.args
+    return bool(is_sized or argument(call, None, "size"))
 
 
 class Results:
@@ -86,6 +100,13 @@ class Results:
                 return self.returned(method)
             case Kind.TENSORFLOW if symbol := catalog.lookup(target.ref):
                 return self._tensorflow(symbol, call)
+            case Kind.TENSORFLOW:
+                return [UNLISTED]
+            case Kind.UNKNOWN if target == UNLISTED:
+                return [UNLISTED]
+            case Kind.INSTANCE if self._program.classes.extends_tensorflow(target.ref):
+                method = self._program.classes.method(target.ref, "call")
+                return self.returned(method) if method else [UNLISTED]
             case Kind.EXTERNAL:
                 return self._external(target.ref, call)
             case Kind.SETTING if target.ref == "record":
@@ -99,7 +120,7 @@ class Results:
     def _tensorflow(self, symbol: Symbol, call: ast.Call) -> Iterable[Value]:
         if symbol.result is Kind.TRACED and call.args:
             wrapped = self._values.of(call.args[0])
-            return [Value(Kind.TRACED, f.ref if f.kind is Kind.FUNCTION else None) for f in wrapped]
+            return [Value(Kind.TRACED, f.ref if f.kind in _PARTIAL else None) for f in wrapped]
         if symbol.name.endswith("get_collection") and "variables" in code_of(call).lower():
             return [Value(Kind.LIST, Kind.VARIABLE)]
         if symbol.effect is Effect.RUN and symbol.result is Kind.ARRAY:
@@ -119,6 +140,8 @@ class Results:
             return [Value(behaviour.result)]
         if owner.kind is Kind.STR:
             return [Value(Kind.LIST, Kind.STR) if "split" in name else owner]
+        if owner.kind in PLAIN_DATA and _draws_array(call):
+            return [Value(Kind.ARRAY, None, call)]
         if owner.kind in PLAIN_DATA:
             is_array = owner.kind is Kind.ARRAY and behaviour and behaviour.result is Kind.ARRAY
             origin = owner.origin if behaviour and behaviour.aliases else call
@@ -127,6 +150,8 @@ class Results:
         is_data = behaviour and behaviour.result in (Kind.ARRAY, Kind.DATA) and behaviour.pure
         if is_data or name in ("eval", "read", "predict") or looks_like_run(call):
             return [Value(Kind.DATA, None, owner.origin if is_data else call)]
+        if owner == UNLISTED or owner.kind in GRAPH_OBJECTS:
+            return [Value(Kind.DATA, None, call) if name == "numpy" else UNLISTED]
         return [Value(Kind.UNKNOWN, None, call)]
 
     def _container_method(self, owner: Value, name: str, call: ast.Call) -> Iterable[Value]:
@@ -164,6 +189,8 @@ class Results:
         if behaviour is None:
             is_fed = looks_like_run(call) or name.partition(".")[0] in python.DATA_SOURCES
             return [Value(Kind.DATA if is_fed else Kind.UNKNOWN, None, call)]
+        if name.startswith("numpy.random.") and _draws_array(call):
+            return [Value(Kind.ARRAY, None, call)]
         if behaviour.result in SCALARS | {Kind.SETTING}:
             return [Value(behaviour.result)]
         shared = [Value(behaviour.result, None, v.origin) for v in first if v.origin]

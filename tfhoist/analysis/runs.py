@@ -94,10 +94,13 @@ class Runs:
             case "SAVER":
                 return Run(call, owner, argument(call, 0, "sess"))
             case "CALLABLE":
-                return Run(call, call.func)
+                return Run(call, call.func, is_keras=self._is_backend_function(call.func))
             case "keras":
                 return Run(call, argument(call, 0, "x"), is_keras=True)
         return Run(call, owner, is_keras=family == "MODEL")
+
+    def _is_backend_function(self, node: ast.expr) -> bool:
+        return not self._program.project.uses_word(scope_of(node).module, "make_callable")
 
     def _family_by_use(self, call: ast.Call, owner: ast.expr, name: str) -> str | None:
         if name not in ("run", "eval", "save", "restore") or self._program.calls.callees(call):

@@ -22,6 +22,8 @@ class Value(NamedTuple):
 
 Values = frozenset[Value]
 UNKNOWN = Value(Kind.UNKNOWN)
+UNLISTED = Value(Kind.UNKNOWN, "tensorflow")
+"""It comes from TensorFlow, which the catalog does not describe whole."""
 
 
 class Call(NamedTuple):

@@ -12,7 +12,7 @@ from tfhoist.analysis.classes import is_property
 from tfhoist.analysis.reaching import all_bindings, reaching
 from tfhoist.analysis.scopes import Module, Scope, opened_by, scope_of
 from tfhoist.analysis.tree import Function, has_unpacking, literal, parent
-from tfhoist.analysis.value import UNKNOWN, Value, Values, kinds
+from tfhoist.analysis.value import UNKNOWN, UNLISTED, Value, Values, kinds
 from tfhoist.catalog.model import (
     CONTAINERS,
     GRAPH_OBJECTS,
@@ -261,6 +261,8 @@ class ValueAnalysis:
                 return self._program.containers.items(owner, name)
         if symbol := catalog.attribute(owner.kind, name):
             return [described(symbol, None)]
+        if owner == UNLISTED or owner.kind in GRAPH_OBJECTS - {Kind.SESSION, Kind.MODEL}:
+            return [UNLISTED]
         return [Value(Kind.UNKNOWN, None, owner.origin)]
 
     def _module_member(self, place: tuple[str, ...], name: str) -> Iterator[Value]:

@@ -10,11 +10,12 @@ ANY_COLLECTION = "any"
 
 STATE = [
     *symbols(
-        "Variable keras.backend.variable keras.backend.zeros keras.backend.ones "
+        "Variable keras.backend.zeros keras.backend.ones "
         "train.create_global_step train.match_filenames_once",
         Effect.STATE,
         Kind.VARIABLE,
     ),
+    *symbols("keras.backend.variable", Effect.STATE, Kind.VARIABLE, "value:constant dtype"),
     *symbols("get_variable get_local_variable", Effect.SHARED, Kind.VARIABLE),
     *symbols(
         "nn.dynamic_rnn nn.static_rnn nn.bidirectional_dynamic_rnn",
@@ -67,6 +68,7 @@ STATE = [
         Effect.STATE,
         Kind.TENSOR,
         under="train",
+        element=Kind.TENSOR,
     ),
     *symbols(
         "TFRecordReader TextLineReader WholeFileReader FixedLengthRecordReader",

@@ -65,10 +65,13 @@ METHODS = [
     *_dataset("shuffle", Effect.RANDOM, Kind.DATASET, "buffer_size seed"),
     *_dataset("cache apply", Effect.UNLISTED, Kind.DATASET),
     *_dataset("make_one_shot_iterator make_initializable_iterator", Effect.STATE, Kind.ITERATOR),
-    *symbols("ITERATOR.get_next", Effect.STATEFUL),
+    *symbols("ITERATOR.get_next", Effect.STATEFUL, element=Kind.TENSOR),
     *symbols("ITERATOR.make_initializer", Effect.STATEFUL, Kind.OPERATION),
     *symbols("ITERATOR.string_handle", Effect.LOOKUP),
-    *symbols("dequeue dequeue_many dequeue_up_to size", Effect.STATEFUL, under="QUEUE"),
+    *symbols(
+        "dequeue dequeue_many dequeue_up_to", Effect.STATEFUL, under="QUEUE", element=Kind.TENSOR
+    ),
+    *symbols("QUEUE.size", Effect.STATEFUL),
     *symbols("enqueue enqueue_many close", Effect.STATEFUL, Kind.OPERATION, under="QUEUE"),
     *symbols("read read_up_to", Effect.STATEFUL, Kind.TUPLE, under="READER", element=Kind.TENSOR),
     *symbols("lookup size", Effect.STATEFUL, under="TABLE"),

@@ -142,7 +142,7 @@ class Symbol:
     effect: Effect
     result: Kind = Kind.TENSOR
     element: Kind | None = None
-    """For a result that is a list or tuple, the kind of its items."""
+    """For a list or tuple, the kind of its items. A tensor that has one may be a tuple."""
     parameters: tuple[tuple[str, Role], ...] = ()
     """The leading parameters, as far as one matters."""
     any_shape: bool = False

@@ -10,6 +10,7 @@ from collections import defaultdict
 from itertools import count
 
 from tfhoist.analysis.program import Program
+from tfhoist.analysis.reaching import all_bindings, all_loads
 from tfhoist.analysis.scopes import Module, scope_of
 from tfhoist.analysis.tree import start
 from tfhoist.rewrites.editor import Editor
@@ -35,6 +36,15 @@ class Namer:
         used.update(name for s in outer for name in s.body.bindings)
         used.update(name for s in (*inner, *outer) for name in self._given[s])
         return self._give(scope, wishes, used | _RESERVED)
+
+    def claim_global(self, definition: ast.AST, name: str) -> bool:
+        """Whether a nested definition can keep its name at the top of its module."""
+        module = scope_of(definition).module
+        top = module.scope
+        is_free = not all_loads(top, name) and not all_bindings(top, name)
+        is_free &= name not in self._given[top] and not top.body.star_imports
+        self._given[top].add(name)
+        return is_free
 
     def attribute(self, near: ast.AST, *wishes: str) -> str:
         """A name for an attribute that no module of the same process mentions."""

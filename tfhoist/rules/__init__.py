@@ -7,8 +7,13 @@ from collections.abc import Callable, Iterable
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.scopes import Module
 from tfhoist.rules.model import Fault
+from tfhoist.rules.repeated import find_repeated
+from tfhoist.rules.tracing import find_traces
 
-_FINDERS: list[Callable[[Program, list[Module]], Iterable[Fault]]] = []
+_FINDERS: list[Callable[[Program, list[Module]], Iterable[Fault]]] = [
+    find_repeated,
+    find_traces,
+]
 
 
 def find_faults(program: Program, modules: list[Module]) -> list[Fault]:

@@ -1,0 +1,309 @@
+"""Regions: the pieces of repeated construction that depend on each other, and so move together."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from tfhoist.analysis.guards import is_built_once
+from tfhoist.analysis.reaching import loads_of, reaching
+from tfhoist.analysis.repetition import Cause, Subject
+from tfhoist.analysis.runs import Uses
+from tfhoist.analysis.scopes import Scope, comprehension_binding, scope_of
+from tfhoist.analysis.summaries import Build
+from tfhoist.analysis.tree import (
+    Display,
+    Loop,
+    ancestors,
+    arguments,
+    assigned_value,
+    is_within,
+    last_name,
+    names_in,
+    parent,
+    receiver,
+    start,
+    statement_of,
+)
+from tfhoist.analysis.units import Units, filled_names, stored_names
+from tfhoist.catalog.model import GRAPH_OBJECTS, Effect, Kind, Role
+
+if TYPE_CHECKING:
+    from tfhoist.analysis.program import Program
+
+_PAIRING = frozenset({"zip", "izip", "enumerate", "reversed", "items", "iteritems", "values"})
+_NAMESPACES = frozenset({Kind.TENSORFLOW, Kind.MODULE, Kind.EXTERNAL})
+
+
+class Region:
+    def __init__(self, program: Program, units: Iterable[ast.AST]) -> None:
+        self.program = program
+        self.units = sorted(units, key=start)
+        """Statements, and expressions whose statements stay where they are."""
+        self.scope = scope_of(self.units[0])
+
+    def unit_of(self, node: ast.AST) -> ast.AST | None:
+        return next((unit for unit in self.units if is_within(node, unit)), None)
+
+    @cached_property
+    def sites(self) -> list[ast.AST]:
+        """The calls and operators in the region's own code that build, inner ones first."""
+        summaries = self.program.summaries
+        inside = {node for unit in self.units for node in ast.walk(unit)}
+        return [n for n in self.scope.body.operations if n in inside and summaries.builds(n)]
+
+    @cached_property
+    def functions(self) -> list[Scope]:
+        """The project's functions that its builds call or are handed."""
+        entered = self.program.summaries.entered
+        return list(dict.fromkeys(function for site in self.sites for function in entered(site)))
+
+    @cached_property
+    def builds(self) -> list[Build]:
+        summaries = self.program.summaries
+        own = [build for site in self.sites for build in summaries.builds(site)]
+        return list(
+            dict.fromkeys([*own, *(b for f in self.functions for b in summaries.built_by(f))])
+        )
+
+    @cached_property
+    def bindings(self) -> dict[ast.AST, None]:
+        return {name: None for unit in self.units for name in stored_names(unit)}
+
+    @cached_property
+    def level(self) -> Loop | None:
+        """The innermost running loop around its first unit."""
+        return self.program.repetition.level(self.units[0])
+
+    def outside_loads(self, binding: ast.AST) -> list[ast.AST]:
+        return [use for use in self.program.calls.uses(binding) if not self.unit_of(use)]
+
+    def uses_of(self, units: Iterable[ast.AST]) -> Uses:
+        sources: list[ast.AST] = []
+        for unit in units:
+            sources += [unit] if isinstance(unit, ast.expr) else []
+            sources += [use for name in stored_names(unit) for use in self.outside_loads(name)]
+            if isinstance(unit, ast.AugAssign) and not isinstance(unit.target, ast.Name):
+                return Uses(escapes=[unit.target])
+        found = self.program.runs.uses(sources, self.level or self.scope.node)
+        found.escapes += [source for source in sources if scope_of(source) is not self.scope]
+        return found
+
+    @cached_property
+    def uses(self) -> Uses:
+        return self.uses_of(self.units)
+
+    def downstream(self, unit: ast.AST) -> list[ast.AST]:
+        """A unit, and those that are built on it."""
+        found = [unit]
+        for other in self.units[self.units.index(unit) + 1 :]:
+            if any(self.unit_of(binding) in found for binding in _bindings_read(other)):
+                found.append(other)
+            elif _filled_bindings(found) & _bindings_read(other):
+                found.append(other)
+        # A list that a loop fills is bound before it.
+        holders = filter(None, map(self.unit_of, _filled_bindings(found)))
+        return list(dict.fromkeys([*found, *holders]))
+
+    def is_internal(self, node: ast.AST) -> bool:
+        """Whether an expression builds, or reads what the region itself binds."""
+        if isinstance(node, ast.Lambda):
+            return False
+        if isinstance(node, ast.Name):
+            if target := comprehension_binding(node):
+                return self.unit_of(target) is not None
+            return node in self.bindings or not reaching(node).bindings.isdisjoint(self.bindings)
+        return node in self.sites or any(map(self.is_internal, ast.iter_child_nodes(node)))
+
+    @cached_property
+    def operands(self) -> list[ast.expr]:
+        """The largest expressions in it that come from outside."""
+        return [operand for unit in self.units for operand in self.operands_in(unit)]
+
+    def operands_in(self, node: ast.AST) -> Iterator[ast.expr]:
+        if isinstance(node, ast.expr) and not self.is_internal(node) and not self._is_frame(node):
+            if not isinstance(node, ast.Constant) and not self._is_namespace(node):
+                yield node
+        elif isinstance(node, ast.Call):
+            for part in (receiver(node) or node.func, *arguments(node)):
+                yield from self.operands_in(part)
+        else:
+            for name, child in ast.iter_fields(node):
+                for item in child if isinstance(child, list) else [child]:
+                    if isinstance(item, ast.AST) and name != "annotation":
+                        yield from self.operands_in(item)
+
+    def _is_namespace(self, node: ast.expr) -> bool:
+        is_path = isinstance(node, ast.Name | ast.Attribute)
+        return (
+            is_path
+            and self.program.values.kinds(node) <= _NAMESPACES
+            and not any(self.program.values.kinds(name) - _NAMESPACES for name in names_in(node))
+            and (isinstance(parent(node), ast.Attribute | ast.Call) or self._is_tensorflow(node))
+        )
+
+    def _is_tensorflow(self, node: ast.expr) -> bool:
+        return self.program.values.is_only(node, {Kind.TENSORFLOW})
+
+    def _is_frame(self, node: ast.expr) -> bool:
+        """Whether the expression only holds operands together, so that each counts by itself."""
+        if isinstance(node, ast.Slice | ast.Starred):
+            return True
+        if isinstance(node, ast.Call):
+            action = self.program.actions.of(node)
+            is_pairing = last_name(node.func) in _PAIRING and not self.program.summaries.called(
+                node
+            )
+            return is_pairing or bool(action and action.effect is Effect.CONTEXT)
+        if not isinstance(node, Display):
+            return False
+        role = self.program.actions.role(node)
+        is_packed = role is Role.PEERS or (role is Role.ROWS and not isinstance(node, ast.List))
+        is_index = isinstance(parent(node), ast.Subscript | Display)
+        return is_packed or is_index or role is Role.STATIC or not self.program.values.is_data(node)
+
+    @cached_property
+    def subject(self) -> Subject:
+        repetition, runs = self.program.repetition, self.program.runs
+        around = self.level or self.scope.node
+        nearby = [runs.at(n) for n in repetition.running[self.scope] if is_within(n, around)]
+        return Subject(tuple(self.uses.runs or filter(None, nearby)), tuple(self._objects()))
+
+    def _objects(self) -> Iterator[ast.expr]:
+        for operand in self.operands:
+            if self.is_graph_object(operand):
+                yield operand
+        for site in self.sites:
+            symbol = self.program.actions.symbol(site)
+            if isinstance(site, ast.Call) and symbol and symbol.name == "get_variable":
+                yield from arguments(site)[:1]
+                items = [i for _, a in ancestors(site) for i in getattr(a, "items", ())]
+                yield from (item.context_expr for item in items)
+
+    def is_graph_object(self, operand: ast.expr) -> bool:
+        """Whether its kind, or the way that it is used, shows it to belong to a graph."""
+        kinds = self.program.values.leaf_kinds(operand)
+        if kinds & GRAPH_OBJECTS:
+            return kinds <= GRAPH_OBJECTS | {Kind.UNKNOWN}
+        return kinds == {Kind.UNKNOWN} and self.program.actions.must_be_graph_object(operand)
+
+    @cached_property
+    def cause(self) -> Cause | None:
+        return self.program.repetition.cause(self.units[0], self.subject)
+
+    @cached_property
+    def makes_state(self) -> bool:
+        return any(map(makes_state, self.builds))
+
+    def by_level(self) -> list[Region]:
+        levels = defaultdict(list)
+        for unit in self.units:
+            levels[self.program.repetition.level(unit)].append(unit)
+        return [Region(self.program, units) for units in levels.values()]
+
+    def with_helpers(self, is_steady: Callable[[ast.expr], bool]) -> Region:
+        """The region with the plain assignments that serve it alone and always give one value."""
+        helpers = {
+            statement
+            for operand in self.operands
+            for name in names_in(operand)
+            if name.__dict__.get("scope") is self.scope and len(reaching(name).bindings) == 1
+            for binding in reaching(name).bindings
+            if (statement := _plain_assignment(binding, self.level or self.scope.node))
+            if is_steady(statement.value)
+            and all(map(self.unit_of, self.program.calls.uses(binding)))
+        }
+        return (
+            Region(self.program, [*self.units, *helpers]).with_helpers(is_steady)
+            if helpers
+            else self
+        )
+
+
+def makes_state(build: Build) -> bool:
+    effect, symbol = build.action
+    if effect not in (Effect.STATE, Effect.MODEL) or symbol is None:
+        return False
+    return symbol.result is not Kind.ITERATOR and not wraps_data(build)
+
+
+def wraps_data(build: Build) -> bool:
+    """`K.variable(array)` is how Keras code turns an array into the operand of one op."""
+    node, (_, symbol) = build
+    if not symbol or symbol.name != "keras.backend.variable":
+        return False
+    above = parent(node)
+    is_named = isinstance(above, ast.Assign) and isinstance(above.targets[0], ast.Name)
+    uses = loads_of(above.targets[0]) if is_named else [node]  # type: ignore[attr-defined]
+    takers = [last_name(getattr(parent(use), "func", parent(use))) for use in uses]
+    is_operand = all(isinstance(parent(use), ast.Call | ast.BinOp) for use in uses)
+    return is_operand and not any(t.startswith(("set_", "update", "assign")) for t in takers)
+
+
+def regions_in(program: Program, scope: Scope) -> list[Region]:
+    """The regions of a running scope that repeat."""
+    repetition = program.repetition
+    finder = Units(program, scope)
+    found = {finder.around(build) for build in finder.builds if not is_built_once(build)}
+    units = [u for u in found if not any(above in found for _, above in ancestors(u))]
+    levels = defaultdict(list)
+    for unit in sorted(units, key=start):
+        levels[repetition.level(unit)].append(unit)
+    regions = [
+        Region(program, group)
+        for level, members in levels.items()
+        for group in _connected(_with_seeds(members, level or scope.node))
+    ]
+    repeated = [region for region in regions if region.cause]
+    movable = [unit for region in repeated if not region.makes_state for unit in region.units]
+    joined = [Region(program, group) for group in _connected(list(dict.fromkeys(movable)))]
+    whole = [r for region in joined for r in ([region] if region.cause else region.by_level())]
+    return [*(region for region in repeated if region.makes_state), *whole]
+
+
+def _bindings_read(unit: ast.AST) -> set[ast.AST]:
+    names = [name for name in names_in(unit) if "scope" in name.__dict__]
+    read = [n for n in names if isinstance(n.ctx, ast.Load) or isinstance(parent(n), ast.AugAssign)]
+    return {binding for name in read for binding in reaching(name).bindings}
+
+
+def _filled_bindings(units: Iterable[ast.AST]) -> set[ast.AST]:
+    return {b for unit in units for name in filled_names(unit) for b in reaching(name).bindings}
+
+
+def _plain_assignment(binding: ast.AST, inside: ast.AST) -> ast.Assign | None:
+    statement = statement_of(binding) if isinstance(binding, ast.Name) else None
+    is_plain = isinstance(statement, ast.Assign) and statement.targets == [binding]
+    is_inside = is_within(binding, inside) and scope_of(binding).owner_of(
+        last_name(binding)
+    ) is scope_of(binding)
+    is_own = scope_of(binding) is inside.__dict__.get("opened", inside.__dict__.get("scope"))
+    return statement if is_plain and is_inside and is_own and assigned_value(binding) else None  # type: ignore[return-value]
+
+
+def _with_seeds(units: list[ast.AST], inside: ast.AST) -> list[ast.AST]:
+    """Add the assignments that start what the units go on with: `ops = []`, `total = 0`."""
+    bound = {name for unit in units for name in stored_names(unit)}
+    wanted = _filled_bindings(units)
+    for name in (n for unit in units for n in names_in(unit) if "scope" in n.__dict__):
+        if name in bound and not isinstance(parent(name), ast.AugAssign):
+            continue
+        if not comprehension_binding(name) and reaching(name).bindings & bound:
+            wanted |= reaching(name).bindings
+    seeds = filter(None, (_plain_assignment(binding, inside) for binding in wanted - bound))
+    return [*units, *(seed for seed in seeds if not any(is_within(u, seed) for u in units))]
+
+
+def _connected(units: list[ast.AST]) -> list[list[ast.AST]]:
+    groups = {unit: [unit] for unit in units}
+    owners = {name: unit for unit in units for name in stored_names(unit)}
+    for unit in units:
+        for binding in _bindings_read(unit) & owners.keys():
+            mine, theirs = groups[unit], groups[owners[binding]]
+            if mine is not theirs:
+                mine += theirs
+                groups.update(dict.fromkeys(theirs, mine))
+    return list({id(group): group for group in groups.values()}.values())

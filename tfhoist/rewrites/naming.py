@@ -1,0 +1,113 @@
+"""Names that say what an op or a value is."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from tfhoist.analysis.tree import Comprehension, call_taking, last_name, parent, receiver, root
+
+_OPERATORS = {
+    ast.Mult: "scaled_{}",
+    ast.Div: "scaled_{}",
+    ast.Add: "{}_sum",
+    ast.Sub: "{}_difference",
+    ast.Pow: "{}_power",
+    ast.USub: "negated_{}",
+}
+_CALLS = {
+    "global_variables_initializer": "init_op",
+    "initialize_all_variables": "init_op",
+    "local_variables_initializer": "local_init_op",
+    "variables_initializer": "reset_op",
+    "tables_initializer": "tables_init_op",
+    "get_next": "next_batch",
+    "merge_all": "merged_summaries",
+    "Saver": "saver",
+    "function": "backend_function",
+    "make_one_shot_iterator": "iterator",
+}
+
+
+def op_names(node: ast.AST) -> list[str]:
+    """Wishes for the name of an expression's op, the best first."""
+    described = _described(node)
+    fetched = _fetched_as(node)
+    wishes = [f"{fetched}_op"] if fetched and described not in _CALLS.values() else []
+    return [*wishes, described, described if described.endswith("_op") else f"{described}_op"]
+
+
+def _fetched_as(node: ast.AST) -> str | None:
+    """The variable that gets the op's value: `top` in `_, top = sess.run([step, op])`."""
+    above, index = parent(node), None
+    if isinstance(above, ast.List | ast.Tuple):
+        index, node = above.elts.index(node), above  # type: ignore[arg-type]
+    call = call_taking(node) or parent(parent(node))
+    statement = parent(call) if isinstance(call, ast.Call) else None
+    if not isinstance(statement, ast.Assign) or last_name(getattr(call, "func", call)) not in (
+        "run",
+        "eval",
+    ):
+        return None
+    target: ast.AST = statement.targets[0]
+    if index is not None:
+        parts = getattr(target, "elts", [])
+        if len(parts) != len(getattr(node, "elts", ())):
+            return None
+        target = parts[index]
+    name = re.sub(r"_(val|value|np|out)$", "", last_name(target).strip("_"))
+    return name if len(name) > 1 else None
+
+
+def _described(node: ast.AST) -> str:
+    match node:
+        case ast.Call():
+            name = last_name(node.func)
+            verb = re.sub(r"^_*(reduce|get|make|build|create)_|^_+", "", name).lower() or "call"
+            subject = _subject(node)
+            if name in _CALLS or not subject or subject in verb:
+                return _CALLS.get(name, f"{verb}_op")
+            return (
+                f"{verb}_{subject}"
+                if name.startswith(("assign", "scatter"))
+                else f"{subject}_{verb}"
+            )
+        case ast.BinOp() | ast.UnaryOp():
+            return _OPERATORS.get(type(node.op), "{}_op").format(_subject(node) or "value")
+        case ast.Subscript() if not isinstance(node.value, ast.Call):
+            return f"{_subject(node) or 'tensor'}_slice"
+        case ast.Subscript() | ast.Attribute():
+            return _described(node.value)
+    if isinstance(node, Comprehension):
+        item = node.value if isinstance(node, ast.DictComp) else node.elt
+        verb = last_name(item.func) if isinstance(item, ast.Call) else _described(item)
+        return f"{verb.removeprefix('reduce_')}_ops"
+    return f"{_subject(node) or 'result'}_op"
+
+
+def _subject(node: ast.AST) -> str:
+    """The name of the first thing that an expression works on."""
+    if isinstance(node, ast.Name | ast.Attribute):
+        return last_name(node).strip("_")
+    parts: list[ast.AST] = [n for n in ast.iter_child_nodes(node) if isinstance(n, ast.expr)]
+    if isinstance(node, ast.Call):
+        owner = receiver(node)
+        is_method = last_name(node.func).startswith(("assign", "astype", "reshape", "sample"))
+        is_own = owner is not None and is_method and last_name(root(owner)) not in ("tf", "np", "K")
+        parts = [owner] if owner and is_own else [*node.args]
+    return next(filter(None, map(_subject, parts)), "")
+
+
+def value_name(value: ast.expr) -> str:
+    """What to call a fed value, after itself or else after what it is given to."""
+    call = call_taking(value)
+    is_assigned = call and last_name(call.func).startswith("assign")
+    if isinstance(value, ast.Name | ast.Attribute) and len(last_name(value)) > 1:
+        return last_name(value).strip("_").lower()
+    if call and is_assigned:
+        return f"{_subject(call)}_{'value' if last_name(call.func) == 'assign' else 'delta'}"
+    if isinstance(parent(value), ast.Subscript | ast.Slice | ast.Tuple) and not call:
+        return "index"
+    if call and last_name(call.func) in ("read_file", "write_file") and call.args[:1] == [value]:
+        return "path"
+    return _subject(value).lower() or "value"

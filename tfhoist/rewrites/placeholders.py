@@ -1,0 +1,145 @@
+"""Write the placeholder for a feed, and the key that its dtype and shape need."""
+
+from __future__ import annotations
+
+import ast
+
+from tfhoist.analysis.regions import Region
+from tfhoist.analysis.scopes import scope_of
+from tfhoist.analysis.tree import argument
+from tfhoist.catalog.model import Kind
+from tfhoist.rewrites.naming import op_names, value_name
+from tfhoist.rewrites.workspace import Workspace
+from tfhoist.rules.plans import Feed, Shape
+
+
+class Placeholder:
+    def __init__(self, workspace: Workspace, region: Region, feed: Feed, near: ast.AST) -> None:
+        self._workspace, self._region, self._near = workspace, region, near
+        self._editor = workspace.editor(feed.value)
+        self.feed = feed
+        self.stem = value_name(feed.value)
+        self.name = ""
+        self.value = self._editor.expression(feed.value)
+        """The code of what is fed."""
+        self.computed: list[str] = []
+        """The statements that compute the value, where it stood."""
+        self.probes: list[str] = []
+        """The statements that find out its dtype and shape."""
+        if column := feed.column:
+            if not isinstance(column.item, ast.Name):
+                item, target = map(self._editor.expression, (column.item, column.clause.target))
+                self.value = (
+                    f"[{item} for {target} in {self._editor.expression(column.clause.iter)}]"
+                )
+        if feed.is_named:
+            name = workspace.names.variable(feed.value, self.stem, f"{self.stem}_value")
+            self.computed.append(
+                f"{name} = {self._editor.expression(feed.value, len(name) + 3) if not feed.column else self.value}"
+            )
+            self.value = name
+        self._spec = self.value
+        if feed.is_keyed and not feed.is_array:
+            # Only TensorFlow's own conversion tells the dtype that a list or a number would get.
+            self._spec = workspace.names.variable(feed.value, f"{self.stem}_spec")
+            self.probes.append(f"{self._spec} = {self._tf}.make_tensor_proto({self.value})")
+
+    @property
+    def _tf(self) -> str:
+        return self._workspace.tensorflow(self._near)
+
+    @property
+    def keys(self) -> list[str]:
+        keys = [f"{self._spec}.dtype"] if self.feed.has_own_dtype else []
+        rows = "[1:]" if self.feed.shape is Shape.ROWS else ""
+        if self.feed.shape in (Shape.OF_VALUE, Shape.ROWS):
+            proto = f"str({self._spec}.tensor_shape{rows and '.dim' + rows})"
+            keys.append(f"{self._spec}.shape{rows}" if self.feed.is_array else proto)
+        return keys
+
+    def definition(self) -> list[str]:
+        """The statements that make it. They may give the value's peer a name first."""
+        feed, editor = self.feed, self._editor
+        if column := feed.column:
+            peer, peers = editor.render(column.peer_target), editor.expression(column.peers)
+            editor.substitute(feed.value, self.name)
+            editor.substitute(column.item, editor.render(column.target))
+            made = f"{self._tf}.placeholder({peer}.dtype.base_dtype)"
+            return [f"{self.name} = [{made} for {peer} in {peers}]"]
+        lines: list[str] = []
+        given = ", ".join(filter(None, [self._dtype(lines), self._shape()]))
+        editor.substitute(feed.replaced, self.name)
+        return [*lines, f"{self.name} = {self._tf}.placeholder({given})"]
+
+    def _dtype(self, lines: list[str]) -> str:
+        feed, editor = self.feed, self._editor
+        if feed.stated_dtype:
+            return editor.expression(feed.stated_dtype)
+        if feed.dtype:
+            return f"{self._tf}.{feed.dtype}"
+        if feed.source:
+            return f"{editor.render(feed.source)}.dtype.base_dtype"
+        if not feed.peer:
+            return f"{self._spec}.dtype"
+        peer = self._same_dtype(feed.peer)
+        code = self._workspace.editor(peer).expression(peer)
+        program = self._workspace.program
+        is_placeholder = (
+            code.isidentifier() and not isinstance(peer, ast.Name) or code.startswith("self._")
+        )
+        is_renamed = scope_of(peer) is self._region.scope and code != program.project.modules[
+            scope_of(peer).module.source.path
+        ].code(peer)
+        if program.values.is_data(peer) and not is_placeholder and not is_renamed:
+            return f"{self._tf}.convert_to_tensor({code}).dtype"
+        if (
+            scope_of(peer) is self._region.scope
+            and peer in self._region.sites
+            and not is_placeholder
+        ):
+            name = self._workspace.names.variable(self._near, *op_names(peer)[-2:])
+            lines.append(f"{name} = {code}")
+            editor.substitute(peer, name)
+            code = name
+        is_tensor = (
+            program.values.is_tensor(peer) or self._region.is_graph_object(peer) or is_renamed
+        )
+        return (
+            f"{code}.dtype.base_dtype"
+            if is_tensor
+            else f"{self._tf}.convert_to_tensor({code}).dtype"
+        )
+
+    def _same_dtype(self, node: ast.expr) -> ast.expr:
+        """The simplest tensor inside an expression that has the expression's dtype."""
+        program = self._workspace.program
+        inner: list[ast.expr | None] = []
+        if isinstance(node, ast.Call):
+            symbol = program.actions.symbol(node)
+            inner = [argument(node, 0)] if symbol and symbol.keeps_dtype else []
+        elif isinstance(node, ast.BinOp) and not isinstance(node.op, ast.Div):
+            inner = [node.left, node.right]
+        elif isinstance(node, ast.UnaryOp):
+            inner = [node.operand]
+        elif isinstance(node, ast.Subscript):
+            inner = [node.value]
+        for part in filter(None, inner if node in self._region.sites else ()):
+            if program.values.is_only(part, {Kind.TENSOR, Kind.VARIABLE}):
+                found = self._same_dtype(part)
+                if found not in self._region.sites:
+                    return found
+        return node
+
+    def _shape(self) -> str:
+        match self.feed.shape:
+            case Shape.SCALAR:
+                return "[]"
+            case Shape.OF_SOURCE if self.feed.source:
+                return f"{self._editor.render(self.feed.source)}.shape"
+            case Shape.OF_VALUE:
+                return f"{self._spec}.shape" if self.feed.is_array else f"{self._spec}.tensor_shape"
+            case Shape.ROWS if self.feed.is_array:
+                return f"(None,) + {self._spec}.shape[1:]"
+            case Shape.ROWS:
+                return f"[None] + [dim.size for dim in {self._spec}.tensor_shape.dim[1:]]"
+        return ""

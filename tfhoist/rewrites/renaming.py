@@ -1,0 +1,102 @@
+"""Give a region's variables the names that they need once they are bound only once."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from tfhoist.analysis.reaching import all_bindings, loads_of, reaching
+from tfhoist.analysis.regions import Region
+from tfhoist.analysis.scopes import scope_of
+from tfhoist.analysis.tree import last_name, parent, start
+from tfhoist.rewrites.workspace import Workspace
+
+
+@dataclass
+class Web:
+    """Bindings of one name that share a use."""
+
+    bindings: list[ast.AST]
+    outside: list[ast.AST] = field(default_factory=list)
+    is_merged: bool = False
+    """Some use may also see a binding that stays, so the old name has to be set in place."""
+    name: str = ""
+
+    @property
+    def old_name(self) -> str:
+        return last_name(self.bindings[0])
+
+
+def webs_of(region: Region) -> list[Web]:
+    groups = {binding: [binding] for binding in region.bindings}
+    for binding in region.bindings:
+        for load in filter(region.unit_of, loads_of(binding)):
+            # The target of `total += x` is a use and a binding in one.
+            for other in reaching(load).bindings.union([load]) & groups.keys():
+                mine, theirs = groups[binding], groups[other]
+                if mine is not theirs:
+                    mine += theirs
+                    groups.update(dict.fromkeys(theirs, mine))
+        for load in region.outside_loads(binding):
+            for other in (
+                reaching(load).bindings & groups.keys() if isinstance(load, ast.Name) else ()
+            ):
+                if region.unit_of(other) is region.unit_of(binding) or hasattr(
+                    region.unit_of(other), "body"
+                ):
+                    mine, theirs = groups[binding], groups[other]
+                    if mine is not theirs:
+                        mine += theirs
+                        groups.update(dict.fromkeys(theirs, mine))
+    webs = [Web(sorted(group, key=start)) for group in {id(g): g for g in groups.values()}.values()]
+    for web in webs:
+        web.outside = list(dict.fromkeys(u for b in web.bindings for u in region.outside_loads(b)))
+        web.is_merged = not all(_sees_only(load, web, region) for load in web.outside)
+    return sorted(webs, key=lambda web: start(web.bindings[0]))
+
+
+def _sees_only(load: ast.AST, web: Web, region: Region) -> bool:
+    is_near = isinstance(load, ast.Name) and scope_of(load) is region.scope
+    if not is_near or isinstance(parent(load), ast.AugAssign | ast.Delete):
+        return False
+    return reaching(load).bindings.issubset(web.bindings)  # type: ignore[arg-type]
+
+
+def rename(
+    workspace: Workspace,
+    region: Region,
+    webs: list[Web],
+    home: ast.AST,
+    kept_name: Callable[[str], str] | None,
+) -> None:
+    """`kept_name` names what has to outlast the call that builds it."""
+    editor = workspace.editor(home)
+    by_name = defaultdict(list)
+    for web in webs:
+        by_name[web.old_name].append(web)
+    for name, group in by_name.items():
+        owner = region.scope.owner_of(name)
+        is_free = all(binding in region.bindings for binding in all_bindings(owner, name))
+        if scope_of(home) is not region.scope:
+            is_free &= name not in {*scope_of(home).body.bindings, *scope_of(home).body.loads}
+        can_share = not any(web.outside for web in group[:-1])
+        shared = name if is_free else ""
+        for web in group:
+            if web.outside and kept_name:
+                web.name = kept_name(name)
+            elif can_share or web is group[-1] and is_free:
+                web.name = shared = shared or _fresh(workspace, home, name)
+            else:
+                web.name = _fresh(workspace, home, name)
+            web.is_merged &= web.name != name
+            inside = [load for b in web.bindings for load in loads_of(b) if region.unit_of(load)]
+            for node in [*web.bindings, *inside, *([] if web.is_merged else web.outside)]:
+                if web.name != name:
+                    editor.substitute(node, web.name)
+
+
+def _fresh(workspace: Workspace, home: ast.AST, name: str) -> str:
+    wishes = [name] if name.endswith(("op", "ops")) or len(name) == 1 else [f"{name}_op"]
+    return workspace.names.variable(home, *wishes)

@@ -1,0 +1,60 @@
+"""Rewrites that need no new op: delete dead code, or load a value into a Variable."""
+
+from __future__ import annotations
+
+import ast
+
+from tfhoist.analysis.reaching import loads_of
+from tfhoist.analysis.scopes import comprehension_binding, scope_of
+from tfhoist.analysis.tree import names_in, statement_of
+from tfhoist.rewrites.editor import indented
+from tfhoist.rewrites.workspace import Workspace
+from tfhoist.rules.plans import Delete, Load
+
+
+def delete(plan: Delete, workspace: Workspace) -> None:
+    for statement in plan.statements:
+        workspace.editor(statement).remove(statement)
+
+
+def load(plan: Load, workspace: Workspace) -> None:
+    last = statement_of(plan.run.call)
+    editor = workspace.editor(last)
+    variable = editor.expression(plan.variable)
+    if not isinstance(plan.variable, ast.Name | ast.Attribute | ast.Subscript | ast.Call):
+        variable = f"({variable})"
+    session = f", {editor.expression(plan.run.session)}" if plan.run.session else ""
+    loop = plan.clauses[0] if plan.clauses else None
+    if isinstance(loop, ast.For):
+        editor.remove(plan.replaced[0])
+        editor.replace(loop.body[0], f"{variable}.load({editor.expression(plan.value)}{session})")
+        editor.remove(last)
+        return
+    for clause in plan.clauses:
+        _unshadow(workspace, clause, last)
+    variable = editor.expression(plan.variable) if plan.clauses else variable
+    code = f"{variable}.load({editor.expression(plan.value)}{session})"
+    for clause in reversed(plan.clauses):
+        for test in reversed(getattr(clause, "ifs", ())):
+            code = f"if {editor.expression(test)}:\n{indented(code)}"
+        target, source = editor.expression(clause.target), editor.expression(clause.iter)
+        code = f"for {target} in {source}:\n{indented(code)}"
+    if plan.replaced:
+        # The comments stand with the assign.
+        editor.replace(plan.replaced[0], code)
+        editor.remove(last)
+    else:
+        editor.replace(last, code)
+
+
+def _unshadow(workspace: Workspace, clause: ast.AST, near: ast.stmt) -> None:
+    """A loop's variables, unlike a comprehension's, would overwrite others of the same name."""
+    scope = scope_of(near)
+    for target in names_in(clause.target):  # type: ignore[attr-defined]
+        uses = [
+            load for load in scope.body.loads.get(target.id, ()) if not comprehension_binding(load)
+        ]
+        if uses or any(target.id in s.body.bindings for s in scope.enclosing()):
+            name = workspace.names.variable(near, f"each_{target.id}")
+            for node in (target, *loads_of(target)):
+                workspace.editor(near).substitute(node, name)

@@ -1,0 +1,89 @@
+"""Construction that nothing ever runs or reads."""
+
+from __future__ import annotations
+
+import ast
+
+from tfhoist.analysis.regions import Region
+from tfhoist.analysis.scopes import scope_of
+from tfhoist.analysis.tree import block_of, is_within, last_name, loops_around, parent, start
+from tfhoist.analysis.units import filled_names
+from tfhoist.catalog.model import Effect
+from tfhoist.rules.delivery import is_elif
+from tfhoist.rules.model import Refusal, quoted
+from tfhoist.rules.plans import Delete
+
+_LEAVE_NO_TRACE = (Effect.PURE, Effect.STATEFUL, Effect.RANDOM, Effect.GATHERS, Effect.SUMMARY)
+_BY_NAME = ("get_tensor_by_name", "get_operation_by_name", "convert_variables_to_constants")
+
+
+def is_dead(region: Region) -> bool:
+    """Whether every unit is a statement whose result no other code reads."""
+    if not all(isinstance(unit, ast.stmt) for unit in region.units):
+        return False
+    if any(effect not in _LEAVE_NO_TRACE for _, (effect, _) in region.builds):
+        return False
+    if any(map(region.outside_loads, region.bindings)):
+        return False
+    for unit in region.units:
+        if not all(map(region.is_internal, filled_names(unit))):
+            return False
+        if isinstance(unit, ast.AugAssign) and not isinstance(unit.target, ast.Name):
+            if not _is_never_read(region, unit.target):
+                return False
+    has_summary = any(build.action.effect is Effect.SUMMARY for build in region.builds)
+    return not has_summary or not _may_be_merged(region)
+
+
+def _is_never_read(region: Region, target: ast.expr) -> bool:
+    program = region.program
+    reads = (
+        program.calls.reads_of(target) if isinstance(target, ast.Attribute) else [parent(target)]
+    )
+    return all(read is target or program.changes.is_set_up(read) for read in reads)
+
+
+def _may_be_merged(region: Region) -> bool:
+    """Whether a later `merge_all` could pick the summaries up."""
+    program, first = region.program, region.units[0]
+    outermost = (loops_around(first) or [first])[-1]
+    for name in ("merge_all", "merge_all_summaries", "SUMMARIES"):
+        for read in program.calls.attribute_reads(region.scope.module, name):
+            is_earlier = scope_of(read) is region.scope and start(read) < start(outermost)
+            is_once = not program.repetition.cause(read, region.subject)
+            if not (is_once and (is_earlier or scope_of(read).name == "__init__")):
+                return True
+    return False
+
+
+def deletion(region: Region) -> Delete:
+    program = region.program
+    for node in (node for unit in region.units for node in ast.walk(unit)):
+        if not isinstance(node, ast.Call) or "scope" not in node.__dict__:
+            continue
+        is_filling = isinstance(parent(node), ast.Expr)
+        if node not in region.sites and not is_filling and not _is_harmless(region, node):
+            raise Refusal(f"{quoted(node)} would no longer run")
+        if (
+            any(keyword.arg == "name" for keyword in node.keywords)
+            or last_name(node.func) == "identity"
+        ):
+            if program.project.uses_word(region.scope.module, *_BY_NAME, "save", "write_graph"):
+                raise Refusal(f"{quoted(node)} may be looked up by its name")
+    for function in region.functions:
+        builder = program.builders.of(function)
+        if found := [*builder.effects, *builder.prints, *builder.unseen, *builder.unlisted]:
+            raise Refusal(f"`{function.name}` does more than build ops: {quoted(found[0])}")
+    statements = [unit for unit in region.units if isinstance(unit, ast.stmt)]
+    holder = parent(statements[0])
+    is_emptied = block_of(statements[0]) == statements and isinstance(holder, ast.If)
+    if is_emptied and isinstance(holder, ast.If) and not holder.orelse and not is_elif(holder):
+        if program.changes.is_pure(holder.test):
+            statements = [holder]
+    return Delete(statements)
+
+
+def _is_harmless(region: Region, call: ast.Call) -> bool:
+    builds_inside = any(is_within(site, call) for site in region.sites)
+    changes = region.program.changes
+    return changes.is_pure_call(call) if builds_inside else changes.is_pure(call)

@@ -1,0 +1,204 @@
+"""How each fed value gets from where it was computed to the runs that need it."""
+
+from __future__ import annotations
+
+import ast
+
+from tfhoist.analysis.guards import tests_before
+from tfhoist.analysis.program import Program
+from tfhoist.analysis.regions import Region
+from tfhoist.analysis.runs import Run
+from tfhoist.analysis.scopes import scope_of
+from tfhoist.analysis.summaries import Extent
+from tfhoist.analysis.tree import (
+    Comprehension,
+    ancestors,
+    block_of,
+    end,
+    has_unpacking,
+    is_within,
+    last_name,
+    loops_around,
+    parent,
+    start,
+    statement_of,
+)
+from tfhoist.catalog.model import Kind, Role
+from tfhoist.rules.model import Refusal, quoted
+from tfhoist.rules.movability import initializes
+from tfhoist.rules.plans import Feed, Restart
+
+
+def between(program: Program, one: ast.AST, other: ast.AST) -> Extent:
+    """The statements that may run after one node and before another, in either order."""
+    first, last = sorted((statement_of(one), statement_of(other)), key=start)
+    roots: list[ast.AST] = []
+    for statement in (node for node, _ in ancestors(first) if isinstance(node, ast.stmt)):
+        roots += [
+            s for s in block_of(statement) if start(first) < start(s) and end(s) <= start(last)
+        ]
+    for statement in (node for node, _ in ancestors(last) if isinstance(node, ast.stmt)):
+        if is_within(first, statement) and statement is not first:
+            break
+        roots += [s for s in block_of(statement) if start(first) < start(s) < start(statement)]
+        if statement is not last:
+            is_loop = isinstance(statement, ast.For | ast.While)
+            roots += [statement] if is_loop else _headers(statement)
+    inner = [loop for loop in loops_around(other) if not is_within(one, loop)]
+    return Extent(program, list(dict.fromkeys([*roots, *inner])))
+
+
+def _headers(statement: ast.stmt) -> list[ast.AST]:
+    items = getattr(statement, "items", ())
+    parts = [part for item in items for part in (item.context_expr, item.optional_vars)]
+    return [part for part in (*parts, getattr(statement, "test", None)) if part]
+
+
+def restart_for(region: Region, iterator: ast.Call) -> Restart | None:
+    """Where to initialize an iterator that is no longer made anew, unless the code does."""
+    runs = sorted(region.uses.runs, key=lambda run: start(run.call))
+    if "one_shot" not in last_name(iterator.func):
+        if not any(map(initializes, runs)):
+            raise Refusal(f"nothing in sight initializes the iterator from {quoted(iterator.func)}")
+        return None
+    sessions = {ast.unparse(run.session) if run.session else "" for run in runs}
+    made = statement_of(iterator)
+    if len(sessions) != 1 or any(run.is_keras for run in runs) or hasattr(made, "body"):
+        raise Refusal("each new iterator starts again, and no one session is at hand to restart it")
+    # As late as can be, for the session may be opened after the iterator is made.
+    before = statement_of(runs[0].call)
+    for child, above in ancestors(before):
+        if is_within(made, above):
+            break
+        is_shared = all(is_within(run.call, child) for run in runs)
+        if not (isinstance(above, ast.With) and is_shared):
+            before = statement_of(above)
+    opened = [above for _, above in ancestors(runs[0].call, before) if isinstance(above, ast.With)]
+    is_first = all(any(is_within(run.call, s) for s in block_of(before)) for run in runs)
+    if not is_first or any(
+        Kind.SESSION in region.program.values.kinds(i.context_expr) for w in opened for i in w.items
+    ):
+        raise Refusal("each new iterator starts again, and no one place suits restarting it")
+    return Restart(iterator, runs[0], before)
+
+
+def deliver(
+    region: Region, feeds: list[Feed], iterator: ast.Call | None, restart: Restart | None
+) -> None:
+    """Choose each feed's runs, and whether its value needs a variable."""
+    changes = region.program.changes
+    for feed in feeds:
+        unit = region.unit_of(feed.value)
+        assert unit is not None
+        later = region.downstream(unit)
+        uses = region.uses_of(later)
+        if uses.escapes:
+            raise Refusal(
+                f"{quoted(feed.value)} changes, and {quoted(uses.escapes[0])} takes the op to "
+                "where it cannot be fed"
+            )
+        _check_static_uses(region, feed, later)
+        feed.runs = list(uses.runs)
+        if iterator:
+            if not _is_upstream(region, feed, iterator):
+                raise Refusal(f"{quoted(feed.value)} changes while the iterator is in use")
+            feed.runs = [] if restart else list(filter(initializes, feed.runs))
+        for run in feed.runs:
+            if not _takes_feeds(run):
+                raise Refusal(f"{quoted(feed.value)} changes, and {quoted(run.call)} takes no feed")
+        places = [run.call for run in feed.runs] + ([restart.before] if restart else [])
+        feed.is_named = _needs_name(region, feed, places)
+    impure = [feed for feed in feeds if not changes.is_pure(feed.value)]
+    for feed in impure if any(feed.is_named for feed in impure) else ():
+        feed.is_named = True
+    for feed in feeds:
+        if feed.is_named:
+            _check_can_be_named(region, feed, feeds)
+
+
+def _takes_feeds(run: Run) -> bool:
+    is_eval = last_name(run.call.func) in ("eval", "get_value")
+    return (run.feed_position is not None or is_eval) and not has_unpacking(run.call)
+
+
+def _is_upstream(region: Region, feed: Feed, iterator: ast.Call) -> bool:
+    unit, own = region.unit_of(feed.value), region.unit_of(iterator)
+    if unit is None or unit is own:
+        return is_within(feed.value, iterator)
+    return own in region.downstream(unit)
+
+
+def _check_static_uses(region: Region, feed: Feed, later: list[ast.AST]) -> None:
+    """A size or an axis that is computed from the value would no longer be known at building."""
+    if feed.replaced is feed.value:
+        return
+    actions = region.program.actions
+    named = {
+        name.id
+        for unit in later
+        for name in region.bindings
+        if is_within(name, unit) and isinstance(name, ast.Name)
+    }
+    nodes = [
+        n
+        for unit in later
+        for n in ast.walk(unit)
+        if last_name(n) in named and "scope" in n.__dict__
+    ]
+    for node in (feed.replaced, *nodes):
+        call = parent(node)
+        symbol = actions.symbol(call)
+        if symbol and symbol.parameters and actions.role(node) is Role.STATIC:
+            raise Refusal(f"{quoted(feed.value)} changes, and {quoted(call)} needs it at building")
+
+
+def _needs_name(region: Region, feed: Feed, places: list[ast.AST]) -> bool:
+    program, value = region.program, feed.value
+    is_pure = program.changes.is_pure(value)
+    is_looped = any(map(region.unit_of, loops_around(value)))
+    if is_looped and not is_pure:
+        raise Refusal(f"{quoted(value)} gives each op in the loop a value of its own")
+    is_needed = feed.is_keyed and not isinstance(value, ast.Name | ast.Attribute)
+    for place in places:
+        if isinstance(place, ast.Call) and is_within(value, place):
+            continue
+        extent = between(program, value, place)
+        for node in (value, *([feed.column.item] if feed.column else ())):
+            ignored = [
+                *region.bindings,
+                *(ast.walk(feed.column.clause.target) if feed.column else ()),
+            ]
+            if culprit := program.changes.mutator(node, extent):
+                raise Refusal(f"{quoted(culprit)} may change {quoted(value)} before the op is run")
+            is_needed |= not is_pure or program.changes.variation(node, extent, ignored) is not None
+        is_needed |= len(places) > 1 and not isinstance(value, ast.Name | ast.Attribute)
+    return is_needed or (not places and not is_pure)
+
+
+def _check_can_be_named(region: Region, feed: Feed, feeds: list[Feed]) -> None:
+    """The variable is set just before the statement, so nothing in it may have to come first."""
+    value = feed.value
+    unit = region.unit_of(value)
+    statement = statement_of(unit or value)
+    is_conditional = any(is_within(test, statement) for test in tests_before(value, statement))
+    is_repeated = isinstance(statement, ast.While) or any(
+        isinstance(loop, Comprehension) and not region.unit_of(loop) for loop in loops_around(value)
+    )
+    earlier = [
+        node
+        for node in scope_of(value).body.operations
+        if isinstance(node, ast.Call) and end(node) <= start(value) and is_within(node, statement)
+        if not region.unit_of(node)
+        or not any(is_within(node, f.value) for f in feeds)
+        and node not in region.sites
+    ]
+    changes = region.program.changes
+    is_reordered = not all(map(changes.is_pure, earlier)) and not changes.is_pure(value)
+    if is_conditional or is_repeated or is_reordered or is_elif(statement):
+        raise Refusal(f"{quoted(value)} changes, and cannot be computed ahead of its statement")
+
+
+def is_elif(statement: ast.stmt) -> bool:
+    return (
+        isinstance(statement, ast.If) and scope_of(statement).module.code(statement)[:4] == "elif"
+    )

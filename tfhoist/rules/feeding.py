@@ -1,0 +1,327 @@
+"""Which placeholder can stand in for a value. Its dtype and shape are shown, never guessed."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tfhoist.analysis.classes import is_self
+from tfhoist.analysis.dependence import column_of, followed
+from tfhoist.analysis.program import Program
+from tfhoist.analysis.reaching import loads_of, sole_binding
+from tfhoist.analysis.regions import Region
+from tfhoist.analysis.scopes import scope_of
+from tfhoist.analysis.summaries import Build
+from tfhoist.analysis.tree import (
+    Display,
+    ancestors,
+    argument,
+    assigned_value,
+    call_taking,
+    has_unpacking,
+    is_within,
+    last_name,
+    literal,
+    loops_around,
+    names_in,
+    parent,
+    receiver,
+    root,
+)
+from tfhoist.catalog.model import NUMBERS, Effect, Kind, Role
+from tfhoist.rules.model import Refusal, quoted
+from tfhoist.rules.plans import Column, Feed, Shape
+
+# These choose their kernel, their dtype or their number of results by the static shape.
+_READS_SHAPE = re.compile(
+    r"image\.|layers\.|resize|unstack|split|squeeze|flatten|rnn|conv|pool|data\."
+)
+_OTHER_FLOATS = ("float64", "float16", "double", "half", "bfloat16", "complex64", "complex128")
+_DTYPE = re.compile(r"(float|u?int)(8|16|32|64)|bool")
+
+
+@dataclass(frozen=True)
+class _Slot:
+    """The place of a value in an op."""
+
+    role: Role
+    peer: ast.expr | None = None
+    call: ast.Call | None = None
+
+
+def feed_for(region: Region, operand: ast.expr) -> Feed:
+    """The feed for an operand that changes, without the runs that get it."""
+    program = region.program
+    if column := _column(region, operand):
+        return Feed(operand, operand, shape=Shape.ANY, peer=column.peer_target, column=column)
+    slot = _slot(program, operand, 4)
+    feed = Feed(operand, operand, is_array=program.values.is_only(operand, {Kind.ARRAY}))
+    if slot.role is Role.CONSTANT and slot.call and slot.call is call_taking(operand):
+        feed.replaced = slot.call
+    _choose_dtype(region, feed, slot)
+    _choose_shape(region, feed, slot)
+    return feed
+
+
+def can_be_fed(program: Program, operand: ast.expr) -> bool:
+    try:
+        _slot(program, operand, 4)
+    except Refusal:
+        return False
+    return True
+
+
+def _slot(program: Program, node: ast.expr, depth: int) -> _Slot:
+    above, call = parent(node), call_taking(node)
+    role = program.actions.role(node)
+    if isinstance(above, Display):
+        whole = program.actions.role(above)
+        if whole is Role.PEERS:
+            return _Slot(Role.PEER, _peer_among(program, node, getattr(above, "elts", [])))
+        if whole is Role.ROWS:
+            return _Slot(Role.ROWS, call=call_taking(above))
+    if isinstance(above, ast.BinOp | ast.Compare | ast.AugAssign) and program.actions.of(above):
+        sides = [child for child in ast.iter_child_nodes(above) if isinstance(child, ast.expr)]
+        return _Slot(Role.PEER, next(side for side in sides if side is not node))
+    if _is_index(program, node):
+        return _Slot(Role.INDEX)
+    if call and role is Role.PEER:
+        given = [a for a in (receiver(call), *call.args, *(k.value for k in call.keywords)) if a]
+        peers = [a for a in given if program.actions.role(a) is Role.PEER]
+        action = program.actions.of(call)
+        is_method = action and action.symbol and action.symbol.name.startswith("VARIABLE.")
+        return _Slot(role, given[0] if is_method else _peer_among(program, node, peers), call)
+    if call and role not in (None, Role.STATIC, Role.PEERS) and not has_unpacking(call):
+        assert role is not None
+        return _Slot(role, call=call)
+    if call and depth and program.summaries.called(call):
+        return _slot_in_builder(program, node, call, depth)
+    taker = f" to {quoted(call.func)}" if call else ""
+    raise Refusal(f"{quoted(node)} changes, and as given{taker} it cannot come from a placeholder")
+
+
+def _peer_among(program: Program, node: ast.expr, peers: list[ast.expr]) -> ast.expr | None:
+    """The tensor whose dtype it takes; among plain values, the first one sets it."""
+    tensors = [p for p in peers if p is not node and not program.values.is_data(p)]
+    return next(iter(tensors), peers[0] if peers[0] is not node else None)
+
+
+def _is_index(program: Program, node: ast.expr) -> bool:
+    for child, above in ancestors(node):
+        if not isinstance(above, ast.Slice | ast.Tuple):
+            is_slice = isinstance(above, ast.Subscript) and above.slice is child
+            is_whole = program.values.is_only(
+                node, {Kind.INT, Kind.NUMBER, Kind.DATA, Kind.UNKNOWN}
+            )
+            return bool(is_slice and is_whole and program.actions.of(above))
+    return False
+
+
+def _slot_in_builder(program: Program, node: ast.expr, call: ast.Call, depth: int) -> _Slot:
+    """A builder can be handed a placeholder if all that it does with the value is build ops."""
+    slots = []
+    for callee in program.calls.callees(call):
+        parameter = callee.parameter_for(node)
+        for load in loads_of(parameter) if parameter else ():
+            slot = _slot(program, load, depth - 1)
+            if (
+                slot.role is Role.CONSTANT
+                and slot.call
+                and (
+                    last_name(slot.call.func) != "convert_to_tensor"
+                    or argument(slot.call, 1, "dtype")
+                )
+            ):
+                raise Refusal(f"{quoted(node)} changes, and {quoted(slot.call)} needs its value")
+            binding = sole_binding(slot.peer) if slot.peer else None
+            if isinstance(binding, ast.arg):
+                slot = _Slot(slot.role, callee.argument_for(binding) or slot.peer)
+            slots.append(slot)
+    if len({slot.role for slot in slots}) != 1:
+        raise Refusal(f"{quoted(node)} changes, and {quoted(call.func)} does not only build on it")
+    return slots[0]
+
+
+def _choose_dtype(region: Region, feed: Feed, slot: _Slot) -> None:
+    program, value = region.program, feed.value
+    kinds = program.values.kinds(value)
+    symbol = program.actions.symbol(slot.call) if slot.call else None
+    if slot.role is Role.CONSTANT and slot.call and symbol:
+        named = {keyword.arg for keyword in slot.call.keywords} - {"value", "dtype", "name"}
+        if named or len(slot.call.args) > 2:
+            raise Refusal(f"{quoted(value)} changes, and {quoted(slot.call.func)} reshapes it")
+        feed.stated_dtype = argument(slot.call, 1, "dtype")
+        if symbol.name.startswith("keras.") and not feed.stated_dtype:
+            if program.project.uses_word(region.scope.module, "set_floatx"):
+                raise Refusal(f"{quoted(value)} changes, and its dtype depends on `set_floatx`")
+            feed.dtype = "float32"
+    elif slot.role is Role.PEER and slot.peer:
+        if _is_nameable(region, slot.peer, value):
+            feed.peer = slot.peer
+        elif kinds == {Kind.FLOAT} and not program.project.uses_word(
+            region.scope.module, *_OTHER_FLOATS
+        ):
+            feed.dtype = "float32"
+        else:
+            raise Refusal(f"{quoted(value)} changes, and takes its dtype from {quoted(slot.peer)}")
+    elif slot.role is Role.TEXT:
+        feed.dtype = "string"
+    elif slot.role is Role.FLOAT32:
+        feed.dtype = "float32"
+    elif slot.role is Role.INDEX and slot.call is None:
+        feed.dtype = "int32"
+    if feed.has_own_dtype:
+        feed.dtype = _evident_dtype(program, value)
+
+
+def _is_nameable(region: Region, peer: ast.expr, value: ast.expr) -> bool:
+    """Whether the peer can be spelled where the placeholder is made."""
+    if scope_of(peer) is not region.scope:
+        site = call_taking(value)
+        is_own = is_self(root(peer)) and site is not None and is_self(receiver(site) or site)
+        name = last_name(root(peer))
+        is_global = name and scope_of(peer).owner_of(name) is region.scope.owner_of(name)
+        return isinstance(peer, ast.Name | ast.Attribute) and bool(is_own or is_global)
+    unit = region.unit_of(peer)
+    bindings = [
+        b for name in names_in(peer) if "scope" in name.__dict__ and (b := sole_binding(name))
+    ]
+    is_block = hasattr(unit, "body") and region.is_internal(peer)
+    return not is_block and not any(unit and is_within(binding, unit) for binding in bindings)
+
+
+def _evident_dtype(program: Program, value: ast.expr) -> str | None:
+    kinds = program.values.kinds(value)
+    if len(kinds) == 1:
+        # An int beyond 32 bits would become int64, but no counter or index gets there.
+        plain = {Kind.FLOAT: "float32", Kind.STR: "string", Kind.INT: "int32", Kind.BOOL: "bool"}
+        if found := plain.get(next(iter(kinds))):
+            return found
+    made = followed(value)
+    if not isinstance(made, ast.Call) or not kinds <= {Kind.ARRAY, Kind.DATA}:
+        return None
+    stated = argument(made, 0 if last_name(made.func) == "astype" else None, "dtype")
+    name = stated and (literal(stated) if isinstance(stated, ast.Constant) else last_name(stated))
+    is_known = program.actions.behaviour(made) and isinstance(name, str) and _DTYPE.fullmatch(name)
+    return str(name) if is_known else None
+
+
+def _choose_shape(region: Region, feed: Feed, slot: _Slot) -> None:
+    program = region.program
+    builds = list(_builds_on(region, feed))
+    unit = region.unit_of(feed.value)
+    assert unit is not None
+    described = region.uses_of(region.downstream(unit)).described
+    code = [unit for unit in region.units] + [f.node for f in region.functions]
+    reads = [*described, *(node for piece in code for node in ast.walk(piece))]
+    is_shape_read = any(
+        isinstance(node, ast.Attribute)
+        and node.attr in ("shape", "get_shape")
+        and "scope" in node.__dict__
+        and program.values.is_tensor(node.value)
+        for node in reads
+    )
+    takes_any = not is_shape_read and all(map(_takes_any_shape, builds))
+    takes_vague = not is_shape_read and not any(
+        _READS_SHAPE.search(symbol.name)
+        and not symbol.any_shape
+        or effect is not Effect.PURE
+        and not symbol.any_shape
+        for _, (effect, symbol) in builds
+        if symbol
+    )
+    is_scalar = program.values.is_only(feed.value, NUMBERS | {Kind.STR})
+    if slot.role is Role.INDEX and slot.call is None:
+        feed.shape = Shape.SCALAR
+        if isinstance(parent(feed.value), ast.Slice) and not takes_vague:
+            raise Refusal(f"{quoted(feed.value)} changes, and later ops need the slice's size")
+    elif slot.role is Role.ROWS and slot.call and last_name(slot.call.func) == "from_tensor_slices":
+        feed.shape = Shape.ROWS
+    elif is_scalar or (slot.role is Role.TEXT and _takes_one_text(slot)):
+        feed.shape = Shape.SCALAR
+    elif feed.has_own_dtype and takes_vague and (source := _fetched_from(program, feed.value)):
+        feed.source, feed.shape = source, Shape.OF_SOURCE
+    elif takes_any or (
+        slot.role is Role.TEXT and slot.call and "Dataset" in last_name(slot.call.func)
+    ):
+        feed.shape = Shape.ANY
+
+
+def _takes_one_text(slot: _Slot) -> bool:
+    name = last_name(slot.call.func) if slot.call else ""
+    return bool(re.match(r"(read|write)_file|decode_(jpeg|png|gif|bmp|image)|parse_single", name))
+
+
+def _takes_any_shape(build: Build) -> bool:
+    symbol = build.action.symbol
+    return symbol.any_shape if symbol else build.action.effect is Effect.PURE
+
+
+def _builds_on(region: Region, feed: Feed) -> Iterator[Build]:
+    """The ops that the placeholder's shape can reach."""
+    summaries = region.program.summaries
+    unit = region.unit_of(feed.value)
+    assert unit is not None
+    later = region.downstream(unit)
+    for site in region.sites:
+        own = region.unit_of(site)
+        if own in later and (
+            own is not unit or hasattr(unit, "body") or is_within(feed.value, site)
+        ):
+            yield from summaries.builds(site)
+            for function in summaries.handed(site):
+                yield from summaries.built_by(function)
+
+
+def _fetched_from(program: Program, value: ast.expr) -> ast.expr | None:
+    """The tensor whose fetched value this is."""
+    binding = sole_binding(value)
+    made = assigned_value(binding) if binding else value
+    index = None
+    if binding and made is None and isinstance(targets := parent(binding), ast.Tuple | ast.List):
+        made, index = assigned_value(targets), targets.elts.index(binding)  # type: ignore[arg-type]
+    run = program.runs.at(made) if made and scope_of(made) is scope_of(value) else None
+    source = run.fetches if run and last_name(run.call.func) in ("run", "eval") else None
+    if index is not None:
+        parts = source.elts if isinstance(source, ast.List | ast.Tuple) else []
+        source = (
+            parts[index]
+            if len(parts) == len(getattr(parent(binding or value), "elts", ()))
+            else None
+        )
+    if not isinstance(source, ast.Name | ast.Attribute):
+        return None
+    is_dense = all(
+        found.kind in (Kind.TENSOR, Kind.VARIABLE) and found.ref is None
+        for found in program.values.of(source)
+    )
+    is_sparse = program.project.uses_word(scope_of(value).module, "SparseTensor", "VarLenFeature")
+    return source if is_dense and not is_sparse else None
+
+
+def _column(region: Region, operand: ast.expr) -> Column | None:
+    """`[v.assign_add(d) for v, d in zip(variables, deltas)]`, where the deltas change."""
+    pairs = call_taking(operand)
+    clause = parent(pairs) if pairs and last_name(pairs.func) in ("zip", "izip") else None
+    if not isinstance(clause, ast.For | ast.comprehension) or getattr(clause, "ifs", None):
+        return None
+    targets = [t for t in getattr(clause.target, "elts", ()) if isinstance(t, ast.Name)]
+    target = next((t for t in targets if column_of(t) is operand), None)
+    loads = loads_of(target) if target else []
+    if (
+        not target
+        or len(loads) != 1
+        or len(loops_around(loads[0])) != len(loops_around(operand)) + 1
+    ):
+        return None
+    item: ast.expr = loads[0]
+    while isinstance(above := parent(item), ast.BinOp | ast.UnaryOp) and above not in region.sites:
+        item = above
+    slot = _slot(region.program, item, 0)
+    peer = slot.peer and sole_binding(root(slot.peer))
+    peers = column_of(peer) if peer in targets and isinstance(slot.peer, ast.Name) else None
+    if not isinstance(peer, ast.Name) or not peers or not all(map(_takes_any_shape, region.builds)):
+        return None
+    return Column(clause, target, item, peer, peers)

@@ -1,0 +1,109 @@
+"""When an object can keep a method's ops, and when its constructor can build them."""
+
+from __future__ import annotations
+
+import ast
+
+from tfhoist.analysis.classes import is_self
+from tfhoist.analysis.dependence import followed
+from tfhoist.analysis.program import Program
+from tfhoist.analysis.reaching import reaching
+from tfhoist.analysis.regions import Region
+from tfhoist.analysis.scopes import Scope, comprehension_binding, scope_of
+from tfhoist.analysis.tree import is_within, names_in
+from tfhoist.catalog.model import Kind
+from tfhoist.rules.earliness import contexts, hazard
+
+_OWN_ATTRIBUTE_RULES = ("__slots__", "__getattr__", "__setattr__", "__getstate__")
+# With a graph seed an op's place in the graph sets the seeds of all later ones, and with several
+# graphs the constructor's default graph need not be the method's.
+_PLACE_MATTERS = (
+    "set_random_seed",
+    "set_seed",
+    "Graph",
+    "reset_default_graph",
+    "device",
+    "control_dependencies",
+)
+
+
+def is_read_from_self(node: ast.expr) -> bool:
+    names = [name for name in names_in(node) if "scope" in name.__dict__]
+    behind = [followed(name) for name in names if scope_of(name).owner_of(name.id).is_function]
+    return any(map(is_self, names)) or any(
+        source not in names and is_read_from_self(source) for source in behind
+    )
+
+
+def can_keep(region: Region, own_operands: list[ast.expr]) -> bool:
+    """Whether `self` is tied to one graph by a tensor of its own, and takes new attributes."""
+    program, cls = region.program, region.scope.owner_class
+    if not cls or not region.scope.self_name or not takes_attributes(program, cls):
+        return False
+    hidden = [read for f in region.functions for read in program.builders.of(f).reads]
+    is_on_self = any(map(is_self, own_operands))
+    held = [*own_operands, *(filter(is_read_from_self, hidden) if is_on_self else ())]
+    return any(map(region.is_graph_object, held))
+
+
+def takes_attributes(program: Program, cls: Scope, may_be_model: bool = False) -> bool:
+    """A Keras model wraps and saves the lists and dicts that are set on it."""
+    classes = program.classes
+    is_model = any(
+        b.kind is Kind.TENSORFLOW and "Model" in b.ref for b in classes.foreign_bases(cls)
+    )
+    if is_model and not may_be_model:
+        return False
+    return not any(
+        classes.declared(member, name) or "dataclass" in member.decorator_names
+        for member in classes.family(cls)
+        for name in _OWN_ATTRIBUTE_RULES
+    )
+
+
+def end_of_constructor(region: Region, operands: list[ast.expr]) -> ast.stmt | None:
+    """The statement after which the constructor builds the very same ops, if there is one."""
+    program, method = region.program, region.scope
+    cls = method.owner_class
+    constructor = cls and program.classes.method(cls, "__init__")
+    if not cls or not constructor or constructor.outer is not cls or constructor is method:
+        return None
+    if program.project.uses_word(method.module, *_PLACE_MATTERS) or constructor.body.results:
+        return None
+    leaves_early = any(isinstance(node, ast.Return) for node in constructor.body.exits)
+    if leaves_early or constructor.self_name != method.self_name:
+        return None
+    # A subclass may set the attributes later, and a constructor may call the method itself.
+    if (
+        len(program.classes.family(cls)) > 1
+        or method in program.summaries.extent(constructor.node).functions
+    ):
+        return None
+    for operand in operands:
+        for name in (name for name in names_in(operand) if "scope" in name.__dict__):
+            if (
+                not is_self(name)
+                and not comprehension_binding(name)
+                and not _is_global(region, name, constructor)
+            ):
+                return None
+    if any(next(contexts(program, unit, None), None) for unit in region.units):
+        return None
+    if region.functions or hazard(region, operands, None):
+        return None
+    assert isinstance(constructor.node, ast.FunctionDef)
+    return constructor.node.body[-1]
+
+
+def _is_global(region: Region, name: ast.Name, constructor: Scope) -> bool:
+    """Whether it means the same in the constructor, and is bound before the class is."""
+    module = region.scope.module.scope
+    if any(
+        is_within(binding, unit) for binding in reaching(name).bindings for unit in region.units
+    ):
+        return True
+    is_same = scope_of(name).owner_of(name.id) is module is constructor.owner_of(name.id)
+    return is_same and all(
+        getattr(binding, "lineno", 0) < getattr(constructor.node, "lineno", 0)
+        for binding in reaching(name).bindings
+    )

@@ -1,0 +1,272 @@
+"""Movable? One op that runs many times has to mean the same as many ops that run once."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, field
+
+from tfhoist.analysis.builders import Builder
+from tfhoist.analysis.reaching import loads_of, reaching
+from tfhoist.analysis.regions import Region, wraps_data
+from tfhoist.analysis.release import Mode
+from tfhoist.analysis.runs import Run
+from tfhoist.analysis.scopes import comprehension_binding, scope_of
+from tfhoist.analysis.summaries import Build
+from tfhoist.analysis.tree import (
+    ancestors,
+    argument,
+    block_of,
+    call_taking,
+    has_unpacking,
+    is_load,
+    is_within,
+    last_name,
+    literal,
+    loops_around,
+    names_in,
+    parent,
+    start,
+)
+from tfhoist.analysis.units import filled_names
+from tfhoist.catalog.model import Effect, Kind
+from tfhoist.rules.model import Refusal, quoted
+
+_SHOWING = ("print", "str", "repr", "format", "info", "debug", "write")
+
+
+@dataclass
+class Terms:
+    """On what terms a region may be built once."""
+
+    assumptions: list[str] = field(default_factory=list)
+    stays_in_place: bool = False
+    """Its first build may do more than later ones, so it must not happen earlier."""
+    shares_variables: bool = False
+    collection_readers: list[ast.Call] = field(default_factory=list)
+    savers: list[ast.Call] = field(default_factory=list)
+    iterator: ast.Call | None = None
+
+
+def terms_for(region: Region) -> Terms:
+    terms = Terms()
+    _check_flow(region)
+    for build in region.builds:
+        _check_build(region, build, terms)
+    for function in region.functions:
+        if not _runs_later(region, function.node):
+            _check_builder(region.program.builders.of(function), terms)
+    _check_plain_code(region, terms)
+    _check_escapes(region, terms)
+    is_on_keras = all(run.is_keras for run in region.subject.runs) and region.subject.runs
+    if is_on_keras and region.program.releases.mode(region.scope.module) is not Mode.GRAPH:
+        terms.assumptions.append(
+            "nothing tells the TensorFlow release, so this assumes that Keras runs on a graph, as "
+            "in 1.15; `--target-tf` settles it"
+        )
+    return terms
+
+
+def _runs_later(region: Region, function: ast.AST) -> bool:
+    """Whether the function is the body of a `py_func`, which runs with the op, not at building."""
+    return any(
+        last_name(getattr(site, "func", site)) in ("py_func", "py_function", "numpy_function")
+        and function in [handed.node for handed in region.program.summaries.handed(site)]
+        for site in region.sites
+    )
+
+
+def _check_flow(region: Region) -> None:
+    """Each variable that the region both binds and reads must get its value in the same pass."""
+    for unit in region.units:
+        if isinstance(unit, ast.AugAssign) and not isinstance(unit.target, ast.Name):
+            raise Refusal(f"{quoted(unit.target)} carries each new op into the next one")
+        filled = set(filled_names(unit))
+        for name in names_in(unit):
+            is_read = is_load(name) or isinstance(parent(name), ast.AugAssign)
+            if "scope" not in name.__dict__ or not is_read or comprehension_binding(name):
+                continue
+            bindings = sorted(reaching(name).bindings, key=start)
+            is_own = any(binding in region.bindings for binding in bindings)
+            if is_own and not _is_settled(region, name, bindings):
+                raise Refusal(f"`{name.id}` carries a value from one pass, or branch, to the next")
+            if name in filled and not is_own:
+                raise Refusal(f"the ops are added to `{name.id}`, which outlasts them")
+
+
+def _is_settled(region: Region, use: ast.Name, bindings: list[ast.AST]) -> bool:
+    units = [region.unit_of(binding) for binding in bindings]
+    user, first = region.unit_of(use), units[0]
+    if first is None or user is None or None in units or reaching(use).is_open:
+        return False
+    if first is user:
+        return hasattr(user, "body") and start(bindings[0]) < start(use)
+    # Units are laid end to end, so a choice between bindings has to lie within one of them.
+    later = [unit for unit in units[1:] if unit and unit is not first]
+    in_order = all(start(unit) <= start(user) for unit in (first, *later))
+    return (
+        in_order
+        and all(hasattr(u, "body") and _dominates(u, user) for u in later)
+        and (_dominates(first, user))
+    )
+
+
+def _dominates(earlier: ast.AST, later: ast.AST) -> bool:
+    while isinstance(parent(earlier), ast.With) and not is_within(later, parent(earlier)):
+        earlier = parent(earlier)
+    return any(is_within(later, statement) for statement in block_of(earlier))
+
+
+def _check_build(region: Region, build: Build, terms: Terms) -> None:
+    node, (effect, symbol) = build
+    name = quoted(getattr(node, "func", node))
+    if effect is Effect.UNLISTED and symbol is None:
+        terms.assumptions.append(
+            f"the source of {name} is not visible, so this assumes that it only builds ops on its "
+            "arguments"
+        )
+    elif symbol is None or not isinstance(node, ast.Call):
+        return
+    elif effect is Effect.UNLISTED:
+        raise Refusal(f"tfhoist does not know whether one {name} can stand for many")
+    elif effect is Effect.RANDOM:
+        seed = argument(node, symbol.position("seed"), "seed")
+        if has_unpacking(node) or (seed and region.program.values.kinds(seed) != {Kind.NONE}):
+            raise Refusal(
+                f"{name} has a seed: each new op starts its stream again, and one op would not"
+            )
+    elif effect is Effect.SUMMARY:
+        terms.assumptions.append(
+            "the tags change: TensorFlow numbers each new summary op (`loss_1`, `loss_2`), and "
+            "one op keeps one tag"
+        )
+    elif effect is Effect.COLLECTS:
+        words = ("get_total_loss", "get_losses", "LOSSES")
+        if region.program.project.uses_word(region.scope.module, *words):
+            terms.assumptions.append(f"nothing later counts the losses that {name} has collected")
+    elif effect in (Effect.SHARED, Effect.REAPPLIES):
+        terms.stays_in_place = True
+        terms.shares_variables |= effect is Effect.SHARED
+    elif effect is Effect.GATHERS:
+        terms.collection_readers.append(node)
+        if symbol.result is Kind.SAVER:
+            _check_saver(region, node, terms)
+    elif symbol.result is Kind.ITERATOR:
+        if terms.iterator or node not in region.sites or region.scope.body.yields:
+            raise Refusal(f"each iterator from {name} has a position of its own")
+        terms.iterator = node
+    elif wraps_data(build) and node not in region.sites:
+        raise Refusal(f"{name} makes a new Variable each time")
+
+
+def _check_saver(region: Region, saver: ast.Call, terms: Terms) -> None:
+    """A Saver deletes old checkpoints, but only those that it wrote itself."""
+    saves = [run.call for run in region.uses.runs if last_name(run.call.func) == "save"]
+    if not saves and not region.uses.escapes:
+        return
+    if saver not in region.sites or has_unpacking(saver) or region.uses.escapes:
+        raise Refusal(
+            "the Saver is used elsewhere, and one shared Saver would delete old checkpoints"
+        )
+    if any(len(loops_around(save)) > len(loops_around(saver)) for save in saves):
+        raise Refusal("each Saver saves many times, and deletes only its own old checkpoints")
+    if len({literal(argument(saver, 3, "max_to_keep")), None, 0}) > 2 or not argument(
+        saver, 3, "max_to_keep"
+    ):
+        terms.savers.append(saver)
+    if any(a is not b and _dominates_statement(a, b) for a in saves for b in saves):
+        terms.assumptions.append("the `checkpoint` file may list only the last of the saves")
+
+
+def _dominates_statement(earlier: ast.AST, later: ast.AST) -> bool:
+    statement = next(above for _, above in ancestors(earlier) if isinstance(above, ast.stmt))
+    return _dominates(statement, later)
+
+
+def _check_builder(builder: Builder, terms: Terms) -> None:
+    name = f"`{builder.functions[0].name}`"
+    if builder.effects:
+        raise Refusal(f"{name} does more than build ops: {quoted(builder.effects[0])}")
+    if builder.unlisted:
+        raise Refusal(f"tfhoist does not know what {quoted(builder.unlisted[0])} in {name} does")
+    if builder.prints:
+        terms.assumptions.append(f"{quoted(builder.prints[0])} in {name} may print only once")
+    if builder.unseen:
+        terms.assumptions.append(
+            f"the source of {quoted(builder.unseen[0])} in {name} is not visible, so this assumes "
+            "that it only builds ops on its arguments"
+        )
+    terms.stays_in_place |= builder.is_lazy
+    terms.collection_readers += builder.lookups
+
+
+def _check_plain_code(region: Region, terms: Terms) -> None:
+    """The Python between the ops will run once too."""
+    program = region.program
+    for node in (node for unit in region.units for node in ast.walk(unit)):
+        if not isinstance(node, ast.Call) or node.__dict__.get("scope") is not region.scope:
+            continue
+        if (
+            node in region.sites
+            or not region.is_internal(node)
+            or isinstance(parent(node), ast.Expr)
+        ):
+            continue
+        action, called = program.actions.of(node), program.summaries.called(node)
+        if action and action.effect in (Effect.NONE, Effect.CONTEXT, Effect.LOOKUP):
+            terms.collection_readers += [node] if action.effect is Effect.LOOKUP else []
+        elif called or not program.changes.is_pure_call(node):
+            raise Refusal(f"{quoted(node)} would run only once")
+
+
+def _check_escapes(region: Region, terms: Terms) -> None:
+    """Two ops with one value are interchangeable. Two draws, updates or placeholders are not."""
+    for escape in region.uses.escapes:
+        call = call_taking(escape)
+        is_named = last_name(parent(escape)) == "name"
+        if is_named or _is_formatted(escape) or (call and last_name(call.func) in _SHOWING):
+            terms.assumptions.append(f"nothing depends on the name that {quoted(escape)} shows")
+    distinct = next((b.node for b in region.builds if _has_identity(b)), None)
+    kept = next((e for e in region.uses.escapes if not _is_only_run(region, e, 3)), None)
+    if distinct and kept:
+        raise Refusal(
+            f"{quoted(kept)} takes the op out of sight, where two of "
+            f"{quoted(getattr(distinct, 'func', distinct))} may be run together"
+        )
+    inner = distinct and [
+        loop for loop in loops_around(distinct) if scope_of(distinct) is region.scope
+    ]
+    for loop in inner or ():
+        if not region.unit_of(loop) and not region.program.repetition.runs_within(loop):
+            raise Refusal(f"the loop around {quoted(distinct or loop)} does more than build ops")
+
+
+def _is_formatted(node: ast.AST) -> bool:
+    above = parent(node)
+    return isinstance(above, ast.FormattedValue) or (
+        isinstance(above, ast.BinOp) and isinstance(above.op, ast.Mod)
+    )
+
+
+def _has_identity(build: Build) -> bool:
+    effect, symbol = build.action
+    is_placeholder = symbol is not None and "placeholder" in symbol.name
+    return is_placeholder or effect in (Effect.STATEFUL, Effect.RANDOM, Effect.STATE)
+
+
+def _is_only_run(region: Region, escape: ast.AST, depth: int) -> bool:
+    """Whether the value goes to one of the project's functions, which only runs it."""
+    call = call_taking(escape)
+    callees = region.program.calls.callees(call) if call and depth else frozenset()
+    for callee in callees:
+        parameter = callee.parameter_for(escape)
+        if parameter is None:
+            return False
+        uses = region.program.runs.uses(list(loads_of(parameter)), callee.function.node)
+        if not all(_is_only_run(region, further, depth - 1) for further in uses.escapes):
+            return False
+    return bool(callees)
+
+
+def initializes(run: Run) -> bool:
+    fetched = ast.walk(run.fetches) if run.fetches else ()
+    return any(last_name(node) == "initializer" for node in fetched)

@@ -1,0 +1,142 @@
+"""The rewrites that repeated construction can get, as data."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from tfhoist.analysis.regions import Region
+from tfhoist.analysis.runs import Run
+from tfhoist.analysis.scopes import Scope
+from tfhoist.rules.model import Plan
+
+
+class Home(Enum):
+    """Where the ops are built, and what keeps them."""
+
+    BEFORE_LOOP = auto()
+    CONSTRUCTOR = auto()
+    MODULE = auto()
+    VARIABLE = auto()
+    """On first use, kept in a variable that is set before the loop."""
+    INSTANCE = auto()
+    """On first use, kept on `self`."""
+    GRAPH = auto()
+    """On first use, kept on the graph."""
+
+
+class Shape(Enum):
+    ANY = auto()
+    SCALAR = auto()
+    OF_SOURCE = auto()
+    OF_VALUE = auto()
+    ROWS = auto()
+    """The value's own, with any number of rows."""
+
+
+@dataclass(eq=False)
+class Feed:
+    """A value that a placeholder stands in for."""
+
+    value: ast.expr
+    replaced: ast.expr
+    """The value, or a call that only makes a tensor of it."""
+    dtype: str | None = None
+    """A dtype's name. With no dtype, peer or source, it is the value's own at run time."""
+    stated_dtype: ast.expr | None = None
+    peer: ast.expr | None = None
+    source: ast.expr | None = None
+    """The tensor from which the value was fetched."""
+    shape: Shape = Shape.OF_VALUE
+    is_array: bool = False
+    runs: list[Run] = field(default_factory=list)
+    is_named: bool = False
+    """It has to be computed where it stood, and kept in a variable until it is fed."""
+    column: Column | None = None
+
+    @property
+    def has_own_dtype(self) -> bool:
+        return not (self.dtype or self.stated_dtype or self.peer or self.source)
+
+    @property
+    def is_keyed(self) -> bool:
+        return self.has_own_dtype or self.shape in (Shape.OF_VALUE, Shape.ROWS)
+
+
+@dataclass(frozen=True)
+class Column:
+    """A list of values that a loop pairs with tensors, one placeholder for each."""
+
+    clause: ast.For | ast.comprehension
+    target: ast.Name
+    item: ast.expr
+    """What an op is given, made from the target."""
+    peer_target: ast.Name
+    peers: ast.expr
+
+
+@dataclass(frozen=True)
+class Key:
+    """Something that the ops depend on. In the template, `{}` is the node's code."""
+
+    template: str
+    node: ast.expr | None = None
+
+
+@dataclass(eq=False)
+class BuildOnce(Plan):
+    region: Region
+    home: Home
+    anchor: ast.stmt
+    """The statement before which the ops are built; in a constructor, after which."""
+    loop: ast.stmt | None = None
+    """Before it goes the variable that keeps the ops."""
+    graph_holder: ast.expr | None = None
+    """A session or tensor whose graph keeps the ops."""
+    feeds: list[Feed] = field(default_factory=list)
+    keys: list[Key] = field(default_factory=list)
+    savers: list[ast.Call] = field(default_factory=list)
+    """Those that have to keep every checkpoint."""
+    restart: Restart | None = None
+
+
+@dataclass(frozen=True)
+class Restart:
+    """A one-shot iterator becomes one that is initialized again where it used to be made."""
+
+    call: ast.Call
+    run: Run
+    before: ast.stmt
+
+
+@dataclass(eq=False)
+class Load(Plan):
+    """`sess.run(variable.assign(value))` becomes `variable.load(value, sess)`."""
+
+    variable: ast.expr
+    value: ast.expr
+    run: Run
+    clauses: list[ast.comprehension | ast.For]
+    replaced: list[ast.stmt]
+    """The statements that built the ops, apart from the run's own."""
+
+
+@dataclass(eq=False)
+class Delete(Plan):
+    statements: list[ast.stmt]
+
+
+@dataclass(eq=False)
+class TraceOnce(Plan):
+    """One `tf.function` takes the place of a new one on each pass or call."""
+
+    node: ast.AST
+    """A decorated definition, a call, or an assignment of one."""
+    home: Home
+    anchor: ast.stmt
+    definition: Scope | None = None
+    """A plain function that has to move along."""
+    lifted: list[str] = field(default_factory=list)
+    """Captured variables that become parameters."""
+    calls: list[ast.Call] = field(default_factory=list)

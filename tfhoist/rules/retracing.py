@@ -1,0 +1,52 @@
+"""`retracing-argument`: a `tf.function` is given a new Python value on each step."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tfhoist.analysis.program import Program
+from tfhoist.analysis.repetition import Subject
+from tfhoist.analysis.scopes import scope_of
+from tfhoist.analysis.traces import Trace, is_traced
+from tfhoist.analysis.tree import arguments
+from tfhoist.catalog.model import SCALARS
+from tfhoist.rules.keys import has_few_values
+from tfhoist.rules.model import Fault, quoted
+from tfhoist.rules.wording import chain_remarks, loop_remark
+
+
+def retracing_faults(program: Program, trace: Trace) -> Iterator[Fault]:
+    for call in () if trace.has_signature else trace.calls:
+        given = [a for a in arguments(call) if _is_python_value(program, a)]
+        is_eager = given and not is_traced(program, scope_of(call))
+        cause = program.repetition.cause(call, Subject(is_eager=True)) if is_eager else None
+        if cause is None or cause.loop is None:
+            continue
+        changes = program.changes
+        extent = (
+            changes.lifetime(scope_of(call))
+            if cause.calls
+            else program.summaries.extent(cause.loop)
+        )
+        around = scope_of(call).node if cause.calls else cause.loop
+        for value in given:
+            if changes.variation(value, extent, follows=True) and not has_few_values(
+                program, value, around
+            ):
+                yield Fault(
+                    "retracing-argument",
+                    value,
+                    f"{quoted(call.func)} is traced again for each new Python value of {quoted(value)}",
+                    f"Pass a tensor, such as `tf.constant({quoted(value)[1:-1]})`, with the dtype "
+                    "that the function expects",
+                    reason="a tensor cannot do all that a Python value can, and its dtype is yours to choose",
+                    loop=loop_remark(program, cause),
+                    chain=chain_remarks(cause),
+                )
+                break
+
+
+def _is_python_value(program: Program, node: ast.expr) -> bool:
+    kinds = program.values.leaf_kinds(node)
+    return bool(kinds) and kinds <= SCALARS and not isinstance(node, ast.Constant)

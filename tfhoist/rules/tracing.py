@@ -1,0 +1,128 @@
+"""`repeated-tf-function`: a new `tf.function`, and so a new trace, on each pass or call."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tfhoist.analysis.program import Program
+from tfhoist.analysis.reaching import reaching
+from tfhoist.analysis.repetition import Cause, Subject
+from tfhoist.analysis.scopes import Module, Scope, scope_of
+from tfhoist.analysis.traces import Trace, is_traced, traces_in
+from tfhoist.analysis.tree import arguments, is_within, names_in, parent
+from tfhoist.catalog.model import CONTAINERS, PLAIN_DATA, Kind
+from tfhoist.rules.model import Fault, Refusal, quoted
+from tfhoist.rules.plans import Home, TraceOnce
+from tfhoist.rules.retracing import retracing_faults
+from tfhoist.rules.trace_placement import captured, place_trace
+from tfhoist.rules.wording import chain_remarks, how_often, loop_remark
+
+_VALUES = PLAIN_DATA | CONTAINERS | {Kind.TENSOR, Kind.SETTING, Kind.FUNCTION, Kind.NONE}
+
+
+def find_traces(program: Program, modules: list[Module]) -> Iterator[Fault]:
+    for module in modules:
+        for trace in traces_in(program, module):
+            scope = scope_of(trace.node)
+            cause = None
+            if trace.calls and not is_traced(program, scope) and scope.name != "__init__":
+                cause = program.repetition.cause(trace.node, Subject(is_eager=True))
+            if cause is None:
+                yield from retracing_faults(program, trace)
+            elif not _serves_new_objects(program, trace, cause):
+                yield _fault(program, trace, cause)
+
+
+def _serves_new_objects(program: Program, trace: Trace, cause: Cause) -> bool:
+    """A new model or optimizer needs a new function, for only a first trace may make Variables."""
+    given = [
+        a for call in trace.calls for a in arguments(call) if scope_of(call) is scope_of(trace.node)
+    ]
+    objects = [
+        a
+        for a in given
+        if program.values.holds_graph_objects(a) or Kind.INSTANCE in program.values.kinds(a)
+    ]
+    wrapped = trace.node.args[:1] if isinstance(trace.node, ast.Call) else []
+    names = [
+        name
+        for node in (*objects, *wrapped)
+        for name in names_in(node)
+        if scope_of(node) is name.__dict__.get("scope")
+    ]
+    return any(
+        _is_new_object(program, name, cause, 4) for name in (*captured(program, trace), *names)
+    )
+
+
+def _is_new_object(program: Program, name: ast.Name, cause: Cause, depth: int) -> bool:
+    kinds = program.values.leaf_kinds(name)
+    if kinds <= _VALUES | {Kind.TENSORFLOW, Kind.EXTERNAL, Kind.MODULE, Kind.CLASS}:
+        return False
+    callers = {scope_of(site) for site in cause.calls}
+    for binding in reaching(name).bindings:
+        scope = scope_of(binding)
+        if isinstance(binding, ast.arg):
+            if (
+                any(
+                    _is_new_object(program, n, cause, depth - 1)
+                    for n in _given(binding, cause, program)
+                )
+                if depth
+                else False
+            ):
+                return True
+        elif cause.loop and is_within(binding, cause.loop):
+            return not _is_batch(binding, kinds)
+        elif (
+            scope.is_function
+            and cause.loop
+            and scope is not scope_of(cause.loop)
+            and not is_within(cause.loop, scope.node)
+        ):
+            return not _is_batch(binding, kinds)
+        elif scope.is_function and (cause.entry is scope or (cause.entry and scope in callers)):
+            return not _is_batch(binding, kinds)
+    return False
+
+
+def _is_batch(binding: ast.AST, kinds: frozenset[Kind]) -> bool:
+    """What a loop takes from an unseen iterable is data."""
+    above = parent(binding)
+    above = parent(above) if isinstance(above, ast.Tuple) else above
+    return isinstance(above, ast.For) and kinds <= _VALUES | {Kind.UNKNOWN}
+
+
+def _given(parameter: ast.arg, cause: Cause, program: Program) -> Iterator[ast.Name]:
+    function: Scope = scope_of(parameter)
+    for call in program.calls.callers(function):
+        given = call.argument_for(parameter)
+        if given is None and function.self_name == parameter.arg:
+            given = getattr(getattr(call.site, "func", None), "value", None)
+        if given is not None and call.site in cause.calls:
+            yield from (n for n in names_in(given) if "scope" in n.__dict__)
+
+
+def _fault(program: Program, trace: Trace, cause: Cause) -> Fault:
+    plan: TraceOnce | None = None
+    reason = None
+    try:
+        plan = place_trace(program, trace, cause)
+    except Refusal as refusal:
+        reason = str(refusal)
+    name = f"`{trace.node.name}`" if isinstance(trace.node, ast.FunctionDef) else quoted(trace.node)
+    advice = "Apply `tf.function` once, and pass whatever changes as a tensor argument"
+    if plan:
+        advice = "Make it once" + (", on first use" if plan.home is Home.INSTANCE else ", outside")
+        advice += f", and pass it {', '.join(f'`{n}`' for n in plan.lifted)}" if plan.lifted else ""
+    return Fault(
+        "repeated-tf-function",
+        trace.options,
+        f"{name} is a new `tf.function`, traced again, {how_often(cause)}",
+        advice,
+        plan,
+        reason,
+        loop_remark(program, cause),
+        chain_remarks(cause),
+    )
