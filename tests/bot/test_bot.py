@@ -231,6 +231,19 @@ def test_a_wrong_token_or_name(bot, forge, monkeypatch):
     assert "the token is wrong or has expired" in bot().stderr
 
 
+@both_forges
+def test_an_address_that_is_no_api(bot, forge):
+    done = bot("--api-url", f"{forge.url}/site")
+    assert done.returncode == 2
+    assert "check --api-url" in done.stderr
+
+
+def test_a_persons_pull_request_is_left_even_if_the_base_has_its_commits(bot, forge):
+    git(forge.bare, "branch", "release", "main")
+    forge.pulls.append(Pull("release", base="stable"))
+    assert (bot("--branch", "release").returncode, forge.writes) == (1, [])
+
+
 def test_a_protected_branch(bot, forge):
     hook = forge.bare / "hooks" / "pre-receive"
     hook.parent.mkdir(exist_ok=True)

@@ -30,7 +30,9 @@ def test_a_renamed_file_keeps_its_old_findings(checkout):
 def test_of_two_equal_lines_the_added_one_is_new(checkout):
     checkout.commit({"train.py": LEAK})
     loop = "    for step in range(12):\n"
-    earlier = "    for warm in range(3):\n        print(sess.run(tf.reduce_sum(x)))\n    print()\n"
+    earlier = (
+        "    for warm in range(300):\n        print(sess.run(tf.reduce_sum(x)))\n    print()\n"
+    )
     checkout.write({"train.py": LEAK.replace(loop, earlier + loop)})
     assert new_places(checkout) == [("train.py", 8)]
 

@@ -28,12 +28,19 @@ def test_the_description_has_the_verdict_and_the_table(bot, forge, push):
     assert "**Equivalent:**" in pull.body
     assert "| Before | | After |" in pull.body
     assert "Nothing was verified" not in pull.body
-    # The timings of a second run differ, and that is nothing new.
-    forge.writes.clear()
-    assert "Nothing new" in bot().stdout
-    assert forge.writes == []
     assert "Updated" in bot("--no-verify").stdout
     assert "Nothing was verified" in pull.body
+
+
+@pytest.mark.tensorflow
+@pytest.mark.skipif(
+    "TFHOIST_TEST_PYTHON" not in os.environ, reason="four runs are slow on the current TensorFlow"
+)
+def test_other_timings_are_nothing_new(bot, forge):
+    assert "Opened" in bot("--run", f"{PYTHON} train.py").stdout
+    forge.writes.clear()
+    assert "Nothing new" in bot("--run", f"{PYTHON} train.py").stdout
+    assert forge.writes == []
 
 
 def test_the_program_never_sees_the_token(bot, checkout, push, monkeypatch):

@@ -83,6 +83,8 @@ class _Handler(BaseHTTPRequestHandler):
         data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if self.server.hangs_up:
             self.close_connection = True
+        elif address.path.startswith("/site/"):
+            self.answer(200, b"<html>Sign in</html>", {"Content-Type": "text/html"})
         elif address.path.startswith("/api/"):
             fields = json.loads(data) if data else dict(parse_qsl(address.query))
             status, answer, headers = self.api(address.path, fields)
@@ -143,7 +145,7 @@ class _Handler(BaseHTTPRequestHandler):
             status, headers, message = forge.refusals.pop(0)
             return status, {"message": message}, headers
         if is_github and path == "/api/v3/repos/team/model":
-            return 200, {"full_name": "team/model", "url": forge.url + path}, {}
+            return 200, {"id": 7, "full_name": "team/model", "url": forge.url + path}, {}
         if not is_github and path == "/api/v4/projects/team%2Fmodel":
             return 200, {"id": 7}, {}
         pulls = "v3/repos/team/model/pulls" if is_github else "v4/projects/7/merge_requests"

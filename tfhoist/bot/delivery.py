@@ -51,7 +51,7 @@ class Delivery:
         if tip:
             self.remote.fetch(tip, with_history=False)
             seal = seal_of(self.git, tip)
-            if seal is None and not self._contains(self.head, tip):
+            if seal is None and (current or not self._contains(self.head, tip)):
                 return Delivered(
                     f"Left {self.branch} alone: it has commits that are not the bot's. "
                     "Merge or delete that branch, and the bot will go on.",

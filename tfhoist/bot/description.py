@@ -43,6 +43,8 @@ def _evidence(proposal: Proposal, limit: int) -> str:
     verdict, changes = proposal.verdict, proposal.repair.changes
     if verdict:
         text = verdict_markdown.render(verdict, with_patch=False).rstrip()
+        # GitLab takes a line such as `/close` for a command, and the program's output may have one.
+        text = text.replace("\n/", "\n /")
         if len(text.encode()) > limit:
             text = f"**{verdict.verdict.capitalize()}.** The details are in the job's log."
     elif any(change.before.is_python for change in changes):

@@ -112,6 +112,7 @@ class Caller:
     def _cause(self, refusal: Refusal) -> str:
         place = f"{self.hosting.repository} at {self.hosting.api_url}"
         causes = {
+            200: f"{self.hosting.api_url} does not answer as the API does; check --api-url",
             401: "the token is wrong or has expired",
             403: f"the token may not do this; {self.write_access}",
             404: f"there is no {place}, or the token may not see it",

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from github import Auth, Github, GithubException
 from github.PullRequest import PullRequest as Pull
+from github.Repository import Repository
 
 from tfhoist.bot.forge import TIMEOUT_SECONDS, Caller, PullRequest, Refusal, T
 from tfhoist.bot.hosting import Hosting
@@ -29,7 +30,7 @@ class GitHub:
         )
         self._caller = Caller(hosting, self.write_access, say)
         self._repository = self._call(
-            "read the repository", lambda: client.get_repo(hosting.repository).complete()
+            "read the repository", lambda: _repository(client, hosting.repository)
         )
 
     def pull_requests(self, branch: str) -> list[PullRequest]:
@@ -66,6 +67,14 @@ class GitHub:
                 raise Refusal(error.status, error.headers or {}, said) from None
 
         return self._caller(purpose, translated)
+
+
+def _repository(client: Github, name: str) -> Repository:
+    repository = client.get_repo(name)
+    # The library takes any page, a sign-in form too, for an empty answer.
+    if not repository.id:
+        raise Refusal(200, {}, "no repository in the answer")
+    return repository
 
 
 def _plain(pull: Pull) -> PullRequest:

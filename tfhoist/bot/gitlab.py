@@ -64,7 +64,7 @@ class GitLab:
             try:
                 return request()
             except GitlabError as error:
-                raise Refusal(error.response_code or 0, {}, str(error.error_message)) from None
+                raise Refusal(error.response_code or 200, {}, str(error.error_message)) from None
 
         return self._caller(purpose, translated)
 
