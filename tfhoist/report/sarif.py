@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Sequence
+from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
 
-from tfhoist import __version__
 from tfhoist.errors import FileError
 from tfhoist.findings import Finding, Place
 from tfhoist.report.services import checkout_name, headline, identity, remedy, sentence
@@ -35,7 +35,7 @@ def render(findings: Sequence[Finding], errors: Sequence[FileError]) -> str:
         for error in errors
     ]
     run = {
-        "tool": {"driver": {"name": "tfhoist", "version": __version__, "rules": rules}},
+        "tool": {"driver": {"name": "tfhoist", "version": version("tfhoist"), "rules": rules}},
         "invocations": [
             {"executionSuccessful": not errors, "toolExecutionNotifications": failures}
         ],
