@@ -92,7 +92,7 @@ def assert_cured(verdict):
 
 def assert_different(verdict, sign):
     assert verdict.verdict == "different", (verdict.reason, verdict.output)
-    assert sign in verdict.reason, verdict.output
+    assert sign in verdict.reason, verdict.reason
 
 
 TRAINING = program("""

@@ -36,7 +36,8 @@ def model(features, mode):
         summary.scalar("loss", loss)
     train = tf.train.AdamOptimizer().minimize(loss, tf.train.get_global_step())
     train = tf.group(train, *summary.all_summary_ops())
-    return tf.estimator.EstimatorSpec(mode, loss=loss, train_op=train)
+    scaffold = tf.train.Scaffold(local_init_op=tf.group(*summary.summary_writer_initializer_op()))
+    return tf.estimator.EstimatorSpec(mode, loss=loss, train_op=train, scaffold=scaffold)
 
 estimator = tf.estimator.Estimator(model, "model")
 while True:
@@ -117,7 +118,7 @@ def test_an_estimator_that_keeps_its_graphs_on_1_13(tmp_path):
     run = command(python=other_python("TFHOIST_TEST_PYTHON113"))
     found = trace(tmp_path, ESTIMATOR, run=run, steps=12)
     assert found.saw_growth
-    assert "Each `train()` call at main.py:21 keeps 1 more graph" in found.notes[0]
+    assert "Each `train()` call at main.py:22 keeps 1 more graph" in found.notes[0]
 
     hooked = rewritten(ESTIMATOR, "steps=10", "steps=10, hooks=[Forget()]")
     verdict = verify(tmp_path, ESTIMATOR, hooked, run=run)

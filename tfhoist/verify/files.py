@@ -61,7 +61,10 @@ def _digest(path: Path) -> str:
 
 
 def difference(before: Mapping[str, str], after: Mapping[str, str], contents: bool) -> str | None:
-    for name in sorted({*before, *after}):
+    # A file that one version lacks says more than one that differs.
+    for name in sorted(
+        {*before, *after}, key=lambda name: (name in before and name in after, name)
+    ):
         old, new = before.get(name), after.get(name)
         if old == new:
             continue

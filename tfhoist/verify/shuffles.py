@@ -12,13 +12,16 @@ Shuffle = Mapping[str, Any]
 
 def difference(before: Record, after: Record) -> str | None:
     unmatched = list(after.shuffles)
+    lacking = []
     # The most demanding first, so that a lenient one does not take its match.
     for old in sorted(before.shuffles, key=lambda s: (s["stage"] == "elements", -_least(s))):
-        matches = [new for new in unmatched if _stands_for(new, old)]
-        if not matches:
-            instead = f"; it has a {_described(unmatched[0])}" if unmatched else ""
-            return f"the new version lacks the {_described(old)}{instead}"
-        unmatched.remove(min(matches, key=lambda new: new["size"] or 0))
+        if matches := [new for new in unmatched if _stands_for(new, old)]:
+            unmatched.remove(min(matches, key=lambda new: new["size"] or 0))
+        else:
+            lacking.append(old)
+    if lacking:
+        instead = f"; it has a {_described(unmatched[0])}" if unmatched else ""
+        return f"the new version lacks the {_described(lacking[0])}{instead}"
     if unmatched:
         return f"only the new version has a {_described(unmatched[0])}"
     if before.shuffles and after.pipelines_in_a_run > before.pipelines_in_a_run:

@@ -34,7 +34,9 @@ def _note(kind, stage, size, seed, **more):
     # type: (str, str, Any, Any, **Any) -> dict[str, Any]
     place = frames.user_stack(frames.outwards())[:1]
     shuffle = dict(more, by=kind, stage=stage, size=_constant(size), seed=_constant(seed), at=place)
-    _State.shuffles.append(shuffle)
+    # A pipeline that a loop builds again and again is one pipeline.
+    if steps.progress.began is None or shuffle not in _State.shuffles:
+        _State.shuffles.append(shuffle)
     return shuffle
 
 

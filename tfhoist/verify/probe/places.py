@@ -104,6 +104,8 @@ def _stop_watching_when_done():
     is_wanted = any(p.passes < p.wanted for places in _by_path.values() for p in places)
     if was_watched and not is_wanted and steps.progress.step + 1 >= PLAN["watched_steps"]:
         sys.settrace(None)
+        for frame in frames.outwards():
+            del frame.f_trace  # Before 3.10, a frame that keeps it reports a stale line.
     return {"watched": was_watched}
 
 

@@ -58,7 +58,7 @@ def _make_repeatable(config):
     if not PLAN["devices"]:
         config.allow_soft_placement = True
         # One op at a time. Where it can, in the caller's thread, which cannot deadlock.
-        is_recent = [int(part) for part in release().split(".")[:2]] >= [1, 13]
+        is_recent = [int(part) for part in release().split(".")[:2]] >= [1, 15]
         config.inter_op_parallelism_threads = -1 if is_recent else 1
     if not PLAN["grappler"]:
         options = config.graph_options

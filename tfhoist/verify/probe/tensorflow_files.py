@@ -27,6 +27,7 @@ def install():
         ("~framework.tensor_util", lambda m: redirect(m, "make_tensor_proto", _CONSTANT)),
         ("~framework.constant_op", lambda m: redirect(m, "convert_to_eager_tensor", _CONSTANT)),
         ("~pywrap_tensorflow ~training.py_checkpoint_reader", _patch_checkpoint_reader),
+        ("~training.tracking.util ~checkpoint.checkpoint", _patch_object_saver),
         ("~saved_model.save", lambda m: redirect(m, "save", (1, "export_dir", change))),
         ("~saved_model.load", lambda m: redirect(m, "load", (0, "export_dir", read))),
     ):
@@ -109,6 +110,13 @@ def _patch_saver(module):
     redirect(module.Saver, "restore", (2, "save_path", read))
 
 
+def _patch_object_saver(module):
+    # type: (Any) -> None
+    saver = getattr(module, "TrackableSaver", None)
+    redirect(saver, "save", (1, "file_prefix", entry))
+    redirect(saver, "restore", (1, "save_path", read))
+
+
 def _patch_checkpoint_reader(module):
     # type: (Any) -> None
     redirect(module, "NewCheckpointReader", (0, "filepattern", read))
@@ -121,31 +129,26 @@ def _patch_event_writer(module):
 
 def _patch_summary_ops(module):
     # type: (Any) -> None
-    redirect(module, "create_summary_file_writer", (1, "logdir", _tensor(change)))
+    redirect(module, "create_summary_file_writer", (1, "logdir", _tensor(change, _constant)))
 
 
 def _patch_io_ops(module):
     # type: (Any) -> None
-    redirect(module, "write_file", (0, "filename", _tensor(overwrite, when_run=True)))
+    redirect(module, "write_file", (0, "filename", _tensor(overwrite, _when_run)))
     redirect(module, "read_file", (0, "filename", _paths_to_read))
     redirect(module, "restore_v2", (0, "prefix", _paths_to_read))
-    redirect(module, "save_v2", (0, "prefix", _tensor(_beside)))
+    redirect(module, "save_v2", (0, "prefix", _tensor(entry)))
     redirect(
         module,
         "merge_v2_checkpoints",
-        (0, "checkpoint_prefixes", _tensor(_beside)),
+        (0, "checkpoint_prefixes", _tensor(entry)),
         (1, "destination_prefix", _tensor(entry)),
     )
 
 
-def _beside(prefix):
-    # type: (Any) -> Any
-    return [_beside(item) for item in prefix] if isinstance(prefix, list) else entry(prefix)
-
-
-def _tensor(how, when_run=False):
-    # type: (Any, bool) -> Any
-    """Like `how`, for a path that may be a tensor. `when_run` covers one computed in a graph."""
+def _tensor(how, in_graph=None):
+    # type: (Any, Any) -> Any
+    """Like `how`, for a path that may be a tensor. `in_graph` deals with one that has no value."""
 
     def convert(path):
         # type: (Any) -> Any
@@ -153,15 +156,21 @@ def _tensor(how, when_run=False):
             return [convert(item) for item in path]
         if not hasattr(path, "dtype"):
             return how(path)
-        if functions.is_eager():
+        if functions.is_eager() and hasattr(path, "numpy"):
             value = path.numpy()
-            return how(value.tolist() if hasattr(value, "tolist") else value)
+            return convert(value.tolist() if hasattr(value, "tolist") else value)
         with steps.unobserved():
-            if path.op.type == "Const" and not path.get_shape().ndims:
-                return how(path.op.get_attr("value").string_val[0])
-            if when_run:
-                scripts = hooks.loaded("~ops.script_ops")
-                return getattr(scripts, "py_func_common", scripts.py_func)(how, [path], path.dtype)
-        return path
+            return in_graph(how, path) if in_graph else path
 
     return convert
+
+
+def _constant(how, path):
+    # type: (Any, Any) -> Any
+    return how(path.op.get_attr("value").string_val[0]) if path.op.type == "Const" else path
+
+
+def _when_run(how, path):
+    # type: (Any, Any) -> Any
+    scripts = hooks.loaded("~ops.script_ops")
+    return getattr(scripts, "py_func_common", scripts.py_func)(how, [path], path.dtype)

@@ -27,11 +27,11 @@ def leaves(value, fetch=None, name=""):
     if isinstance(value, dict):
         asked = fetch if isinstance(fetch, dict) else {}
         keys = sorted(value, key=_key_name)
-        return [leaf for k in keys for leaf in leaves(value[k], asked.get(k), _key_name(k))]
+        return [part for k in keys for part in leaves(value[k], asked.get(k), _key_name(k))]
     if isinstance(value, (list, tuple)):
         is_alike = isinstance(fetch, (list, tuple)) and len(fetch) == len(value)
         pairs = zip(value, fetch if is_alike else [None] * len(value))
-        return [leaf for item, asked in pairs for leaf in leaves(item, asked, name)]
+        return [part for item, asked in pairs for part in leaves(item, asked, name)]
     if hasattr(value, "has_value") and hasattr(value, "get_value"):
         return leaves(value.get_value(), None, name) if value.has_value() else []
     for parts in _PARTS + (tuple(a.name for a in getattr(value, "__attrs_attrs__", ())),):
