@@ -23,7 +23,7 @@ from verify.harness import (
     write,
 )
 
-from tfhoist.verify import confine, process
+from tfhoist.verify import confine, process, tree
 
 # Each way of writing also checks that the program sees what it wrote.
 WRITES = """
@@ -169,6 +169,13 @@ def test_large_data_is_linked_and_credentials_are_left_out(tmp_path):
     os.truncate(write(tmp_path / "project", files) / "data/huge.bin", 50 << 30)
     found = trace(tmp_path, {})
     assert "huge.bin in place, which is too large to copy" in found.failure, found.output
+
+
+def test_linked_data_is_walked_like_the_real(tmp_path, monkeypatch):
+    monkeypatch.setattr(tree, "MAX_ENTRIES", 3)
+    files = {f"data/{kind}/{number}.txt": "" for kind in "ab" for number in range(3)}
+    count = "import os\nprint('files:', sum(len(names) for _, _, names in os.walk('data')))"
+    assert trace(tmp_path, {**files, "main.py": count}).output == "files: 6"
 
 
 @pytest.mark.parametrize(

@@ -54,13 +54,19 @@ WRONG = {
     "a lost file shuffle": (".shuffle(3)", "", "lacks the shuffle of 3"),
     "a tiny buffer": (".shuffle(20)", ".shuffle(4)", "it has a shuffle of 4"),
     "shuffled batches": (".shuffle(20).batch(4)", ".batch(4).shuffle(20)", "20 batches"),
-    "a file shuffle across epochs": (".shuffle(3).repeat()", ".repeat().shuffle(3)", "after repeat"),
+    "a file shuffle across epochs": (
+        ".shuffle(3).repeat()",
+        ".repeat().shuffle(3)",
+        "after repeat",
+    ),
     "a lost file": ("slices(files)", "slices(files[:2])", "step 6"),
     "another batch size": ("batch(4)", "batch(5)", "step 1"),
     "a frozen augmentation": (
-        "+ tf.random_uniform([])", "+ tf.py_func(lambda: np.float32(0.5), [], tf.float32)", "step 1"
+        "+ tf.random_uniform([])",
+        "+ tf.py_func(lambda: np.float32(0.5), [], tf.float32)",
+        "step 1",
     ),
-}  # fmt: skip
+}
 
 
 def with_pipeline(pipeline, frame=FRAME):

@@ -84,9 +84,17 @@ SHAPES = {
         sess.run(w.initializer)
         threading.Thread(target=work).start()
     """,
+    "a Supervisor": """
+        step = tf.train.get_or_create_global_step().assign_add(1)
+        with tf.train.Supervisor(logdir="run").managed_session() as sess:
+            sess.graph._unsafe_unfinalize()
+            while True:
+                sess.run([step, bump])
+                print(sess.run(w[0]))
+    """,
     "a monitored session": """
         tf.train.get_or_create_global_step()
-        with tf.train.MonitoredTrainingSession(checkpoint_dir="run") as sess:
+        with tf.train.MonitoredTrainingSession(checkpoint_dir="run", save_checkpoint_secs=0.1) as sess:
             tf.get_default_graph()._unsafe_unfinalize()
             while True:
                 sess.run(bump)

@@ -25,19 +25,34 @@ WEIGHTS = "for v in (w, rate):\n    "
 RIGHT = {
     "hoisted": ("print(sess.run(w[0]))", "", "op = w[0]", "print(sess.run(op))"),
     "built on first use": (
-        "print(sess.run(w[0]))", "", "op = None", "op = w[0] if op is None else op\nprint(sess.run(op))"
+        "print(sess.run(w[0]))",
+        "",
+        "op = None",
+        "op = w[0] if op is None else op\nprint(sess.run(op))",
     ),
     "a feed": (
-        "print(sess.run(w * cost))", "",
-        "p = tf.placeholder(tf.float32, [])\nop = w * p", "print(sess.run(op, {p: cost}))",
+        "print(sess.run(w * cost))",
+        "",
+        "p = tf.placeholder(tf.float32, [])\nop = w * p",
+        "print(sess.run(op, {p: cost}))",
     ),
     "a load": ("sess.run(rate.assign(0.1 / (i + 1)))", "", "", "rate.load(0.1 / (i + 1), sess)"),
     "a load of a resource Variable": (
-        "sess.run(scale.assign(i))", RESOURCE, "", "scale.load(i, sess)"
+        "sess.run(scale.assign(i))",
+        RESOURCE,
+        "",
+        "scale.load(i, sess)",
     ),
-    "a load for an op": ("rate.assign(0.01 * i).op.run(session=sess)", "", "", "rate.load(0.01 * i, sess)"),
+    "a load for an op": (
+        "rate.assign(0.01 * i).op.run(session=sess)",
+        "",
+        "",
+        "rate.load(0.01 * i, sess)",
+    ),
     "a loop of loads for one run": (
-        "sess.run([v.assign(v.eval(sess) / 2) for v in [w]] + [rate.assign(0.05)])", "", "",
+        "sess.run([v.assign(v.eval(sess) / 2) for v in [w]] + [rate.assign(0.05)])",
+        "",
+        "",
         "for v, value in [(w, w.eval(sess) / 2), (rate, 0.05)]:\n    v.load(value, sess)",
     ),
     "an initializable iterator": (
@@ -47,40 +62,64 @@ RIGHT = {
         "sess.run(rows.initializer)" + DRAIN,
     ),
     "a shuffled iterator": (
-        "row = tf.data.make_one_shot_iterator(tf.data.Dataset.range(4).shuffle(4)).get_next()" + DRAIN,
+        "row = tf.data.make_one_shot_iterator(tf.data.Dataset.range(4).shuffle(4)).get_next()"
+        + DRAIN,
         "",
         "rows = tf.data.make_initializable_iterator(tf.data.Dataset.range(4).shuffle(4))\n"
         "row = rows.get_next()",
         "sess.run(rows.initializer)" + DRAIN,
     ),
     "a shared Saver": (
-        "tf.train.Saver().save(sess, './m', global_step=i)", "",
-        "saver = tf.train.Saver(max_to_keep=None)", "saver.save(sess, './m', global_step=i)",
+        "tf.train.Saver().save(sess, './m', global_step=i)",
+        "",
+        "saver = tf.train.Saver(max_to_keep=None)",
+        "saver.save(sess, './m', global_step=i)",
     ),
     "a dead +=": ("rate += 1", "", "", "pass"),
     "a shared summary": (
-        "s = sess.run(tf.summary.scalar('rate', rate))", "",
-        "op = tf.summary.scalar('rate', rate)", "s = sess.run(op)",
+        "s = sess.run(tf.summary.scalar('rate', rate))",
+        "",
+        "op = tf.summary.scalar('rate', rate)",
+        "s = sess.run(op)",
     ),
     "a random op with no seed": (
-        "print(sess.run(tf.random_normal([2])))", "", "op = tf.random_normal([2])", "print(sess.run(op))"
+        "print(sess.run(tf.random_normal([2])))",
+        "",
+        "op = tf.random_normal([2])",
+        "print(sess.run(op))",
     ),
     "a sampler": (
-        "print(sess.run(tf.multinomial(w, 5)))", "", "op = tf.multinomial(w, 5)", "print(sess.run(op))"
+        "print(sess.run(tf.multinomial(w, 5)))",
+        "",
+        "op = tf.multinomial(w, 5)",
+        "print(sess.run(op))",
     ),
     "two runs merged": (
-        "print(sess.run(w[0]), sess.run(w[1]))", "", "ops = w[0], w[1]", "print(*sess.run(ops))"
+        "print(sess.run(w[0]), sess.run(w[1]))",
+        "",
+        "ops = w[0], w[1]",
+        "print(*sess.run(ops))",
     ),
     "a run ported to NumPy": ("print(sess.run(tf.negative(cost)))", "", "", "print(-cost)"),
     "a constant run moved out": (
-        "print(sess.run(tf.size(w)))", "", "n = sess.run(tf.size(w))", "print(n)"
+        "print(sess.run(tf.size(w)))",
+        "",
+        "n = sess.run(tf.size(w))",
+        "print(n)",
+    ),
+    "a printed op count and process id": (
+        "sess.run(w[0])\nprint(len(sess.graph.get_operations()))\nprint(os.getpid())",
+        "import os",
+        "op = w[0]",
+        "sess.run(op)\nprint(len(sess.graph.get_operations()))\nprint(os.getpid())",
     ),
     "printed timings and dates": (
         "t = time.time()\nsess.run(w[0])\nprint(time.time() - t, datetime.datetime.now())",
-        "import datetime, time", "op = w[0]",
+        "import datetime, time",
+        "op = w[0]",
         "t = time.time()\nsess.run(op)\nprint(time.time() - t, datetime.datetime.now())",
     ),
-}  # fmt: skip
+}
 
 
 @bulk

@@ -66,22 +66,31 @@ WRONG = {
         "n = sess.run(op)",
         "step",
     ),
-    "a shared iterator": hoisted(f"n = sess.run({ROWS})", f"op = {ROWS}", "n = sess.run(op)", "0 be"),
+    "a shared iterator": hoisted(
+        f"n = sess.run({ROWS})", f"op = {ROWS}", "n = sess.run(op)", "0 be"
+    ),
     "a Saver that prunes": hoisted(
-        SAVE, "saver = tf.train.Saver()", SAVE.replace("tf.train.Saver()", "saver"), "only the original"
+        SAVE,
+        "saver = tf.train.Saver()",
+        SAVE.replace("tf.train.Saver()", "saver"),
+        "only the original",
     ),
     "a lost checkpoint": inside(SAVE, "pass", "only the original leaves"),
     "a file's content": inside(LOG, LOG.replace("% cost", "% i"), "the content of log.txt"),
     "a summary's tag": inside(SUMMARY, SUMMARY.replace("'rate'", "'lr'"), "summary lr"),
     "the wrong Variable loaded": inside(
-        "sess.run(spare.assign(i))", "other.load(i, sess)", "Variable `spare`",
+        "sess.run(spare.assign(i))",
+        "other.load(i, sess)",
+        "Variable `spare`",
         "spare, other = tf.Variable(0, name='spare'), tf.Variable(0, name='z')\n"
         "sess.run([spare.initializer, other.initializer])",
     ),
     "a wrong value loaded": inside("sess.run(rate.assign(0.05))", "rate.load(0.5, sess)", "0.5"),
     "+= made real": inside("rate += 1", "sess.run(rate.assign_add(1.0))", "step 2"),
     "a Variable changed at the end": (
-        training(ROW), training(ROW, after="w.load(np.zeros((3, 2)), sess)"), "Variable `w`"
+        training(ROW),
+        training(ROW, after="w.load(np.zeros((3, 2)), sess)"),
+        "Variable `w`",
     ),
     "a lost control dependency": hoisted(
         "with tf.control_dependencies([rate.assign(rate / 2)]):\n    op = tf.identity(w)\n"
@@ -92,10 +101,13 @@ WRONG = {
     ),
     "printed text": inside("print(cost)", "print(cost * 2)", "printed line 1"),
     "logged text": inside(
-        "logging.warning('%s', cost)", "logging.warning('%s', i)", "printed line 1", "import logging"
+        "logging.warning('%s', cost)",
+        "logging.warning('%s', i)",
+        "printed line 1",
+        "import logging",
     ),
     "a wrong NumPy port": inside(
-        "print(sess.run(tf.square(cost)))", "print(cost * 2)", "step"
+        "print(sess.run(tf.square(cost)))", "print(cost * 2)", "printed line 1"
     ),
     "a step less": edited("range(8)", "range(7)", "only the original"),
     "a step more": edited("range(8)", "range(9)", "only the new version"),
@@ -104,7 +116,7 @@ WRONG = {
     "a lost initializer": edited("sess.run(tf.global_variables_initializer())", "", "failed with"),
     "a name that is gone": inside(ROW, "row = sess.run(op)", "NameError"),
     "much slower": inside(ROW, ROW + "\ntime.sleep(0.4)", "a step takes", "import time"),
-}  # fmt: skip
+}
 
 
 @bulk

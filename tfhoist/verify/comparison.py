@@ -23,8 +23,22 @@ class Comparison:
     notes: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Noise:
+    """The printed lines and the files' contents in which the original differs from itself."""
+
+    lines: frozenset[int] = frozenset()
+    files: frozenset[str] = frozenset()
+
+
+def noise_between(first: Record, second: Record, options: Options) -> Noise:
+    lines = printed.differing_lines(first.text, second.text, options)
+    names = (name for name, state in first.files.items() if second.files.get(name) != state)
+    return Noise(frozenset(number for number, _, _ in lines), frozenset(names))
+
+
 def compare(
-    before: Record, after: Record, changed: tuple[Lines, Lines], options: Options
+    before: Record, after: Record, changed: tuple[Lines, Lines], options: Options, noise: Noise
 ) -> Comparison:
     alignment = align(before.values, after.values, changed, options)
     result = Comparison(alignment.compared, is_exact=not alignment.inexact)
@@ -46,9 +60,17 @@ def compare(
     result.difference = (
         result.difference
         or shuffles.difference(before, after)
-        or files.difference(before.files, after.files, contents=result.is_exact)
-        or printed.difference(before.text, after.text, options)
+        or files.difference(before.files, after.files, result.is_exact, noise.files)
+        or printed.difference(before.text, after.text, options, noise.lines)
     )
+    unsteady = [
+        *sorted(noise.files)[:3],
+        *([f"{len(noise.lines)} printed lines"] if noise.lines else []),
+    ]
+    if unsteady:
+        result.notes.append(
+            f"Not compared, since the original does not repeat them: {', '.join(unsteady)}."
+        )
     return result
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from tfhoist.verify.printed import steady
@@ -17,6 +17,7 @@ BY_NAME = "written"
 
 _MAX_TEXT = 16 << 20
 _EVENTS = re.compile(r"(?<=tfevents)\.[^/]*$")
+_CACHES = frozenset({".cache", ".config", ".keras", ".matplotlib", ".nv"})
 _GRAPH_DEFINITIONS = (".pbtxt", ".meta", ".pb")
 # Other binary formats hold times, or maps in no fixed order: a TFRecord of Examples does.
 _REPEATABLE = re.compile(r"\.(npy|png|jpe?g|bmp|wav)$")
@@ -31,7 +32,10 @@ def written_files(
     gone = [path for path in (*earlier, *map(Path, removed)) if not os.path.lexists(path)]
     found = dict.fromkeys(gone, REMOVED)
     found |= {path: _digest(path) for path, stamp in now.items() if earlier.get(path) != stamp}
-    return {_name(path, top, mirror): state for path, state in sorted(found.items())}
+    kept = (
+        path for path in sorted(found) if path.is_relative_to(top) or _CACHES.isdisjoint(path.parts)
+    )
+    return {_name(path, top, mirror): found[path] for path in kept}
 
 
 def _name(path: Path, top: Path, mirror: Mirror) -> str:
@@ -60,7 +64,9 @@ def _digest(path: Path) -> str:
     return digest.hexdigest()
 
 
-def difference(before: Mapping[str, str], after: Mapping[str, str], contents: bool) -> str | None:
+def difference(
+    before: Mapping[str, str], after: Mapping[str, str], contents: bool, noisy: Collection[str]
+) -> str | None:
     # A file that one version lacks says more than one that differs.
     for name in sorted(
         {*before, *after}, key=lambda name: (name in before and name in after, name)
@@ -72,6 +78,6 @@ def difference(before: Mapping[str, str], after: Mapping[str, str], contents: bo
             return f"only the new version {'removes' if new == REMOVED else 'leaves'} {name}"
         if new is None or old == REMOVED:
             return f"only the original {'removes' if old == REMOVED else 'leaves'} {name}"
-        if contents:
+        if contents and name not in noisy:
             return f"the content of {name} differs"
     return None

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from tfhoist.verify import confine
 from tfhoist.verify.changes import Edited, Watch
-from tfhoist.verify.comparison import Comparison, compare
+from tfhoist.verify.comparison import Comparison, Noise, compare, noise_between
 from tfhoist.verify.failures import crashed, failure, how_it_ended, output_end
+from tfhoist.verify.fetches import Lines
 from tfhoist.verify.growth import growing_sites
 from tfhoist.verify.measures import Measures, measure, regression
 from tfhoist.verify.record import Record
@@ -24,6 +25,10 @@ class Candidate:
     version: Version
     edits: Sequence[Edited]
 
+    def changed_lines(self) -> tuple[Lines, Lines]:
+        old = {(str(edit.path), line) for edit in self.edits for line in edit.old_lines}
+        return old, {(str(edit.path), line) for edit in self.edits for line in edit.new_lines}
+
 
 @dataclass(frozen=True)
 class _Trial:
@@ -31,6 +36,8 @@ class _Trial:
     before: Record
     after: Record
     comparison: Comparison
+    own_difference: str | None = None
+    """How the original differs from itself, where that had to be asked."""
 
 
 class Judge:
@@ -44,7 +51,7 @@ class Judge:
         self._options = sandbox.options
         self.first = sandbox.run("original", original, Mode(), watches, changed=changed)
         self._originals = {Mode(): self.first}
-        self._self_differences: dict[Mode, str | None] = {}
+        self._repeats: dict[Mode, Record] = {}
 
     def is_exercised(self, watch: Watch) -> bool:
         number = self._watches.index(watch)
@@ -88,9 +95,8 @@ class Judge:
         if needed not in self._originals:
             self._originals[needed] = self._run("original", self._original, needed)
         before, after = self._originals[needed], self._run("new version", candidate.version, mode)
-        old = {(str(e.path), line) for e in candidate.edits for line in e.old_lines}
-        new = {(str(e.path), line) for e in candidate.edits for line in e.new_lines}
-        return _Trial(mode, before, after, compare(before, after, (old, new), self._options))
+        found = compare(before, after, candidate.changed_lines(), self._options, Noise())
+        return _Trial(mode, before, after, found)
 
     def _settled_trial(self, candidate: Candidate) -> _Trial:
         """A fix may change a last bit, or a stream with no seed. Rule those out, and try again."""
@@ -108,7 +114,19 @@ class Judge:
                     mode, streams=streams, shuffle=mode.shuffle and not first.has_shuffled
                 )
             else:
-                return trial
+                return self._with_second_original(trial, candidate)
+
+    def _with_second_original(self, trial: _Trial, candidate: Candidate) -> _Trial:
+        mode = next(mode for mode, run in self._originals.items() if run is trial.before)
+        if mode not in self._repeats:
+            self._repeats[mode] = self._run("original, again", self._original, mode)
+        again, options = self._repeats[mode], self._options
+        noise = noise_between(trial.before, again, options)
+        own = compare(trial.before, again, ((), ()), options, noise).difference
+        if own := failure(again, "its second run") or own:
+            return replace(trial, own_difference=own)
+        found = compare(trial.before, trial.after, candidate.changed_lines(), options, noise)
+        return replace(trial, comparison=found)
 
     def _decide(
         self, trial: _Trial, candidate: Candidate, before: Measures, after: Measures
@@ -123,7 +141,7 @@ class Judge:
         ):
             return "inconclusive", reason
         if found.difference:
-            if own := self._difference_from_itself(trial):
+            if own := trial.own_difference:
                 return "inconclusive", (
                     f"the original differs from itself ({own}): look for threads, the date, "
                     "os.urandom or a GPU, or loosen --rtol"
@@ -143,16 +161,6 @@ class Judge:
         # With their threads off, pipelines do not run at their real speed.
         return regression(before, after, counts_time=not trial.before.has_queues)
 
-    def _difference_from_itself(self, trial: _Trial) -> str | None:
-        if trial.mode not in self._self_differences:
-            mode = next(mode for mode, run in self._originals.items() if run is trial.before)
-            again = self._run("original, again", self._original, mode)
-            self._self_differences[trial.mode] = (
-                failure(again, "its second run")
-                or compare(trial.before, again, ((), ()), self._options).difference
-            )
-        return self._self_differences[trial.mode]
-
     def _notes(self, trial: _Trial, after: Measures) -> Iterator[str]:
         if trial.before.shuffles:
             yield (
@@ -170,7 +178,7 @@ class Judge:
                 "Compared with each random draw seeded by its turn: "
                 "an op with no seed of its own now gives another stream."
             )
-        yield from dict.fromkeys(trial.comparison.notes)
+        yield from dict.fromkeys([*trial.before.notes, *trial.comparison.notes])
         yield from other_growth(after, trial.after)
         if not confine.is_available():
             yield "This system has no Landlock: only the writes that Python made were redirected."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Collection, Iterator
 from itertools import zip_longest
 
 from tfhoist.verify.options import Options
@@ -14,20 +15,33 @@ _UNSTABLE = re.compile(
     r"|(?<![\d.])20\d\d([-_.]?)[01]\d\2[0-3]\d[-_T.]?[0-2]\d([-_.]?)[0-5]\d(?:\3[0-5]\d)?(?!\d)"
     r"|(?<= at )0x[0-9a-f]+|_\d+(?=(?:/[\w/]+)?:\d['\"])"
 )
+# What a fix is meant to change.
+_SIZE = re.compile(
+    r"(?i)-?\d[\d.,]* ?(?:[kmg]i?b|ops|operations|nodes)\b"
+    r"|\b(?:ops|operations|nodes|graph size|memory|mem|rss)"
+    r"(?: usage| used| in graph)?[:= ]+-?\d[\d.,]*"
+)
 _NUMBER = re.compile(r"(-?\d+\.\d*(?:[eE][-+]?\d+)?|-?\d+[eE][-+]?\d+)")
 _SHOWN = 100
 
 
 def steady(text: str) -> str:
-    return _UNSTABLE.sub("", text)
+    return _SIZE.sub("", _UNSTABLE.sub("", text))
 
 
-def difference(before: str, after: str, options: Options) -> str | None:
-    lines = zip_longest(before.splitlines(), after.splitlines())
-    for number, (old, new) in enumerate(lines, 1):
-        if old is None or new is None or not _agree(old, new, options):
+def difference(before: str, after: str, options: Options, noisy: Collection[int]) -> str | None:
+    for number, old, new in differing_lines(before, after, options):
+        if number not in noisy or old is None or new is None:
             return f"printed line {number}: {_shown(old)} became {_shown(new)}"
     return None
+
+
+def differing_lines(
+    before: str, after: str, options: Options
+) -> Iterator[tuple[int, str | None, str | None]]:
+    for number, (old, new) in enumerate(zip_longest(before.splitlines(), after.splitlines()), 1):
+        if old is None or new is None or not _agree(old, new, options):
+            yield number, old, new
 
 
 def _shown(line: str | None) -> str:

@@ -76,6 +76,7 @@ class Record:
     variables: list[dict[str, Value]] = field(default_factory=list)
     """For each session, in the order of their first runs."""
     text: str = ""
+    notes: list[str] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)
     removed: list[str] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
@@ -165,6 +166,8 @@ class _Reader:
                 record.removed.append(entry["path"])
             case "original":
                 record.loaded_original = entry["path"]
+            case "note":
+                record.notes.append(entry["text"])
             case "refused":
                 record.refusal = entry["reason"]
             case "end":

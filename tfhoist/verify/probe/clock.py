@@ -6,7 +6,7 @@ A faster version would otherwise print other durations and save at other steps.
 import threading
 import time
 
-from . import frames, hooks
+from . import frames, hooks, journal
 from .journal import PLAN
 
 MYPY = False
@@ -28,11 +28,28 @@ def install():
     for name in ("time", "perf_counter", "monotonic", "process_time", "clock"):
         hooks.wrap(time, name, _read)
     hooks.wrap(time, "sleep", _sleep)
+    hooks.after_import("~training.supervisor", _patch_supervisor)
+
+
+def _patch_supervisor(module):
+    # type: (Any) -> None
+    hooks.wrap(module.Supervisor, "start_standard_services", _start_no_services)
+
+
+def _start_no_services(original, supervisor, *args, **kwargs):
+    # type: (Any, Any, *Any, **Any) -> list[Any]
+    """Their threads save, and take a batch for a summary, at whatever step a timer finds."""
+    if supervisor._logdir:
+        journal.write("note", text="Not run: the Supervisor's timed checkpoints and summaries.")
+    return []
 
 
 def _read(original):
     # type: (Any) -> Any
-    if not frames.called_by_user():
+    # A monitored session's hooks save and log by the clock, on the user's behalf.
+    caller = next(frames.outwards(), None)
+    is_hook = caller and "basic_session_run_hooks" in caller.f_code.co_filename
+    if not (is_hook or frames.called_by_user()):
         return original()
     _clock.elapsed += SECONDS_PER_READING
     return PLAN["epoch"] + _clock.elapsed

@@ -4,6 +4,7 @@ import ast
 import itertools
 import linecache
 import os
+import re
 import sys
 
 from . import journal
@@ -14,7 +15,7 @@ if MYPY:
 
 _ROOT = journal.native(journal.PLAN["root"]) + os.sep
 _STARTED_IN = os.getcwd()
-_LIBRARIES = (os.sep + "site-packages" + os.sep, os.sep + "dist-packages" + os.sep)
+_LIBRARY = re.compile(r"/(site-packages|dist-packages|lib/python\d[\d.]*)/")
 _OWN_FOLDER = os.path.dirname(os.path.abspath(__file__))
 
 _paths = {}  # type: dict[str, str | None]
@@ -33,7 +34,7 @@ def user_path(filename):
         is_users = full.startswith(_ROOT) and not filename.startswith("<")
         path = full[len(_ROOT) - 1 :] if is_users else None
         if path is not None:
-            path = None if any(part in path for part in _LIBRARIES) else path[1:]
+            path = None if _LIBRARY.search(path) else path[1:]
         _paths[filename] = path
         return path
 

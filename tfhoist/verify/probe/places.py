@@ -52,7 +52,7 @@ def _enter(frame, event, argument):
 
 def _line_watcher(places):
     # type: (list[_Place]) -> Any
-    entered_at = {}  # type: dict[_Place, int]
+    visits = {}  # type: dict[_Place, dict[int, int]]
 
     def watch(frame, event, argument):
         # type: (Any, str, Any) -> Any
@@ -60,8 +60,11 @@ def _line_watcher(places):
             if place.passes >= place.wanted:
                 continue
             if event == "line" and place.first <= frame.f_lineno <= place.last:
-                # A statement of several lines reports each of them, and some twice.
-                if entered_at.setdefault(place, frame.f_lasti) == frame.f_lasti:
+                # One pass may report several lines, but each instruction only once.
+                seen = visits.setdefault(place, {})
+                most = max(seen.values()) if seen else 0
+                seen[frame.f_lasti] = seen.get(frame.f_lasti, 0) + 1
+                if seen[frame.f_lasti] > most:
                     _count(place, frame)
             elif place in _awaited and _is_left_behind(place, frame, event):
                 _awaited.discard(place)

@@ -1,5 +1,6 @@
 """Record what each session run returns, by whichever door it came."""
 
+import os
 import sys
 
 from . import frames, hooks, journal, pipelines, steps, tensorflow_files, values, variables
@@ -18,6 +19,15 @@ def install():
     # type: () -> None
     hooks.after_import("~client.session", _patch)
     hooks.after_import("tensorflow", _imported)
+    if not PLAN["devices"]:
+        hooks.wrap(os, "putenv", _keep_devices_hidden)
+
+
+def _keep_devices_hidden(original, name, value):
+    # type: (Any, Any, Any) -> None
+    """Many scripts choose their GPU by setting this."""
+    if journal.readable(name) != "CUDA_VISIBLE_DEVICES":
+        original(name, value)
 
 
 def _imported(tensorflow):

@@ -3,13 +3,12 @@
 import os
 
 from . import functions, hooks, steps
-from .writes import change, entry, opener, overwrite, read, redirect, remove
+from .writes import change, entry, opener, overwrite, read, redirect, remove, remove_natively
 
 MYPY = False
 if MYPY:
     from typing import Any  # noqa: F401
 
-_unlink = os.unlink  # Taken before `writes` replaces it.
 _TEXT = (bytes, type(b"".decode()))
 _PATH = "path filename dirname pattern top"
 _SOURCE, _TARGET = "src oldpath oldname", "dst newpath newname"
@@ -78,24 +77,9 @@ def _patch_gfile(module):
     redirect(module, _both("get_matching_files"), (0, _PATH, read))
     redirect(module, _both("create_dir recursive_create_dir"), (0, _PATH, change))
     redirect(module, _both("delete_file"), (0, _PATH, remove))
-    redirect(module, _both("delete_recursively"), (0, _PATH, _without_links))
+    redirect(module, _both("delete_recursively"), (0, _PATH, remove_natively))
     redirect(module, _both("copy"), (0, _SOURCE, read), (1, _TARGET, overwrite))
     redirect(module, _both("rename"), (0, _SOURCE, remove), (1, _TARGET, entry))
-
-
-def _without_links(tree):
-    # type: (Any) -> Any
-    """TensorFlow follows links as it deletes, and these lead to the user's files."""
-    tree = remove(tree)
-    top = tree.__fspath__() if hasattr(tree, "__fspath__") else tree
-    if os.path.islink(top):
-        os.unlink(top)
-        os.mkdir(top)
-    for folder, folders, files in os.walk(top):
-        for path in (os.path.join(folder, name) for name in folders + files):
-            if os.path.islink(path):
-                _unlink(path)
-    return tree
 
 
 def _patch_records(module):

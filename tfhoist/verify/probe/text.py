@@ -1,5 +1,7 @@
 """Record what the user's own code prints and logs. Libraries print timings and warnings."""
 
+import linecache
+import re
 import sys
 
 from . import frames, hooks, journal, steps
@@ -11,6 +13,9 @@ if MYPY:
 MAX_CHARACTERS = 20 << 20
 _PRINTERS = ("pprint", "json", "csv", "codecs", "six", "click")
 _LOGGERS = ("logging",)
+_SIZE_IN_CODE = re.compile(
+    r"get_operations\(|graph_def(\(\))?\.(node|ByteSize)|memory_info|ru_maxrss"
+)
 
 
 class _Budget(object):
@@ -59,4 +64,14 @@ def _record(text):
     # type: (Any) -> None
     if _Budget.left > 0 and not steps.progress.finished:
         _Budget.left -= len(text)
-        journal.write("text", text=journal.readable(text))
+        journal.write("text", text=journal.readable(_without_sizes(text)))
+
+
+def _without_sizes(text):
+    # type: (Any) -> Any
+    """Whoever hunts a leak prints the size of the graph or the process, which a fix changes."""
+    frame = next((f for f in frames.outwards() if frames.user_path(f.f_code.co_filename)), None)
+    code = linecache.getline(frame.f_code.co_filename, frame.f_lineno) if frame else ""
+    if _SIZE_IN_CODE.search(code):
+        return re.sub(r"\d[\d.,]*", "#", journal.readable(text))
+    return text

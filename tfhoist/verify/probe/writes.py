@@ -42,7 +42,7 @@ def _redirect(path, resolve):
     text = given if isinstance(given, str) else getattr(os, "fsdecode", native)(given)
     text = text[len("file://") :] if text.startswith("file://") else text
     if _REMOTE.match(text):
-        if resolve is not _for_reading:
+        if resolve not in (_for_reading, _behind_link):
             journal.refuse("the program writes to %s, which cannot be redirected" % text)
         return path
     _thread.is_resolving = True
@@ -98,18 +98,57 @@ def entry(path):
     return _redirect(path, lambda full: _MIRROR.own(full, follow=False))
 
 
+def unlink(path):
+    # type: (Any) -> Any
+    return _redirect(path, _for_unlinking)
+
+
 def remove(path):
     # type: (Any) -> Any
-    def resolve(full):
-        # type: (str) -> str
-        image = _MIRROR.own(full, follow=False)
-        if _MIRROR.leads_out(image):
-            journal.write("removed", path=journal.readable(image))
-            if os.path.isdir(image):
-                _MIRROR.own(image)
-        return image
+    """For removing or moving what may be a folder, which then has to be a real one."""
+    return _redirect(path, _for_removing)
 
-    return _redirect(path, resolve)
+
+def remove_natively(path):
+    # type: (Any) -> Any
+    """TensorFlow follows links as it deletes a tree, and these lead to the user's files."""
+    return _redirect(path, _without_links)
+
+
+def _for_unlinking(path):
+    # type: (str) -> str
+    image = _MIRROR.own(path, follow=False)
+    if _MIRROR.leads_out(image):
+        journal.write("removed", path=journal.readable(image))
+    return image
+
+
+def _for_removing(path):
+    # type: (str) -> str
+    image = _for_unlinking(path)
+    return _MIRROR.own(image) if _MIRROR.leads_out(image) and os.path.isdir(image) else image
+
+
+def _without_links(path):
+    # type: (str) -> str
+    top = _for_removing(path)
+    if os.path.islink(top):
+        os.unlink(top)
+        os.mkdir(top)
+    for folder, folders, files in os.walk(top):
+        for name in folders + files:
+            if os.path.islink(os.path.join(folder, name)):
+                os.unlink(os.path.join(folder, name))
+    return top
+
+
+def _behind_link(path):
+    # type: (str) -> str
+    """The mirror's links must pass for what they stand for, or `os.walk` would skip them."""
+    found = _for_reading(path)
+    return (
+        os.readlink(found) if is_within(found, _MIRROR.base) and _MIRROR.leads_out(found) else found
+    )
 
 
 def by_mode(mode):
@@ -214,10 +253,12 @@ def install():
     hooks.wrap(builtins, "open", opener(0, "file"))
     hooks.wrap(io, "open", opener(0, "file"))
     hooks.wrap(os, "open", _open_handle)
-    redirect(os, "stat lstat access listdir scandir", (0, "path", read))
+    redirect(os, "stat access listdir scandir", (0, "path", read))
+    redirect(os, "lstat", (0, "path", lambda path: _redirect(path, _behind_link)))
     redirect(os, "chdir chmod chown utime truncate setxattr removexattr", (0, "path", change))
     redirect(os, "mkdir mkfifo mknod", (0, "path", entry))
-    redirect(os, "remove unlink rmdir", (0, "path", remove))
+    redirect(os, "remove unlink", (0, "path", unlink))
+    redirect(os, "rmdir", (0, "path", remove))
     redirect(os, "rename replace", (0, "src", remove), (1, "dst", entry))
     redirect(os, "link", (0, "src", change), (1, "dst", entry))
     redirect(os, "symlink", (0, "src", _link_target), (1, "dst", entry))
