@@ -237,7 +237,7 @@ class Changes:
         for inner in ast.walk(node):
             if isinstance(inner, ast.Yield | ast.YieldFrom | ast.Await | ast.NamedExpr):
                 return False
-            if isinstance(inner, ast.Call) and "scope" in inner.__dict__:
+            if isinstance(inner, ast.Call):
                 action, called = program.actions.of(inner), program.summaries.called(inner)
                 if action:
                     is_pure = action.effect in (Effect.NONE, Effect.LOOKUP, Effect.CONTEXT)

@@ -55,13 +55,22 @@ class Layout:
     def exists(self, place: tuple[str, ...]) -> bool:
         return place in self._by_last_name.get(place[-1], ())
 
+    def is_tensorflow(self, importer: Path, package: str) -> bool:
+        """Whether the name leads into TensorFlow, and not into the importer's own package."""
+        if package not in PACKAGES:
+            return False
+        folders = [
+            importer.parts[: i + 1] for i, part in enumerate(importer.parts) if part == package
+        ]
+        return package != "tf_slim" or not any(map(self.file, folders))
+
     def resolve(self, importer: Path, level: int, name: str) -> tuple[str, ...] | None:
         folder = importer.parts[:-1]
         parts = tuple(name.split(".")) if name else ()
         if level:
             place = folder[: len(folder) - level + 1] + parts
             return place if place and self.exists(place) else None
-        if not parts or parts[0] in PACKAGES:
+        if not parts or self.is_tensorflow(importer, parts[0]):
             return None
         places = [p for p in self._by_last_name.get(parts[-1], ()) if p[-len(parts) :] == parts]
         places = [place for place in places if self.file(place) != importer]

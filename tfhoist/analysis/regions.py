@@ -19,14 +19,12 @@ from tfhoist.analysis.tree import (
     Loop,
     ancestors,
     arguments,
-    assigned_value,
     is_within,
     last_name,
     names_in,
     parent,
     receiver,
     start,
-    statement_of,
 )
 from tfhoist.analysis.units import Units, filled_names, stored_names
 from tfhoist.catalog.model import GRAPH_OBJECTS, Effect, Kind, Role
@@ -210,7 +208,7 @@ class Region:
             statement
             for operand in self.operands
             for name in names_in(operand)
-            if name.__dict__.get("scope") is self.scope and len(reaching(name).bindings) == 1
+            if scope_of(name) is self.scope and len(reaching(name).bindings) == 1
             for binding in reaching(name).bindings
             if (statement := _plain_assignment(binding, self.level or self.scope.node))
             if is_steady(statement.value)
@@ -265,7 +263,7 @@ def regions_in(program: Program, scope: Scope) -> list[Region]:
 
 
 def _bindings_read(unit: ast.AST) -> set[ast.AST]:
-    names = [name for name in names_in(unit) if "scope" in name.__dict__]
+    names = names_in(unit)
     read = [n for n in names if isinstance(n.ctx, ast.Load) or isinstance(parent(n), ast.AugAssign)]
     return {binding for name in read for binding in reaching(name).bindings}
 
@@ -275,20 +273,19 @@ def _filled_bindings(units: Iterable[ast.AST]) -> set[ast.AST]:
 
 
 def _plain_assignment(binding: ast.AST, inside: ast.AST) -> ast.Assign | None:
-    statement = statement_of(binding) if isinstance(binding, ast.Name) else None
-    is_plain = isinstance(statement, ast.Assign) and statement.targets == [binding]
-    is_inside = is_within(binding, inside) and scope_of(binding).owner_of(
-        last_name(binding)
-    ) is scope_of(binding)
-    is_own = scope_of(binding) is inside.__dict__.get("opened", inside.__dict__.get("scope"))
-    return statement if is_plain and is_inside and is_own and assigned_value(binding) else None  # type: ignore[return-value]
+    """The statement `name = value`, if it binds a local variable of the loop or function."""
+    statement, scope = parent(binding), scope_of(binding)
+    if not isinstance(statement, ast.Assign) or statement.targets != [binding]:
+        return None
+    is_inside = inside is scope.node or any(above is inside for _, above in ancestors(binding))
+    return statement if is_inside and last_name(binding) not in scope.body.outer_names else None
 
 
 def _with_seeds(units: list[ast.AST], inside: ast.AST) -> list[ast.AST]:
     """Add the assignments that start what the units go on with: `ops = []`, `total = 0`."""
     bound = {name for unit in units for name in stored_names(unit)}
     wanted = _filled_bindings(units)
-    for name in (n for unit in units for n in names_in(unit) if "scope" in n.__dict__):
+    for name in (n for unit in units for n in names_in(unit)):
         if name in bound and not isinstance(parent(name), ast.AugAssign):
             continue
         if not comprehension_binding(name) and reaching(name).bindings & bound:

@@ -31,7 +31,10 @@ _ONLY_IN_1 = re.compile(
     r"|global_variables_initializer)\b"
 )
 _KERAS_GRAPH = re.compile(r"\b(?:K|backend)\.(?:[gs]et_session|gradients|tensorflow_backend)\b")
-_EAGER_API = re.compile(r"GradientTape|tf\.function\b|\.numpy\(\)|\.set_seed\(|compat\.v2")
+_EAGER_API = re.compile(
+    r"GradientTape|tf\.function\b|\.numpy\(\)|\.set_seed\(|compat\.v2|tf\.config\.|data\.AUTOTUNE"
+    r"|utils\.set_random_seed|keras\.(ops|saving)\b|_dataset_from_directory|run_eagerly"
+)
 _SWITCHED_OFF = re.compile(r"^[^#\n]*\bdisable_(?:eager_execution|v2_behavior)\(", re.MULTILINE)
 _SWITCHED_ON = re.compile(r"^[^#\n]*\benable_(?:eager_execution|v2_behavior)\(", re.MULTILINE)
 

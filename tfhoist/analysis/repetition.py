@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 _RUNNING = {s.name.partition(".")[2] for s in METHODS if s.effect is Effect.RUN} - {"__call__"}
 _RUNNING |= {"get_value", "set_value", "batch_get_value", "batch_set_value"}
 _SESSION_CALLS = frozenset({"run", "eval", "save", "restore", "load", "partial_run"})
+_TEST_CLASS = re.compile(r"TestCase|Test$|Benchmark$")
 _MAKING_CALLABLES = ("function", "make_callable")
 
 
@@ -145,10 +146,22 @@ class Repetition:
     def repeats(self, node: ast.AST, loop: Loop, subject: Subject) -> bool:
         if not (subject.is_eager or self.runs_within(loop)):
             return False
-        if is_short(loop) or runs_once_in(node, loop):
+        if is_short(loop) or runs_once_in(node, loop) or self._is_test(scope_of(loop)):
             return False
         # One op for each Variable is a walk over the model, not a repetition.
         return not any(depends_on_pass(given, loop) for given in subject.inputs)
+
+    def _is_test(self, scope: Scope) -> bool:
+        """A unit test goes through a list of cases, and its graph ends with it."""
+        for outer in scope.enclosing():
+            if outer.is_class:
+                lineage = self._program.classes.lineage(outer)
+                bases = [base for cls in lineage for base in getattr(cls.node, "bases", ())]
+                if any(_TEST_CLASS.search(last_name(base)) for base in bases):
+                    return True
+            elif outer.name.startswith("test_") and outer.module.mentions("pytest"):
+                return True
+        return False
 
     def cause_of_calls(self, function: Scope, subject: Subject) -> Cause | None:
         key = (function, subject.runs, subject.is_eager)

@@ -53,6 +53,8 @@ class Scope:
         self.is_function = isinstance(node, Function)
         self.decorators: list[ast.expr] = getattr(node, "decorator_list", [])
         node.opened = self
+        for parameter in self.parameters:
+            parameter.__dict__.update(parent=node, scope=self)
 
     def __repr__(self) -> str:
         return f"<Scope {self.module.source.path.name}:{self.qualified_name}>"
@@ -75,6 +77,15 @@ class Scope:
         if not isinstance(self.node, Function):
             return []
         return [*self.node.args.posonlyargs, *self.node.args.args]
+
+    @property
+    def parameters(self) -> list[ast.arg]:
+        if not isinstance(self.node, Function):
+            return []
+        listed = self.node.args
+        return list(
+            filter(None, (*self.positional, listed.vararg, *listed.kwonlyargs, listed.kwarg))
+        )
 
     @property
     def self_name(self) -> str | None:
@@ -220,12 +231,8 @@ class _Indexer:
         self.body = Body()
         self._targets: dict[str, ast.Name] = {}
         node = scope.node
-        if isinstance(node, Function):
-            listed = node.args
-            for parameter in (*scope.positional, listed.vararg, *listed.kwonlyargs, listed.kwarg):
-                if parameter:
-                    parameter.__dict__.update(parent=node, scope=scope)
-                    self.body.bindings[parameter.arg].append(parameter)
+        for parameter in scope.parameters:
+            self.body.bindings[parameter.arg].append(parameter)
         if isinstance(node, ast.Lambda):
             self.body.results.append(node.body)
         for child in node.body if isinstance(node.body, list) else [node.body]:
@@ -278,8 +285,12 @@ class _Indexer:
             self.body.bindings[node.id].append(node)
 
     def _definition(self, node: Any) -> None:
-        self.body.children.append(Scope(node, self.scope, self.scope.module))
-        if not isinstance(node, ast.Lambda):
+        inner = Scope(node, self.scope, self.scope.module)
+        self.body.children.append(inner)
+        if isinstance(node, ast.Lambda):
+            # So every node of an expression knows its parent and its scope.
+            inner.__dict__["body"] = _Indexer(inner).body
+        else:
             self.body.bindings[node.name].append(node)
         if isinstance(node, ast.ClassDef):
             outside = [*node.bases, *node.keywords]

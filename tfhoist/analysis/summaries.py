@@ -11,14 +11,15 @@ from typing import TYPE_CHECKING, NamedTuple
 from tfhoist.analysis.actions import Action
 from tfhoist.analysis.calls import in_source_order
 from tfhoist.analysis.guards import is_built_once, is_cached
-from tfhoist.analysis.scopes import Scope, scope_of
-from tfhoist.analysis.tree import arguments, end, start
+from tfhoist.analysis.scopes import Scope, opened_by, scope_of
+from tfhoist.analysis.tree import Function, arguments, end, start
 from tfhoist.catalog.model import Kind
 
 if TYPE_CHECKING:
     from tfhoist.analysis.program import Program
 
 _PROPERTY = re.compile(r"(?:property|define_scope)\b.*\s+(?:@.*\s+)*def (\w+)")
+_ITERATING = ("__iter__", "__next__", "next", "__getitem__")
 
 
 class Build(NamedTuple):
@@ -56,10 +57,12 @@ class Extent:
         found = dict.fromkeys(self._whole)
         for node in self.own_operations:
             found.update(dict.fromkeys(summaries.entered(node)))
-        for root in self.roots:
-            inner = scope_of(root).body.children
-            found.update(dict.fromkeys(s for s in inner if self.holds_directly(s.node)))
-            found.update(dict.fromkeys(self._generators(root)))
+        if self.roots:
+            scope = scope_of(self.roots[0])
+            found.update(
+                dict.fromkeys(s for s in scope.body.children if self.holds_directly(s.node))
+            )
+            found.update(dict.fromkeys(self._generators(scope)))
         pending = list(found)
         for function in pending:
             fresh = [callee for callee in summaries.callees(function) if callee not in found]
@@ -67,9 +70,9 @@ class Extent:
             pending += fresh
         return found
 
-    def _generators(self, root: ast.AST) -> Iterator[Scope]:
+    def _generators(self, scope: Scope) -> Iterator[Scope]:
         """A generator that was made earlier runs whenever it is advanced."""
-        for name, loads in scope_of(root).body.loads.items():
+        for name, loads in scope.body.loads.items():
             use = next((load for load in loads if self.holds_directly(load)), None)
             for value in self._program.values.of(use) if use and name != "self" else ():
                 if value.kind is Kind.STREAM and isinstance(value.ref, Scope):
@@ -135,10 +138,27 @@ class Summaries:
     def extent(self, node: ast.AST) -> Extent:
         """The extent of a loop, a statement or the body of a function."""
         if node not in self._extents:
-            function = node.__dict__.get("opened")
-            roots, whole = ([], [function]) if function else ([node], [])
-            self._extents[node] = Extent(self._program, roots, whole)
+            self._extents[node] = Extent(self._program, *self._parts(node))
         return self._extents[node]
+
+    def _parts(self, node: ast.AST) -> tuple[list[ast.AST], list[Scope]]:
+        if isinstance(node, Function):
+            return [], [opened_by(node)]
+        if not isinstance(node, ast.For):
+            return [node], []
+        # The iterable is made before the first pass, but an iterator runs between passes.
+        sources = [
+            v
+            for inner in ast.walk(node.iter)
+            if isinstance(inner, ast.expr)
+            for v in self._program.values.of(inner)
+        ]
+        classes = [value.ref for value in sources if value.kind is Kind.INSTANCE]
+        methods = [
+            self._program.classes.method(cls, name) for cls in classes for name in _ITERATING
+        ]
+        generators = [v.ref for v in sources if v.kind is Kind.STREAM and isinstance(v.ref, Scope)]
+        return [node.target, *node.body], [*generators, *filter(None, methods)]
 
     def builds(self, node: ast.AST) -> list[Build]:
         """The ops that an expression builds each time, by itself or in functions that run none."""

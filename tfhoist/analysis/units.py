@@ -36,7 +36,7 @@ def stored_names(node: ast.AST) -> list[ast.Name]:
     return [
         name
         for name in names_in(node)
-        if not is_load(name) and name.__dict__.get("scope") is scope
+        if not is_load(name) and scope_of(name) is scope
         if not comprehension_binding(name)
     ]
 
@@ -116,18 +116,11 @@ class Units:
             not isinstance(value, Comprehension) or not self._is_filled(statement)
         )
 
-    def _is_filled(self, statement: ast.stmt) -> bool:
-        """Whether later code may add to the container that the statement makes."""
-        return any(
-            isinstance(above := parent(load), ast.AugAssign)
-            or (isinstance(above, ast.Attribute) and above.attr not in ("items", "values", "keys"))
-            or (isinstance(above, ast.Subscript) and not is_load(above))
-            for name in stored_names(statement)
-            if self._program.values.kinds(parent(name).__dict__.get("value", name))
-            & {Kind.LIST, Kind.DICT}
-            and isinstance(parent(name), ast.Assign)
-            for load in loads_of(name)
-        )
+    def _is_filled(self, statement: ast.Assign | ast.AnnAssign) -> bool:
+        """Whether later code may change the container that the statement makes."""
+        mutation = self._program.changes.mutation
+        operations = self._scope.body.operations
+        return any(statement.value in mutation.changed_by(node) for node in operations)
 
     def _is_local(self, target: ast.expr) -> bool:
         if isinstance(target, ast.Tuple | ast.List):

@@ -226,7 +226,7 @@ class ValueAnalysis:
 
     def _imported(self, module: Module, level: int, name: str) -> Value:
         package, *rest = name.split(".")
-        if not level and package in catalog.PACKAGES:
+        if not level and self._program.project.layout.is_tensorflow(module.source.path, package):
             namespace = catalog.PACKAGES[package]
             for part in rest:
                 namespace = catalog.join(namespace, part)

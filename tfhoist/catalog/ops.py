@@ -128,8 +128,8 @@ TEXT_AND_IMAGES = [
     *_loose("string_to_number", signature="string_tensor:text"),
     *_loose("strings.to_number", signature="input:text"),
     *_loose("decode_raw", signature="input_bytes:text"),
+    *_loose("string_to_hash_bucket_fast decode_base64 encode_base64", signature="input:text"),
     *_loose("as_string", signature="input:own"),
-    *_pure("decode_base64 encode_base64", signature="input:text"),
     *_pure("string_split", signature="source:text"),
     *_several("decode_csv", signature="records:text"),
     *_pure(
@@ -140,7 +140,7 @@ TEXT_AND_IMAGES = [
     ),
     *_pure(
         "string_join string_strip substr reduce_join regex_replace parse_tensor serialize_tensor "
-        "string_to_hash_bucket_fast strings.join strings.split strings.length strings.strip"
+        "strings.join strings.split strings.length strings.strip"
     ),
     *_loose(
         "decode_jpeg decode_png decode_gif decode_bmp decode_image",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections import defaultdict
 
 from tfhoist.analysis.runs import Run
@@ -30,9 +31,8 @@ class _Writer:
         self._outputs: list[str] = []
         self._built: list[str] = []
         self._left: dict[ast.stmt, list[str]] = defaultdict(list)
-        self._placeholders = [
-            Placeholder(workspace, plan.region, feed, plan.anchor) for feed in plan.feeds
-        ]
+        specs: dict[str, str] = {}
+        self._placeholders = [Placeholder(workspace, plan, feed, specs) for feed in plan.feeds]
         self._keys = self._key_codes()
         has_threads = workspace.program.project.uses_word(self._region.scope.module, *_THREADS)
         self._is_on_self = plan.home is Home.CONSTRUCTOR or (
@@ -80,6 +80,10 @@ class _Writer:
         own = [p for p in self._placeholders if is_within(p.feed.value, unit)]
         # A value's peer may hold other placeholders, which have to exist first.
         for placeholder in sorted(own, key=lambda p: self._rank(p, own)):
+            if twin := next((p for p in self._placeholders if p.can_serve(placeholder)), None):
+                placeholder.name = twin.name
+                editor.substitute(placeholder.feed.replaced, twin.name)
+                continue
             suffix = "inputs" if placeholder.feed.column else "input"
             placeholder.name = self._output(f"{placeholder.stem}_{suffix}")
             self._built += placeholder.definition()
@@ -96,7 +100,7 @@ class _Writer:
             code = editor.expression(unit, len(name) + 3)
             code = f"list({code})" if isinstance(unit, ast.GeneratorExp) else code
             self._built.append(f"{name} = {code}")
-            editor.substitute(unit, f"({name})" if self._takes_brackets(unit) else name)
+            editor.substitute_with_name(unit, f"({name})" if self._takes_brackets(unit) else name)
 
     def _takes_brackets(self, unit: ast.AST) -> bool:
         """A generator that is a call's only argument owns the call's brackets."""
@@ -135,9 +139,9 @@ class _Writer:
         every = []
         for placeholder in self._placeholders:
             entry = placeholder.name, placeholder.value, bool(placeholder.feed.column)
-            every.append(entry)
+            every += [] if entry in every else [entry]
             for run in placeholder.feed.runs:
-                entries[run].append(entry)
+                entries[run] += [] if entry in entries[run] else [entry]
         for run in sorted(entries, key=lambda run: start(run.call), reverse=True):
             feeds.add_feeds(self._workspace, run, entries[run])
         if restart := self._plan.restart:
@@ -158,7 +162,7 @@ class _Writer:
         elif plan.home is Home.CONSTRUCTOR:
             editor.insert_after(plan.anchor, built)
         else:
-            probes = [line for p in self._placeholders for line in p.probes]
+            probes = dict.fromkeys(line for p in self._placeholders for line in p.probes)
             editor.insert_before(plan.anchor, "\n".join([*probes, *self._on_first_use(built)]))
         for statement, lines in self._left.items():
             editor.replace(statement, "\n".join(lines))
@@ -169,43 +173,45 @@ class _Writer:
         plan, names = self._plan, self._workspace.names
         outputs = list(dict.fromkeys(self._outputs))
         last = outputs[-1]
-        stem = last.rpartition(".")[2].strip("_").removesuffix("_op").removesuffix("_ops")
+        stem = re.sub(r"^.*\._*|_ops?$", "", last)
         if self._is_on_self:
             owner, _, name = last.partition(".")
             return [f"if not hasattr({owner}, {self._string(name)}):", indented(built)]
-        if plan.home is Home.VARIABLE and not self._keys:
-            assert plan.loop is not None
+        if plan.loop and not self._keys:
             self._editor.insert_before(plan.loop, f"{last} = None")
             return [f"if {last} is None:", indented(built)]
-        lines, together = [], ", ".join(outputs)
+        lines: list[str] = []
         if plan.loop:
             store = names.variable(plan.anchor, f"{stem}_cache")
             self._editor.insert_before(plan.loop, f"{store} = {{}}")
         else:
             owner = self._owner(lines)
+            suffix = "cache" if self._keys else "ops"
             name = names.attribute(
-                plan.anchor, f"_{stem}_cache" if self._keys else f"_{stem}", f"_{stem}_ops"
+                plan.anchor, f"_{stem}_{suffix}", f"_{self._region.scope.name}_{suffix}"
             )
             store = f"{owner}.{name}"
             lines.append(f"if not hasattr({owner}, {self._string(name)}):")
             if not self._keys:
-                return [*lines, indented(f"{built}\n{store} = {together}"), f"{together} = {store}"]
+                return [*lines, *self._kept_in(store, outputs)]
             lines.append(indented(f"{store} = {{}}"))
-        key = self._keys[0]
-        if len(self._keys) > 1 or not key.replace(".", "_").isidentifier():
-            key = names.variable(plan.anchor, "key", f"{stem}_key")
-            lines.append(
-                f"{key} = {', '.join(self._keys)}"
-                if len(self._keys) == 1
-                else f"{key} = ({', '.join(self._keys)})"
-            )
-        stored = f"{built}\n{store}[{key}] = {together}"
-        return [
-            *lines,
-            f"if {key} not in {store}:",
-            indented(stored),
-            f"{together} = {store}[{key}]",
-        ]
+        key = ", ".join(self._keys)
+        if not key.replace(".", "_").isidentifier():
+            name = names.variable(plan.anchor, "key", f"{stem}_key")
+            lines.append(f"{name} = {key}" if len(self._keys) == 1 else f"{name} = ({key})")
+            key = name
+        return [*lines, f"if {key} not in {store}:", *self._kept_in(f"{store}[{key}]", outputs)]
+
+    def _kept_in(self, store: str, outputs: list[str]) -> list[str]:
+        """The block that builds and stores the ops, and the statement that takes them out."""
+        together = ", ".join(outputs)
+        *built, last = self._built
+        prefix = f"{together} = "
+        if last.startswith(prefix) and "\n" not in last:
+            built.append(f"{store} = {last.removeprefix(prefix)}")
+        else:
+            built += [last, f"{store} = {together}"]
+        return [indented("\n".join(built)), prefix + store]
 
     def _owner(self, lines: list[str]) -> str:
         """The object that keeps the ops."""

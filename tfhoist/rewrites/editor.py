@@ -46,6 +46,18 @@ class Editor:
         """Replace an expression, in place and in whatever is rendered from now on."""
         self._substitutes[self.module.span(node)] = text
 
+    def is_substituted(self, node: ast.AST) -> bool:
+        return self.module.span(node) in self._substitutes
+
+    def substitute_with_name(self, node: ast.AST, name: str) -> None:
+        """Like `substitute`, and drop brackets that only an operator needed: `(-x).eval()`."""
+        start, end = self.module.span(node)
+        is_bracketed = self._text[start - 1 : start] + self._text[end : end + 1] == "()"
+        if is_bracketed and isinstance(parent(node), ast.Attribute | ast.Subscript | ast.BinOp):
+            if self.module.span(parent(node))[0] < start and not self._text[start - 2].isalnum():
+                self.substitute_span(start - 1, end + 1, name)
+        self.substitute(node, name)
+
     def substitute_span(self, start: int, end: int, text: str) -> None:
         self._substitutes[start, end] = text
 

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import ast
 
-from tfhoist.analysis.regions import Region
-from tfhoist.analysis.scopes import scope_of
+from tfhoist.analysis.scopes import code_of, scope_of
 from tfhoist.analysis.tree import argument
 from tfhoist.catalog.model import Kind
 from tfhoist.rewrites.naming import op_names, value_name
 from tfhoist.rewrites.workspace import Workspace
-from tfhoist.rules.plans import Feed, Shape
+from tfhoist.rules.plans import BuildOnce, Feed, Shape
 
 
 class Placeholder:
-    def __init__(self, workspace: Workspace, region: Region, feed: Feed, near: ast.AST) -> None:
-        self._workspace, self._region, self._near = workspace, region, near
+    def __init__(
+        self, workspace: Workspace, plan: BuildOnce, feed: Feed, specs: dict[str, str]
+    ) -> None:
+        self._workspace, self._region, self._near = workspace, plan.region, plan.anchor
         self._editor = workspace.editor(feed.value)
         self.feed = feed
         self.stem = value_name(feed.value)
@@ -41,7 +42,9 @@ class Placeholder:
         self._spec = self.value
         if feed.is_keyed and not feed.is_array:
             # Only TensorFlow's own conversion tells the dtype that a list or a number would get.
-            self._spec = workspace.names.variable(feed.value, f"{self.stem}_spec")
+            if self.value not in specs:
+                specs[self.value] = workspace.names.variable(feed.value, f"{self.stem}_spec")
+            self._spec = specs[self.value]
             self.probes.append(f"{self._spec} = {self._tf}.make_tensor_proto({self.value})")
 
     @property
@@ -56,6 +59,25 @@ class Placeholder:
             proto = f"str({self._spec}.tensor_shape{rows and '.dim' + rows})"
             keys.append(f"{self._spec}.shape{rows}" if self.feed.is_array else proto)
         return keys
+
+    def can_serve(self, other: Placeholder) -> bool:
+        """Whether this one, already made, is just what the other would be."""
+        is_pure = self._workspace.program.changes.is_pure(self.feed.value)
+        is_plain = self.name and is_pure and not self.feed.column
+        return bool(is_plain) and self._signature == other._signature
+
+    @property
+    def _signature(self) -> tuple[object, ...]:
+        feed = self.feed
+        nodes = (feed.stated_dtype, feed.peer and self._same_dtype(feed.peer), feed.source)
+        is_rebound = feed.peer and self._region.is_internal(self._same_dtype(feed.peer))
+        return (
+            self.value,
+            feed.dtype,
+            feed.shape,
+            is_rebound and feed.peer,
+            *(n and code_of(n) for n in nodes),
+        )
 
     def definition(self) -> list[str]:
         """The statements that make it. They may give the value's peer a name first."""
@@ -82,33 +104,18 @@ class Placeholder:
         if not feed.peer:
             return f"{self._spec}.dtype"
         peer = self._same_dtype(feed.peer)
-        code = self._workspace.editor(peer).expression(peer)
-        program = self._workspace.program
-        is_placeholder = (
-            code.isidentifier() and not isinstance(peer, ast.Name) or code.startswith("self._")
-        )
-        is_renamed = scope_of(peer) is self._region.scope and code != program.project.modules[
-            scope_of(peer).module.source.path
-        ].code(peer)
-        if program.values.is_data(peer) and not is_placeholder and not is_renamed:
-            return f"{self._tf}.convert_to_tensor({code}).dtype"
-        if (
-            scope_of(peer) is self._region.scope
-            and peer in self._region.sites
-            and not is_placeholder
-        ):
+        program, region = self._workspace.program, self._region
+        is_near = scope_of(peer) is region.scope
+        code = editor.expression(peer) if is_near else code_of(peer)
+        is_named = is_near and editor.is_substituted(peer)
+        if peer in region.sites and not is_named:
             name = self._workspace.names.variable(self._near, *op_names(peer)[-2:])
             lines.append(f"{name} = {code}")
             editor.substitute(peer, name)
-            code = name
-        is_tensor = (
-            program.values.is_tensor(peer) or self._region.is_graph_object(peer) or is_renamed
-        )
-        return (
-            f"{code}.dtype.base_dtype"
-            if is_tensor
-            else f"{self._tf}.convert_to_tensor({code}).dtype"
-        )
+            return f"{name}.dtype.base_dtype"
+        if is_named or region.is_graph_object(peer) or program.values.is_tensor(peer):
+            return f"{code}.dtype" if program.values.is_data(peer) else f"{code}.dtype.base_dtype"
+        return f"{self._tf}.convert_to_tensor({code}).dtype"
 
     def _same_dtype(self, node: ast.expr) -> ast.expr:
         """The simplest tensor inside an expression that has the expression's dtype."""

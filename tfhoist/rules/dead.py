@@ -59,7 +59,7 @@ def _may_be_merged(region: Region) -> bool:
 def deletion(region: Region) -> Delete:
     program = region.program
     for node in (node for unit in region.units for node in ast.walk(unit)):
-        if not isinstance(node, ast.Call) or "scope" not in node.__dict__:
+        if not isinstance(node, ast.Call):
             continue
         is_filling = isinstance(parent(node), ast.Expr)
         if node not in region.sites and not is_filling and not _is_harmless(region, node):

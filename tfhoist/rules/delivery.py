@@ -139,12 +139,7 @@ def _check_static_uses(region: Region, feed: Feed, later: list[ast.AST]) -> None
         for name in region.bindings
         if is_within(name, unit) and isinstance(name, ast.Name)
     }
-    nodes = [
-        n
-        for unit in later
-        for n in ast.walk(unit)
-        if last_name(n) in named and "scope" in n.__dict__
-    ]
+    nodes = [n for unit in later for n in ast.walk(unit) if last_name(n) in named]
     for node in (feed.replaced, *nodes):
         call = parent(node)
         symbol = actions.symbol(call)

@@ -103,7 +103,7 @@ def _may_be_missing(program: Program, operand: ast.expr, stop: ast.AST | None) -
         return True
     scope = scope_of(operand)
     for name in names_in(operand):
-        if name.__dict__.get("scope") is not scope or comprehension_binding(name):
+        if scope_of(name) is not scope or comprehension_binding(name):
             continue
         if scope.owner_of(name.id) is scope and name.id in scope.body.bindings:
             reach = reaching_before(stop, name.id) if isinstance(stop, ast.stmt) else reaching(name)
@@ -111,9 +111,7 @@ def _may_be_missing(program: Program, operand: ast.expr, stop: ast.AST | None) -
                 return True
         elif (bindings := reaching(name).bindings) and all(map(_is_conditional, bindings)):
             return True
-    attributes = [
-        n for n in ast.walk(operand) if isinstance(n, ast.Attribute) and "scope" in n.__dict__
-    ]
+    attributes = [n for n in ast.walk(operand) if isinstance(n, ast.Attribute)]
     return any(_may_be_unset(program, node) for node in attributes)
 
 

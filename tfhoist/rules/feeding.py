@@ -185,9 +185,7 @@ def _is_nameable(region: Region, peer: ast.expr, value: ast.expr) -> bool:
         is_global = name and scope_of(peer).owner_of(name) is region.scope.owner_of(name)
         return isinstance(peer, ast.Name | ast.Attribute) and bool(is_own or is_global)
     unit = region.unit_of(peer)
-    bindings = [
-        b for name in names_in(peer) if "scope" in name.__dict__ and (b := sole_binding(name))
-    ]
+    bindings = [b for name in names_in(peer) if (b := sole_binding(name))]
     is_block = hasattr(unit, "body") and region.is_internal(peer)
     return not is_block and not any(unit and is_within(binding, unit) for binding in bindings)
 
@@ -214,12 +212,12 @@ def _choose_shape(region: Region, feed: Feed, slot: _Slot) -> None:
     unit = region.unit_of(feed.value)
     assert unit is not None
     described = region.uses_of(region.downstream(unit)).described
-    code = [unit for unit in region.units] + [f.node for f in region.functions]
-    reads = [*described, *(node for piece in code for node in ast.walk(piece))]
+    functions = [inner for f in region.functions for inner in program.builders.of(f).functions]
+    reads = [*described, *(node for unit in region.units for node in ast.walk(unit))]
+    reads += [n for f in functions for nodes in f.body.attributes.values() for n in nodes]
     is_shape_read = any(
         isinstance(node, ast.Attribute)
         and node.attr in ("shape", "get_shape")
-        and "scope" in node.__dict__
         and program.values.is_tensor(node.value)
         for node in reads
     )

@@ -28,7 +28,7 @@ _PLACE_MATTERS = (
 
 
 def is_read_from_self(node: ast.expr) -> bool:
-    names = [name for name in names_in(node) if "scope" in name.__dict__]
+    names = names_in(node)
     behind = [followed(name) for name in names if scope_of(name).owner_of(name.id).is_function]
     return any(map(is_self, names)) or any(
         source not in names and is_read_from_self(source) for source in behind
@@ -80,7 +80,7 @@ def end_of_constructor(region: Region, operands: list[ast.expr]) -> ast.stmt | N
     ):
         return None
     for operand in operands:
-        for name in (name for name in names_in(operand) if "scope" in name.__dict__):
+        for name in names_in(operand):
             if (
                 not is_self(name)
                 and not comprehension_binding(name)

@@ -22,7 +22,7 @@ from tfhoist.analysis.tree import (
     receiver,
 )
 from tfhoist.catalog import framework
-from tfhoist.catalog.model import CONTAINERS, GRAPH_OBJECTS, Kind
+from tfhoist.catalog.model import CONTAINERS, GRAPH_OBJECTS, Effect, Kind
 from tfhoist.rules.model import Refusal, quoted
 from tfhoist.rules.plans import Key
 
@@ -90,6 +90,9 @@ def _is_made_anew(program: Program, node: ast.expr, around: ast.AST, depth: int)
     elif isinstance(node, ast.Attribute):
         stores = list(program.classes.stores_named(scope_of(node).module, node.attr))
     else:
+        owner = receiver(node)
+        if owner and _is_made_anew(program, owner, around, depth):
+            return True
         return is_within(node, around) and any(
             isinstance(inner, ast.Lambda) or _constructs(program, inner) for inner in ast.walk(node)
         )
@@ -110,9 +113,13 @@ def _unpacked(store: ast.AST) -> ast.expr | None:
 
 
 def _constructs(program: Program, node: ast.AST) -> bool:
-    if "scope" not in node.__dict__ or not isinstance(node, ast.expr):
+    if not isinstance(node, ast.expr):
         return False
     is_new_object = isinstance(node, ast.Call) and Kind.CLASS in program.values.kinds(node.func)
+    symbol = program.actions.symbol(node)
+    is_new_object |= bool(
+        symbol and symbol.effect is Effect.NONE and symbol.result in GRAPH_OBJECTS
+    )
     return is_new_object or bool(program.summaries.builds(node))
 
 

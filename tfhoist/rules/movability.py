@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from tfhoist.analysis.builders import Builder
 from tfhoist.analysis.reaching import loads_of, reaching
 from tfhoist.analysis.regions import Region, wraps_data
-from tfhoist.analysis.release import Mode
 from tfhoist.analysis.runs import Run
 from tfhoist.analysis.scopes import comprehension_binding, scope_of
 from tfhoist.analysis.summaries import Build
@@ -57,12 +56,6 @@ def terms_for(region: Region) -> Terms:
             _check_builder(region.program.builders.of(function), terms)
     _check_plain_code(region, terms)
     _check_escapes(region, terms)
-    is_on_keras = all(run.is_keras for run in region.subject.runs) and region.subject.runs
-    if is_on_keras and region.program.releases.mode(region.scope.module) is not Mode.GRAPH:
-        terms.assumptions.append(
-            "nothing tells the TensorFlow release, so this assumes that Keras runs on a graph, as "
-            "in 1.15; `--target-tf` settles it"
-        )
     return terms
 
 
@@ -83,7 +76,7 @@ def _check_flow(region: Region) -> None:
         filled = set(filled_names(unit))
         for name in names_in(unit):
             is_read = is_load(name) or isinstance(parent(name), ast.AugAssign)
-            if "scope" not in name.__dict__ or not is_read or comprehension_binding(name):
+            if not is_read or comprehension_binding(name):
                 continue
             bindings = sorted(reaching(name).bindings, key=start)
             is_own = any(binding in region.bindings for binding in bindings)
@@ -203,7 +196,7 @@ def _check_plain_code(region: Region, terms: Terms) -> None:
     """The Python between the ops will run once too."""
     program = region.program
     for node in (node for unit in region.units for node in ast.walk(unit)):
-        if not isinstance(node, ast.Call) or node.__dict__.get("scope") is not region.scope:
+        if not isinstance(node, ast.Call) or scope_of(node) is not region.scope:
             continue
         if (
             node in region.sites

@@ -21,6 +21,7 @@ from tfhoist.analysis.tree import (
     is_within,
     last_name,
     names_in,
+    parent,
     start,
     statement_of,
 )
@@ -329,9 +330,7 @@ def _first_use(region: Region, inputs: _Inputs) -> ast.stmt:
         if statement_of(unit) not in block or start(statement_of(unit)) > start(anchor)
     ]
     if nested and (
-        culprit := hazard(
-            Region(program, nested), inputs.read_at_building, holder.__dict__["parent"]
-        )
+        culprit := hazard(Region(program, nested), inputs.read_at_building, parent(holder))
     ):
         raise Refusal(f"{quoted(culprit)} stands between some of its ops")
     return anchor

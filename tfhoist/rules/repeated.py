@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
 
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.regions import Region, regions_in
 from tfhoist.analysis.release import Mode
-from tfhoist.analysis.scopes import Module
-from tfhoist.analysis.tree import end, is_within, last_name, start
+from tfhoist.analysis.scopes import Module, Scope, code_of, scope_of
+from tfhoist.analysis.tree import end, is_within, receiver, start
 from tfhoist.catalog import framework
-from tfhoist.catalog.model import Effect, Kind
+from tfhoist.catalog.model import Effect, Kind, Symbol
 from tfhoist.rules import dead, state
 from tfhoist.rules.earliness import contexts
 from tfhoist.rules.loading import as_load
 from tfhoist.rules.model import Fault, Plan, Refusal, Remark, quoted
 from tfhoist.rules.placement import place
+from tfhoist.rules.plans import BuildOnce
 from tfhoist.rules.wording import chain_remarks, how_often, loop_remark, what_it_does
 
 _ADVICE = {
@@ -32,15 +36,67 @@ _ADVICE = {
 
 
 def find_repeated(program: Program, modules: list[Module]) -> Iterator[Fault]:
-    asked = set(modules)
+    finder, asked = _Finder(program), set(modules)
     for scope in program.repetition.running:
-        if scope.module in asked and program.repetition.may_repeat(scope):
+        for regions in finder.levels(scope) if scope.module in asked else ():
+            yield from finder.faults(regions)
+
+
+class _Finder:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._levels: dict[Scope, list[list[Region]]] = {}
+        self._remakers: dict[ast.AST, Region | None] = {}
+
+    def levels(self, scope: Scope) -> list[list[Region]]:
+        """A running scope's regions, by the innermost loop that runs a session around them."""
+        if scope not in self._levels:
             levels = defaultdict(list)
-            for region in sorted(regions_in(program, scope), key=lambda r: start(r.units[0])):
-                if _is_on_graph(region):
-                    levels[region.level].append(region)
-            for regions in levels.values():
-                yield from _faults_of_level(regions)
+            may_repeat = self._program.repetition.may_repeat(scope)
+            regions = regions_in(self._program, scope) if may_repeat else []
+            for region in sorted(filter(_is_on_graph, regions), key=lambda r: start(r.units[0])):
+                levels[region.level].append(region)
+            self._levels[scope] = list(levels.values())
+        return self._levels[scope]
+
+    def faults(self, regions: list[Region]) -> Iterator[Fault]:
+        stateful = _stateful(regions)
+        for region in regions:
+            # All that a round builds along with a new model belongs to that model.
+            if region is self._remaker(region) and not _is_kept(region):
+                yield state.state_fault(region, True, regions)
+        regions = [region for region in regions if not self._remaker(region)]
+        for region in regions:
+            yield from [state.state_fault(region, False, [region])] if region in stateful else []
+        outcomes = [found for r in regions if r not in stateful for found in _outcomes(r)]
+        for region, plan, reason in _sharing_feeds(outcomes):
+            gathers = any(_is_initializer(symbol) for _, (_, symbol) in region.builds if symbol)
+            if not stateful or (plan and not gathers):
+                yield _fault(region, plan, reason)
+
+    def _remaker(self, region: Region) -> Region | None:
+        """The region that makes a model anew each time that this one is built, if one does."""
+        origin = _origin(region)
+        if origin not in self._remakers:
+            repetition = self._program.repetition
+            inside = self._program.summaries.extent(origin).functions
+            scopes = dict.fromkeys(filter(repetition.is_running, [scope_of(origin), *inside]))
+            levels = [regions for scope in scopes for regions in self.levels(scope)]
+            stateful = [r for regions in levels for r in _stateful(regions) if _origin(r) is origin]
+            is_model = state.builds_model(stateful) or any(
+                r.scope.name == "__init__" and r.level is None for r in stateful
+            )
+            self._remakers[origin] = stateful[0] if is_model else None
+        return self._remakers[origin]
+
+
+def _origin(region: Region) -> ast.AST:
+    assert region.cause is not None
+    return region.cause.loop or (region.cause.entry or region.scope).node
+
+
+def _stateful(regions: list[Region]) -> list[Region]:
+    return [r for r in regions if r.makes_state or _remakes_variables(r, regions)]
 
 
 def _is_on_graph(region: Region) -> bool:
@@ -52,32 +108,17 @@ def _is_on_graph(region: Region) -> bool:
     if any(build.action.effect is Effect.MODEL for build in region.builds):
         return True
     if mode is Mode.UNTOLD:
-        # Eager Keras code has little use for `K.eval`, and much for the rest of the backend.
-        evaluates = any(last_name(run.call.func) == "eval" for run in region.uses.runs)
-        return evaluates or any(not run.is_keras for run in region.subject.runs)
+        return _assumes_graph(region) or any(not run.is_keras for run in region.subject.runs)
     managers = contexts(program, region.units[0], None)
     return any(program.values.kinds(manager) & {Kind.GRAPH, Kind.SESSION} for manager in managers)
 
 
-def _faults_of_level(regions: list[Region]) -> Iterator[Fault]:
-    stateful = [
-        region for region in regions if region.makes_state or _remakes_variables(region, regions)
-    ]
-    rest = [region for region in regions if region not in stateful]
-    is_constructor = regions[0].scope.name == "__init__" and regions[0].level is None
-    if stateful and (is_constructor or state.builds_model(stateful)):
-        # All else that such a round builds belongs to its model.
-        if not any(map(_is_kept, stateful)):
-            yield state.state_fault(stateful[0], True, regions)
-        return
-    for region in stateful:
-        yield state.state_fault(region, False, [region])
-    for region in rest:
-        faults = list(_faults(region))
-        follows_state = stateful and any(
-            build.action.effect is Effect.GATHERS or not faults[0].plan for build in region.builds
-        )
-        yield from () if follows_state else faults
+def _assumes_graph(region: Region) -> bool:
+    """Whether only Keras's backend runs the ops, and nothing tells the release."""
+    runs = region.uses.runs
+    is_backend = all(run.is_keras and run.fetches is not receiver(run.call) for run in runs)
+    is_untold = region.program.releases.mode(region.scope.module) is Mode.UNTOLD
+    return bool(runs) and is_backend and is_untold
 
 
 def _remakes_variables(region: Region, neighbours: list[Region]) -> bool:
@@ -102,23 +143,52 @@ def _is_kept(region: Region) -> bool:
     )
 
 
-def _faults(region: Region) -> Iterator[Fault]:
-    is_dead = dead.is_dead(region)
+class _Outcome(NamedTuple):
+    region: Region
+    plan: Plan | None
+    reason: str | None = None
+
+
+def _outcomes(region: Region) -> list[_Outcome]:
     try:
-        plan = dead.deletion(region) if is_dead else as_load(region) or place(region)
+        is_dead = dead.is_dead(region)
+        return [
+            _Outcome(region, dead.deletion(region) if is_dead else as_load(region) or place(region))
+        ]
     except Refusal as refusal:
         parts = [part for part in region.by_level() if part.cause]
         if len(parts) > 1:
-            yield from (fault for part in parts for fault in _faults(part))
-        else:
-            yield _fault(region, is_dead, None, str(refusal))
-    else:
-        yield _fault(region, is_dead, plan, None)
+            return [outcome for part in parts for outcome in _outcomes(part)]
+        return [_Outcome(region, None, str(refusal))]
 
 
-def _fault(region: Region, is_dead: bool, plan: Plan | None, reason: str | None) -> Fault:
+def _sharing_feeds(outcomes: list[_Outcome]) -> list[_Outcome]:
+    """Regions that feed the same run, or the same value, get one plan, and so one feed."""
+    groups: dict[object, list[int]] = {}
+    for index, (_, plan, _) in enumerate(outcomes):
+        if isinstance(plan, BuildOnce) and plan.feeds and not plan.assumption:
+            marks = [(plan.home, mark) for f in plan.feeds for mark in (*f.runs, code_of(f.value))]
+            group = next((groups[mark] for mark in marks if mark in groups), [])
+            group.append(index)
+            groups.update(dict.fromkeys(marks, group))
+    for group in {id(group): group for group in groups.values() if len(group) > 1}.values():
+        region, own, _ = outcomes[group[0]]
+        units = [unit for index in group for unit in outcomes[index].region.units]
+        with suppress(Refusal):
+            plan = place(Region(region.program, units))
+            is_as_good = isinstance(own, BuildOnce) and (plan.home, plan.loop) == (
+                own.home,
+                own.loop,
+            )
+            for index in group if is_as_good and not plan.assumption else ():
+                outcomes[index] = outcomes[index]._replace(plan=plan)
+    return outcomes
+
+
+def _fault(region: Region, plan: Plan | None, reason: str | None) -> Fault:
     program, cause = region.program, region.cause
     assert cause is not None
+    is_dead = dead.is_dead(region)
     rule = "unused-op" if is_dead else _rule(region)
     first = next(u for u in region.units if any(is_within(site, u) for site in region.sites))
     site = min((s for s in region.sites if is_within(s, first)), key=_outermost_first)
@@ -129,6 +199,8 @@ def _fault(region: Region, is_dead: bool, plan: Plan | None, reason: str | None)
         message += ", and nothing uses the result"
         if isinstance(site, ast.AugAssign) and Kind.VARIABLE in program.values.kinds(site.target):
             message += "; it never changes the Variable"
+    if _assumes_graph(region):
+        message += " (assuming TensorFlow 1.15, for nothing tells; see `--target-tf`)"
     return Fault(
         rule,
         site,
@@ -154,9 +226,13 @@ def _rule(region: Region) -> str:
         return "repeated-summary"
     if any(s.result in (Kind.DATASET, Kind.ITERATOR) or "ITERATOR." in s.name for s in symbols):
         return "repeated-dataset"
-    if any("initializ" in symbol.name and symbol.result is Kind.OPERATION for symbol in symbols):
+    if any(map(_is_initializer, symbols)):
         return "repeated-initializer"
     return "repeated-assign" if any("assign" in s.name for s in symbols) else "repeated-op"
+
+
+def _is_initializer(symbol: Symbol) -> bool:
+    return symbol.result is Kind.OPERATION and bool(re.match(r"(\w+s_)?initializ", symbol.name))
 
 
 def _futile_resets(region: Region) -> Iterator[Remark]:

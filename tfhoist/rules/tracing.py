@@ -49,7 +49,7 @@ def _serves_new_objects(program: Program, trace: Trace, cause: Cause) -> bool:
         name
         for node in (*objects, *wrapped)
         for name in names_in(node)
-        if scope_of(node) is name.__dict__.get("scope")
+        if scope_of(node) is scope_of(name)
     ]
     return any(
         _is_new_object(program, name, cause, 4) for name in (*captured(program, trace), *names)
@@ -101,7 +101,7 @@ def _given(parameter: ast.arg, cause: Cause, program: Program) -> Iterator[ast.N
         if given is None and function.self_name == parameter.arg:
             given = getattr(getattr(call.site, "func", None), "value", None)
         if given is not None and call.site in cause.calls:
-            yield from (n for n in names_in(given) if "scope" in n.__dict__)
+            yield from names_in(given)
 
 
 def _fault(program: Program, trace: Trace, cause: Cause) -> Fault:
