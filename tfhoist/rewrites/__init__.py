@@ -10,17 +10,20 @@ from typing import Any
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.tree import block_of
 from tfhoist.rewrites.build_once import build_once
+from tfhoist.rewrites.queues import convert_pipeline
 from tfhoist.rewrites.statements import delete, load
 from tfhoist.rewrites.trace_once import trace_once
 from tfhoist.rewrites.workspace import Namer, Workspace
 from tfhoist.rules.model import Plan
 from tfhoist.rules.plans import BuildOnce, Delete, Load, TraceOnce
+from tfhoist.rules.queues.plan import QueuePlan
 from tfhoist.sources import Edit
 
 _WRITERS: dict[type[Plan], Callable[[Any, Workspace], None]] = {
     BuildOnce: build_once,
     Delete: delete,
     Load: load,
+    QueuePlan: convert_pipeline,
     TraceOnce: trace_once,
 }
 

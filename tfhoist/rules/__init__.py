@@ -7,12 +7,14 @@ from collections.abc import Callable, Iterable
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.scopes import Module
 from tfhoist.rules.model import Fault
+from tfhoist.rules.queues import find_queue_faults
 from tfhoist.rules.repeated import find_repeated
 from tfhoist.rules.tracing import find_traces
 
 _FINDERS: list[Callable[[Program, list[Module]], Iterable[Fault]]] = [
     find_repeated,
     find_traces,
+    find_queue_faults,
 ]
 
 

@@ -1,0 +1,1 @@
+"""Recover queue pipelines as data, by following the program that builds them."""

@@ -1,0 +1,177 @@
+"""Find the pipelines of a project: walk what leads to a queue, and group what the walk met."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from tfhoist.analysis.pipelines.model import (
+    PARTS,
+    Event,
+    Put,
+    Queue,
+    Take,
+    What,
+    marks_of,
+)
+from tfhoist.analysis.pipelines.walker import Walker
+from tfhoist.analysis.scopes import Module, Scope, scope_of
+from tfhoist.analysis.tree import last_name, start
+from tfhoist.catalog import queues
+
+if TYPE_CHECKING:
+    from tfhoist.analysis.program import Program
+
+_MAX_WALKS = 5
+_QUEUE_METHODS = frozenset(queues.METHODS) - {"read"}
+
+
+@dataclass(eq=False)
+class Pipeline:
+    """Parts that are converted together: they feed each other, or the same code builds them."""
+
+    events: list[Event]
+    walker: Walker
+
+    @cached_property
+    def members(self) -> frozenset[Event]:
+        return frozenset(self.events)
+
+    @property
+    def queues(self) -> list[Queue]:
+        return [event for event in self.events if isinstance(event, Queue)]
+
+    @property
+    def puts(self) -> list[Put]:
+        return [event for event in self.events if isinstance(event, Put)]
+
+    @property
+    def takes(self) -> list[Take]:
+        return [event for event in self.events if isinstance(event, Take)]
+
+    @property
+    def heads(self) -> list[Event]:
+        """Where the data comes in, once for each place in the code."""
+        fed = {queue for put in self.puts if put.about & {*self.takes} for queue in put.queues}
+        found: list[Event] = [queue for queue in self.queues if queue not in fed]
+        found = found or [event for event in self.events if event.what is What.READER]
+        return list({event.node: event for event in found}.values())
+
+
+def pipeline_calls(program: Program, module: Module) -> Iterator[ast.Call]:
+    """The calls of the queue API's functions in a module."""
+    if not any(hint in module.source.text for hint in queues.HINTS):
+        return
+    names = module.words & queues.PIPELINE_CALLS.keys()
+    if any(alias in module.source.text for alias in (f"{name} as " for name in names)):
+        names |= {
+            alias.asname or "" for n in names for alias in module.scope.body.imported.get(n, ())
+        }
+    scopes = dict.fromkeys(s for name in sorted(names) for s in module.scopes_mentioning(name))
+    for scope in scopes:
+        for node in scope.body.operations:
+            is_named = isinstance(node, ast.Call) and (
+                last_name(node.func) in names or isinstance(node.func, ast.Name)
+            )
+            if is_named and queues.short_name(program.actions.name(node)) in queues.PIPELINE_CALLS:
+                assert isinstance(node, ast.Call)
+                yield node
+
+
+def recover(program: Program, modules: Iterable[Module]) -> list[Pipeline]:
+    """The pipelines that have a part in these modules, and perhaps some around them."""
+    calls = {module: list(pipeline_calls(program, module)) for module in modules}
+    homes = [module for module, found in calls.items() if found]
+    around = dict.fromkeys(other for home in homes for other in program.project.companions(home))
+    if not around:
+        return []
+    seeds: list[Scope] = []
+    for module in around:
+        found = calls[module] if module in calls else pipeline_calls(program, module)
+        seeds += [*map(scope_of, found), *_method_users(module)]
+    involved = _with_callers(program, seeds)
+    followed: set[ast.AST] = set()
+    for _ in range(_MAX_WALKS):
+        walker = _walk(program, involved, followed)
+        needed = _needed_calls(walker) - followed
+        if not needed:
+            break
+        followed = followed | needed
+    return [pipeline for pipeline in _grouped(walker) if pipeline.heads]
+
+
+def _method_users(module: Module) -> Iterator[Scope]:
+    text = module.source.text
+    names = [name for name in sorted(_QUEUE_METHODS) if name in text]
+    for name in (*names, *["read"] * ("Reader" in text)):
+        for node in module.attributes_named(name):
+            if name != "read" or "read" in last_name(node.value).lower():
+                yield scope_of(node)
+
+
+def _with_callers(program: Program, seeds: list[Scope]) -> set[Scope]:
+    found = set(seeds)
+    pending = list(found)
+    while pending:
+        scope = pending.pop()
+        callers = program.calls.callers(scope) if scope.is_function else ()
+        fresh = {scope_of(call.site) for call in callers} - found
+        found |= fresh
+        pending += fresh
+    return found
+
+
+def _walk(program: Program, involved: set[Scope], followed: set[ast.AST]) -> Walker:
+    def order(scope: Scope) -> tuple[object, ...]:
+        is_called = scope.is_function and bool(program.calls.callers(scope))
+        return scope.outer is not None, is_called, scope.module.source.path, start(scope.node)
+
+    walker = Walker(program, involved, followed)
+    for scope in sorted(involved, key=order):
+        if scope not in walker.latest:
+            walker.start(scope)
+    return walker
+
+
+def _needed_calls(walker: Walker) -> set[ast.AST]:
+    """The calls that were passed over though they make, or are given, what a queue holds."""
+    needed: set[ast.AST] = set()
+    for event in walker.events:
+        if event.what is What.SKIPPED_CALL:
+            if any(_is_watched(mark) for mark in event.about):
+                needed.add(event.node)
+        elif event.what in PARTS:
+            marks = marks_of(*event.args.values())
+            needed.update(mark.node for mark in marks if mark.what is What.SKIPPED_CALL)
+    return needed
+
+
+def _is_watched(mark: Event) -> bool:
+    return bool(isinstance(mark, Take) and mark.puts) or mark.what is What.HANDLE
+
+
+def _grouped(walker: Walker) -> Iterator[Pipeline]:
+    events = [event for event in walker.events if event.what in PARTS]
+    linked: dict[object, list[object]] = defaultdict(list)
+    for event in events:
+        others = [other for other in event.about if other.what in PARTS]
+        # One helper that prints two queues does not tie their pipelines together.
+        for other in (*others, *[event.node] * (event.what is not What.MISUSE)):
+            linked[event].append(other)
+            linked[other].append(event)
+    seen: set[object] = set()
+    for event in events:
+        if event in seen:
+            continue
+        group: list[object] = [event]
+        seen.add(event)
+        for member in group:
+            fresh = [other for other in dict.fromkeys(linked[member]) if other not in seen]
+            seen.update(fresh)
+            group += fresh
+        members = set(group)
+        yield Pipeline([other for other in events if other in members], walker)

@@ -1,0 +1,159 @@
+"""Write a value of one place as an expression that means the same at another."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import copy
+
+from tfhoist.analysis.pipelines.model import (
+    Either,
+    Entries,
+    Form,
+    Frame,
+    Packed,
+    Step,
+    Val,
+    takes_of,
+)
+from tfhoist.analysis.program import Program
+from tfhoist.analysis.reaching import all_bindings
+from tfhoist.analysis.scopes import scope_of
+from tfhoist.analysis.tree import dotted, last_name, root
+from tfhoist.catalog.model import Kind
+
+_COMPOSITE = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.List, ast.Tuple, ast.Dict)
+_PURE_CALLS = frozenset(
+    {"int", "float", "len", "min", "max", "sum", "abs", "round", "list", "tuple"}
+    | {"prod", "ceil", "floor", "cpu_count", "constant"}
+)
+
+
+class _Unspellable(Exception):
+    pass
+
+
+class Speller:
+    """Spells values at one step."""
+
+    def __init__(self, program: Program, step: Step, names: dict[str, Val] | None = None) -> None:
+        self._program = program
+        self._step, self._frame = step, step.frame
+        self._names = dict(step.before if names is None else names)
+        # The private helpers are about to go, so a name that they rebind keeps its value.
+        for earlier in reversed(self._frame.steps.values()):
+            for name, value in self._names.items():
+                if isinstance(value, Packed) and name in earlier.before:
+                    self._names[name] = earlier.before[name]
+
+    def spell(self, value: Val) -> str | None:
+        try:
+            return ast.unparse(self._value(value))
+        except _Unspellable:
+            return None
+
+    def holder(self, value: Val) -> str | None:
+        """The variable, or the attribute of one, that holds this very value."""
+        for name, held in self._names.items():
+            if held is value:
+                return name
+        for name, held in self._names.items():
+            if isinstance(held, Entries) and held.form is Form.OBJECT:
+                for key, entry in held.entries.items():
+                    if entry is value:
+                        return f"{name}.{key}"
+        return None
+
+    def _value(self, value: Val) -> ast.expr:
+        if held := self.holder(value):
+            return ast.parse(held, mode="eval").body
+        if isinstance(value, Either):
+            return self._choice(value)
+        node, frame = value.node, value.frame
+        if isinstance(node, ast.Constant):
+            return ast.Constant(node.value)
+        if frame is None or not isinstance(node, ast.expr | ast.AugAssign):
+            raise _Unspellable
+        try:
+            return self._rebuilt(node, frame)
+        except _Unspellable:
+            if value.constant is ...:
+                raise
+            return ast.Constant(value.constant)  # type: ignore[arg-type]
+
+    def _choice(self, value: Either) -> ast.expr:
+        if value.test is None:
+            raise _Unspellable
+        test = self._value(value.test)
+        if isinstance(test, ast.Constant):
+            return self._value(value.sides[not test.value])
+        return ast.IfExp(test, self._value(value.sides[0]), self._value(value.sides[1]))
+
+    def _expression(self, node: ast.expr, frame: Frame) -> ast.expr:
+        value = frame.values.get(node)
+        if value is None or isinstance(node, ast.Constant):
+            return self._rebuilt(node, frame)
+        if isinstance(node, ast.Name):
+            if self._names.get(node.id) is value or self._is_same_global(node, frame):
+                return ast.Name(node.id)
+            if value.node is node:
+                return self._rebuilt(node, frame)
+        elif isinstance(node, ast.Attribute) and self._is_same_global(root(node), frame):
+            return self._rebuilt(node, frame)
+        return self._value(value)
+
+    def _is_same_global(self, node: ast.AST, frame: Frame) -> bool:
+        if not isinstance(node, ast.Name):
+            return False
+        here, there = self._frame.scope.owner_of(node.id), frame.scope.owner_of(node.id)
+        if here.outer or there.outer:
+            return here is there and here is not self._frame.scope
+        ours, theirs = all_bindings(here, node.id), all_bindings(there, node.id)
+        if here is there:
+            return here is not self._frame.scope or len(ours) <= 1
+        if not ours and not theirs:
+            return hasattr(builtins, node.id)
+        # Both modules import the same thing, or both name the program's flags.
+        meanings = [
+            {v for b in side for v in self._program.values.bound(b)} for side in (ours, theirs)
+        ]
+        shared = (Kind.FLAGS, Kind.MODULE, Kind.EXTERNAL, Kind.TENSORFLOW)
+        return meanings[0] == meanings[1] and all(value.kind in shared for value in meanings[0])
+
+    def _rebuilt(self, node: ast.expr | ast.AugAssign, frame: Frame) -> ast.expr:
+        if isinstance(node, ast.AugAssign):
+            left, right = (self._expression(side, frame) for side in (node.target, node.value))
+            return ast.BinOp(left, node.op, right)
+        if isinstance(node, ast.Constant):
+            return ast.Constant(node.value)
+        if dotted(node) and self._is_same_global(root(node), frame):
+            return ast.parse(dotted(node) or "", mode="eval").body
+        if dotted(node) and (known := self._in_tensorflow(node)):
+            return known
+        is_pure = isinstance(node, ast.Call) and last_name(node.func) in _PURE_CALLS
+        is_member = isinstance(node, ast.Attribute | ast.Subscript | ast.Slice)
+        if not (is_pure or is_member or isinstance(node, _COMPOSITE)):
+            raise _Unspellable
+        if takes_of(frame.values.get(node)) and not isinstance(
+            node, ast.List | ast.Tuple | ast.Dict | ast.Subscript
+        ):
+            raise _Unspellable
+        if isinstance(node, ast.Call) and node.keywords:
+            raise _Unspellable
+        found = copy.copy(node)
+        for name, child in ast.iter_fields(node):
+            if isinstance(child, ast.expr):
+                setattr(found, name, self._expression(child, frame))
+            elif isinstance(child, list):
+                own = [self._expression(c, frame) if isinstance(c, ast.expr) else c for c in child]
+                setattr(found, name, own)
+        return found
+
+    def _in_tensorflow(self, node: ast.expr) -> ast.expr | None:
+        values = self._program.values.of(node)
+        statement = self._step.statement
+        package = scope_of(node) and self._program.releases.v1_spelling(statement)
+        if package and len(values) == 1 and (value := next(iter(values))).kind is Kind.TENSORFLOW:
+            if not value.ref.startswith("python"):
+                return ast.parse(f"{package}.{value.ref}".rstrip("."), mode="eval").body
+        return None

@@ -1,0 +1,143 @@
+"""TensorFlow's queue API: what each call is for, and its parameters in order."""
+
+from __future__ import annotations
+
+import re
+
+_EPOCHS = "num_epochs shuffle seed capacity shared_name name cancel_op"
+_OPTIONS = "enqueue_many shapes dynamic_pad allow_smaller_final_batch shared_name name"
+_SHUFFLED = "seed enqueue_many shapes allow_smaller_final_batch shared_name name"
+_MIXING = "batch_size capacity min_after_dequeue"
+
+PRODUCERS = {
+    "string_input_producer": f"string_tensor {_EPOCHS}",
+    "input_producer": (
+        "input_tensor element_shape num_epochs shuffle seed capacity shared_name summary_name "
+        "name cancel_op"
+    ),
+    "range_input_producer": f"limit {_EPOCHS}",
+    "slice_input_producer": f"tensor_list {_EPOCHS}",
+}
+READERS = {
+    "TFRecordReader": "name options",
+    "TextLineReader": "skip_header_lines name",
+    "WholeFileReader": "name",
+    "FixedLengthRecordReader": "record_bytes header_bytes footer_bytes hop_bytes name encoding",
+    "IdentityReader": "name",
+    "LMDBReader": "name options",
+}
+QUEUES = {
+    "FIFOQueue": "capacity dtypes shapes names shared_name name",
+    "PaddingFIFOQueue": "capacity dtypes shapes names shared_name name",
+    "RandomShuffleQueue": "capacity min_after_dequeue dtypes shapes names seed shared_name name",
+}
+BATCHERS = {
+    "batch": f"tensors batch_size num_threads capacity {_OPTIONS}",
+    "maybe_batch": f"tensors keep_input batch_size num_threads capacity {_OPTIONS}",
+    "batch_join": f"tensors_list batch_size capacity {_OPTIONS}",
+    "maybe_batch_join": f"tensors_list keep_input batch_size capacity {_OPTIONS}",
+    "shuffle_batch": f"tensors {_MIXING} num_threads {_SHUFFLED}",
+    "maybe_shuffle_batch": f"tensors {_MIXING} keep_input num_threads {_SHUFFLED}",
+    "shuffle_batch_join": f"tensors_list {_MIXING} {_SHUFFLED}",
+    "maybe_shuffle_batch_join": f"tensors_list {_MIXING} keep_input {_SHUFFLED}",
+}
+PLUMBING = {
+    "QueueRunner": "queue enqueue_ops",
+    "add_queue_runner": "qr",
+    "prefetch_queue": "tensors capacity num_threads dynamic_pad shared_name name",
+    "_as_tensor_list": "tensors",
+    "_validate": "tensor_list",
+    "_validate_keep_input": "keep_input enqueue_many",
+    "_store_sparse_tensors": "tensor_list enqueue_many keep_input shared_map_ops",
+    "_dtypes": "tensor_list_list",
+    "_shapes": "tensor_list_list shapes enqueue_many",
+    "_enqueue": "queue tensor_list threads enqueue_many keep_input",
+    "_restore_sparse_tensors": "stored_list sparse_info_list",
+    "_as_original_type": "original_tensors tensor_list",
+}
+METHODS = {
+    "read": "queue name",
+    "read_up_to": "queue num_records name",
+    "dequeue": "name",
+    "dequeue_many": "n name",
+    "dequeue_up_to": "n name",
+    "enqueue": "vals name",
+    "enqueue_many": "vals name",
+    "create_threads": "sess coord daemon start",
+}
+PARSERS = {
+    "parse_single_example": "serialized features name example_names",
+    "parse_example": "serialized features name example_names",
+    "parse_single_sequence_example": "serialized context_features sequence_features",
+    "decode_csv": "records record_defaults",
+    "VarLenFeature": "dtype",
+    "SparseFeature": "index_key value_key dtype",
+    "FixedLenFeature": "shape dtype",
+    "FixedLenSequenceFeature": "shape dtype",
+}
+OTHERS = {
+    "TFRecordOptions": "compression_type",
+    "match_filenames_once": "pattern name",
+    "constant": "value",
+    "cast": "x dtype",
+}
+PIPELINE_CALLS = {**PRODUCERS, **READERS, **QUEUES, **BATCHERS, **PLUMBING}
+SIGNATURES = {
+    name: tuple(parameters.split())
+    for name, parameters in {**PIPELINE_CALLS, **METHODS, **PARSERS, **OTHERS}.items()
+}
+
+# Text that a file with a part of a pipeline holds.
+HINTS = (
+    "input_producer",
+    "Queue",
+    "Reader",
+    "queue",
+    "batch_join",
+    "shuffle_batch",
+    "maybe_batch",
+    "train.batch",
+    "import batch",
+    "_sparse_tensors",
+)
+# Calls that keep queues of their own.
+OTHER_QUEUES = re.compile(
+    r"PriorityQueue|QueueBase|DatasetDataProvider|ParallelReader|parallel_read|single_pass_read"
+    r"|read_(keyed_)?batch_\w+|(numpy|pandas|generator)_input_fn|enqueue_data|FeedingQueueRunner"
+    r"|bucket|bucket_by_sequence_length|batch_sequences_with_states|SequenceQueueingStateSaver"
+    r"|(stratified|rejection)_sample|import_meta_graph|queue_parsed_features"
+)
+
+# Ops whose result for a batch is the batch of their results.
+ROWWISE = frozenset(
+    {"cast", "identity", "to_float", "to_double", "to_int32", "to_int64", "abs", "negative"}
+    | {"logical_not", "square"}
+)
+STATELESS = frozenset(
+    "constant convert_to_tensor range cast reshape matching_files zeros ones fill one_hot stack "
+    "concat expand_dims squeeze size shape transpose string_join to_float to_int32 to_int64 "
+    "placeholder_with_default".split()
+)
+VOLATILE = re.compile(
+    r"random|truncated_normal|multinomial|categorical|dropout|sample_distorted|py_func"
+    r"|numpy_function|timestamp|assign|count_up_to|limit_epochs"
+)
+MAKES_TABLE = re.compile(r"(Hash|Vocabulary)Table|table_from_|IdTableWithHashBuckets")
+MAKES_SPARSE = re.compile(
+    r"^(SparseTensor|string_split|strings\.split)$|dense_to_sparse|sparse\.from_dense"
+    r"|ctc_label_dense_to_sparse|deserialize_(many_)?sparse"
+)
+MAKES_DENSE = re.compile(r"to_dense|to_indicator|dense_matmul|reduce_(sum|max)$|lookup_sparse")
+GIVES_LIST = frozenset({"split", "unstack", "decode_csv", "dynamic_partition", "meshgrid"})
+GIVES_STRUCTURE = re.compile(r"^(cond|case|while_loop|map_fn|scan|py_func\w*|numpy_function)$")
+
+_NAMESPACE = re.compile(r"(^|\.)(train|input|queue_runner\w*)$")
+
+
+def short_name(dotted: str) -> str:
+    """The key in SIGNATURES of a function under any of its spellings, or the empty string."""
+    namespace, _, name = dotted.rpartition(".")
+    is_common_word = name == "batch" or name.startswith("_")
+    if name in METHODS or (is_common_word and not _NAMESPACE.search(namespace)):
+        return ""
+    return name if name in SIGNATURES and not namespace.startswith(("keras", "raw_ops")) else ""

@@ -1,0 +1,12 @@
+"""Write a pipeline's conversion, and then take away what it leaves dead."""
+
+from __future__ import annotations
+
+from tfhoist.rewrites.workspace import Workspace
+from tfhoist.rules.queues.plan import QueuePlan
+
+
+def convert_pipeline(plan: QueuePlan, workspace: Workspace) -> None:
+    from tfhoist.rewrites.queues.passes import write
+
+    write(plan, workspace)

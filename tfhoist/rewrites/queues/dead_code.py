@@ -1,0 +1,128 @@
+"""Take away the helpers, variables and imports that only the queues used."""
+
+from __future__ import annotations
+
+import ast
+from collections import Counter
+
+from tfhoist.analysis.reaching import all_loads, bound_name, loads_of
+from tfhoist.analysis.scopes import Module, Scope, scope_of
+from tfhoist.analysis.tree import last_name, parent
+from tfhoist.rewrites.editor import Editor
+from tfhoist.rewrites.queues.layout import all_scopes
+
+_PURE_CALLS = frozenset(
+    {"int", "len", "min", "max", "list", "tuple", "sorted", "range", "keys", "values"}
+    | {"get_shape", "as_list", "constant", "TFRecordOptions"}
+)
+
+
+def _reads(module: Module) -> Counter[str]:
+    """How often each name or attribute is read."""
+    found: Counter[str] = Counter()
+    for scope in all_scopes(module):
+        for table in (scope.body.loads, scope.body.attributes):
+            found.update({name: len(nodes) for name, nodes in table.items()})
+    return found
+
+
+class DeadCode:
+    def __init__(self, original: Module, dissolved: set[Scope], others: list[Module]) -> None:
+        self._original, self._others = original, others
+        self._helpers = {scope.qualified_name for scope in dissolved if scope.module is original}
+        self._helpers |= {name.rpartition(".")[0] for name in self._helpers if "." in name}
+
+    def drop(self, editor: Editor) -> None:
+        module = editor.module
+        now = _reads(module)
+        less_read = set(self._original.words if not now else _reads(self._original) - now)
+        helpers = [s for s in all_scopes(module)[1:] if self._is_dead_helper(s, now)]
+        for scope in helpers:
+            if isinstance(scope.node, ast.stmt) and not set(helpers) & {
+                *list(scope.enclosing())[1:]
+            }:
+                editor.remove(scope.node)
+        if helpers or module.mentions("locals"):
+            return
+        for scope in all_scopes(module):
+            bindings = [b for name in sorted(less_read) for b in scope.body.bindings.get(name, ())]
+            aliases = [b for b in bindings if isinstance(b, ast.alias) and self._is_dead_import(b)]
+            for statement in dict.fromkeys(map(parent, aliases)):
+                assert isinstance(statement, ast.Import | ast.ImportFrom)
+                _drop_aliases(editor, statement, aliases)
+            for binding in bindings:
+                if isinstance(statement := parent(binding), ast.Assign) and self._is_dead(
+                    statement
+                ):
+                    editor.remove(statement)
+        for scope in all_scopes(module):
+            for name, bindings in scope.body.bindings.items():
+                statement = parent(bindings[0])
+                is_new = name not in self._original.words or name in less_read
+                if is_new and isinstance(statement, ast.Assign) and self._is_dead(statement):
+                    editor.remove(statement)
+
+    def _is_dead_helper(self, scope: Scope, reads: Counter[str]) -> bool:
+        if scope.qualified_name not in self._helpers or reads[scope.name]:
+            return False
+        if scope.is_class:
+            is_empty = not scope.body.bindings
+            return is_empty and not any(other.mentions(scope.name) for other in self._others)
+        is_free = scope.owner_class is None
+        return not any(
+            other.mentions(scope.name)
+            and (_reads(other)[scope.name] or (is_free and scope.name in other.scope.body.imported))
+            for other in self._others
+        )
+
+    def _is_exported(self, binding: ast.AST) -> bool:
+        scope, name = scope_of(binding), bound_name(binding)
+        if scope.outer is not None:
+            return scope.is_class or name in scope.body.outer_names
+        path = scope.module.source.path
+        if (
+            path.stem == "__init__"
+            or scope.module.mentions("__all__")
+            or scope.module.source.is_notebook
+        ):
+            return True
+        return any(
+            other.mentions(path.stem)
+            and other.mentions(name)
+            and (
+                other.attributes_named(name)
+                or name in other.scope.body.imported
+                or other.scope.body.star_imports
+            )
+            for other in self._others
+        )
+
+    def _is_dead_import(self, alias: ast.alias) -> bool:
+        return not all_loads(scope_of(alias), bound_name(alias)) and not self._is_exported(alias)
+
+    def _is_dead(self, statement: ast.Assign) -> bool:
+        calls = [node for node in ast.walk(statement.value) if isinstance(node, ast.Call)]
+        return all(last_name(call.func) in _PURE_CALLS for call in calls) and all(
+            isinstance(target, ast.Name)
+            and not target.id.isupper()
+            and not loads_of(target)
+            and not self._is_exported(target)
+            for target in statement.targets
+        )
+
+
+def _drop_aliases(
+    editor: Editor, statement: ast.Import | ast.ImportFrom, dead: list[ast.alias]
+) -> None:
+    kept = [alias for alias in statement.names if alias not in dead]
+    if not kept:
+        editor.remove(statement)
+        return
+    span = editor.module.span
+    for before, alias, after in zip(
+        [None, *statement.names], statement.names, [*statement.names[1:], None], strict=False
+    ):
+        if alias in dead and after and span(alias) < span(kept[-1]):
+            editor.substitute_span(span(alias)[0], span(after)[0], "")
+        elif alias in dead and before:
+            editor.substitute_span(span(before)[1], span(alias)[1], "")

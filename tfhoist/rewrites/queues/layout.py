@@ -1,0 +1,102 @@
+"""Blank lines, long lines and empty clauses, after code has moved."""
+
+from __future__ import annotations
+
+import ast
+import re
+from itertools import pairwise
+
+from tfhoist.analysis.scopes import Module, Scope
+from tfhoist.analysis.tree import block_of, parent
+from tfhoist.rewrites.editor import INDENT, Editor
+
+_NARROW, _WIDE = 79, 100
+_EMPTY_CLAUSE = re.compile(
+    r"^[ \t]*(else|finally)[ \t]*:[ \t]*\n(?:[ \t]*(?:#.*)?\n)*[ \t]*pass\b.*\n?", re.MULTILINE
+)
+_DEFINITION = re.compile(r"(def|class) |@")
+
+
+def whole_text(module: Module) -> str:
+    return module.source.spelling(0, len(module.source.text))
+
+
+def all_scopes(module: Module) -> list[Scope]:
+    found = [module.scope]
+    for scope in found:
+        found += scope.body.children
+    return found
+
+
+def taken(editor: Editor, statement: ast.stmt, is_first: bool) -> str:
+    """A statement to put elsewhere, with the blank line that stood above it."""
+    block, module = block_of(statement), editor.module
+    index = block.index(statement)
+    if is_first or not index:
+        return editor.take(statement)
+    gap = module.source.text[module.span(block[index - 1])[1] : module.span(statement)[0]]
+    return "\n" * bool(re.search(r"\n[ \t]*\n", gap)) + editor.take(statement)
+
+
+def wrapped(line: str, margin: int, module: Module) -> str:
+    """Break a new line after the bracket of its last call, if it is wider than the file's own."""
+    widest = max(map(len, module.source.text.split("\n")))
+    code = line.lstrip(INDENT)
+    nesting = line.removesuffix(code)
+    if margin + len(code) + 4 * len(nesting) <= min(max(widest, _NARROW), _WIDE):
+        return line
+    plain, depth = re.sub(r"'[^']*'|\"[^\"]*\"", lambda match: "_" * len(match[0]), code), 0
+    for index in reversed(range(len(plain))) if plain.endswith(")") else ():
+        depth += (plain[index] == ")") - (plain[index] == "(")
+        if not depth:
+            is_worth_it = len(plain) - index > 12
+            return (
+                f"{nesting}{code[: index + 1]}\n{nesting}{INDENT}{code[index + 1 :]}"
+                if is_worth_it
+                else line
+            )
+    return line
+
+
+def drop_empty_clauses(editor: Editor, original: Module) -> None:
+    """Take away one `else: pass` or `finally: pass`, unless the user writes such."""
+    module = editor.module
+    match = _EMPTY_CLAUSE.search(module.source.text)
+    if not match or _EMPTY_CLAUSE.search(original.source.text):
+        return
+    all_scopes(module)
+    for node in ast.walk(module.scope.node):
+        if isinstance(node, ast.Pass) and match.start() < module.span(node)[0] < match.end():
+            holder = parent(node)
+            if len(block_of(node)) > 1:
+                return
+            if isinstance(holder, ast.Try) and not holder.handlers:
+                body = [taken(editor, s, s is holder.body[0]) for s in holder.body]
+                editor.replace(holder, "\n".join(body))
+            else:
+                editor.substitute_span(match.start(), match.end(), "")
+
+
+def tidy_blank_lines(old: str, new: str) -> str:
+    """Between two lines that have only now become neighbours, keep the usual gap at most."""
+
+    def filled(text: str) -> list[tuple[int, str]]:
+        return [(index, line) for index, line in enumerate(text.split("\n")) if line.strip()]
+
+    gaps: dict[tuple[str, str], set[int]] = {}
+    for (first, above), (second, below) in pairwise(filled(old)):
+        gaps.setdefault((above.strip(), below.strip()), set()).add(second - first - 1)
+    lines, dropped = new.split("\n"), set[int]()
+    in_definition = False
+    for (first, above), (second, below) in pairwise(filled(new)):
+        if not above[0].isspace() and not above.startswith((")", "#")):
+            in_definition = bool(_DEFINITION.match(above))
+        known = gaps.get((above.strip(), below.strip()))
+        if known and second - first - 1 in known:
+            continue
+        following = next((line for line in lines[second:] if not line.startswith("#")), "")
+        is_wide = not below[0].isspace() and (in_definition or _DEFINITION.match(following))
+        usual = 0 if above.rstrip().endswith(":") else 2 if is_wide else 1
+        dropped.update(range(first + 1 + (max(known) if known else usual), second))
+    text = "\n".join(line for index, line in enumerate(lines) if index not in dropped)
+    return text.rstrip("\n") + old[len(old.rstrip("\n")) :] if new.endswith("\n\n") else text

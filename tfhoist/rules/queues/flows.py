@@ -1,0 +1,394 @@
+"""Examples on their way to a queue, and the function that their code becomes."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from tfhoist.analysis.pipelines.model import (
+    Entries,
+    Event,
+    Form,
+    Items,
+    Step,
+    Take,
+    Val,
+    What,
+    marks_of,
+    may_be_sparse,
+    takes_of,
+)
+from tfhoist.analysis.reaching import bound_name, reaching, reaching_before
+from tfhoist.analysis.scopes import scope_of
+from tfhoist.analysis.tree import (
+    ancestors,
+    end,
+    is_within,
+    loops_around,
+    names_in,
+    parent,
+    start,
+)
+from tfhoist.rules.model import Refusal, quoted
+from tfhoist.rules.queues.conversion import MANAGED_SESSIONS, Conversion
+from tfhoist.rules.queues.draft import Draft, inner_statements, is_transparent, words
+from tfhoist.rules.queues.legality import reads_of, site_in
+from tfhoist.rules.queues.plan import Definition
+
+SPARSE_ELEMENTS = (1, 9)
+_TABLES_IN_MAPS = (1, 15)
+
+
+@dataclass
+class Flow:
+    """A dataset in a variable, with the names under which the code knows one element."""
+
+    takes: frozenset[Take]
+    variable: str
+    parameters: list[str]
+    prologue: list[str] = field(default_factory=list)
+    bindings: list[ast.AST] = field(default_factory=list)
+    """The assignments that the parameters stand for."""
+    is_raw: bool = False
+    """Its elements are single records, as they were read."""
+
+
+def as_element(text: str, value: Val, conversion: Conversion, is_nested: bool = False) -> str:
+    """An expression for a value in the form that a dataset holds: lists become tuples."""
+    inner = list(value.children())
+    is_flat = all(item.form not in (Form.LIST, Form.OBJECT, Form.RECORD) for item in inner)
+    is_data = not any(item.form is Form.PYTHON and takes_of(item) for item in (value, *inner))
+    if not is_flat or not is_data or value.form in (Form.OBJECT, Form.RECORD, Form.PART):
+        raise Refusal(f"`{text}` is a structure that cannot pass through a dataset")
+    if value.form is Form.LIST and is_nested:
+        raise Refusal(f"`{text}` is a list inside a tuple, which cannot pass through a dataset")
+    listed = [put.tensors for put in conversion.pipeline.puts if put.tensors]
+    if value.form is Form.UNKNOWN and not any(value in given.children() for given in listed):
+        conversion.assumptions.append(f"`{text}` is a tensor or a dict, and no list")
+    is_list = value.form is Form.LIST and not (isinstance(value, Items) and value.is_tuple)
+    return f"tuple({text})" if is_list else text
+
+
+def parameters_for(named: list[tuple[str, Val]]) -> tuple[list[str], list[str]]:
+    """The parameters and first lines of a function that is given these variables again."""
+    lists = [name for name, value in named if value.form is Form.LIST]
+    star = "*" * (len(named) == 1 and bool(lists))
+    return [star + name for name, _ in named], [f"{name} = list({name})" for name in lists]
+
+
+class Mover:
+    """Picks the statements that work on single examples, and makes a function of them."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft, self._conversion = draft, draft.conversion
+        self._frame, self._program = draft.frame, draft.program
+        self.loose: list[Step] = []
+        """The steps so far that hold no part of the pipeline and have not moved."""
+
+    def select(
+        self,
+        flows: list[Flow],
+        at: Step,
+        result: str,
+        forced: Iterable[Step] = (),
+        is_after: bool = False,
+    ) -> list[Step]:
+        """The steps that the result needs, in order."""
+        takes = frozenset().union(*(flow.takes for flow in flows))
+        chosen = {step for step in self.loose if takes & step.touched} | set(forced)
+        count = -1
+        while count != len(chosen):
+            count = len(chosen)
+            wanted = [b for name in words(result) for b in self._sources(name, at, is_after)]
+            for load in (load for step in chosen for load in self._loads(step.statement)):
+                value = self._frame.values.get(load)
+                wanted += reaching(load).bindings if value and self._is_per_example(value) else ()
+            followers = [
+                use
+                for step in chosen
+                if takes & step.touched or self._holds_examples(step)
+                for binding in self._bindings(step.statement)
+                for use in self._program.calls.uses(binding)
+            ]
+            nodes = [*wanted, *followers]
+            chosen |= {s for s in self.loose if any(is_within(n, s.statement) for n in nodes)}
+        return self._with_later_prints(sorted(chosen, key=lambda step: start(step.statement)))
+
+    def discard(self, statement: ast.stmt) -> None:
+        """Drop a statement whose work the conversion makes needless."""
+        self._draft.drop(statement)
+        self.loose = [step for step in self.loose if step.statement is not statement]
+        self._conversion.checks.append(lambda: self._check_unused(self._bindings(statement)))
+
+    def _sources(self, name: str, at: Step, is_after: bool) -> frozenset[ast.AST]:
+        value = (at.after if is_after else at.before).get(name)
+        is_needed = value is not None and self._is_per_example(value)
+        return reaching_before(at.statement, name).bindings if is_needed else frozenset()
+
+    @staticmethod
+    def _is_per_example(value: Val) -> bool:
+        marks = marks_of(value) if value.form is not Form.OBJECT else ()
+        return any(mark.what in (What.TAKE, What.VOLATILE) for mark in marks)
+
+    def _holds_examples(self, step: Step) -> bool:
+        values = map(self._frame.values.get, self._bindings(step.statement))
+        return bool(takes_of(*values))
+
+    def _with_later_prints(self, chosen: list[Step]) -> list[Step]:
+        """Lines are printed in the same order, though some are now printed inside the function."""
+
+        def prints(step: Step) -> bool:
+            return any(event.name == "print" for event in step.events)
+
+        first = next((start(step.statement) for step in chosen if prints(step)), None)
+        later = [s for s in self.loose if first and start(s.statement) > first and prints(s)]
+        return sorted({*chosen, *later}, key=lambda step: start(step.statement))
+
+    def _loads(self, statement: ast.stmt) -> list[ast.Name]:
+        scope = self._draft.scope
+        for child in scope.body.children:
+            _ = child.body  # Index the lambdas, so that their names know their scope.
+        found = [
+            name
+            for name in names_in(statement)
+            if isinstance(name.ctx, ast.Load)
+            or isinstance(name.__dict__.get("parent"), ast.AugAssign)
+        ]
+        return [n for n in found if "scope" in n.__dict__ and scope_of(n).owner_of(n.id) is scope]
+
+    def _bindings(self, statement: ast.stmt) -> list[ast.AST]:
+        first, last = start(statement), end(statement)
+        every = self._draft.scope.body.bindings.values()
+        return [b for group in every for b in group if first <= start(b) and end(b) <= last]
+
+    def function(
+        self,
+        flows: list[Flow],
+        steps: list[Step],
+        at: Step,
+        result: str,
+        epilogue: Sequence[str] = (),
+        is_after: bool = False,
+    ) -> tuple[str, Definition | None]:
+        """What to map, with its definition. The name is empty if the elements stay as they are."""
+        parameters, prologue = self._signature(flows)
+        self._move(flows, steps, at, is_after)
+        body: list[str | ast.stmt] = [*self._regrouped(steps), *epilogue]
+        plain = ", ".join(parameters)
+        if not body and result in (plain, f"tuple({plain[1:]})" * plain.startswith("*")):
+            if len(flows) == 1 or not prologue:
+                return "", None
+        if shortcut := self._shortcut(body, result):
+            body, result = body[:-1], shortcut
+            callee, _, given = shortcut.partition("(")
+            if (
+                not body
+                and not prologue
+                and given == f"{plain})"
+                and callee.replace(".", "").isidentifier()
+            ):
+                if callee.partition(".")[0] not in parameters:
+                    return callee, None
+        defaults = self._shadowed(flows, steps, parameters)
+        wishes = ("parse_record",) if flows[0].is_raw else ()
+        name = self._draft.function_name(
+            at.statement, *wishes, "prepare_example", f"prepare_{flows[0].variable}"
+        )
+        pieces = (*prologue, *body, f"return {result}")
+        listed = [parameter.rstrip(",") for parameter in parameters]
+        return name, Definition(name, ", ".join([*listed, *defaults]), pieces)
+
+    def _signature(self, flows: list[Flow]) -> tuple[list[str], list[str]]:
+        if len(flows) == 1:
+            return flows[0].parameters, flows[0].prologue
+        parameters, prologue = [], []
+        for flow in flows:
+            if len(flow.parameters) == 1 and not flow.parameters[0].endswith(","):
+                parameters.append(flow.parameters[0].lstrip("*"))
+            else:
+                parameters.append(self._draft.local("parts", "other_parts", busy=parameters))
+                prologue.append(f"{', '.join(flow.parameters)} = {parameters[-1]}")
+            prologue += flow.prologue
+        if len(set(parameters)) < len(parameters):
+            raise Refusal(f"`{parameters[0]}` names the records of two readers")
+        return parameters, prologue
+
+    def _shortcut(self, body: list[str | ast.stmt], result: str) -> str | None:
+        """The value of the last statement, if it only assigns what is returned."""
+        last = body[-1] if body else None
+        if (
+            not isinstance(last, ast.Assign)
+            or len(last.targets) > 1
+            or last.lineno != last.end_lineno
+        ):
+            return None
+        source = self._draft.scope.module.source
+        first = self._draft.scope.module.span(last)[0]
+        above = source.text[:first].rstrip(" \t").rpartition("\n")[0].rpartition("\n")[2]
+        if "#" in source.line_text(first) or above.lstrip().startswith("#"):
+            return None
+        value = self._frame.values[last.value]
+        is_same = self._draft.code(last.targets[0]).strip("()[]") == result
+        is_plain = value.form in (Form.TENSOR, Form.DICT) or (
+            value.form is Form.LIST and "," in result
+        )
+        is_split = isinstance(last.targets[0], ast.Tuple | ast.List)
+        is_whole = is_split == (value.form is Form.LIST)
+        return self._draft.code(last.value) if is_same and is_plain and is_whole else None
+
+    def _regrouped(self, steps: list[Step]) -> list[ast.stmt]:
+        """The statements, with each `with` whose whole block is among them in its place."""
+        statements = [step.statement for step in steps]
+        for statement in list(statements):
+            while statement in statements and is_transparent(above := parent(statement)):
+                inner = inner_statements(above)
+                if not set(inner) <= set(statements):
+                    break
+                assert isinstance(above, ast.stmt)
+                index = statements.index(inner[0])
+                statements[index : index + len(inner)] = [statement := above]
+        return statements
+
+    def _move(self, flows: list[Flow], steps: list[Step], at: Step, is_after: bool) -> None:
+        draft, statements = self._draft, [step.statement for step in steps]
+        takes = frozenset().union(*(flow.takes for flow in flows))
+        bindings = [binding for flow in flows for binding in flow.bindings]
+        for step in steps:
+            self._check_movable(step, statements, at, is_after)
+            self.check_effects(step.events, steps)
+            self._conversion.mapped.add(step)
+            own = self._bindings(step.statement)
+            uses = [use for binding in own for use in self._program.calls.uses(binding)]
+            homes = [*statements, at.statement]
+            is_shared = any(not any(is_within(use, home) for home in homes) for use in uses)
+            # A random op that the rest of the program uses too is built in both places.
+            if is_shared and not takes & step.touched and not self._holds_examples(step):
+                continue
+            draft.drop(step.statement)
+            self.loose = [other for other in self.loose if other is not step]
+            bindings += own
+        self._conversion.checks.append(lambda: self._check_unused(bindings))
+
+    def _check_movable(self, step: Step, moved: list[ast.stmt], at: Step, is_after: bool) -> None:
+        statement, body = step.statement, self._draft.scope.body
+        for jump in (*body.exits, *body.yields):
+            is_local = isinstance(jump, ast.Break | ast.Continue) and is_within(
+                loops_around(jump)[0], statement
+            )
+            if (
+                is_within(jump, statement)
+                and not is_local
+                and not isinstance(jump, ast.Raise | ast.Assert)
+            ):
+                raise Refusal(f"{quoted(jump)} stands among the code for single examples")
+        for _, above in ancestors(statement):
+            if (
+                isinstance(above, ast.With | ast.Try)
+                and not is_transparent(above)
+                and not is_within(at.statement, above)
+            ):
+                raise Refusal(f"{quoted(statement)} cannot leave the block that it stands in")
+        limit = end(at.statement) if is_after else start(at.statement)
+        for load in self._loads(statement):
+            for binding in body.bindings.get(load.id, ()):
+                is_between = end(statement) <= start(binding) < limit
+                if is_between and not any(is_within(binding, other) for other in moved):
+                    if not self._conversion.is_gone(binding):
+                        raise Refusal(f"`{load.id}` changes between the reading and the batching")
+
+    def _check_unused(self, bindings: list[ast.AST]) -> None:
+        for binding in bindings:
+            for use in self._program.calls.uses(binding):
+                if not self._conversion.is_gone(use) and bound_name(binding) != "_":
+                    raise Refusal(
+                        f"`{bound_name(binding)}` is made for each example, "
+                        f"and is also used on line {start(use)[0]}"
+                    )
+
+    def _shadowed(self, flows: list[Flow], steps: list[Step], parameters: list[str]) -> list[str]:
+        """Defaults for the names that the function both reads from outside and assigns."""
+        own = [b for step in steps for b in self._bindings(step.statement)]
+        assigned = {bound_name(binding) for binding in own}
+        known = {
+            name
+            for flow in flows
+            for line in (*flow.parameters, *flow.prologue)
+            for name in words(line)
+        }
+        found = set()
+        for load in (load for step in steps for load in self._loads(step.statement)):
+            outer = [b for b in reaching(load).bindings if b not in own]
+            value = self._frame.values.get(load)
+            if (
+                load.id in known
+                and value
+                and not takes_of(value)
+                and outer
+                and not self._conversion.is_gone(load)
+            ):
+                raise Refusal(f"`{load.id}` names both an example and something else")
+            if load.id in assigned - known and any(not self._conversion.is_gone(b) for b in outer):
+                found.add(load.id)
+        if found and parameters[0].startswith("*"):
+            raise Refusal(f"`{min(found)}` is assigned both outside and for each example")
+        return [f"{name}={name}" for name in sorted(found)]
+
+    def check_effects(self, events: Iterable[Event], steps: list[Step]) -> None:
+        conversion = self._conversion
+        for event in events:
+            code = quoted(event.node)
+            if event.what is What.RUN:
+                raise Refusal(f"{code} runs single examples, which a batch also takes")
+            if event.what is What.VARIABLE and event.name == "new":
+                raise Refusal(f"{code} creates a Variable in the code for single examples")
+            if event.what is What.TABLE and conversion.target < _TABLES_IN_MAPS:
+                raise Refusal(f"{code} creates a table in the code for single examples")
+            if event.what is What.SUMMARY and conversion.uses_word(
+                "merge_all", "merge_all_summaries", "SUMMARIES", *MANAGED_SESSIONS
+            ):
+                conversion.assumptions.append(
+                    f"{code}, a summary of single examples, is not needed"
+                )
+            elif event.what is What.COLLECTS:
+                conversion.assumptions.append(f"nothing reads what {code} collects")
+            elif event.what is What.UNSEEN_CALL:
+                conversion.assumptions.append(f"{code} creates no Variable, table or summary")
+            elif event.what is What.STORE and takes_of_marks(event):
+                conversion.checks.append(self._store_check(event, steps))
+
+    def _store_check(self, store: Event, steps: list[Step]) -> Callable[[], None]:
+        def check() -> None:
+            holder, conversion = store.args.get("holder"), self._conversion
+            made_in = holder.frame if holder else None
+            if holder and holder.node and made_in:
+                origin = Event(What.STORE, holder.node, Step(ast.Pass(), made_in, None, (), {}))
+                is_inner = self._frame in made_in.lineage() and any(
+                    is_within(site_in(self._frame, origin), step.statement) for step in steps
+                )
+                if is_inner and isinstance(holder, Entries | Items):
+                    return
+            inner = {
+                frame.scope
+                for frame in conversion.pipeline.walker.frames
+                if frame.caller and not conversion.mapped.isdisjoint(frame.caller.enclosing())
+            }
+            reads = reads_of(self._program, store.node)
+            is_seen = isinstance(store.node, ast.Attribute | ast.Name)
+            for read in reads if is_seen else [store.node]:
+                if not conversion.is_gone(read) and scope_of(read) not in inner:
+                    raise Refusal(
+                        f"{quoted(store.node)} holds a single example, and is also used in "
+                        f"`{scope_of(read).qualified_name}`"
+                    )
+
+        return check
+
+    def check_sparse(self, value: Val) -> None:
+        if self._conversion.target < SPARSE_ELEMENTS and may_be_sparse(value):
+            release = "{}.{}".format(*self._conversion.target)
+            raise Refusal(f"on TensorFlow {release} no SparseTensor can leave a `map`")
+
+
+def takes_of_marks(event: Event) -> frozenset[Take]:
+    return frozenset(mark for mark in event.about if isinstance(mark, Take))
