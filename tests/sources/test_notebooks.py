@@ -28,12 +28,17 @@ def cells_of(source):
         ("%matplotlib inline\nx = 1", "_()\nx = 1"),
         ("!echo it's (\nx = 1", "_()\nx = 1"),
         ("!pip install a \\\n  b\nx = 1", "_()\nx = 1"),
-        ("for a in b:\n    !rm {a}", "for a in b:\n    _()"),
+        ("for a in b:\n    !rm {a}", "for a in b:\n    _(a)"),
         ("files = !ls", "files = _()"),
         ("a, b = %sx ls", "a, b = _()"),
         ("tf.add?", "_()"),
         ("pip install tensorflow", "_()"),
-        ("%time y = f(x)", "0\ny = f(x)"),
+        ("%time y = f(x)", "y = f(x)"),
+        ("  if a:\n    %time  y = 1\n    z = 2", "if a:\n y = 1\n z = 2"),
+        ("!cp $a {b.path} c", "_(a, b)"),
+        ("%timeit sess.run(y) if a else 0", "_(sess, y, a)"),
+        ("%%timeit\nf(y)", "_(f, y)"),
+        ("%%bash -s $a\necho $b", "_(a)"),
         ("%%time\nx = 1", "x = 1"),
         ("#@title Set up\n%%capture\nx = 1", "x = 1"),
         ("%%bash\nfor f in *; do", ""),
@@ -45,7 +50,10 @@ def cells_of(source):
     ],
 )
 def test_magics_and_shell_lines_are_read_as_ipython_reads_them(cell, meaning):
-    assert ast.dump(read(cell).parse()) == ast.dump(ast.parse(meaning))
+    source = read(cell, "last")
+
+    assert ast.dump(source.parse()) == ast.dump(ast.parse(f"{meaning}\nlast"))
+    assert source.line_text(source.text.rindex("last")) == "last"
 
 
 def test_a_place_names_the_cell_and_the_line_within_it():
@@ -135,6 +143,16 @@ def test_an_edit_across_cells_is_refused():
 
     with pytest.raises(FileError, match="spans two cells"):
         source.edited([replacing(source, "a\n\nb", "c")])
+
+
+@pytest.mark.parametrize(
+    ("cell", "new"), [("!echo {old}", "new"), ("%%timeit\nold", "new"), ("%time f(old)", "\nnew")]
+)
+def test_an_edit_that_would_harm_a_magic_is_refused(cell, new):
+    source = read(cell)
+
+    with pytest.raises(FileError, match=r"would (change a magic|break it)"):
+        source.edited([replacing(source, "old", new)])
 
 
 def test_an_empty_file_is_an_empty_notebook():

@@ -10,6 +10,8 @@ from support import grammar
 
 MAX_DEPTH = 3
 MAX_STATEMENTS = 7
+# Hypothesis follows each new program with a few near copies, which would find the same fault.
+STRIDE = 6
 BLOCK_HOLE = re.compile(r"^( *)<(block|loop|user)>$")
 # Holes of one name that end in a colon get the same text throughout a template.
 HOLE = re.compile(r"<(\w+)(:?)>")
@@ -195,7 +197,7 @@ def generate(count, random_seed):
     @seed(random_seed)
     @settings(
         # Different choices can spell the same program, so ask for more.
-        max_examples=2 * count + 10,
+        max_examples=(STRIDE + 2) * count + 10,
         phases=[Phase.generate],
         database=None,
         deadline=None,
@@ -206,4 +208,5 @@ def generate(count, random_seed):
         found.setdefault(tuple(files.values()), files)
 
     collect()
-    return list(found.values())[-count:]  # Hypothesis starts with the plainest.
+    # Hypothesis starts with the plainest.
+    return list(found.values())[::-STRIDE][:count]

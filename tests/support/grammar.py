@@ -179,7 +179,7 @@ LEAKS = [
     "sess.run(tf.variables_initializer([<variable>]))",
     "show(set_value(sess, <variable>, <vector>))",
     "copy_all(sess, [<variable>], [b])",
-    "show(sess.run(tf.square(<anything>)))",
+    "show(sess.run(tf.expand_dims(<anything>, 0)))",
     "show(sess.run(tf.constant(<anything>) * 3))",
     "show(total(sess, <anything>))",
     "show(sess.run(<operand> + tf.random_uniform([3], seed=7), <feed>))",

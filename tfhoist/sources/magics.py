@@ -1,26 +1,30 @@
 """IPython's additions to Python, masked with text of the same length.
 
-!ls data              _(     )           a call of something unknown
-files = %sx ls        files = _(   )
-tf.add?               _(    )
-%time y = f(x)        00000;y = f(x)     the timed statement stays in view
+    !ls {folder}          _(folder   )       a call of something unknown, with the names it reads
+    files = %sx ls        files = _(   )
+    tf.add?               _(    )
+    %time y = f(x)             \fy = f(x)    the timed statement, as if it stood alone
+
+A form feed resets Python's column, so what stands before it on a line is no indent.
 """
 
 from __future__ import annotations
 
+import keyword
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from tfhoist.sources.edits import Edit, blanked, spliced
 from tfhoist.sources.lexer import logical_line
 
 _PYTHON_CELL_MAGICS = {"time", "capture", "prun"}
 # Colab lets comments such as `#@title` stand above a cell magic.
-_CELL_MAGIC = re.compile(r"(?:\s|#[^\r\n]*[\r\n])*%%(\w+)[^\r\n]*(?:\r\n|\r|\n)?")
+_CELL_MAGIC = re.compile(r"(?:\s|#[^\r\n]*[\r\n])*(%%(\w+))[^\r\n]*(?:\r\n|\r|\n)?")
 _REST = r"(?:[^\\\n]|\\\n?)*"
 _MAGIC = re.compile(
-    r"[ \t]*(?:"
-    r"(?P<timed>%time )(?= *(?!(?:for|while|if|with|try)\b)[\w(\[])"
+    r"[ \t\f]*(?:"
+    r"(?P<timed>%time +)(?=(?!(?:for|while|if|with|try)\b)[\w(\[])"
     rf"|(?P<line>(?:[!?]|%(?!%)){_REST}|[\w.*]+(?:\(\))?\?\??(?=[ \t]*$))"
     rf"|[\w.,()\[\] \t]+=[ \t]*(?P<value>(?:!|%(?=\w)){_REST})"
     r")",
@@ -31,57 +35,106 @@ _AUTOMAGIC = re.compile(
     r"\s*((?:cat|cd|conda|cp|env|history|ll|load_ext|ls|matplotlib|mkdir|mv|pip|pylab|reset|rm"
     r"|rmdir|run|timeit|who|whos)[ \t]+(?![ \t=(,#]|[-+*/]=)[^\n]+|ls|pwd|whos)\s*"
 )
+_RUNS_PYTHON = re.compile(r"%*(?:time|timeit|debug|memit|[lm]?prun|store)\b")
+_INTERPOLATION = re.compile(r"\{[^{}]*\}|\$\w+")
+_NAME = re.compile(r"(?<![\w.])[^\W\d]\w*")
 _FIRST_INDENT = re.compile(r"^([ \t]*)[^\s#]", re.MULTILINE)
 
 
+class _Magic(NamedTuple):
+    start: int
+    end: int
+    margin: str | None = None
+    """For `%time`, which hides nothing: the indent of its line."""
+
+
 def python_start(cell: str) -> int | None:
-    """Where a cell's Python starts: after `%%time`, and nowhere after `%%bash`."""
+    """Where a cell's Python starts: after `%%time`, and nowhere if it cannot matter."""
     match = _CELL_MAGIC.match(cell)
     if match is None:
         return 0
-    return match.end() if match[1] in _PYTHON_CELL_MAGICS else None
+    if match[2] in _PYTHON_CELL_MAGICS:
+        return match.end()
+    return 0 if _names_read(cell[match.start(1) :]) else None
 
 
 def masked(cell: str) -> str:
     """The cell as Python for the analysis, to which a magic's result is unknown."""
-    return _masked(cell, "_(", ")")
+    return _masked(cell, "_(", ")", shows_names=True)
 
 
 def runnable(cell: str) -> str:
     """The cell as Python in which each magic does nothing and gives an empty list."""
-    return _masked(cell, "[", "]")
+    return _masked(cell, "[", "]", shows_names=False)
 
 
-def _masked(cell: str, opening: str, closing: str) -> str:
+def hidden(cell: str) -> list[str]:
+    """The text of each magic that the analysis cannot see into."""
+    return [cell[start:end] for start, end, margin in _magics(cell) if margin is None]
+
+
+def _masked(cell: str, opening: str, closing: str, shows_names: bool) -> str:
+    cell = _dedented(cell)
     edits = []
-    for kind, start, end in _magics(cell):
+    for start, end, margin in _magics(cell):
         room = end - start - len(opening + closing)
-        if kind == "timed":
-            text = "00000;"
+        if margin is not None:
+            text = ("\f" + margin).rjust(end - start)
         elif room < 0:
             text = "0" * (end - start)
         else:
-            text = opening + blanked(cell[start + len(opening) :][:room]) + closing
+            inside = blanked(cell[start + len(opening) : end - len(closing)])
+            names = _names_read(cell[start:end]) if shows_names else []
+            text = opening + _filled(inside, names) + closing
         edits.append(Edit(start, end, text))
-    return _dedented(spliced(cell, edits))
+    return spliced(cell, edits)
 
 
-def _magics(cell: str) -> Sequence[tuple[str, int, int]]:
+def _names_read(magic: str) -> list[str]:
+    if runner := _RUNS_PYTHON.match(magic):
+        code = magic[runner.end() :]
+    else:
+        # Of a cell magic, only the first line is interpolated.
+        line = magic.partition("\n")[0] if magic.startswith("%%") else magic
+        code = " ".join(_INTERPOLATION.findall(line))
+    names = dict.fromkeys(_NAME.findall(code))
+    return [name for name in names if name.isidentifier() and not keyword.iskeyword(name)]
+
+
+def _filled(blank: str, names: list[str]) -> str:
+    """Write the names into the blank lines, each where it first fits."""
+    for name in names:
+        blank = blank.replace(" " * (len(name) + 1), f"{name},", 1)
+    return blank
+
+
+def _magics(cell: str) -> Iterator[_Magic]:
+    if match := _CELL_MAGIC.match(cell):
+        yield _Magic(match.start(1), len(cell.rstrip()))
+        return
     if match := _AUTOMAGIC.fullmatch(cell):
-        return [("line", *match.span(1))]
-    found = []
+        yield _Magic(*match.span(1))
+        return
     start = 0
     while start < len(cell):
         if (match := _MAGIC.match(cell, start)) and match.lastgroup:
-            kind = match.lastgroup
-            found.append((kind, match.start(kind), match.start(kind) + len(match[kind].rstrip())))
-            start = match.end()
+            first, last = match.span(match.lastgroup)
+            if match.lastgroup != "timed":
+                yield _Magic(first, first + len(cell[first:last].rstrip()))
+            elif _is_one_line(cell, last):
+                yield _Magic(start, last, cell[start:first])
+            start = last
         _, start = logical_line(cell, start)
-    return found
+
+
+def _is_one_line(cell: str, start: int) -> bool:
+    """An open bracket does not continue a magic's line."""
+    code = cell[start : logical_line(cell, start)[1]]
+    return "\n" not in code.replace("\\\n", "").rstrip()
 
 
 def _dedented(cell: str) -> str:
-    """IPython drops an indent that the whole cell has. A form feed resets Python's column."""
+    """IPython drops an indent that the whole cell has."""
     first = _FIRST_INDENT.search(cell)
     if first is None or not first[1]:
         return cell

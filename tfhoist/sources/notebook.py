@@ -85,7 +85,13 @@ class Notebook:
             start, end = (min(max(at - cell.start, 0), size) for at in (edit.start, edit.end))
             by_cell.setdefault(cell, []).append(Edit(start, end, edit.text))
         texts = {cell.address: _edited_cell(cell, inside) for cell, inside in by_cell.items()}
-        return self._bom + with_new_texts(self._json, texts).encode("utf-8", "backslashreplace")
+        data = self._bom + with_new_texts(self._json, texts).encode("utf-8", "backslashreplace")
+        if Notebook(data)._hidden() != self._hidden():
+            raise Refusal("an edit would change a magic or a shell line")
+        return data
+
+    def _hidden(self) -> list[str]:
+        return [magic for cell in self._cells for magic in magics.hidden(cell.code)]
 
     def _cell_of(self, edit: Edit) -> _Cell:
         if not self._cells:
