@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 # A value that goes to more places than this is given up on.
 _MAX_CARRIERS = 400
+_MAX_READS = 40
+_TAKING_FUNCTIONS = (ast.Call, ast.keyword, ast.Assign, ast.Return, ast.IfExp, ast.BoolOp)
 
 
 def in_source_order(calls: Iterable[Call]) -> list[Call]:
@@ -37,6 +39,19 @@ class Calls:
         self._program = program
         self._ask = program.solver.ask
         self._reads: dict[tuple[Module, str], list[ast.Attribute]] = {}
+        self._methods: dict[Scope, tuple[list[ast.Attribute], list[ast.Attribute]]] = {}
+        self._capped: set[Scope] = set()
+
+    def leading_to(self, nodes: Iterable[ast.AST]) -> dict[Scope, list[ast.AST]]:
+        """For each scope from which one of the nodes can be reached, the places that lead there."""
+        found: dict[Scope, list[ast.AST]] = {}
+        pending = list(nodes)
+        for node in pending:
+            scope = scope_of(node)
+            if scope not in found and scope.is_function:
+                pending += [call.site for call in in_source_order(self.callers(scope))]
+            found.setdefault(scope, []).append(node)
+        return found
 
     def callees(self, site: ast.AST) -> frozenset[Call]:
         """The project's functions that a call, or the read of a property, may enter."""
@@ -82,16 +97,10 @@ class Calls:
         if cls is None:
             return self.carriers(self.uses(function.node))
         if function.name not in ("__init__", "__call__"):
-            reads = self.attribute_reads(function.module, function.name)
-            if is_property(function):
-                return reads
-            called = [read for read in reads if getattr(parent(read), "func", None) is read]
-            passed = [
-                read
-                for read in set(reads).difference(called)
-                if any(value.ref is function for value in self._program.values.of(read))
-            ]
-            return [*called, *self.carriers(passed)]
+            called, passed = self._method_reads(function)
+            values = self._program.values
+            known = [read for read in passed if any(v.ref is function for v in values.of(read))]
+            return [*called, *self.carriers(known)]
         family = self._program.classes.family(cls)
         named = self.carriers([use for member in family for use in self.uses(member.node)])
         methods = [child for member in family for child in member.body.children]
@@ -101,6 +110,27 @@ class Calls:
         made = [parent(node) for node in named if getattr(parent(node), "func", None) is node]
         selves = [name for method in methods for name in method.body.loads.get("self", ())]
         return [*self.carriers(made), *explicit, *selves]
+
+    def _method_reads(self, method: Scope) -> tuple[list[ast.Attribute], list[ast.Attribute]]:
+        """The attributes of this name that are called, and those that are handed on."""
+        if method not in self._methods:
+            reads = self.attribute_reads(method.module, method.name)
+            if not is_property(method):
+                reads = [r for r in reads if isinstance(parent(r), _TAKING_FUNCTIONS)]
+            if len(reads) > _MAX_READS:
+                self._capped.add(method)
+                name = method.owner_class.name if method.owner_class else ""
+                reads = [read for read in reads if scope_of(read).module.mentions(name)][
+                    :_MAX_READS
+                ]
+            is_read = is_property(method)
+            called = [r for r in reads if is_read or getattr(parent(r), "func", None) is r]
+            self._methods[method] = called, [read for read in reads if read not in called]
+        return self._methods[method]
+
+    def has_unseen_callers(self, function: Scope) -> bool:
+        """Whether its name is so common that only the calls near its class were looked at."""
+        return function in self._capped
 
     def attribute_reads(self, module: Module, name: str) -> list[ast.Attribute]:
         if (module, name) not in self._reads:

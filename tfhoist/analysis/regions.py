@@ -244,7 +244,9 @@ def wraps_data(build: Build) -> bool:
 def regions_in(program: Program, scope: Scope) -> list[Region]:
     """The regions of a running scope that repeat."""
     repetition = program.repetition
-    finder = Units(program, scope)
+    is_called_again = repetition.is_called_in_loop(scope)
+    operations = [n for n in scope.body.operations if is_called_again or repetition.level(n)]
+    finder = Units(program, scope, operations)
     found = {finder.around(build) for build in finder.builds if not is_built_once(build)}
     units = [u for u in found if not any(above in found for _, above in ancestors(u))]
     levels = defaultdict(list)

@@ -14,14 +14,13 @@ from tfhoist.analysis.calls import in_source_order
 from tfhoist.analysis.dependence import depends_on_pass, is_short
 from tfhoist.analysis.guards import is_built_once, is_cached, runs_once_in
 from tfhoist.analysis.runs import Run
-from tfhoist.analysis.scopes import Scope, scope_of
-from tfhoist.analysis.summaries import Extent
+from tfhoist.analysis.scopes import Scope, opened_by, scope_of
 from tfhoist.analysis.tree import (
+    Function,
     Loop,
     ancestors,
     argument,
     arguments,
-    is_within,
     last_name,
     loops_around,
     parent,
@@ -36,6 +35,10 @@ if TYPE_CHECKING:
 _RUNNING = {s.name.partition(".")[2] for s in METHODS if s.effect is Effect.RUN} - {"__call__"}
 _RUNNING |= {"get_value", "set_value", "batch_get_value", "batch_set_value"}
 _SESSION_CALLS = frozenset({"run", "eval", "save", "restore", "load", "partial_run"})
+_OPENING_SESSIONS = (
+    *("Session", "InteractiveSession", "MonitoredSession", "MonitoredTrainingSession"),
+    *("SingularMonitoredSession", "managed_session", "get_session"),
+)
 _TEST_CLASS = re.compile(r"TestCase|Test$|Benchmark$")
 _MAKING_CALLABLES = ("function", "make_callable")
 
@@ -71,22 +74,12 @@ class Repetition:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._causes: dict[tuple[Scope, tuple[Run, ...], bool], Cause | None] = {}
+        self._ways: dict[tuple[str, ...], dict[Scope, list[ast.AST]]] = {}
 
     @cached_property
     def running(self) -> dict[Scope, list[ast.AST]]:
         """For each scope that runs a session, the runs and the calls that lead to one."""
-        found: dict[Scope, list[ast.AST]] = defaultdict(list)
-        for run in self._all_runs():
-            found[scope_of(run.call)].append(run.call)
-        pending = list(found)
-        for function in pending:
-            callers = self._program.calls.callers(function) if function.is_function else ()
-            for call in in_source_order(callers):
-                caller = scope_of(call.site)
-                if caller not in found:
-                    pending.append(caller)
-                found[caller].append(call.site)
-        return dict(found)
+        return self._program.calls.leading_to(run.call for run in self._all_runs())
 
     def _all_runs(self) -> Iterator[Run]:
         program = self._program
@@ -94,6 +87,8 @@ class Repetition:
         has_keras = any("keras" in module.source.text for module in modules)
         for module in modules:
             for scope in module.scopes_matching(_MAY_RUN_KERAS if has_keras else _MAY_RUN):
+                if self._is_test(scope):
+                    continue
                 calls = self._candidates(scope, _RUNNING if has_keras else _SESSION_CALLS)
                 yield from filter(None, map(program.runs.at, calls))
 
@@ -110,7 +105,12 @@ class Repetition:
         return function in self.running
 
     def runs_within(self, node: ast.AST) -> bool:
-        return any(is_within(site, node) for site in self.running.get(scope_of(node), ()))
+        return node in self._around_runs
+
+    @cached_property
+    def _around_runs(self) -> set[ast.AST]:
+        sites = [site for sites in self.running.values() for site in sites]
+        return {node for site in sites for node, _ in ancestors(site)}
 
     def level(self, node: ast.AST) -> Loop | None:
         """The innermost loop around a node that runs a session."""
@@ -118,8 +118,29 @@ class Repetition:
 
     def may_repeat(self, scope: Scope) -> bool:
         """A cheap test that comes before any look at what a running scope builds."""
-        has_loop = any(map(loops_around, self.running[scope]))
-        return has_loop or self.cause_of_calls(scope, Subject()) is not None
+        return any(map(loops_around, self.running[scope])) or self.is_called_in_loop(scope)
+
+    def is_called_in_loop(self, scope: Scope) -> bool:
+        return scope in self._in_loops
+
+    @cached_property
+    def _in_loops(self) -> set[Scope]:
+        """The running functions that a loop or an entry point may reach."""
+        describe, callers = self._program.entry_points.describe, self._program.calls.callers
+        callees = defaultdict(list)
+        found = set()
+        for function in filter(lambda scope: scope.is_function, self.running):
+            sites = [call.site for call in callers(function)]
+            if describe(function) or any(map(loops_around, sites)):
+                found.add(function)
+            for site in sites:
+                callees[scope_of(site)].append(function)
+        pending = list(found)
+        for function in pending:
+            fresh = set(callees[function]) - found
+            found |= fresh
+            pending += fresh
+        return found
 
     def cause(self, node: ast.AST, subject: Subject) -> Cause | None:
         loops, is_open = self.loops_on_one_graph(node, subject)
@@ -212,21 +233,33 @@ class Repetition:
 
     def _renews_graph(self, node: ast.AST, around: ast.AST, subject: Subject) -> bool:
         """Whether each pass of a loop, or each call of a function, has a graph of its own."""
-        module = scope_of(node).module
-        words = ("Graph", "reset_default_graph", "clear_session", "Process", "Pool")
-        if not self._program.project.uses_word(module, *words):
-            return False
-        extent = self._program.summaries.extent(around)
-        names = {action.symbol.name for _, action in extent.actions if action.symbol}
-        if "keras.backend.clear_session" in names:
+        if _leads(self._leading("clear_session"), around):
             return True
-        if subject.is_eager or not names & {"Graph", "reset_default_graph"}:
+        if subject.is_eager or not _leads(self._leading("Graph", "reset_default_graph"), around):
             return False
-        if any(graph and extent.holds(graph) for graph in self._graphs_around(node)):
+        leading_to = self._program.calls.leading_to
+        if _leads(leading_to(filter(None, self._graphs_around(node))), around):
             return True
         if sessions := list(self._sessions(subject.runs)):
-            return any(map(extent.holds, sessions))
-        return _opens_session(extent)
+            return _leads(leading_to(sessions), around)
+        is_keras = all(run.is_keras for run in subject.runs)
+        return is_keras or _leads(self._leading(*_OPENING_SESSIONS), around)
+
+    def _leading(self, *names: str) -> dict[Scope, list[ast.AST]]:
+        """The places that lead to a call of one of these names."""
+        if names not in self._ways:
+            pattern = re.compile(rf"(?:{'|'.join(names)})\(")
+            modules = self._program.project.modules.values()
+            self._ways[names] = self._program.calls.leading_to(
+                parent(node)
+                for module in modules
+                if any(name in module.source.text for name in names)
+                for scope in module.scopes_matching(pattern)
+                for name in names
+                for node in (*scope.body.attributes.get(name, ()), *scope.body.loads.get(name, ()))
+                if not self._is_test(scope)
+            )
+        return self._ways[names]
 
     def _sessions(self, runs: Iterable[Run]) -> Iterator[ast.AST]:
         """Where the sessions of these runs were made."""
@@ -239,8 +272,8 @@ class Repetition:
                         yield value.origin
 
 
-def _opens_session(extent: Extent) -> bool:
-    symbols = [action.symbol for _, action in extent.actions if action.symbol]
-    opens = any(symbol.result in (Kind.SESSION, Kind.MODEL) for symbol in symbols)
-    names = (last_name(node.func) for node in extent.operations if isinstance(node, ast.Call))
-    return opens or any("session" in name.lower() for name in names)
+def _leads(ways: dict[Scope, list[ast.AST]], around: ast.AST) -> bool:
+    """Whether one of the ways starts in a function, or in the passes of a loop."""
+    if isinstance(around, Function):
+        return opened_by(around) in ways
+    return any(around in loops_around(site) for site in ways.get(scope_of(around), ()))

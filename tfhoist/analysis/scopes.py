@@ -19,6 +19,8 @@ _OPERATIONS = (ast.Call, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript, ast
 _ASSIGNED = r"(?=\s*(?:[-+*/%&|^@<>]*=(?!=)|[,)\]:]|in\b))"
 _STORED_ATTRIBUTE = re.compile(rf"\.(\w+){_ASSIGNED}")
 _CLASS_HEADER = re.compile(r"class \w+\s*(\([^:]*):")
+# Turns all but the bytes of names into spaces, several times faster than a pattern finds them.
+_APART = bytes(b if b > 127 or chr(b).isalnum() or b == ord("_") else ord(" ") for b in range(256))
 _LEAF_FIELDS = frozenset({"ctx", "op", "ops"})
 
 
@@ -133,7 +135,9 @@ class Module:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return frozenset(re.findall(r"\w+", self.source.text))
+        return frozenset(
+            self.source.text.encode(errors="replace").translate(_APART).decode().split()
+        )
 
     def mentions(self, word: str) -> bool:
         return word in self.words

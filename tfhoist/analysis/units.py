@@ -58,10 +58,10 @@ def _called_name(node: ast.AST) -> str:
 
 
 class Units:
-    def __init__(self, program: Program, scope: Scope) -> None:
+    def __init__(self, program: Program, scope: Scope, operations: list[ast.AST]) -> None:
         self._program = program
         self._scope = scope
-        self.builds = dict.fromkeys(filter(program.summaries.builds, scope.body.operations))
+        self.builds = dict.fromkeys(filter(program.summaries.builds, operations))
         self._is_construction: dict[ast.AST, bool] = {}
 
     def around(self, build: ast.AST) -> ast.AST:

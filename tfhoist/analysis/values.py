@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from tfhoist import catalog
+from tfhoist.analysis.calls import in_source_order
 from tfhoist.analysis.classes import is_property
 from tfhoist.analysis.reaching import all_bindings, reaching
 from tfhoist.analysis.scopes import Module, Scope, opened_by, scope_of
@@ -26,6 +27,9 @@ from tfhoist.catalog.model import (
 if TYPE_CHECKING:
     from tfhoist.analysis.program import Program
 
+# A parameter with more callers than this is unknown, apart from what a few of them show.
+_MAX_CALLERS = 16
+_SAMPLED_CALLERS = 2
 _BUILTINS = {*dir(builtins), "xrange", "unicode", "long", "raw_input", "reduce"}
 _CONSTANTS = {
     type(None): Kind.NONE,
@@ -207,7 +211,11 @@ class ValueAnalysis:
         self._program.solver.unless_empty(
             Value(Kind.DATA, None, parameter) if is_served else unseen
         )
-        for call in self._program.calls.callers(function):
+        calls = self._program.calls.callers(function)
+        if len(calls) > _MAX_CALLERS or self._program.calls.has_unseen_callers(function):
+            yield unseen
+            calls = frozenset(in_source_order(calls)[:_SAMPLED_CALLERS])
+        for call in calls:
             given = call.argument_for(parameter)
             if given:
                 yield from self.of(given)
