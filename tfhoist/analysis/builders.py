@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from tfhoist.analysis.guards import is_built_once, is_cached
+from tfhoist.analysis.laziness import is_cached
 from tfhoist.analysis.scopes import Scope, code_of, comprehension_binding, scope_of
 from tfhoist.analysis.summaries import Extent
 from tfhoist.analysis.tree import argument, is_load, last_name, parent, receiver
@@ -81,7 +81,7 @@ class Builders:
             self._note_effect(store, builder)
 
     def _note_effect(self, node: ast.AST, builder: Builder) -> None:
-        if is_built_once(node):
+        if self._program.laziness.is_built_once(node):
             builder.is_lazy = True
         else:
             builder.effects.append(node)

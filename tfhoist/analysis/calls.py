@@ -7,9 +7,18 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from tfhoist.analysis.classes import is_property, is_self
-from tfhoist.analysis.reaching import bound_name, loads_of
+from tfhoist.analysis.reaching import bound_name, loads_of, reaching
 from tfhoist.analysis.scopes import Module, Scope, scope_of
-from tfhoist.analysis.tree import call_taking, is_load, last_name, parent, start
+from tfhoist.analysis.tree import (
+    Display,
+    call_taking,
+    is_load,
+    last_name,
+    names_in,
+    parent,
+    receiver,
+    start,
+)
 from tfhoist.analysis.value import Call
 from tfhoist.catalog.model import Kind
 
@@ -19,7 +28,7 @@ if TYPE_CHECKING:
 # A value that goes to more places than this is given up on.
 _MAX_CARRIERS = 400
 _MAX_READS = 40
-_TAKING_FUNCTIONS = (ast.Call, ast.keyword, ast.Assign, ast.Return, ast.IfExp, ast.BoolOp)
+_TAKING_FUNCTIONS = ast.Call | ast.keyword | ast.Assign | ast.Return | ast.IfExp | Display
 
 
 def in_source_order(calls: Iterable[Call]) -> list[Call]:
@@ -188,8 +197,17 @@ class Calls:
                 return [*self.reads_of(above.target), above]
             case ast.IfExp() if node is not above.test:
                 return [above]
-            case ast.BoolOp():
+            case ast.BoolOp() | ast.List() | ast.Tuple() | ast.Dict():
                 return [above]
+            case ast.Subscript() if node is above.value:
+                return [above]
+            case ast.For() | ast.comprehension() if node is above.iter:
+                return [
+                    use
+                    for name in names_in(above.target)
+                    if not is_load(name)
+                    for use in loads_of(name)
+                ]
             case ast.Return() | ast.Lambda() if scope_of(node).is_function:
                 return [call.site for call in self.callers(scope_of(node))]
         call = call_taking(node)
@@ -197,6 +215,14 @@ class Calls:
             return []
         if last_name(call.func) == "partial":
             return [call]
+        if last_name(call.func) == "append" and (holder := receiver(call)):
+            is_local = isinstance(holder, ast.Name)
+            stores = reaching(holder).bindings if isinstance(holder, ast.Name) else [holder]
+            return [
+                read
+                for store in stores
+                for read in (self.uses if is_local else self.reads_of)(store)
+            ]
         parameters = [callee.parameter_for(node) for callee in self.callees(call)]
         return [load for parameter in parameters if parameter for load in loads_of(parameter)]
 

@@ -17,9 +17,11 @@ from tfhoist.analysis.tree import (
     arguments,
     assigned_value,
     end,
+    is_load,
     is_within,
     last_name,
     loops_around,
+    parent,
     receiver,
     start,
 )
@@ -41,16 +43,23 @@ class Lifetime(Extent):
     """All that may run between two calls of a function: everything but the set-up."""
 
     def __init__(self, program: Program, function: Scope) -> None:
-        modules = program.project.dependants(function.module)
+        modules = set(program.project.dependants(function.module))
         running = [s for s in program.repetition.running if s.module in modules]
         own = [function.module.scope]
         for scope in own:
             own += scope.body.children
-        super().__init__(program, [], [*own, *running])
-        self.function = function
+        self._ways = program.calls.leading_to(c.site for c in program.calls.callers(function))
+        super().__init__(program, [], [*own, *running, *self._ways])
 
     def holds(self, node: ast.AST) -> bool:
-        return not self._program.changes.is_set_up(node)
+        scope = scope_of(node)
+        if scope.is_function:
+            is_store = isinstance(node, ast.Name | ast.Attribute)
+            is_foreign = is_store and not is_self(getattr(node, "value", node))
+            return is_foreign or not self._program.changes.is_set_up(node)
+        last = end((loops_around(node) or [node])[-1])
+        is_after_call = any(start(site) < last for site in self._ways.get(scope, ()))
+        return is_after_call or not self._program.changes.is_set_up(node)
 
 
 @dataclass(frozen=True)
@@ -166,11 +175,13 @@ class Changes:
         elif owner in question.inside or is_self(name):
             return
         else:
-            bindings = all_bindings(owner, name.id)
+            bindings = [*all_bindings(owner, name.id), *_hidden_bindings(owner, name.id)]
         is_local = isinstance(extent, Lifetime) and owner.is_function
         held = [b for b in bindings if b not in question.ignored and (is_local or extent.holds(b))]
-        if not held or scope_of(name) in question.inside and comprehension_binding(name):
+        if not held or (scope_of(name) in question.inside and comprehension_binding(name)):
             return
+        if hidden := set(held).intersection(_hidden_bindings(owner, name.id)):
+            yield Variation(name, min(hidden, key=start))
         sole = sole_binding(name) if question.follows and not reaching(name).is_open else None
         if sole and isinstance(sole, ast.alias | ast.FunctionDef):
             return
@@ -290,3 +301,19 @@ class Changes:
         subject = receiver(operation) or getattr(operation, "value", None)
         is_local = isinstance(subject, ast.Name) and scope.is_function and not scope.body.yields
         return is_own and is_local and not self._program.repetition.is_running(scope)
+
+
+def _hidden_bindings(owner: Scope, name: str) -> Iterator[ast.AST]:
+    """What may rebind a variable without naming it as a target of its own scope."""
+    module = owner.module
+    for word in ("exec", "globals") if owner.outer is None else ("exec",):
+        for scope in module.scopes_mentioning(word):
+            yield from (load for load in scope.body.loads.get(word, ()) if _may_rebind(load))
+    # In Python 2 a list comprehension has no scope of its own.
+    yield from owner.body.list_targets.get(name, ()) if module.source.is_python2 else ()
+
+
+def _may_rebind(builtin: ast.Name) -> bool:
+    above = parent(parent(builtin))
+    is_stored = isinstance(above, ast.Subscript) and not is_load(above)
+    return builtin.id == "exec" or is_stored or last_name(above) == "update"

@@ -7,12 +7,17 @@ import re
 from typing import TYPE_CHECKING
 
 from tfhoist.analysis.scopes import Scope, scope_of
+from tfhoist.analysis.tree import call_taking, last_name, parent
 
 if TYPE_CHECKING:
     from tfhoist.analysis.program import Program
 
 _CALLBACK = re.compile(r"on_(epoch|(train_|test_|predict_)?batch)_(begin|end)|(before|after)_run")
 _HANDLER = re.compile(r"do_(GET|POST|PUT)|on_(get|post|put|message)")
+_CALLBACK_KEYWORD = re.compile(r"on_(epoch|batch)_|(step_|loss_)?callback$")
+_DRIVER = re.compile(
+    r"map|apply|minimize|fmin\w*|\w+_minimize|optimize|LearningRateScheduler|add_url_rule"
+)
 _VERBS = frozenset({"get", "post", "put", "handle"})
 _ROUTES = _VERBS | {"route", "api_view", "csrf_exempt", "task"}
 _SERVICE = re.compile(
@@ -37,8 +42,28 @@ class EntryPoints:
             return "is called on each step or epoch"
         if _handles_requests(function):
             return "is called for each request"
+        if driver := self._driver(function):
+            return f"is called again and again by `{driver}`"
         if _is_service(function) and not self._program.calls.callers(function):
             return "is an entry point that its users call again and again"
+        return None
+
+    def _driver(self, function: Scope) -> str | None:
+        """The unseen function to which it is handed as a callback or an objective."""
+        for use in self._program.calls.references(function):
+            call, above = call_taking(use), parent(use)
+            name = last_name(call.func) if call else ""
+            is_callback = isinstance(above, ast.keyword) and _CALLBACK_KEYWORD.match(
+                above.arg or ""
+            )
+            if call and (is_callback or _DRIVER.fullmatch(name)):
+                is_graph_code = (
+                    isinstance(call.func, ast.Attribute)
+                    and name in ("map", "apply", "minimize")
+                    and (self._program.values.holds_graph_objects(call.func.value))
+                )
+                if not is_graph_code and not self._program.calls.callees(call):
+                    return name
         return None
 
     def takes_data(self, parameter: ast.arg) -> bool:

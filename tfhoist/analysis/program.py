@@ -11,6 +11,7 @@ from tfhoist.analysis.changes import Changes
 from tfhoist.analysis.classes import Classes
 from tfhoist.analysis.containers import Containers
 from tfhoist.analysis.entry_points import EntryPoints
+from tfhoist.analysis.laziness import Laziness
 from tfhoist.analysis.project import Project
 from tfhoist.analysis.release import Releases
 from tfhoist.analysis.repetition import Repetition
@@ -35,6 +36,7 @@ class Program:
         self.entry_points = EntryPoints(self)
         self.runs = Runs(self)
         self.actions = Actions(self)
+        self.laziness = Laziness(self)
         self.summaries = Summaries(self)
         self.repetition = Repetition(self)
         self.changes = Changes(self)

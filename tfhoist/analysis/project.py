@@ -12,8 +12,8 @@ from tfhoist.analysis.scopes import Module
 from tfhoist.catalog import PACKAGES
 
 _IMPORT = re.compile(
-    r"^[ \t]*(?:try:[ \t]*)?(?:from[ \t]+(\.*)[ \t]*([\w.]*)[ \t]+import[ \t]*"
-    r"(\([^)]*\)|(?:\\\n|[^\n#;])*)|import[ \t]+((?:\\\n|[^\n#;])*))",
+    r"(?:^|[;:\"])[ \t\f]*(?:from[ \t]+(\.*)[ \t]*([\w.]*)[ \t]+import[ \t]*(\([^)]*\)|[^\n#;]*)"
+    r"|import[ \t]+([^\n#;]*))",
     re.MULTILINE,
 )
 _IMPORTED_NAME = re.compile(r"#.*|([\w.]+)(?:\s+as\s+\w+)?")
@@ -25,7 +25,7 @@ Import = tuple[int, str]
 def imports_in(text: str) -> list[Import]:
     """What a text may import. It is read without parsing, so it may hold too much."""
     found = []
-    for dots, package, names, plain in _IMPORT.findall(text):
+    for dots, package, names, plain in _IMPORT.findall("\n".join(_import_lines(text))):
         listed = [name for name in _IMPORTED_NAME.findall(plain or names) if name]
         if plain:
             found += [(0, name) for name in listed]
@@ -33,6 +33,18 @@ def imports_in(text: str) -> list[Import]:
             prefix = f"{package}." if package else ""
             found += [(len(dots), package), *((len(dots), prefix + name) for name in listed)]
     return found
+
+
+def _import_lines(text: str) -> Iterator[str]:
+    """The lines with `import` in them, each with the bracket that it may open."""
+    text = text.replace("\\\n", " ")
+    found = text.find("import")
+    while found >= 0:
+        last = text.find("\n", found) % (len(text) + 1)
+        if text[found + 6 : last].lstrip().startswith("("):
+            last = max(last, text.find(")", found) + 1)
+        yield text[text.rfind("\n", 0, found) + 1 : last]
+        found = text.find("import", last)
 
 
 class Layout:

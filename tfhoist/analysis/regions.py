@@ -8,11 +8,10 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from tfhoist.analysis.guards import is_built_once
 from tfhoist.analysis.reaching import loads_of, reaching
 from tfhoist.analysis.repetition import Cause, Subject
 from tfhoist.analysis.runs import Uses
-from tfhoist.analysis.scopes import Scope, comprehension_binding, scope_of
+from tfhoist.analysis.scopes import Scope, comprehension_binding, operations_in, scope_of
 from tfhoist.analysis.summaries import Build
 from tfhoist.analysis.tree import (
     Display,
@@ -42,16 +41,21 @@ class Region:
         self.units = sorted(units, key=start)
         """Statements, and expressions whose statements stay where they are."""
         self.scope = scope_of(self.units[0])
+        self._members = set(self.units)
 
     def unit_of(self, node: ast.AST) -> ast.AST | None:
-        return next((unit for unit in self.units if is_within(node, unit)), None)
+        current: ast.AST | None = node
+        while current is not None and current not in self._members:
+            current = getattr(current, "parent", None)
+        return current
 
     @cached_property
     def sites(self) -> list[ast.AST]:
         """The calls and operators in the region's own code that build, inner ones first."""
         summaries = self.program.summaries
-        inside = {node for unit in self.units for node in ast.walk(unit)}
-        return [n for n in self.scope.body.operations if n in inside and summaries.builds(n)]
+        return [
+            node for unit in self.units for node in operations_in(unit) if summaries.builds(node)
+        ]
 
     @cached_property
     def functions(self) -> list[Scope]:
@@ -247,7 +251,9 @@ def regions_in(program: Program, scope: Scope) -> list[Region]:
     is_called_again = repetition.is_called_in_loop(scope)
     operations = [n for n in scope.body.operations if is_called_again or repetition.level(n)]
     finder = Units(program, scope, operations)
-    found = {finder.around(build) for build in finder.builds if not is_built_once(build)}
+    found = {
+        finder.around(build) for build in finder.builds if not program.laziness.is_built_once(build)
+    }
     units = [u for u in found if not any(above in found for _, above in ancestors(u))]
     levels = defaultdict(list)
     for unit in sorted(units, key=start):

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 
 from tfhoist.analysis.calls import in_source_order
 from tfhoist.analysis.dependence import depends_on_pass, is_short
-from tfhoist.analysis.guards import is_built_once, is_cached, runs_once_in
+from tfhoist.analysis.guards import runs_once_in
+from tfhoist.analysis.laziness import is_cached
 from tfhoist.analysis.runs import Run
 from tfhoist.analysis.scopes import Scope, opened_by, scope_of
 from tfhoist.analysis.tree import (
@@ -156,12 +157,15 @@ class Repetition:
         """
         found = []
         for loop in loops_around(node):
-            if is_built_once(node, loop) or self._renews_graph(node, loop, subject):
+            if self._program.laziness.is_built_once(node, loop) or self._renews_graph(
+                node, loop, subject
+            ):
                 return found, False
             found.append(loop)
         scope = scope_of(node)
         return found, scope.is_function and not (
-            is_built_once(node) or self._renews_graph(node, scope.node, subject)
+            self._program.laziness.is_built_once(node)
+            or self._renews_graph(node, scope.node, subject)
         )
 
     def repeats(self, node: ast.AST, loop: Loop, subject: Subject) -> bool:

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 
 from tfhoist.analysis.reaching import reaching
 from tfhoist.analysis.results import looks_like_run
-from tfhoist.analysis.scopes import scope_of
+from tfhoist.analysis.scopes import comprehension_binding, scope_of
 from tfhoist.analysis.tree import (
     Comprehension,
     Display,
+    Loop,
     argument,
     call_taking,
     is_load,
@@ -20,6 +21,8 @@ from tfhoist.analysis.tree import (
     last_name,
     parent,
     receiver,
+    start,
+    statement_of,
 )
 from tfhoist.catalog.model import CONTAINERS, FETCHABLE, Effect, Kind
 
@@ -57,6 +60,8 @@ class Uses:
     described: list[ast.AST] = field(default_factory=list)
     """Reads of a static shape or dtype."""
     escapes: list[ast.AST] = field(default_factory=list)
+    carried: list[ast.AST] = field(default_factory=list)
+    """Reads that may see a value from an earlier pass."""
 
     def __bool__(self) -> bool:
         return bool(self.runs or self.described or self.escapes)
@@ -138,6 +143,8 @@ class Runs:
         pending = list(reversed(sources))
         while pending:
             node = pending.pop()
+            if isinstance(lifetime, Loop) and _may_be_stale(node, lifetime):
+                found.carried.append(node)
             for following in self._next(node, lifetime, found):
                 if scope_of(following) is not scope_of(node):
                     found.escapes.append(following)
@@ -199,6 +206,17 @@ class Runs:
             found.escapes.append(holder)
             return []
         return [use for binding in bindings for use in self._program.calls.uses(binding)]
+
+
+def _may_be_stale(node: ast.AST, loop: Loop) -> bool:
+    if not isinstance(node, ast.Name) or comprehension_binding(node):
+        return False
+    bindings, is_open = reaching(node)
+    is_late = any(
+        start(binding) > start(node) or (statement_of(binding) is statement_of(node))
+        for binding in bindings
+    )
+    return is_open or is_late or not all(is_within(binding, loop) for binding in bindings)
 
 
 def _is_inert(node: ast.AST, above: ast.AST) -> bool:

@@ -11,7 +11,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from tfhoist.analysis.tree import Comprehension, Function, last_name, names_in
+from tfhoist.analysis.tree import (
+    Comprehension,
+    Function,
+    is_load,
+    last_name,
+    names_in,
+    own_nodes,
+    parent,
+    receiver,
+)
 from tfhoist.sources import Source
 
 _OPERATIONS = (ast.Call, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript, ast.AugAssign)
@@ -41,6 +50,8 @@ class Body:
     """Names declared `global` (True) or `nonlocal` (False)."""
     imported: dict[str, list[ast.alias]] = field(default_factory=dict)
     """Imports, by the name that the other module has for them."""
+    list_targets: dict[str, list[ast.Name]] = field(default_factory=dict)
+    """The variables of its list comprehensions."""
     star_imports: list[ast.ImportFrom] = field(default_factory=list)
     children: list[Scope] = field(default_factory=list)
 
@@ -224,6 +235,20 @@ def code_of(node: ast.AST) -> str:
     return scope_of(node).module.code(node)
 
 
+def operations_in(node: ast.AST) -> list[ast.AST]:
+    """Like `Body.operations`, for a part of a scope."""
+    return [
+        inner
+        for inner in own_nodes(node)
+        if isinstance(inner, _OPERATIONS)
+        or (
+            isinstance(inner, ast.Attribute)
+            and is_load(inner)
+            and receiver(parent(inner)) is not inner.value
+        )
+    ]
+
+
 def comprehension_binding(name: ast.AST) -> ast.Name | None:
     """The comprehension's own variable that this name means, if it is one."""
     return name.__dict__.get("clause_target")
@@ -310,6 +335,8 @@ class _Indexer:
             clause.__dict__.update(parent=node, scope=self.scope)
             self._visit(clause.iter, clause)
             stored = [name for name in names_in(clause.target) if isinstance(name.ctx, ast.Store)]
+            for name in stored if isinstance(node, ast.ListComp) else ():
+                self.body.list_targets.setdefault(name.id, []).append(name)
             self._targets.update({name.id: name for name in stored})
             for child in (clause.target, *clause.ifs):
                 self._visit(child, clause)

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import ast
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfhoist.analysis.actions import Action
 from tfhoist.analysis.calls import in_source_order
-from tfhoist.analysis.guards import is_built_once, is_cached
-from tfhoist.analysis.scopes import Scope, opened_by, scope_of
-from tfhoist.analysis.tree import Function, arguments, end, start
+from tfhoist.analysis.laziness import is_cached
+from tfhoist.analysis.scopes import Scope, opened_by, operations_in, scope_of
+from tfhoist.analysis.tree import Function, Position, arguments, end, is_load, own_nodes, start
 from tfhoist.catalog.model import Kind
 
 if TYPE_CHECKING:
@@ -35,21 +36,28 @@ class Extent:
         self.roots = roots
         self._whole = whole
 
+    @cached_property
+    def _stretches(self) -> list[tuple[Position, Position]]:
+        merged: list[tuple[Position, Position]] = []
+        for first, last in sorted((start(root), end(root)) for root in self.roots):
+            if merged and first <= merged[-1][1]:
+                first, earlier = merged.pop()
+                last = max(last, earlier)
+            merged.append((first, last))
+        return merged
+
     def holds_directly(self, node: ast.AST) -> bool:
-        return any(
-            scope_of(node) is scope_of(root)
-            and start(root) <= start(node)
-            and end(node) <= end(root)
-            for root in self.roots
-        )
+        if not self.roots or scope_of(node) is not scope_of(self.roots[0]):
+            return False
+        index = bisect_right(self._stretches, start(node), key=lambda stretch: stretch[0])
+        return index > 0 and end(node) <= self._stretches[index - 1][1]
 
     def holds(self, node: ast.AST) -> bool:
         return self.holds_directly(node) or scope_of(node) in self.functions
 
     @cached_property
     def own_operations(self) -> list[ast.AST]:
-        operations = scope_of(self.roots[0]).body.operations if self.roots else []
-        return [node for node in operations if self.holds_directly(node)]
+        return list(dict.fromkeys(node for root in self.roots for node in operations_in(root)))
 
     @cached_property
     def functions(self) -> dict[Scope, None]:
@@ -62,7 +70,7 @@ class Extent:
             found.update(
                 dict.fromkeys(s for s in scope.body.children if self.holds_directly(s.node))
             )
-            found.update(dict.fromkeys(self._generators(scope)))
+            found.update(dict.fromkeys(self._generators()))
         pending = list(found)
         for function in pending:
             fresh = [callee for callee in summaries.callees(function) if callee not in found]
@@ -70,11 +78,16 @@ class Extent:
             pending += fresh
         return found
 
-    def _generators(self, scope: Scope) -> Iterator[Scope]:
+    def _generators(self) -> Iterator[Scope]:
         """A generator that was made earlier runs whenever it is advanced."""
-        for name, loads in scope.body.loads.items():
-            use = next((load for load in loads if self.holds_directly(load)), None)
-            for value in self._program.values.of(use) if use and name != "self" else ():
+        names = {
+            name.id: name
+            for root in self.roots
+            for name in own_nodes(root)
+            if isinstance(name, ast.Name)
+        }
+        for use in filter(is_load, names.values()):
+            for value in self._program.values.of(use):
                 if value.kind is Kind.STREAM and isinstance(value.ref, Scope):
                     yield value.ref
 
@@ -181,5 +194,9 @@ class Summaries:
         repetition = self._program.repetition
         for node in function.body.operations:
             builds = self.builds(node)
-            if builds and not is_built_once(node) and not repetition.is_on_own_graph(node):
+            if (
+                builds
+                and not self._program.laziness.is_built_once(node)
+                and not repetition.is_on_own_graph(node)
+            ):
                 yield from builds

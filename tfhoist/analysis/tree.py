@@ -53,6 +53,14 @@ def block_of(statement: ast.AST) -> list[ast.stmt]:
     return next(block for block in reversed(blocks) if block and start(block[0]) <= position)
 
 
+def dominates(earlier: ast.AST, later: ast.AST) -> bool:
+    """Whether every way to the later node passes the earlier statement."""
+    while isinstance(parent(earlier), ast.With) and not is_within(later, parent(earlier)):
+        earlier = parent(earlier)
+    block = block_of(earlier)
+    return start(earlier) <= start(later) and end(later) <= end(block[-1])
+
+
 def start(node: ast.AST) -> Position:
     return node.__dict__.get("lineno", 0), node.__dict__.get("col_offset", 0)
 
@@ -109,6 +117,15 @@ def dotted(node: ast.AST) -> str | None:
 
 def names_in(node: ast.AST) -> list[ast.Name]:
     return [found for found in ast.walk(node) if isinstance(found, ast.Name)]
+
+
+def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    """The node and those in it, inner ones first, without the bodies of functions and classes."""
+    if not isinstance(node, OPENS_SCOPE):
+        for child in ast.iter_child_nodes(node):
+            if "parent" in child.__dict__:
+                yield from own_nodes(child)
+    yield node
 
 
 def is_load(node: ast.AST) -> bool:

@@ -255,6 +255,8 @@ class ValueAnalysis:
                 return [Value(catalog.python.CONSTANTS.get(full, owner.kind), full)]
             case Kind.MODULE:
                 return self._ask(self._module_member, owner.ref, name)
+            case Kind.INSTANCE if name == "__dict__":
+                return [owner]
             case Kind.INSTANCE | Kind.CLASS:
                 return self._ask(self._class_member, owner.kind, owner.ref, name)
             case Kind.FLAGS | Kind.SETTING:

@@ -14,7 +14,7 @@ from tfhoist.errors import FileError
 from tfhoist.sources import Settings, find_files, project_files, project_root
 from tfhoist.sources.languages import language_of
 
-_TENSORFLOW = re.compile(r"tensorflow|keras|tf_slim")
+_TENSORFLOW = ("tensorflow", "keras", "tf_slim")
 _JSON_LINE = re.compile(r'\\n|^\s*"|",\s*"|\["', re.MULTILINE)
 
 
@@ -87,9 +87,9 @@ def _skim(path: Path) -> tuple[list[Import], bool, int]:
     except OSError:
         # Reading it in earnest reports the cause.
         data = b""
-    text = data.replace(b"\0", b"").decode("latin-1").lstrip("\xef\xbb\xbf\xff\xfe")
+    text = data.replace(b"\0", b"").decode(errors="replace").lstrip("\ufeff\ufffd")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if language_of(path.name) == "notebook":
         text = _JSON_LINE.sub("\n", text)
-    return imports_in(text), bool(_TENSORFLOW.search(text)), len(data)
+    return imports_in(text), any(name in text for name in _TENSORFLOW), len(data)

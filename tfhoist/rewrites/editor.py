@@ -161,6 +161,8 @@ class Editor:
         text = self._instead.get(statement)
         if text is None:
             return [Edit(top, top, before), *edits] if before else edits
+        if not text and not before and not after and hasattr(statement, "name"):
+            bottom = self._after_blank_lines(bottom)
         if statement in self._moved or not text:
             return [Edit(top, bottom, before + (text and self._placed(text, margin))), *edits]
         own = Edit(start, end, self._placed(text, margin)[len(margin) : -1])
@@ -242,6 +244,12 @@ class Editor:
     def _line_end(self, offset: int) -> int:
         found = self._text.find("\n", offset)
         return len(self._text) if found < 0 else found
+
+    def _after_blank_lines(self, offset: int) -> int:
+        source = self.module.source
+        while self._text[offset : offset + 1] == "\n" and source.locate(offset).cell is None:
+            offset += 1
+        return offset
 
     def _next_line(self, offset: int) -> int:
         return min(self._line_end(offset) + 1, len(self._text))

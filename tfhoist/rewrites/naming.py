@@ -15,6 +15,8 @@ _OPERATORS = {
     ast.Pow: "{}_power",
     ast.USub: "negated_{}",
 }
+_LONG_VERB = 9
+_BOUNDS = (("lower", "start"), ("upper", "stop"))
 _CALLS = {
     "global_variables_initializer": "init_op",
     "initialize_all_variables": "init_op",
@@ -65,7 +67,7 @@ def _described(node: ast.AST) -> str:
             name = last_name(node.func)
             verb = re.sub(r"^_*(reduce|get|make|build|create)_|^_+", "", name).lower() or "call"
             subject = _subject(node)
-            if name in _CALLS or not subject or subject in verb:
+            if name in _CALLS or len(subject) < 2 or subject in verb or len(verb) > _LONG_VERB:
                 return _CALLS.get(name, f"{verb}_op")
             return (
                 f"{verb}_{subject}"
@@ -107,7 +109,9 @@ def value_name(value: ast.expr) -> str:
     if call and is_assigned:
         return f"{_subject(call)}_{'value' if last_name(call.func) == 'assign' else 'delta'}"
     if isinstance(parent(value), ast.Subscript | ast.Slice | ast.Tuple) and not call:
-        return "index"
+        return {id(getattr(parent(value), side, None)): name for side, name in _BOUNDS}.get(
+            id(value), "index"
+        )
     if call and last_name(call.func) in ("read_file", "write_file") and call.args[:1] == [value]:
         return "path"
     return _subject(value).lower() or "value"

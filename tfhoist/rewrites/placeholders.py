@@ -34,7 +34,7 @@ class Placeholder:
                     f"[{item} for {target} in {self._editor.expression(column.clause.iter)}]"
                 )
         if feed.is_named:
-            name = workspace.names.variable(feed.value, self.stem, f"{self.stem}_value")
+            name = workspace.names.variable(feed.value, self.stem, f"fed_{self.stem}")
             self.computed.append(
                 f"{name} = {self._editor.expression(feed.value, len(name) + 3) if not feed.column else self.value}"
             )

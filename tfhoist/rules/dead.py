@@ -3,10 +3,19 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from tfhoist.analysis.regions import Region
 from tfhoist.analysis.scopes import scope_of
-from tfhoist.analysis.tree import block_of, is_within, last_name, loops_around, parent, start
+from tfhoist.analysis.tree import (
+    argument,
+    block_of,
+    is_within,
+    literal,
+    loops_around,
+    parent,
+    start,
+)
 from tfhoist.analysis.units import filled_names
 from tfhoist.catalog.model import Effect
 from tfhoist.rules.delivery import is_elif
@@ -14,7 +23,10 @@ from tfhoist.rules.model import Refusal, quoted
 from tfhoist.rules.plans import Delete
 
 _LEAVE_NO_TRACE = (Effect.PURE, Effect.STATEFUL, Effect.RANDOM, Effect.GATHERS, Effect.SUMMARY)
-_BY_NAME = ("get_tensor_by_name", "get_operation_by_name", "convert_variables_to_constants")
+_BY_NAME = (
+    *("get_tensor_by_name", "get_operation_by_name", "convert_variables_to_constants"),
+    *("save", "write_graph", "export_meta_graph"),
+)
 
 
 def is_dead(region: Region) -> bool:
@@ -64,12 +76,9 @@ def deletion(region: Region) -> Delete:
         is_filling = isinstance(parent(node), ast.Expr)
         if node not in region.sites and not is_filling and not _is_harmless(region, node):
             raise Refusal(f"{quoted(node)} would no longer run")
-        if (
-            any(keyword.arg == "name" for keyword in node.keywords)
-            or last_name(node.func) == "identity"
-        ):
-            if program.project.uses_word(region.scope.module, *_BY_NAME, "save", "write_graph"):
-                raise Refusal(f"{quoted(node)} may be looked up by its name")
+        name = argument(node, None, "name")
+        if name and _may_be_looked_up(region, name):
+            raise Refusal(f"{quoted(node)} may be looked up by its name")
     for function in region.functions:
         builder = program.builders.of(function)
         if found := [*builder.effects, *builder.prints, *builder.unseen, *builder.unlisted]:
@@ -81,6 +90,15 @@ def deletion(region: Region) -> Delete:
         if program.changes.is_pure(holder.test):
             statements = [holder]
     return Delete(statements)
+
+
+def _may_be_looked_up(region: Region, name: ast.expr) -> bool:
+    project, module, word = region.program.project, region.scope.module, literal(name)
+    if not isinstance(word, str) or project.uses_word(module, *_BY_NAME):
+        return True
+    return any(
+        re.search(rf"{re.escape(word)}\S*:\d", m.source.text) for m in project.companions(module)
+    )
 
 
 def _is_harmless(region: Region, call: ast.Call) -> bool:

@@ -6,6 +6,7 @@ import ast
 
 from tfhoist.analysis.guards import tests_before
 from tfhoist.analysis.program import Program
+from tfhoist.analysis.reaching import reaching_before
 from tfhoist.analysis.regions import Region
 from tfhoist.analysis.runs import Run
 from tfhoist.analysis.scopes import scope_of
@@ -14,6 +15,7 @@ from tfhoist.analysis.tree import (
     Comprehension,
     ancestors,
     block_of,
+    dominates,
     end,
     has_unpacking,
     is_within,
@@ -24,6 +26,7 @@ from tfhoist.analysis.tree import (
     statement_of,
 )
 from tfhoist.catalog.model import Kind, Role
+from tfhoist.rules.earliness import contexts
 from tfhoist.rules.model import Refusal, quoted
 from tfhoist.rules.movability import initializes
 from tfhoist.rules.plans import Feed, Restart
@@ -92,11 +95,16 @@ def deliver(
         assert unit is not None
         later = region.downstream(unit)
         uses = region.uses_of(later)
-        if uses.escapes:
+        if lost := [*uses.escapes, *uses.carried]:
             raise Refusal(
-                f"{quoted(feed.value)} changes, and {quoted(uses.escapes[0])} takes the op to "
-                "where it cannot be fed"
+                f"{quoted(feed.value)} changes, and {quoted(lost[0])} takes the op to where it "
+                "cannot be fed"
             )
+        for manager in contexts(region.program, unit, None):
+            if last_name(getattr(manager, "func", manager)) == "control_dependencies":
+                raise Refusal(
+                    f"{quoted(feed.value)} changes, and a feed would cut {quoted(manager)}"
+                )
         _check_static_uses(region, feed, later)
         feed.runs = list(uses.runs)
         if iterator:
@@ -114,6 +122,21 @@ def deliver(
     for feed in feeds:
         if feed.is_named:
             _check_can_be_named(region, feed, feeds)
+        _check_every_path(feed)
+
+
+def _check_every_path(feed: Feed) -> None:
+    """A run that another branch reaches too computes the value there as well."""
+    for run in feed.runs:
+        if not dominates(statement_of(feed.value), run.call) and not feed.column:
+            value = feed.value
+            is_bound = (
+                isinstance(value, ast.Name)
+                and not reaching_before(statement_of(run.call), value.id).is_open
+            )
+            is_looped = any(not is_within(run.call, loop) for loop in loops_around(value))
+            if feed.is_named or not (is_bound or is_looped):
+                raise Refusal(f"{quoted(value)} changes, and is computed in only one branch")
 
 
 def _takes_feeds(run: Run) -> bool:

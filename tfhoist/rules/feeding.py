@@ -38,6 +38,7 @@ from tfhoist.rules.plans import Column, Feed, Shape
 _READS_SHAPE = re.compile(
     r"image\.|layers\.|resize|unstack|split|squeeze|flatten|rnn|conv|pool|data\."
 )
+_TAKES_TEXT = re.compile(r"identity|expand_dims|reshape|equal|assign|add|stack|shape|size|string")
 _OTHER_FLOATS = ("float64", "float16", "double", "half", "bfloat16", "complex64", "complex128")
 _DTYPE = re.compile(r"(float|u?int)(8|16|32|64)|bool")
 
@@ -58,19 +59,17 @@ def feed_for(region: Region, operand: ast.expr) -> Feed:
         return Feed(operand, operand, shape=Shape.ANY, peer=column.peer_target, column=column)
     slot = _slot(program, operand, 4)
     feed = Feed(operand, operand, is_array=program.values.is_only(operand, {Kind.ARRAY}))
+    # What a run returns is an array, unless it is text or passes through unchanged.
+    is_numeric = slot.role in (Role.OWN, Role.PEER, Role.FLOAT32) and not (
+        slot.call and _TAKES_TEXT.search(last_name(slot.call.func))
+    )
+    fetch = _fetch_of(program, operand)
+    feed.is_array |= bool(is_numeric and fetch and _is_dense(program, fetch))
     if slot.role is Role.CONSTANT and slot.call and slot.call is call_taking(operand):
         feed.replaced = slot.call
     _choose_dtype(region, feed, slot)
     _choose_shape(region, feed, slot)
     return feed
-
-
-def can_be_fed(program: Program, operand: ast.expr) -> bool:
-    try:
-        _slot(program, operand, 4)
-    except Refusal:
-        return False
-    return True
 
 
 def _slot(program: Program, node: ast.expr, depth: int) -> _Slot:
@@ -273,8 +272,8 @@ def _builds_on(region: Region, feed: Feed) -> Iterator[Build]:
                 yield from summaries.built_by(function)
 
 
-def _fetched_from(program: Program, value: ast.expr) -> ast.expr | None:
-    """The tensor whose fetched value this is."""
+def _fetch_of(program: Program, value: ast.expr) -> ast.expr | None:
+    """What a run was asked for, if this is its answer."""
     binding = sole_binding(value)
     made = assigned_value(binding) if binding else value
     index = None
@@ -289,14 +288,22 @@ def _fetched_from(program: Program, value: ast.expr) -> ast.expr | None:
             if len(parts) == len(getattr(parent(binding or value), "elts", ()))
             else None
         )
-    if not isinstance(source, ast.Name | ast.Attribute):
-        return None
-    is_dense = all(
-        found.kind in (Kind.TENSOR, Kind.VARIABLE) and found.ref is None
-        for found in program.values.of(source)
+    return source
+
+
+def _is_dense(program: Program, fetch: ast.expr) -> bool:
+    values = program.values.of(fetch)
+    is_tensor = all(v.kind in (Kind.TENSOR, Kind.VARIABLE) and v.ref is None for v in values)
+    words = ("SparseTensor", "VarLenFeature", "sparse_placeholder")
+    return is_tensor and not program.project.uses_word(scope_of(fetch).module, *words)
+
+
+def _fetched_from(program: Program, value: ast.expr) -> ast.expr | None:
+    """The tensor whose fetched value this is, if it has a name."""
+    fetch = _fetch_of(program, value)
+    return (
+        fetch if isinstance(fetch, ast.Name | ast.Attribute) and _is_dense(program, fetch) else None
     )
-    is_sparse = program.project.uses_word(scope_of(value).module, "SparseTensor", "VarLenFeature")
-    return source if is_dense and not is_sparse else None
 
 
 def _column(region: Region, operand: ast.expr) -> Column | None:

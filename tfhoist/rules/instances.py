@@ -52,13 +52,18 @@ def takes_attributes(program: Program, cls: Scope, may_be_model: bool = False) -
     is_model = any(
         b.kind is Kind.TENSORFLOW and "Model" in b.ref for b in classes.foreign_bases(cls)
     )
-    if is_model and not may_be_model:
+    shows_attributes = "__dict__" in cls.module.source.text or "vars(self" in cls.module.source.text
+    if shows_attributes or (is_model and not may_be_model):
         return False
     return not any(
         classes.declared(member, name) or "dataclass" in member.decorator_names
         for member in classes.family(cls)
         for name in _OWN_ATTRIBUTE_RULES
     )
+
+
+def place_matters(region: Region) -> bool:
+    return region.program.project.uses_word(region.scope.module, *_PLACE_MATTERS)
 
 
 def end_of_constructor(region: Region, operands: list[ast.expr]) -> ast.stmt | None:
@@ -68,7 +73,7 @@ def end_of_constructor(region: Region, operands: list[ast.expr]) -> ast.stmt | N
     constructor = cls and program.classes.method(cls, "__init__")
     if not cls or not constructor or constructor.outer is not cls or constructor is method:
         return None
-    if program.project.uses_word(method.module, *_PLACE_MATTERS) or constructor.body.results:
+    if place_matters(region) or constructor.body.results:
         return None
     leaves_early = any(isinstance(node, ast.Return) for node in constructor.body.exits)
     if leaves_early or constructor.self_name != method.self_name:

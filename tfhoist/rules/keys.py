@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 
-from tfhoist.analysis.dependence import column_of, followed
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.reaching import reaching
 from tfhoist.analysis.regions import Region
@@ -12,17 +11,16 @@ from tfhoist.analysis.scopes import scope_of
 from tfhoist.analysis.tree import (
     Display,
     Function,
-    arguments,
     assigned_value,
+    call_taking,
     is_within,
     last_name,
-    literal,
-    loops_around,
+    own_nodes,
     parent,
     receiver,
 )
 from tfhoist.catalog import framework
-from tfhoist.catalog.model import CONTAINERS, GRAPH_OBJECTS, Effect, Kind
+from tfhoist.catalog.model import CONTAINERS, GRAPH_OBJECTS, SCALARS, Effect, Kind, Role
 from tfhoist.rules.model import Refusal, quoted
 from tfhoist.rules.plans import Key
 
@@ -93,9 +91,10 @@ def _is_made_anew(program: Program, node: ast.expr, around: ast.AST, depth: int)
         owner = receiver(node)
         if owner and _is_made_anew(program, owner, around, depth):
             return True
-        return is_within(node, around) and any(
-            isinstance(inner, ast.Lambda) or _constructs(program, inner) for inner in ast.walk(node)
+        is_new = isinstance(node, ast.Lambda) or any(
+            _constructs(program, n) for n in own_nodes(node)
         )
+        return is_new and is_within(node, around)
     for store in stores if depth else ():
         if not is_within(store, around):
             continue
@@ -123,69 +122,22 @@ def _constructs(program: Program, node: ast.AST) -> bool:
     return is_new_object or bool(program.summaries.builds(node))
 
 
-def value_key(program: Program, operand: ast.expr) -> Key:
+def value_keys(program: Program, operand: ast.expr) -> list[Key]:
     """`repr` keeps 1 and 1.0 apart, and serves for lists."""
+    if isinstance(operand, ast.List | ast.Tuple):
+        parts = [part for part in operand.elts if not isinstance(part, ast.Constant)]
+        if not any(isinstance(part, ast.Starred) for part in parts):
+            return [key for part in parts for key in value_keys(program, part)]
     kinds = program.values.kinds(operand) - {Kind.NONE}
-    return Key("{}" if kinds in _HASHED_BY_VALUE else "repr({})", operand)
+    return [Key("{}" if kinds in _HASHED_BY_VALUE else "repr({})", operand)]
 
 
-def has_few_values(program: Program, node: ast.AST, around: ast.AST, depth: int = 6) -> bool:
-    """Whether an expression keeps coming back to the same few values: sizes, options, names."""
-
-    def few(inner: ast.AST) -> bool:
-        return depth > 0 and has_few_values(program, inner, around, depth - 1)
-
-    values = program.values
-    if isinstance(node, ast.Constant) or values.is_only(
-        node, {Kind.SETTING, Kind.BOOL, Kind.TENSORFLOW}
-    ):
+def is_shown_whole(program: Program, operand: ast.expr) -> bool:
+    """Whether its `repr` tells all about it. A large array's does not, but no size or axis is one."""
+    kinds = program.values.leaf_kinds(operand)
+    if kinds <= SCALARS | {Kind.SETTING, Kind.TENSORFLOW, Kind.EXTERNAL}:
         return True
-    match node:
-        case ast.Name():
-            bindings = reaching(node).bindings
-            sources = [_sources(program, binding, around) for binding in bindings]
-            return all(found is not None and all(map(few, found)) for found in sources)
-        case ast.Attribute():
-            stores = program.classes.stores_named(scope_of(node).module, node.attr)
-            changing = [store for store in stores if not program.changes.is_set_up(store)]
-            is_plain = not values.kinds(node) & {Kind.ARRAY, Kind.DATA}
-            return is_plain and all((v := assigned_value(s)) and few(v) for s in changing)
-        case ast.BinOp(op=ast.Mod()) if not isinstance(literal(node.left), str):
-            return few(node.right)
-        case ast.Call(func=ast.Name(id="len")):
-            return True
-        case ast.Call():
-            parts = [*filter(None, [receiver(node)]), *arguments(node)]
-            parts = [p for p in parts if not values.is_only(p, {Kind.EXTERNAL})]
-            is_array = Kind.ARRAY in values.kinds(node)
-            return not is_array and program.changes.is_pure(node) and all(map(few, parts))
-        case ast.Subscript():
-            return few(node.value)
-    children = [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
-    return all(map(few, children))
-
-
-def _sources(program: Program, binding: ast.AST, around: ast.AST) -> list[ast.expr] | None:
-    """The expressions that give a binding its values, or None if they are many."""
-    scope = scope_of(binding)
-    if isinstance(binding, ast.arg):
-        calls = program.calls.callers(scope)
-        if not calls:
-            return None
-        return [given for call in calls if (given := call.argument_for(binding))]
-    if isinstance(binding, ast.alias):
-        return []
-    if value := assigned_value(binding) or _unpacked(binding):
-        is_once = not loops_around(binding) and not scope.is_function
-        return (
-            [] if is_once and not program.values.kinds(value) & {Kind.ARRAY, Kind.DATA} else [value]
-        )
-    source = column_of(binding)
-    if source is None:
-        return None
-    if isinstance(followed(source), Display) and not isinstance(parent(binding), ast.Tuple):
-        return [followed(source)] if getattr(followed(source), "elts", None) else None
-    # An inner counter comes round again each time that the loop around it does.
-    is_counter = isinstance(source, ast.Call) and last_name(source.func) in ("range", "xrange")
-    is_inner = is_within(source, around) and parent(source) is not around
-    return list(source.args) if is_counter and is_inner else None  # type: ignore[attr-defined]
+    whole = parent(operand) if isinstance(parent(operand), Display) else operand
+    symbol = program.actions.symbol(call) if (call := call_taking(whole)) else None
+    is_static = symbol and symbol.parameters and program.actions.role(whole) is Role.STATIC
+    return bool(is_static) and not kinds & GRAPH_OBJECTS

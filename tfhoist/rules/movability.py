@@ -12,10 +12,9 @@ from tfhoist.analysis.runs import Run
 from tfhoist.analysis.scopes import comprehension_binding, scope_of
 from tfhoist.analysis.summaries import Build
 from tfhoist.analysis.tree import (
-    ancestors,
     argument,
-    block_of,
     call_taking,
+    dominates,
     has_unpacking,
     is_load,
     is_within,
@@ -25,6 +24,7 @@ from tfhoist.analysis.tree import (
     names_in,
     parent,
     start,
+    statement_of,
 )
 from tfhoist.analysis.units import filled_names
 from tfhoist.catalog.model import Effect, Kind
@@ -98,15 +98,9 @@ def _is_settled(region: Region, use: ast.Name, bindings: list[ast.AST]) -> bool:
     in_order = all(start(unit) <= start(user) for unit in (first, *later))
     return (
         in_order
-        and all(hasattr(u, "body") and _dominates(u, user) for u in later)
-        and (_dominates(first, user))
+        and all(hasattr(u, "body") and dominates(u, user) for u in later)
+        and (dominates(first, user))
     )
-
-
-def _dominates(earlier: ast.AST, later: ast.AST) -> bool:
-    while isinstance(parent(earlier), ast.With) and not is_within(later, parent(earlier)):
-        earlier = parent(earlier)
-    return any(is_within(later, statement) for statement in block_of(earlier))
 
 
 def _check_build(region: Region, build: Build, terms: Terms) -> None:
@@ -166,13 +160,8 @@ def _check_saver(region: Region, saver: ast.Call, terms: Terms) -> None:
         saver, 3, "max_to_keep"
     ):
         terms.savers.append(saver)
-    if any(a is not b and _dominates_statement(a, b) for a in saves for b in saves):
+    if any(a is not b and dominates(statement_of(a), b) for a in saves for b in saves):
         terms.assumptions.append("the `checkpoint` file may list only the last of the saves")
-
-
-def _dominates_statement(earlier: ast.AST, later: ast.AST) -> bool:
-    statement = next(above for _, above in ancestors(earlier) if isinstance(above, ast.stmt))
-    return _dominates(statement, later)
 
 
 def _check_builder(builder: Builder, terms: Terms) -> None:
@@ -215,11 +204,15 @@ def _check_escapes(region: Region, terms: Terms) -> None:
     """Two ops with one value are interchangeable. Two draws, updates or placeholders are not."""
     for escape in region.uses.escapes:
         call = call_taking(escape)
+        if _is_compared_later(region, escape):
+            raise Refusal(f"{quoted(escape)} collects the ops, and may have to tell them apart")
         is_named = last_name(parent(escape)) == "name"
         if is_named or _is_formatted(escape) or (call and last_name(call.func) in _SHOWING):
             terms.assumptions.append(f"nothing depends on the name that {quoted(escape)} shows")
     distinct = next((b.node for b in region.builds if _has_identity(b)), None)
     kept = next((e for e in region.uses.escapes if not _is_only_run(region, e, 3)), None)
+    stale = [use for use in region.uses.carried if region.level and is_within(use, region.level)]
+    kept = kept or next((use for use in stale if use not in _direct_loads(region)), None)
     if distinct and kept:
         raise Refusal(
             f"{quoted(kept)} takes the op out of sight, where two of "
@@ -231,6 +224,25 @@ def _check_escapes(region: Region, terms: Terms) -> None:
     for loop in inner or ():
         if not region.unit_of(loop) and not region.program.repetition.runs_within(loop):
             raise Refusal(f"the loop around {quoted(distinct or loop)} does more than build ops")
+
+
+def _direct_loads(region: Region) -> list[ast.AST]:
+    return [load for binding in region.bindings for load in region.outside_loads(binding)]
+
+
+def _is_compared_later(region: Region, escape: ast.AST) -> bool:
+    """Whether it is a container that outlasts the pass, and goes anywhere but into runs and ops."""
+    program = region.program
+    if not isinstance(escape, ast.Name) or not program.values.is_only(
+        escape, {Kind.LIST, Kind.DICT}
+    ):
+        return False
+    loads = [load for binding in reaching(escape).bindings for load in program.calls.uses(binding)]
+    return any(
+        not (call := call_taking(use)) or not program.actions.of(call)
+        for use in program.runs.uses(loads, None).escapes
+        if use is not escape
+    )
 
 
 def _is_formatted(node: ast.AST) -> bool:

@@ -9,7 +9,7 @@ from functools import partial
 
 from tfhoist.analysis.changes import Lifetime, Variation
 from tfhoist.analysis.classes import is_self
-from tfhoist.analysis.reaching import reaching
+from tfhoist.analysis.reaching import reaching, reaching_before
 from tfhoist.analysis.regions import Region
 from tfhoist.analysis.scopes import comprehension_binding, scope_of
 from tfhoist.analysis.summaries import Extent
@@ -20,6 +20,7 @@ from tfhoist.analysis.tree import (
     dotted,
     is_within,
     last_name,
+    loops_around,
     names_in,
     parent,
     start,
@@ -29,10 +30,11 @@ from tfhoist.catalog.model import Kind
 from tfhoist.rules import instances
 from tfhoist.rules.delivery import between, deliver, is_elif, restart_for
 from tfhoist.rules.earliness import contexts, hazard
-from tfhoist.rules.feeding import can_be_fed, feed_for
-from tfhoist.rules.keys import collection_keys, has_few_values, object_key, value_key
+from tfhoist.rules.feeding import feed_for
+from tfhoist.rules.keys import collection_keys, is_shown_whole, object_key, value_keys
 from tfhoist.rules.model import Refusal, quoted
 from tfhoist.rules.movability import Terms, terms_for
+from tfhoist.rules.options import Options
 from tfhoist.rules.plans import BuildOnce, Feed, Home, Key, Shape
 from tfhoist.rules.wording import how_it_changes
 
@@ -144,14 +146,14 @@ def _captures_from(region: Region, loop: Loop) -> Iterator[bool]:
 
 def _across_calls(region: Region, terms: Terms) -> BuildOnce:
     program, function = region.program, region.scope
-    if isinstance(function.node, ast.Lambda):
-        raise Refusal("it is built in a lambda, which has no room for a statement")
     for site in region.cause.calls if region.cause else ():
         for manager in contexts(program, site, None):
             if isinstance(manager, ast.Call) and last_name(manager.func) == "control_dependencies":
                 raise Refusal(f"the caller's {quoted(manager)} bears on each new op")
     extent = program.changes.lifetime(function)
     inputs = _sort_inputs(region, terms, extent, function.node)
+    if isinstance(function.node, ast.Lambda):
+        return _before_lambda(region, terms, function.node)
     if terms.shares_variables:
         inputs.keys.append(Key("{tf}.get_variable_scope().name"))
     own = [node for node in inputs.steady if instances.is_read_from_self(node)]
@@ -164,19 +166,64 @@ def _across_calls(region: Region, terms: Terms) -> BuildOnce:
         return _plan(region, terms, inputs, Home.INSTANCE, _first_use(region, inputs))
     for node in own:
         inputs.steady.remove(node)
-        inputs.keys.append(object_key(region, node, function.node) or _own_key(region, node))
+        inputs.keys += _own_keys(region, node)
     plan = _plan(region, terms, inputs, Home.GRAPH, _first_use(region, inputs))
     plan.graph_holder = _graph_holder(region, plan.anchor)
     return plan
 
 
-def _own_key(region: Region, node: ast.expr) -> Key:
-    if region.program.values.leaf_kinds(node) & {Kind.ARRAY, Kind.DATA, Kind.UNKNOWN}:
-        owner = next((name for name in names_in(node) if is_self(name)), None)
-        if owner is None:
-            raise Refusal(f"{quoted(node)} may differ from one object to the next")
-        return Key("{}", owner)
-    return value_key(region.program, node)
+def _before_lambda(region: Region, terms: Terms, function: ast.Lambda) -> BuildOnce:
+    """A lambda has no room for a statement, so the ops go before the one that makes it."""
+    program, anchor = region.program, statement_of(function)
+    lifetime = program.changes.lifetime(region.scope)
+    later = [s for s in block_of(anchor) if start(s) >= start(anchor)]
+    extent = Extent(
+        program,
+        [*later, *loops_around(anchor)],
+        [
+            s
+            for s in lifetime.functions
+            if s is not scope_of(anchor) and s.name != "__init__" and s.is_function
+        ],
+    )
+    inputs = _sort_inputs(region, terms, extent, function)
+    is_unbound = any(
+        scope_of(anchor).owner_of(name.id) is scope_of(anchor)
+        and name.id in scope_of(anchor).body.bindings
+        and reaching_before(anchor, name.id).is_open
+        for node in inputs.read_at_building
+        for name in names_in(node)
+    )
+    is_early = (
+        terms.stays_in_place
+        or instances.place_matters(region)
+        or hazard(region, inputs.read_at_building, None)
+    )
+    if (
+        inputs.is_keyed
+        or is_unbound
+        or is_early
+        or scope_of(anchor) is not scope_of(function)
+        or scope_of(anchor).is_class
+        or is_elif(anchor)
+    ):
+        raise Refusal("it is built in a lambda, which has no room for a statement")
+    plan = _plan(region, terms, inputs, Home.BEFORE_LOOP, anchor)
+    if plan.restart or any(feed.is_named for feed in plan.feeds):
+        raise Refusal("it is built in a lambda, which has no room for a statement")
+    return plan
+
+
+def _own_keys(region: Region, node: ast.expr) -> list[Key]:
+    """The keys for something that stays the same for one object."""
+    if key := object_key(region, node, region.scope.node):
+        return [key]
+    if is_shown_whole(region.program, node):
+        return value_keys(region.program, node)
+    owner = next((name for name in names_in(node) if is_self(name)), None)
+    if owner is None or not (key := object_key(region, owner, region.scope.node)):
+        raise Refusal(f"{quoted(node)} may differ from one object to the next")
+    return [key]
 
 
 def _graph_holder(region: Region, anchor: ast.stmt) -> ast.expr | None:
@@ -268,20 +315,19 @@ def _sort_changing(
             raise Refusal(f"{quoted(operand)} may give another object each time")
         inputs.keys.append(key)
         return
-    kinds = program.values.leaf_kinds(operand)
-    is_option = is_pure and not variation.is_mutation and has_few_values(program, operand, around)
-    is_fed = can_be_fed(program, operand)
-    if is_option and not (is_fed and (region.level or kinds & {Kind.UNKNOWN})):
-        inputs.keys.append(value_key(program, operand))
-        return
     if program.values.holds_graph_objects(operand):
         raise Refusal(f"{quoted(operand)} is a tensor at some times and plain data at others")
+    can_be_key = is_pure and not variation.is_mutation and is_shown_whole(program, operand)
+    # An option stays a constant; anything else is fed where it can be.
+    if can_be_key and Options(program, around, counts=False).has_few_values(operand):
+        inputs.keys += value_keys(program, operand)
+        return
     try:
         feed = feed_for(region, operand)
     except Refusal:
-        if not is_option:
+        if not can_be_key or not Options(program, around).has_few_values(operand):
             raise
-        inputs.keys.append(value_key(program, operand))
+        inputs.keys += value_keys(program, operand)
         return
     if not program.values.is_data(operand) and not program.actions.is_used_as_data(operand):
         inputs.assumptions.append(

@@ -11,8 +11,8 @@ from tfhoist.analysis.scopes import scope_of
 from tfhoist.analysis.traces import Trace, is_traced
 from tfhoist.analysis.tree import arguments
 from tfhoist.catalog.model import SCALARS
-from tfhoist.rules.keys import has_few_values
 from tfhoist.rules.model import Fault, quoted
+from tfhoist.rules.options import Options
 from tfhoist.rules.wording import chain_remarks, loop_remark
 
 
@@ -31,9 +31,9 @@ def retracing_faults(program: Program, trace: Trace) -> Iterator[Fault]:
         )
         around = scope_of(call).node if cause.calls else cause.loop
         for value in given:
-            if changes.variation(value, extent, follows=True) and not has_few_values(
-                program, value, around
-            ):
+            if changes.variation(value, extent, follows=True) and not Options(
+                program, around
+            ).has_few_values(value):
                 yield Fault(
                     "retracing-argument",
                     value,
