@@ -11,11 +11,14 @@ import pytest
 from support.corpus import read_tree
 from verify.harness import (
     PYTHON,
+    V2,
     always,
     assert_different,
     bulk,
     command,
+    on_2,
     other_python,
+    program,
     rewritten,
     trace,
     training,
@@ -77,7 +80,7 @@ for top in PLACES:
     assert sess.run(tf.read_file(name), {name: at("op.txt")}) == b"new"
     tf.summary.FileWriter(at("logs"), sess.graph).close()
     assert len(os.listdir(at("logs"))) == 2
-    saver = tf.train.Saver(max_to_keep=1)
+    saver = tf.train.Saver(max_to_keep=1, sharded=top != "inside")
     saver.set_last_checkpoints_with_time([(at("ckpt", "m-0"), 0)])
     saver.save(sess, at("ckpt", "m"), global_step=1)
     assert not os.path.exists(at("ckpt", "m-0.index"))
@@ -87,7 +90,7 @@ NAMES = (
     *("open.txt", "append.txt", "low.txt", "remove.txt", "rename.txt", "tree/a/b.txt", "copy.txt"),
     *("mode.txt", "array.npy", "pathlib.txt", "gfile.txt", "gtree/a/b.txt", "gcopy.txt"),
     *("grename.txt", "rows.tfr", "op.txt", "logs/old", "ckpt/m-0.index", "ckpt/m-1.index"),
-    "ckpt/m-0.data-00000-of-00001",
+    *("ckpt/m-0.data-00000-of-00001", "ckpt/m-1.data-00000-of-00001", "ckpt/m-1.meta"),
 )
 
 
@@ -139,6 +142,39 @@ def test_each_write_is_redirected_on_python_2(tmp_path, without_landlock):
     check_every_write(tmp_path, other_python("TFHOIST_TEST_PYTHON27"), header)
 
 
+@on_2
+def test_each_write_of_tensorflow_2_is_redirected(tmp_path, without_landlock):
+    names = ("model.keras", "m.weights.h5", "saved/saved_model.pb", "ckpt/ckpt-1.index", "op.txt")
+    saved = ("saved/fingerprint.pb", "saved/variables/variables.index")
+    names += ("ckpt/ckpt-2.data-00000-of-00001", "saved/variables/variables.data-00000-of-00001")
+    top = write(tmp_path / "outside", dict.fromkeys((*names, *saved, "logs/old"), "old"))
+    body = f"""
+        import os
+        at = lambda name: os.path.join({str(top)!r}, name)
+        model = tf.keras.Sequential([tf.keras.Input((3,)), tf.keras.layers.Dense(1)])
+        model.compile("sgd", "mse")
+        model.fit(np.ones((8, 3)), np.ones(8), batch_size=2)
+        model.save(at("model.keras"))
+        tf.keras.models.load_model(at("model.keras"))
+        model.save_weights(at("m.weights.h5"))
+        model.load_weights(at("m.weights.h5"))
+        state = tf.train.Checkpoint(w=tf.Variable(1.0))
+        manager = tf.train.CheckpointManager(state, at("ckpt"), max_to_keep=1)
+        manager.save(), manager.save()
+        state.restore(manager.latest_checkpoint).assert_consumed()
+        tf.saved_model.save(state, at("saved"))
+        assert tf.saved_model.load(at("saved")).w == 1
+        tf.summary.create_file_writer(at("logs")).close()
+        assert len(os.listdir(at("logs"))) == 2
+        tf.io.write_file(at("op.txt"), "new")
+        assert tf.io.read_file(at("op.txt")) == "new"
+    """
+    before = state(top)
+    found = trace(tmp_path, program(body, V2))
+    assert found.failure is None, found.output
+    assert state(top) == before
+
+
 @pytest.mark.skipif(not confine.is_available(), reason="needs Landlock")
 def test_a_shell_cannot_remove_a_file(tmp_path):
     kept = write(tmp_path / "runs", {"model.ckpt": "old"}) / "model.ckpt"
@@ -160,7 +196,7 @@ def test_a_removal_outside_the_tree_is_compared(tmp_path):
 def test_large_data_is_linked_and_credentials_are_left_out(tmp_path):
     check = (
         "import os\nassert os.path.getsize('data/huge.bin') == 50 << 30\n"
-        "assert os.path.islink('data/huge.bin')\n"
+        "assert os.readlink('data/huge.bin')\n"
         "assert not any(map(os.path.exists, ['.git', 'sub/.git', '../.git-credentials']))\n"
         "open('data/huge.bin', 'a')\n"
     )

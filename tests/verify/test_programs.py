@@ -94,7 +94,8 @@ SHAPES = {
     """,
     "a monitored session": """
         tf.train.get_or_create_global_step()
-        with tf.train.MonitoredTrainingSession(checkpoint_dir="run", save_checkpoint_secs=0.1) as sess:
+        saving = {"checkpoint_dir": "run", "save_checkpoint_secs": 0.1}
+        with tf.train.MonitoredTrainingSession(**saving) as sess:
             tf.get_default_graph()._unsafe_unfinalize()
             while True:
                 sess.run(bump)

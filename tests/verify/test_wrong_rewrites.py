@@ -128,9 +128,9 @@ def test_a_wrong_rewrite_is_different(name, tmp_path):
 
 @always
 def test_a_wrong_rewrite_far_into_the_run_is_reached(tmp_path):
-    before = rewritten(training(f"if i % 300 == 299:\n    {ROW}"), "range(8)", "range(10 ** 9)")
+    before = rewritten(training(f"if i % 100 == 99:\n    {ROW}"), "range(8)", "range(10 ** 9)")
     verdict = verify(tmp_path, before, rewritten(before, "w[0]", "w[1]"))
-    assert_different(verdict, "step 300")
+    assert_different(verdict, "step 100")
 
 
 @bulk

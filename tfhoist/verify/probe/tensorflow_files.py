@@ -3,7 +3,18 @@
 import os
 
 from . import functions, hooks, steps
-from .writes import change, entry, opener, overwrite, read, redirect, remove, remove_natively
+from .writes import (
+    change,
+    checkpoint,
+    entry,
+    opener,
+    overwrite,
+    read,
+    redirect,
+    remove,
+    remove_natively,
+    saved_model,
+)
 
 MYPY = False
 if MYPY:
@@ -27,7 +38,7 @@ def install():
         ("~framework.constant_op", lambda m: redirect(m, "convert_to_eager_tensor", _CONSTANT)),
         ("~pywrap_tensorflow ~training.py_checkpoint_reader", _patch_checkpoint_reader),
         ("~training.tracking.util ~checkpoint.checkpoint", _patch_object_saver),
-        ("~saved_model.save", lambda m: redirect(m, "save", (1, "export_dir", change))),
+        ("~saved_model.save", lambda m: redirect(m, "save", (1, "export_dir", saved_model))),
         ("~saved_model.load", lambda m: redirect(m, "load", (0, "export_dir", read))),
     ):
         hooks.after_import(names, patch)
@@ -90,14 +101,14 @@ def _patch_records(module):
 
 def _patch_saver(module):
     # type: (Any) -> None
-    redirect(module.Saver, "save", (2, "save_path", entry))
+    redirect(module.Saver, "save", (2, "save_path", checkpoint))
     redirect(module.Saver, "restore", (2, "save_path", read))
 
 
 def _patch_object_saver(module):
     # type: (Any) -> None
     saver = getattr(module, "TrackableSaver", None)
-    redirect(saver, "save", (1, "file_prefix", entry))
+    redirect(saver, "save", (1, "file_prefix", checkpoint))
     redirect(saver, "restore", (1, "save_path", read))
 
 
@@ -121,12 +132,12 @@ def _patch_io_ops(module):
     redirect(module, "write_file", (0, "filename", _tensor(overwrite, _when_run)))
     redirect(module, "read_file", (0, "filename", _paths_to_read))
     redirect(module, "restore_v2", (0, "prefix", _paths_to_read))
-    redirect(module, "save_v2", (0, "prefix", _tensor(entry)))
+    redirect(module, "save_v2", (0, "prefix", _tensor(checkpoint)))
     redirect(
         module,
         "merge_v2_checkpoints",
-        (0, "checkpoint_prefixes", _tensor(entry)),
-        (1, "destination_prefix", _tensor(entry)),
+        (0, "checkpoint_prefixes", _tensor(checkpoint)),
+        (1, "destination_prefix", _tensor(checkpoint)),
     )
 
 

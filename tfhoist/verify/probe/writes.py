@@ -98,6 +98,32 @@ def entry(path):
     return _redirect(path, lambda full: _MIRROR.own(full, follow=False))
 
 
+def checkpoint(prefix):
+    # type: (Any) -> Any
+    """TensorFlow moves a checkpoint's data into place, but writes its index through a link."""
+
+    def resolve(path):
+        # type: (str) -> str
+        image = _MIRROR.own(path, follow=False)
+        _own_files(os.path.dirname(image), os.path.basename(image), ".index")
+        return image
+
+    return _redirect(prefix, resolve)
+
+
+def saved_model(folder):
+    # type: (Any) -> Any
+    return _redirect(folder, lambda path: _own_files(_MIRROR.own(path), "", ".pb"))
+
+
+def _own_files(folder, start, end):
+    # type: (str, str, str) -> str
+    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+        if name.startswith(start) and name.endswith(end):
+            _MIRROR.own(os.path.join(folder, name))
+    return folder
+
+
 def unlink(path):
     # type: (Any) -> Any
     return _redirect(path, _for_unlinking)
