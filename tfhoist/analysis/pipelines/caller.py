@@ -25,10 +25,12 @@ from tfhoist.analysis.pipelines.model import (
 from tfhoist.analysis.scopes import Scope
 from tfhoist.analysis.tree import (
     Function,
+    argument,
     arguments,
     assigned_value,
     has_unpacking,
     last_name,
+    literal,
     parent,
     receiver,
     start,
@@ -111,9 +113,17 @@ class Caller:
         return self._record(node, inputs) if inputs else made
 
     def _record(self, node: ast.Call, inputs: list[Val]) -> Val:
-        keys = [*range(len(node.args)), *(keyword.arg for keyword in node.keywords)]
+        fields = [*self._fields(node), *range(len(node.args))][: len(node.args)]
+        keys = [*fields, *(keyword.arg for keyword in node.keywords)]
         entries: dict[object, Val] = dict(zip(keys, inputs, strict=True))
         return Entries(Form.RECORD, node, self._walker.step.frame, entries=entries)
+
+    def _fields(self, node: ast.Call) -> list[str]:
+        """The fields of the named tuple that a call makes."""
+        made = self._evaluator.value(node.func).node
+        listed = argument(made, 1, "field_names") if isinstance(made, ast.Call) else None
+        names = [literal(name) for name in getattr(listed, "elts", [listed])]
+        return " ".join(n for n in names if isinstance(n, str)).replace(",", " ").split()
 
     def _enter(
         self, node: ast.expr, callees: list[Call], owner: Val | None, inputs: list[Val | None]

@@ -9,6 +9,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from tfhoist.analysis.scopes import Scope
+from tfhoist.analysis.tree import parent
 from tfhoist.analysis.value import Call
 
 
@@ -118,6 +119,9 @@ class Event:
         return None if is_none and is_direct else given
 
     def excludes(self, other: Event) -> bool:
+        above = parent(self.node)
+        if self.step is other.step and isinstance(above, ast.IfExp):
+            return {self.node, other.node} == {above.body, above.orelse}
         return any((step, not side) in other.step.path for step, side in self.step.path)
 
 

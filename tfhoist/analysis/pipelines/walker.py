@@ -156,7 +156,10 @@ class Walker:
             case ast.AnnAssign(value=ast.expr() as source):
                 evaluator.assign(statement.target, evaluator.value(source))
             case ast.AugAssign():
-                evaluator.assign(statement.target, evaluator.augmented(statement))
+                value = evaluator.augmented(statement)
+                operand = frame.values[statement.target]
+                evaluator.assign(statement.target, value)
+                frame.values[statement.target] = operand
             case ast.Return():
                 none = Val(Form.PYTHON, None, None, constant=None)
                 value = evaluator.value(statement.value) if statement.value else none

@@ -51,7 +51,7 @@ def wrapped(line: str, margin: int, module: Module) -> str:
         if not depth:
             is_worth_it = len(plain) - index > 12
             return (
-                f"{nesting}{code[: index + 1]}\n{nesting}{INDENT}{code[index + 1 :]}"
+                f"{nesting}{code[: index + 1]}\n{nesting}    {code[index + 1 :]}"
                 if is_worth_it
                 else line
             )
@@ -99,4 +99,5 @@ def tidy_blank_lines(old: str, new: str) -> str:
         usual = 0 if above.rstrip().endswith(":") else 2 if is_wide else 1
         dropped.update(range(first + 1 + (max(known) if known else usual), second))
     text = "\n".join(line for index, line in enumerate(lines) if index not in dropped)
+    text = text if old.startswith("\n") else text.lstrip("\n")
     return text.rstrip("\n") + old[len(old.rstrip("\n")) :] if new.endswith("\n\n") else text

@@ -138,7 +138,9 @@ class _Placer:
         for index, piece in enumerate(definition.body):
             if isinstance(piece, str):
                 lines.append(self._line(piece, near, 1))
-            else:
+            elif isinstance(piece, CommentsOf):
+                lines += self._split(piece.statement)[0]
+            elif isinstance(piece, ast.stmt):
                 lines.append(taken(self._editor, piece, is_first=not index))
         return f"def {definition.name}({definition.parameters}):\n{indented(_joined(lines))}"
 

@@ -29,7 +29,6 @@ from tfhoist.rules.queues.plan import NESTED, STARTER, Definition, Piece
 _DROPS_REMAINDER = (1, 10)
 _HAS_EXPERIMENTAL = (1, 12)
 _HAS_AUTOTUNE = (1, 13)
-_HAS_UNBATCH = (1, 15)
 _SIZED = {Kind.LIST, Kind.ARRAY, Kind.DATA}
 _IN_GRAPH = {What.GRAPH, What.VARIABLE}
 _COMPRESSIONS = {"GZIP": "GZIP", "ZLIB": "ZLIB", "NONE": "", 2: "GZIP", 1: "ZLIB", 0: "", None: ""}
@@ -118,6 +117,7 @@ class Chain:
         data, size = self._producer_input(queue, lines)
         shuffle, seed = self.argument(queue, "shuffle", "True"), self.argument(queue, "seed")
         repeat = f"repeat({_unless_none(self.argument(queue, 'num_epochs'))})"
+        shuffle = "False" if size == "1" else shuffle
         if self._conversion.constant(queue, "seed", None) is None or shuffle == "False":
             shuffled = self.link(f"shuffle({size}{_keyword('seed', seed)})")
             lines.append(self.link(f"from_tensor_slices({data})", self.dataset))
@@ -297,8 +297,7 @@ class Chain:
         return self.link(f"map({function}{f', num_parallel_calls={calls}' * (calls != '1')})")
 
     def unbatch(self) -> str:
-        if self._target >= _HAS_UNBATCH:
-            return self.link("unbatch()")
+        # The method of that name gives, on 1.15, a dataset that cannot make an iterator.
         place = "data.experimental" if self._target >= _HAS_EXPERIMENTAL else "contrib.data"
         return self.link(f"apply({self.tf}.{place}.unbatch())")
 
@@ -332,18 +331,18 @@ class Chain:
         )
         return branched(keeps_rest, plain, list(again))
 
-    def iterator(self, owner: ast.AST) -> tuple[list[Piece], str]:
+    def iterator(self, owner: ast.AST, source: str | None = None) -> tuple[list[Piece], str]:
         """The lines that prepare an iterator, and the expression for it."""
         way, tf = self._conversion.initializer, self.tf
         lines: list[Piece] = []
-        if self._conversion.needs_summary:
+        if self._conversion.needs_summary and not source:
             lines.append("# Without any summary, merge_all() would return None.")
             empty = f"{tf}.constant({self.string('')})"
             lines.append(f"{tf}.add_to_collection({tf}.GraphKeys.SUMMARIES, {empty})")
         if way is Initializer.NONE:
-            return lines, f"{self.variable}.make_one_shot_iterator()"
+            return lines, f"{source or self.variable}.make_one_shot_iterator()"
         name = self._draft.function_name(owner, "iterator", f"{self.variable}_iterator")
-        lines.append(f"{name} = {self.variable}.make_initializable_iterator()")
+        lines.append(f"{name} = {source or self.variable}.make_initializable_iterator()")
         if way is Initializer.WITH_TABLES:
             key = f"{tf}.GraphKeys.TABLE_INITIALIZERS"
             return [*lines, f"{tf}.add_to_collection({key}, {name}.initializer)"], name

@@ -123,14 +123,8 @@ class Conversion:
     def needs_summary(self) -> bool:
         """Whether the queues' own summaries may be all that `merge_all()` finds."""
         with_summaries = {*queues.PRODUCERS, *queues.BATCHERS, "summary", "prefetch_queue"}
-        lost = {
-            event.node
-            for event in self.pipeline.walker.events
-            if event.what is What.SUMMARY
-            and any(isinstance(m, Take) and m.puts for m in event.about)
-        }
         has_any = any(event.name in with_summaries for event in self.pipeline.events)
-        return has_any and may_merge_nothing(self.program, self.home, lost)
+        return has_any and may_merge_nothing(self.program, self.home)
 
     def parts(self, step: Step) -> list[Event]:
         return [e for e in step.events if e.what in PARTS and e in self.pipeline.members]
@@ -152,7 +146,7 @@ class Conversion:
         self.adapted.setdefault(frame.scope, set()).add(frame.call.site)
 
     def is_mapped(self, event: Event) -> bool:
-        return event in self.mapped_marks or not self.mapped.isdisjoint(event.step.enclosing())
+        return event in self.mapped_marks
 
     def is_gone(self, node: ast.AST) -> bool:
         """Whether code is removed, moved into a new function or written anew."""

@@ -18,6 +18,7 @@ from tfhoist.analysis.tree import (
     last_name,
     names_in,
     start,
+    statement_of,
 )
 from tfhoist.rules.model import Refusal, quoted
 from tfhoist.rules.queues.conversion import Conversion
@@ -73,6 +74,15 @@ class Draft:
 
     def substitute(self, node: ast.AST, text: str) -> None:
         self.changes.spans[self.scope.module.span(node)] = text
+
+    def unwrap(self, call: ast.AST, given: ast.AST | None) -> None:
+        """Replace a call by its argument, and drop the statement if that leaves `x = x`."""
+        if given is None:
+            raise Refusal(f"the argument of {quoted(call)} is not in sight")
+        if not self.conversion.is_gone(call):
+            self.substitute(call, text := self.code(given))
+            if self.code(statement_of(call)) == f"{text} = {text}":
+                self.drop(statement_of(call))
 
     def drop(self, statement: ast.stmt) -> None:
         self.changes.dropped.add(statement)
@@ -155,7 +165,7 @@ class Draft:
         chunks = self.changes.chunks
         for index in reversed(range(len(chunks))):
             chunk = chunks[index]
-            later = next((c for c in chunks[index + 1 :] if c.variable == chunk.variable), None)
+            later = next((c for c in chunks[index + 1 :] if _needs(c, chunk.variable)), None)
             if later and self._can_sink(chunk, later):
                 later.pieces[:0] = chunk.pieces
                 del chunks[index]
@@ -224,6 +234,11 @@ class Draft:
             if isinstance(target, ast.Name)
             for use in self.program.calls.uses(target)
         )
+
+
+def _needs(chunk: Chunk, variable: str) -> bool:
+    lines = [piece for piece in chunk.pieces if isinstance(piece, str)]
+    return chunk.variable == variable or variable in words(" ".join(lines))
 
 
 def _outermost_first(item: tuple[tuple[int, int], str]) -> tuple[int, int]:

@@ -69,7 +69,8 @@ class Filler:
         element = element_of(draft, put, step)
         keep_node = draft.node_for(self._keep, step) if self._keep else None
         nodes = [node for node in (element.node, keep_node) if node]
-        stream.claim(nodes, stream.frame.steps.get(statement_of(nodes[0]), step) if nodes else step)
+        for node in nodes:
+            stream.mover.claim([node], stream.frame.steps[statement_of(node)])
         if not flows and not self._keep and not {m.what for m in put.about} & _CHANGING:
             return self._constant(element)
         flows = flows or [self._endless()]
@@ -88,10 +89,11 @@ class Filler:
         result = f"{self._per_row(keep, element)}, {element.bracketed}" if keep else element.text
         name, definition = stream.mover.function(flows, steps, step, result, element.lines)
         chain = Chain(draft, step, stream.joined(flows, step))
-        lines: list[Piece] = [*filter(None, [definition]), *pieces]
+        lines: list[Piece] = [*definition, *pieces]
         if is_deferred:
             finisher = Finisher(name, False, threads)
         elif name:
+            lines += stream.mover.keep_summaries(chain, name, flows, step)
             lines.append(chain.mapping(name, threads))
         stream.emit(step, chain.variable, [*lines, *self._rows(chain)])
         return Filled(chain.variable, finisher, not is_deferred)

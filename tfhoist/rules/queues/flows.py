@@ -31,12 +31,24 @@ from tfhoist.analysis.tree import (
     start,
 )
 from tfhoist.rules.model import Refusal, quoted
+from tfhoist.rules.queues.chain import Chain
 from tfhoist.rules.queues.conversion import MANAGED_SESSIONS, Conversion
 from tfhoist.rules.queues.draft import Draft, inner_statements, is_transparent, words
 from tfhoist.rules.queues.legality import reads_of, site_in
-from tfhoist.rules.queues.plan import Definition
+from tfhoist.rules.queues.plan import CommentsOf, Definition, Piece
 
 SPARSE_ELEMENTS = (1, 9)
+_SUMMARY_READERS = ("merge_all", "merge_all_summaries", "SUMMARIES", *MANAGED_SESSIONS)
+_EFFECTS = {
+    What.RUN,
+    What.VARIABLE,
+    What.TABLE,
+    What.SUMMARY,
+    What.COLLECTS,
+    What.UNSEEN_CALL,
+    What.STORE,
+}
+_RECORDS_PASS = (1, 13)
 _TABLES_IN_MAPS = (1, 15)
 
 
@@ -50,8 +62,10 @@ class Flow:
     prologue: list[str] = field(default_factory=list)
     bindings: list[ast.AST] = field(default_factory=list)
     """The assignments that the parameters stand for."""
+    is_read: bool = False
+    """Its elements are as a reader gave them."""
     is_raw: bool = False
-    """Its elements are single records, as they were read."""
+    """And each is one record, with no key."""
 
 
 def as_element(text: str, value: Val, conversion: Conversion, is_nested: bool = False) -> str:
@@ -59,7 +73,9 @@ def as_element(text: str, value: Val, conversion: Conversion, is_nested: bool = 
     inner = list(value.children())
     is_flat = all(item.form not in (Form.LIST, Form.OBJECT, Form.RECORD) for item in inner)
     is_data = not any(item.form is Form.PYTHON and takes_of(item) for item in (value, *inner))
-    if not is_flat or not is_data or value.form in (Form.OBJECT, Form.RECORD, Form.PART):
+    is_record = conversion.target >= _RECORDS_PASS and all(map(takes_of, inner)) and not is_nested
+    is_data &= value.form is not Form.RECORD or is_record
+    if not is_flat or not is_data or value.form in (Form.OBJECT, Form.PART):
         raise Refusal(f"`{text}` is a structure that cannot pass through a dataset")
     if value.form is Form.LIST and is_nested:
         raise Refusal(f"`{text}` is a list inside a tuple, which cannot pass through a dataset")
@@ -85,6 +101,21 @@ class Mover:
         self._frame, self._program = draft.frame, draft.program
         self.loose: list[Step] = []
         """The steps so far that hold no part of the pipeline and have not moved."""
+        self.lifted: list[ast.AST] = []
+        """Calls that have become a part of a chain."""
+        self._claimed: list[ast.AST] = []
+        self._whole: set[ast.AST] = set()
+        self._summaries: list[Event] = []
+
+    def claim(self, nodes: list[ast.AST], step: Step) -> None:
+        """Note that these parts of a statement now run for each example."""
+        inside = {inner for node in nodes for inner in ast.walk(node)}
+        inside.difference_update(*map(ast.walk, self.lifted))
+        near = [e for e in (*step.touched, *step.events) if self._frame in e.frame.lineage()]
+        own = {event for event in near if site_in(self._frame, event) in inside}
+        self._conversion.mapped_marks |= own
+        self._claimed += nodes
+        self._check_effects([event for event in step.events if event in own])
 
     def select(
         self,
@@ -170,7 +201,7 @@ class Mover:
         result: str,
         epilogue: Sequence[str] = (),
         is_after: bool = False,
-    ) -> tuple[str, Definition | None]:
+    ) -> tuple[str, list[Piece]]:
         """What to map, with its definition. The name is empty if the elements stay as they are."""
         parameters, prologue = self._signature(flows)
         self._move(flows, steps, at, is_after)
@@ -178,26 +209,26 @@ class Mover:
         plain = ", ".join(parameters)
         if not body and result in (plain, f"tuple({plain[1:]})" * plain.startswith("*")):
             if len(flows) == 1 or not prologue:
-                return "", None
+                return "", []
+        comments: list[Piece] = []
         if shortcut := self._shortcut(body, result):
-            body, result = body[:-1], shortcut
-            callee, _, given = shortcut.partition("(")
-            if (
-                not body
-                and not prologue
-                and given == f"{plain})"
-                and callee.replace(".", "").isidentifier()
-            ):
-                if callee.partition(".")[0] not in parameters:
-                    return callee, None
+            last, result = body.pop(), shortcut
+            assert isinstance(last, ast.stmt)
+            comments.append(CommentsOf(last))
+        callee, _, given = result.partition("(")
+        is_named = callee.replace(".", "").isidentifier() and callee != "tuple"
+        if is_named and given == f"{plain})" and not body and not prologue:
+            if callee.partition(".")[0] not in parameters:
+                return callee, comments
         defaults = self._shadowed(flows, steps, parameters)
-        wishes = ("parse_record",) if flows[0].is_raw else ()
+        reads = {take.name for flow in flows for take in flow.takes if take.reader}
+        wishes = ["parse_record" + "s" * ("read_up_to" in reads)] * bool(reads and flows[0].is_read)
         name = self._draft.function_name(
             at.statement, *wishes, "prepare_example", f"prepare_{flows[0].variable}"
         )
-        pieces = (*prologue, *body, f"return {result}")
+        pieces = (*prologue, *body, *comments, f"return {result}")
         listed = [parameter.rstrip(",") for parameter in parameters]
-        return name, Definition(name, ", ".join([*listed, *defaults]), pieces)
+        return name, [Definition(name, ", ".join([*listed, *defaults]), pieces)]
 
     def _signature(self, flows: list[Flow]) -> tuple[list[str], list[str]]:
         if len(flows) == 1:
@@ -225,8 +256,7 @@ class Mover:
             return None
         source = self._draft.scope.module.source
         first = self._draft.scope.module.span(last)[0]
-        above = source.text[:first].rstrip(" \t").rpartition("\n")[0].rpartition("\n")[2]
-        if "#" in source.line_text(first) or above.lstrip().startswith("#"):
+        if "#" in source.line_text(first):
             return None
         value = self._frame.values[last.value]
         is_same = self._draft.code(last.targets[0]).strip("()[]") == result
@@ -248,26 +278,32 @@ class Mover:
                 assert isinstance(above, ast.stmt)
                 index = statements.index(inner[0])
                 statements[index : index + len(inner)] = [statement := above]
+                self._whole.add(above)
         return statements
 
     def _move(self, flows: list[Flow], steps: list[Step], at: Step, is_after: bool) -> None:
         draft, statements = self._draft, [step.statement for step in steps]
         takes = frozenset().union(*(flow.takes for flow in flows))
         bindings = [binding for flow in flows for binding in flow.bindings]
-        for step in steps:
+        homes, self._claimed = self._claimed, []
+        for step in reversed(steps):
             self._check_movable(step, statements, at, is_after)
-            self.check_effects(step.events, steps)
+            self.claim([step.statement], step)
             self._conversion.mapped.add(step)
             own = self._bindings(step.statement)
             uses = [use for binding in own for use in self._program.calls.uses(binding)]
-            homes = [*statements, at.statement]
-            is_shared = any(not any(is_within(use, home) for home in homes) for use in uses)
+            is_shared = any(
+                not any(is_within(use, home) for home in (*homes, step.statement))
+                and not self._conversion.is_gone(use)
+                for use in uses
+            )
             # A random op that the rest of the program uses too is built in both places.
             if is_shared and not takes & step.touched and not self._holds_examples(step):
                 continue
             draft.drop(step.statement)
             self.loose = [other for other in self.loose if other is not step]
             bindings += own
+        self._claimed = []
         self._conversion.checks.append(lambda: self._check_unused(bindings))
 
     def _check_movable(self, step: Step, moved: list[ast.stmt], at: Step, is_after: bool) -> None:
@@ -334,9 +370,11 @@ class Mover:
             raise Refusal(f"`{min(found)}` is assigned both outside and for each example")
         return [f"{name}={name}" for name in sorted(found)]
 
-    def check_effects(self, events: Iterable[Event], steps: list[Step]) -> None:
+    def _check_effects(self, events: Iterable[Event]) -> None:
         conversion = self._conversion
         for event in events:
+            if event.what not in _EFFECTS:
+                continue
             code = quoted(event.node)
             if event.what is What.RUN:
                 raise Refusal(f"{code} runs single examples, which a batch also takes")
@@ -344,29 +382,50 @@ class Mover:
                 raise Refusal(f"{code} creates a Variable in the code for single examples")
             if event.what is What.TABLE and conversion.target < _TABLES_IN_MAPS:
                 raise Refusal(f"{code} creates a table in the code for single examples")
-            if event.what is What.SUMMARY and conversion.uses_word(
-                "merge_all", "merge_all_summaries", "SUMMARIES", *MANAGED_SESSIONS
-            ):
-                conversion.assumptions.append(
-                    f"{code}, a summary of single examples, is not needed"
-                )
+            if event.what is What.SUMMARY and conversion.uses_word(*_SUMMARY_READERS):
+                self._summaries.append(event)
             elif event.what is What.COLLECTS:
                 conversion.assumptions.append(f"nothing reads what {code} collects")
             elif event.what is What.UNSEEN_CALL:
                 conversion.assumptions.append(f"{code} creates no Variable, table or summary")
             elif event.what is What.STORE and takes_of_marks(event):
-                conversion.checks.append(self._store_check(event, steps))
+                conversion.checks.append(self._store_check(event))
 
-    def _store_check(self, store: Event, steps: list[Step]) -> Callable[[], None]:
+    def keep_summaries(
+        self, chain: Chain, function: str, flows: list[Flow], at: Step
+    ) -> list[Piece]:
+        """A mapped function's summaries vanish, so it is called once more, outside the dataset."""
+        summaries, self._summaries = self._summaries, []
+        if not summaries:
+            return []
+        scopes = [a for e in summaries for _, a in ancestors(site_in(self._frame, e))]
+        is_renamed = any(is_transparent(a) and not is_within(at.statement, a) for a in scopes)
+        prints = any(event.name == "print" for event in self._conversion.mapped_marks)
+        if is_renamed and not all(
+            a in self._whole for a in scopes if is_transparent(a) and not is_within(at.statement, a)
+        ):
+            self._conversion.assumptions.append(
+                f"the tag of {quoted(summaries[0].node)} may change"
+            )
+        if prints:
+            self._conversion.assumptions.append(
+                "what is printed for an example may be printed twice"
+            )
+        first = flows[0].parameters[0]
+        star = "*" * (len(flows) > 1 or len(flows[0].parameters) > 1 or not first.isidentifier())
+        lines, iterator = chain.iterator(summaries[0].node, f"{chain.variable}.repeat()")
+        comment = (
+            "# A dataset drops the summaries of its functions, so they get an input of their own."
+        )
+        return [comment, *lines, f"{function}({star}{iterator}.get_next())"]
+
+    def _store_check(self, store: Event) -> Callable[[], None]:
         def check() -> None:
             holder, conversion = store.args.get("holder"), self._conversion
             made_in = holder.frame if holder else None
-            if holder and holder.node and made_in:
-                origin = Event(What.STORE, holder.node, Step(ast.Pass(), made_in, None, (), {}))
-                is_inner = self._frame in made_in.lineage() and any(
-                    is_within(site_in(self._frame, origin), step.statement) for step in steps
-                )
-                if is_inner and isinstance(holder, Entries | Items):
+            if isinstance(holder, Entries | Items) and holder.node and made_in:
+                callers = [frame.caller for frame in made_in.lineage()]
+                if conversion.is_gone(holder.node) or conversion.mapped.intersection(callers):
                     return
             inner = {
                 frame.scope

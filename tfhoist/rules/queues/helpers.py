@@ -67,12 +67,26 @@ class Helpers:
             return False
         takes = [event for event in events if isinstance(event, Take)]
         is_private = any(event.name.startswith("_") for event in events)
+        if result and result.event and all(e.what is What.RESTORE for e in events):
+            return self._restored_argument(child) is not None
         if takes:
             is_whole = result is not None and result.event is takes[0] and len(takes) == 1
             return is_private and is_whole and not is_shared(takes[0].queues[0])
         return result is None or result.constant is None or is_only_parts(result)
 
+    def _restored_argument(self, child: Frame) -> ast.expr | None:
+        """The argument that a helper returns with its SparseTensors restored."""
+        first, *_ = events_in(child)
+        is_result = child.result and child.result.event is first.args["raw"].event
+        return (
+            self._draft.node_for(first.args["raw"], child.caller)
+            if child.caller and is_result
+            else None
+        )
+
     def dissolve(self, child: Frame, site: ast.AST, step: Step) -> None:
+        if all(event.what is What.RESTORE for event in events_in(child)):
+            self._draft.unwrap(site, self._restored_argument(child))
         for event in events_in(child):
             if isinstance(event, Put):
                 self._stages.enqueue(event, site, step)
@@ -100,7 +114,9 @@ class Helpers:
         if stream.is_open([take]):
             names = self._thread(self._draft, child, take, None)
             is_raw = take.name == "read" and len(names) == 1
-            stream.flows.append(Flow(frozenset([take]), variable, names, is_raw=is_raw))
+            stream.flows.append(
+                Flow(frozenset([take]), variable, names, is_read=True, is_raw=is_raw)
+            )
             return
         if stream.uses_key(take):
             raise Refusal(
@@ -187,7 +203,7 @@ class Helpers:
         dead = [parameter for parameter, (_, value) in given.items() if is_dead(value)]
         incoming = []
         if rows:
-            stream.claim([node for node, _ in rows.values()], step)
+            stream.mover.claim([node for node, _ in rows.values()], step)
             result = ", ".join(
                 self._element(node, value, len(rows) > 1) for node, value in rows.values()
             )

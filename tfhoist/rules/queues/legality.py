@@ -143,7 +143,7 @@ def _check_take(pipeline: Pipeline, take: Take) -> None:
     call = quoted(take.node)
     if not take.queues or any(not parts_of(side) for side in options(take.source)):
         raise Refusal(f"the queue that {call} reads from is not in sight")
-    is_racing = any(not one.excludes(other) for one, other in combinations(take.puts, 2))
+    is_racing = any(_race(one, other) for one, other in combinations(take.puts, 2))
     is_repeated = any(extra_loops(put, take) and put.name != "enqueue" for put in take.puts)
     if is_racing or is_repeated:
         raise Refusal(f"{call} feeds more than one batch, and they race for its records")
@@ -159,6 +159,13 @@ def _check_take(pipeline: Pipeline, take: Take) -> None:
         if value.event is take and value.children() and not hasattr(value, "entries"):
             if isinstance(node, ast.Tuple) or isinstance(parent(node), ast.Subscript):
                 raise Refusal(f"the result of {call} is used both as a list and as a dict")
+
+
+def _race(first: Put, second: Put) -> bool:
+    """Not so when the first queue is a detour, taken under an `if`, on the way to the second."""
+    outputs = {take for queue in first.queues for take in queue.takes}
+    is_detour = outputs & second.about and set(first.step.path) - set(second.step.path)
+    return not is_detour and not first.excludes(second)
 
 
 def _check_queue(queue: Queue) -> None:

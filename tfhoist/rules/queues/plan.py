@@ -21,7 +21,7 @@ class Definition(NamedTuple):
 
     name: str
     parameters: str
-    body: tuple[str | ast.stmt, ...]
+    body: tuple[Piece, ...]
 
 
 class CommentsOf(NamedTuple):

@@ -6,6 +6,7 @@ import ast
 
 from tfhoist.analysis.pipelines.model import (
     Event,
+    Form,
     Frame,
     Put,
     Queue,
@@ -54,8 +55,8 @@ class _Porter:
             return
         if self._block(node.body) and stream.flows:
             stream.export(stream.flows, self._frame.steps[node.body[-1]], is_after=True)
-        self._draft.drop_emptied()
         self._draft.gather()
+        self._draft.drop_emptied()
 
     def _lambda(self) -> None:
         for event in self._conversion.pipeline.events:
@@ -86,6 +87,9 @@ class _Porter:
         if isinstance(statement, ast.FunctionDef | ast.ClassDef):
             stream.mover.loose.append(step)
             return True
+        if not parts and self._restores_shapes(step):
+            self._draft.drop(statement)
+            return True
         stream.import_exports(step)
         if not inner_statements(statement):
             self._simple(step, parts)
@@ -111,6 +115,19 @@ class _Porter:
             self._block(statement.finalbody)
             return goes_on or bool(statement.handlers)
         return self._block(inner_statements(statement))
+
+    def _restores_shapes(self, step: Step) -> bool:
+        """Whether it only gives a queue's outputs its inputs' shapes, which a dataset keeps."""
+        for statement in inner_statements(step.statement) or [step.statement]:
+            match statement:
+                case ast.Expr(ast.Call(ast.Attribute(output, "set_shape"), [shape])):
+                    after, before = (takes_of(self._frame.values.get(n)) for n in (output, shape))
+                    inputs = {m for t in after for q in t.queues for p in q.puts for m in p.about}
+                    if not before or not before <= inputs:
+                        return False
+                case _:
+                    return False
+        return not isinstance(step.statement, ast.If | ast.While)
 
     def _steps_in(self, node: ast.AST) -> list[Step]:
         return [step for step in self._frame.steps.values() if is_within(step.statement, node)]
@@ -247,11 +264,7 @@ class _Porter:
         if isinstance(event, Put) and is_hand_made(event):
             stages.enqueue(event, site, step)
         elif event.what is What.RESTORE:
-            raw = draft.node_for(event.args["raw"], step)
-            if raw and not self._conversion.is_gone(site):
-                draft.substitute(site, draft.code(raw))
-                if draft.code(step.statement) == f"{draft.code(raw)} = {draft.code(raw)}":
-                    draft.drop(step.statement)
+            draft.unwrap(site, draft.node_for(event.args["raw"], step))
         elif event.name == "create_threads":
             draft.substitute(site, "[]")
         elif isinstance(event, Put):
@@ -289,6 +302,9 @@ class _Porter:
         assert node
         value = self._frame.values[node]
         flows, extras, kept = stream.holding(takes_of(value)), [], []
+        if value.form is Form.OBJECT and isinstance(node, ast.Name):
+            stream.export(flows, step, is_after=False, name=node.id)
+            return
         if isinstance(node, ast.Tuple | ast.List):
             values = [self._frame.values[element] for element in node.elts]
             extras = [
@@ -305,7 +321,7 @@ class _Porter:
             rows, result = [node], as_element(draft.code(node), value, self._conversion)
         for index in extras:
             draft.spell(values[index], step, Event(What.OP, node, step))
-        stream.claim(rows, step)
+        stream.mover.claim([*rows], step)
         takes = frozenset().union(*(flow.takes for flow in flows))
         variable = stream.flush(flows, step, result, [value])
         stream.emit(step, variable, [])
@@ -380,7 +396,8 @@ class _Porter:
             if len(used) > 1 or any(used[0].takes & s.touched for s in stream.mover.loose):
                 if draft.code(statement).startswith("elif"):
                     raise Refusal("an `elif` chooses how the examples are batched")
-                stream.flows.append(self._regroup(used, step, live, is_after=False))
+                regrouped = self._regroup(used, step, live, is_after=False)
+                stream.flows.append(regrouped)
         before, busy, loose, ends = stream.flows, draft.busy, stream.mover.loose, []
         for block in (statement.body, statement.orelse):
             stream.flows, draft.busy, stream.mover.loose = list(before), set(busy), list(loose)

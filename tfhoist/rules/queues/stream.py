@@ -17,14 +17,21 @@ from tfhoist.analysis.pipelines.model import (
     takes_of,
 )
 from tfhoist.analysis.reaching import loads_of
-from tfhoist.analysis.scopes import scope_of
-from tfhoist.analysis.tree import is_load, last_name, parent, start, statement_of
+from tfhoist.analysis.tree import (
+    assigned_value,
+    is_load,
+    last_name,
+    literal,
+    parent,
+    start,
+    statement_of,
+)
 from tfhoist.rules.model import Refusal
 from tfhoist.rules.queues.chain import Chain
 from tfhoist.rules.queues.conversion import Export
 from tfhoist.rules.queues.draft import Draft, inner_statements
 from tfhoist.rules.queues.flows import Flow, Mover, as_element, parameters_for
-from tfhoist.rules.queues.legality import reads_of, site_in
+from tfhoist.rules.queues.legality import reads_of
 from tfhoist.rules.queues.plan import CommentsOf, Piece
 
 
@@ -102,7 +109,7 @@ class Stream:
         if others:
             chain = Chain(self.draft, step, variable)
             line = chain.link(f"zip(({', '.join([variable, *others])}))", chain.dataset)
-            self.emit(step, f"({variable})", [line], is_after)
+            self.emit(step, variable, [line], is_after)
         return variable
 
     def flush(
@@ -118,16 +125,18 @@ class Stream:
             self.mover.check_sparse(value)
         steps = self.mover.select(flows, step, result, is_after=is_after)
         threads = self.threads(flows, step)
-        name, definition = self.mover.function(flows, steps, step, result, is_after=is_after)
+        name, pieces = self.mover.function(flows, steps, step, result, is_after=is_after)
         variable = self.joined(flows, step, is_after)
         if name:
-            line = Chain(self.draft, step, variable).mapping(name, threads)
-            self.emit(step, variable, [*filter(None, [definition]), line], is_after)
+            chain = Chain(self.draft, step, variable)
+            pieces += self.mover.keep_summaries(chain, name, flows, step)
+            line = chain.mapping(name, threads)
+            self.emit(step, variable, [*pieces, line], is_after)
         return variable
 
-    def export(self, flows: list[Flow], step: Step, is_after: bool) -> None:
-        """Keep in an attribute the dataset of the examples that attributes of `self` held."""
-        draft, name = self.draft, self.frame.scope.self_name or ""
+    def export(self, flows: list[Flow], step: Step, is_after: bool, name: str = "") -> None:
+        """Keep in an attribute the dataset of the examples that an object's attributes held."""
+        draft, name = self.draft, name or self.frame.scope.self_name or ""
         takes = frozenset().union(*(flow.takes for flow in flows))
         holder = self.frame.names.get(name)
         entries = holder.entries if isinstance(holder, Entries) else {}
@@ -152,7 +161,8 @@ class Stream:
         for key in held:
             own = [node for node in nodes[key] if self.frame.values.get(node.value) is holder]
             stores = draft.program.classes.stores_named(draft.scope.module, key)
-            if own and all(store in own or scope_of(store).name == "__init__" for store in stores):
+            others = [store for store in stores if store not in own]
+            if own and all(literal(assigned_value(store)) is None for store in others):
                 if not is_load(own[0]) and draft.local(key) == key:
                     texts[key] = key
                     for node in own:
@@ -206,14 +216,6 @@ class Stream:
             for node in reads:
                 draft.substitute(node, self._imported[export][node.attr])
 
-    def claim(self, nodes: Iterable[ast.AST], step: Step) -> None:
-        """Note that these expressions of a statement now run for each example."""
-        inside = {inner for node in nodes for inner in ast.walk(node)}
-        events = [e for e in (*step.touched, *step.events) if self.frame in e.frame.lineage()]
-        own = [event for event in events if site_in(self.frame, event) in inside]
-        self.conversion.mapped_marks.update(own)
-        self.mover.check_effects([event for event in step.events if event in own], [step])
-
     def uses_key(self, take: Take) -> bool:
         if not take.reader:
             return False
@@ -239,6 +241,7 @@ class Stream:
         """Put the dataset in the place of an expression that gave its elements."""
         draft, value = self.draft, self.frame.values[site]
         draft.check_unconditional(site)
+        self.mover.lifted.append(site)
         take = next(iter(takes))
         is_record = bool(take.reader) and site is take.node
         target, keyless = direct_target(site), is_record and not self.uses_key(take)
@@ -247,7 +250,9 @@ class Stream:
         target = ast.Tuple(targets) if targets else target
         if self.is_open(takes):
             assert not finisher
-            flow = Flow(takes, variable, [], is_raw=keyless and take.name == "read")
+            flow = Flow(
+                takes, variable, [], is_read=is_record, is_raw=keyless and take.name == "read"
+            )
             self.flows.append(flow)
             self._bind(flow, site, target, value)
             return
@@ -296,9 +301,11 @@ class Stream:
             self.emit(self.frame.steps[statement], flow.variable, [CommentsOf(statement)])
             draft.drop(statement)
         else:
-            name = draft.local(
-                *["row"] * is_list, "record", "element", busy=[n.lstrip("*") for n in taken]
+            is_name = any(
+                t.name == "dequeue" and t.queues[0].name.startswith("string") for t in flow.takes
             )
+            wish = "row" if is_list else "filename" if is_name else "record"
+            name = draft.local(wish, "element", busy=[other.lstrip("*") for other in taken])
             flow.parameters = ["*" * is_list + name]
             draft.substitute(site, as_list(name, site, value))
 

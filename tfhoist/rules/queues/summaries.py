@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Container
 
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.scopes import Module, Scope, scope_of
@@ -14,29 +13,26 @@ _MERGERS = ("merge_all", "merge_all_summaries", "SUMMARIES", "summary_op")
 _MAX_DEPTH = 3
 
 
-def may_merge_nothing(program: Program, home: Module, lost: Container[ast.AST]) -> bool:
-    """`lost` holds the summaries that move into a dataset."""
+def may_merge_nothing(program: Program, home: Module) -> bool:
     for module in program.project.companions(home):
         for node in (n for name in _MERGERS for n in module.attributes_named(name)):
             is_stored = last_name(node) == "summary_op" and not module.mentions("Supervisor")
-            if not is_stored and not _has_summary(program, scope_of(node), start(node), lost, 0):
+            if not is_stored and not _has_summary(program, scope_of(node), start(node), 0):
                 return True
     return False
 
 
-def _has_summary(
-    program: Program, scope: Scope, limit: Position, lost: Container[ast.AST], depth: int
-) -> bool:
+def _has_summary(program: Program, scope: Scope, limit: Position, depth: int) -> bool:
     for node in scope.body.operations:
         if not isinstance(node, ast.Call) or end(node) > limit or not _is_sure(node):
             continue
         symbol = program.actions.symbol(node)
         if symbol and symbol.effect is Effect.SUMMARY:
-            if node not in lost and not argument(node, None, "collections"):
+            if not argument(node, None, "collections"):
                 return True
         elif depth < _MAX_DEPTH and (callees := program.calls.callees(node)):
             functions = [call.function for call in callees]
-            if all(_has_summary(program, f, _first_exit(f), lost, depth + 1) for f in functions):
+            if all(_has_summary(program, f, _first_exit(f), depth + 1) for f in functions):
                 return True
     return False
 
