@@ -7,11 +7,12 @@ from support.corpus import CORPUS, load_cases, read_tree
 
 import tfhoist
 
+GROWTH_CASES = [case for case in load_cases() if case.kind != "queue"]
 each_case = pytest.mark.parametrize("case", load_cases(), ids=lambda case: case.name)
 
 
 def test_a_third_of_the_corpus_tempts_a_wrong_change():
-    kinds = [case.kind for case in load_cases()]
+    kinds = [case.kind for case in GROWTH_CASES]
 
     assert len(kinds) >= 50
     assert kinds.count("careful") + kinds.count("clean") >= len(kinds) / 3
@@ -52,8 +53,9 @@ def test_fix_writes_the_expected_patch_and_settles(case, tmp_path):
         assert expected == original
 
 
+# A queue pipeline does not grow its graph, and its threads decide the order of what it prints.
 @pytest.mark.tensorflow
-@each_case
+@pytest.mark.parametrize("case", GROWTH_CASES, ids=lambda case: case.name)
 def test_the_patch_keeps_results_and_stops_growth(case, runner, tmp_path):
     if case.tensorflow not in (None, runner.major):
         pytest.skip(f"needs TensorFlow {case.tensorflow}, not {runner.version}")

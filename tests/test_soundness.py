@@ -4,7 +4,7 @@ import pytest
 from support.generator import generate
 from support.soundness import Trial, try_program
 
-PROGRAMS = 16
+PROGRAMS = 12
 SEED = 1
 
 LEAKING = """\

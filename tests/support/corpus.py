@@ -24,7 +24,7 @@ else:
 
 CORPUS = Path(__file__).resolve().parents[2] / "corpus"
 STEP_COUNTS = (6, 12)
-KINDS = ("fix", "careful", "clean")
+KINDS = ("fix", "careful", "clean", "queue")
 
 
 @dataclass(frozen=True)
