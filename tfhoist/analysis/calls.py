@@ -11,12 +11,15 @@ from tfhoist.analysis.reaching import bound_name, loads_of, reaching
 from tfhoist.analysis.scopes import Module, Scope, scope_of
 from tfhoist.analysis.tree import (
     Display,
+    assigned_value,
     call_taking,
+    dotted,
     is_load,
     last_name,
     names_in,
     parent,
     receiver,
+    root,
     start,
 )
 from tfhoist.analysis.value import Call
@@ -49,6 +52,7 @@ class Calls:
         self._ask = program.solver.ask
         self._reads: dict[tuple[Module, str], list[ast.Attribute]] = {}
         self._methods: dict[Scope, tuple[list[ast.Attribute], list[ast.Attribute]]] = {}
+        self._elsewhere: dict[tuple[Module, str], tuple[list[ast.Attribute], list[ast.AST]]] = {}
         self._capped: set[Scope] = set()
 
     def leading_to(self, nodes: Iterable[ast.AST]) -> dict[Scope, list[ast.AST]]:
@@ -145,7 +149,7 @@ class Calls:
         if (module, name) not in self._reads:
             self._reads[module, name] = [
                 node
-                for other in self._program.project.companions(module)
+                for other in self._program.project.mentioning(name, companions_of=module)
                 for node in other.attributes_named(name)
                 if is_load(node) or isinstance(parent(node), ast.AugAssign)
             ]
@@ -160,20 +164,28 @@ class Calls:
             found += self.attribute_reads(scope.module, name)
         if owner.outer is not None:
             return found
-        for module in self._program.project.dependants(scope.module):
-            if module is scope.module or name not in module.words:
-                continue
-            found += [
-                read
-                for read in module.attributes_named(name)
-                if is_load(read) and Kind.MODULE in self._program.values.kinds(read.value)
-            ]
-            for other in module.scopes_mentioning(name):
-                for alias in other.body.imported.get(name, ()):
-                    found += loads_of(alias)
-                if module.scope.body.star_imports:
-                    found += other.body.loads.get(name, ())
-        return found
+        return found + self._uses_elsewhere(scope.module, name)
+
+    def _uses_elsewhere(self, home: Module, name: str) -> list[ast.AST]:
+        if (home, name) not in self._elsewhere:
+            reads: list[ast.Attribute] = []
+            loads: list[ast.AST] = []
+            for module in self._program.project.mentioning(name, dependants_of=home):
+                if module is home:
+                    continue
+                reads += [
+                    r for r in module.attributes_named(name) if is_load(r) and _is_imported(r)
+                ]
+                is_imported = module.scope.body.star_imports or name in module.imported_words
+                for other in module.scopes_mentioning(name) if is_imported else ():
+                    for alias in other.body.imported.get(name, ()):
+                        loads += loads_of(alias)
+                    if module.scope.body.star_imports:
+                        loads += other.body.loads.get(name, ())
+            self._elsewhere[home, name] = reads, loads
+        reads, loads = self._elsewhere[home, name]
+        kinds = self._program.values.kinds
+        return [*(read for read in reads if Kind.MODULE in kinds(read.value)), *loads]
 
     def carriers(self, sources: Iterable[ast.AST]) -> set[ast.AST]:
         """The sources, and the expressions to which their values are handed on."""
@@ -241,3 +253,16 @@ class Calls:
 
     def _classes_of(self, node: ast.AST) -> set[Scope]:
         return {value.ref for value in self._program.values.of(node) if value.kind is Kind.INSTANCE}
+
+
+def _is_imported(read: ast.Attribute) -> bool:
+    """Whether the first name of `a.b.c` comes from an import, or from an alias of one."""
+    first = root(read)
+    if not isinstance(first, ast.Name):
+        return False
+    bindings = scope_of(first).owner_of(first.id).body.bindings.get(first.id, ())
+    return not bindings or any(
+        isinstance(binding, ast.alias) or ((value := assigned_value(binding)) and dotted(value))
+        for binding in bindings
+        if not isinstance(binding, ast.arg)
+    )

@@ -77,7 +77,7 @@ class Changes:
         self._program = program
         self._values = program.values
         self.mutation = Mutation(program)
-        self._mutations: dict[Extent, dict[Hashable, ast.AST]] = {}
+        self._mutations: dict[Extent, dict[Hashable, list[ast.AST]]] = {}
         self._lifetimes: dict[Scope, Lifetime] = {}
         self._set_up: dict[Scope, bool] = {}
 
@@ -105,10 +105,12 @@ class Changes:
         """Why what a function reads, besides its arguments, may change in the extent."""
         return next(self._hidden(function, _Question(extent, ignored, True)), None)
 
-    def mutator(self, node: ast.AST, extent: Extent) -> ast.AST | None:
+    def mutator(
+        self, node: ast.AST, extent: Extent, apart_from: Collection[ast.AST] = ()
+    ) -> ast.AST | None:
         """What in the extent may change the expression's value in place."""
-        found = next(self._mutated(node, _Question(extent, (), False), True), None)
-        return found.culprit if found else None
+        found = (v.culprit for v in self._mutated(node, _Question(extent, (), False), True))
+        return next((c for c in found if not any(is_within(c, own) for own in apart_from)), None)
 
     def is_set_up(self, node: ast.AST) -> bool:
         """Whether the node runs only while its module, or its object, is being set up."""
@@ -157,7 +159,11 @@ class Changes:
                     question = replace(question, ignored={*question.ignored, *targets})
                 for child in ast.iter_child_nodes(node):
                     yield from self._variations(child, question, True)
-        if isinstance(node, ast.expr) and self._is_new_op(node):
+        if (
+            isinstance(node, ast.expr)
+            and scope_of(node) not in question.inside
+            and self._is_new_op(node)
+        ):
             yield Variation(node, node)
         if is_deep and isinstance(node, ast.Name | ast.Attribute | ast.Subscript | ast.Lambda):
             yield from self._mutated(node, question, True)
@@ -278,27 +284,28 @@ class Changes:
     def _mutated(self, node: ast.AST, question: _Question, is_deep: bool) -> Iterator[Variation]:
         objects = self.mutation.objects(node, is_deep)
         mutations = self._mutations_in(question.extent) if objects else {}
-        for culprit in sorted((mutations[o] for o in objects if o in mutations), key=start):
+        for culprit in sorted((c for o in objects for c in mutations.get(o, ())), key=start):
             is_moved = any(is_within(binding, culprit) for binding in question.ignored)
             if scope_of(culprit) not in question.inside and not is_moved:
                 yield Variation(node, culprit, True)
 
-    def _mutations_in(self, extent: Extent) -> dict[Hashable, ast.AST]:
+    def _mutations_in(self, extent: Extent) -> dict[Hashable, list[ast.AST]]:
         if extent not in self._mutations:
-            self._mutations[extent] = {
-                changed: operation
-                for operation in reversed(extent.operations)
-                if not isinstance(operation, ast.Attribute) and extent.holds(operation)
-                for changed in self.mutation.changed_by(operation)
-                if not self._is_being_filled(changed, operation)
-            }
+            found = self._mutations[extent] = {}
+            for node in extent.operations:
+                is_held = not isinstance(node, ast.Attribute) and extent.holds(node)
+                for changed in self.mutation.changed_by(node) if is_held else ():
+                    if not self._is_being_filled(changed, node):
+                        found.setdefault(changed, []).append(node)
         return self._mutations[extent]
 
     def _is_being_filled(self, changed: Hashable, operation: ast.AST) -> bool:
         """Whether a function changes a local that it has just made, before it runs anything."""
         scope = scope_of(operation)
-        is_own = isinstance(changed, ast.expr) and scope_of(changed) is scope
-        subject = receiver(operation) or getattr(operation, "value", None)
+        is_own = isinstance(changed, ast.expr | ast.AugAssign) and scope_of(changed) is scope
+        subject = receiver(operation) or getattr(
+            operation, "target", getattr(operation, "value", None)
+        )
         is_local = isinstance(subject, ast.Name) and scope.is_function and not scope.body.yields
         return is_own and is_local and not self._program.repetition.is_running(scope)
 

@@ -31,8 +31,8 @@ class Classes:
 
     def bases(self, cls: Scope) -> Iterator[Value]:
         assert isinstance(cls.node, ast.ClassDef)
-        for base in cls.node.bases:
-            yield from sorted(self._program.values.of(base), key=repr)
+        for values in map(self._program.values.of, cls.node.bases):
+            yield from sorted(values, key=repr) if len(values) > 1 else values
 
     def lineage(self, cls: Scope) -> list[Scope]:
         """The class, and then the project's classes that it inherits from."""
@@ -59,7 +59,7 @@ class Classes:
 
     def _family(self, cls: Scope) -> Iterator[Scope]:
         yield cls
-        for module in self._program.project.dependants(cls.module):
+        for module in self._program.project.mentioning(cls.name, dependants_of=cls.module):
             for scope in module.scopes_deriving(cls.name):
                 if any(base.ref is cls for base in self.bases(scope)):
                     yield from self.family(scope)
@@ -80,7 +80,7 @@ class Classes:
         if (module, name) not in self._stores:
             self._stores[module, name] = [
                 node
-                for other in self._program.project.companions(module)
+                for other in self._program.project.mentioning(name, companions_of=module)
                 if name in other.stored_attributes
                 for node in other.attributes_named(name)
                 if not is_load(node)
@@ -99,7 +99,7 @@ class Classes:
             and is_self(node.value)
             and scope_of(node).owner_of(last_name(node.value)).outer in lineage
         ]
-        for module in self._program.project.dependants(cls.module):
+        for module in self._program.project.mentioning(name, dependants_of=cls.module):
             for node in module.outside_stores(name):
                 if any(value.ref in lineage for value in self._program.values.of(node.value)):
                     found.append(node)

@@ -23,7 +23,7 @@ _ROUTES = _VERBS | {"route", "api_view", "csrf_exempt", "task"}
 _SERVICE = re.compile(
     r"(predict|infer|classify|detect)(_[a-z_]+)?|act|(choose|select|get)_action"
     r"|save(_(model|checkpoint|weights))?|set_(weights|params|parameters|lr|learning_rate)"
-    r"|train_(step|on_batch)|partial_fit"
+    r"|train_(step|on_batch)|partial_fit|__getitem__|__next__"
 )
 _GRAPH_PARAMETER = re.compile(
     r"sess|graph|model|net|saver|tensor|var|(^|_)ops?$|placeholder|logits|context"

@@ -74,7 +74,11 @@ class Laziness:
         """Whether the code between two positions sets what the test found missing."""
         if (test, first) not in self._closed:
             subjects = dict.fromkeys(filter(None, _subjects(test)))
-            self._closed[test, first] = any(self._sets(test, s, first, last) for s in subjects)
+            # `if latest != seen:` keeps an op only if the op is run somewhere else.
+            runs = self._program.repetition.running.get(scope_of(test), ())
+            is_event = _detects_change(test) and _any_in(runs, first, last)
+            sets = (self._sets(test, subject, first, last) for subject in subjects)
+            self._closed[test, first] = not is_event and any(sets)
         return self._closed[test, first]
 
     def _sets(self, test: ast.expr, subject: str, first: Position, last: Position) -> bool:
@@ -120,6 +124,15 @@ class Laziness:
             for subject, node in _stores(scope):
                 stores[subject].append(node)
         return self._stores[scope]
+
+
+def _detects_change(test: ast.expr) -> bool:
+    return any(
+        isinstance(node, ast.Compare)
+        and isinstance(node.ops[0], ast.Eq | ast.NotEq)
+        and literal(node.comparators[0]) is ...
+        for node in ast.walk(test)
+    )
 
 
 def _any_in(nodes: Sequence[ast.AST], first: Position, last: Position) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from tfhoist.analysis.scopes import Module
+from tfhoist.analysis.scopes import Module, import_lines
 from tfhoist.catalog import PACKAGES
 
 _IMPORT = re.compile(
@@ -25,7 +25,7 @@ Import = tuple[int, str]
 def imports_in(text: str) -> list[Import]:
     """What a text may import. It is read without parsing, so it may hold too much."""
     found = []
-    for dots, package, names, plain in _IMPORT.findall("\n".join(_import_lines(text))):
+    for dots, package, names, plain in _IMPORT.findall("\n".join(import_lines(text))):
         listed = [name for name in _IMPORTED_NAME.findall(plain or names) if name]
         if plain:
             found += [(0, name) for name in listed]
@@ -33,18 +33,6 @@ def imports_in(text: str) -> list[Import]:
             prefix = f"{package}." if package else ""
             found += [(len(dots), package), *((len(dots), prefix + name) for name in listed)]
     return found
-
-
-def _import_lines(text: str) -> Iterator[str]:
-    """The lines with `import` in them, each with the bracket that it may open."""
-    text = text.replace("\\\n", " ")
-    found = text.find("import")
-    while found >= 0:
-        last = text.find("\n", found) % (len(text) + 1)
-        if text[found + 6 : last].lstrip().startswith("("):
-            last = max(last, text.find(")", found) + 1)
-        yield text[text.rfind("\n", 0, found) + 1 : last]
-        found = text.find("import", last)
 
 
 class Layout:
@@ -144,7 +132,8 @@ class Project:
         self._imported = imported
         self._companions: dict[Module, list[Module]] = {}
         self._dependants: dict[Module, list[Module]] = {}
-        self._words: dict[tuple[Module, tuple[str, ...]], bool] = {}
+        self._mentions: dict[str, list[Module]] = {}
+        self._sets: dict[tuple[Module, Module | None], set[Module]] = {}
 
     def module_at(self, place: tuple[str, ...]) -> Module | None:
         path = self.layout.file(place)
@@ -166,11 +155,21 @@ class Project:
             self._companions[module] = self._closure(self.dependants(module), self._imported)
         return self._companions[module]
 
+    def mentioning(
+        self, word: str, dependants_of: Module | None = None, companions_of: Module | None = None
+    ) -> list[Module]:
+        """Those of a module's dependants, or companions, whose text holds the word."""
+        if word not in self._mentions:
+            self._mentions[word] = [m for m in self.modules.values() if word in m.words]
+        home = dependants_of or companions_of
+        assert home is not None
+        if (home, dependants_of) not in self._sets:
+            related = self.dependants(home) if dependants_of else self.companions(home)
+            self._sets[home, dependants_of] = set(related)
+        return [m for m in self._mentions[word] if m in self._sets[home, dependants_of]]
+
     def uses_word(self, module: Module, *words: str) -> bool:
-        if (module, words) not in self._words:
-            others = self.companions(module)
-            self._words[module, words] = any(o.mentions(w) for o in others for w in words)
-        return self._words[module, words]
+        return any(self.mentioning(word, companions_of=module) for word in words)
 
     def _closure(self, start: list[Module], edges: dict[Path, set[Path]]) -> list[Module]:
         paths = closure((module.source.path for module in start), edges)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from tfhoist.analysis.dependence import followed
 from tfhoist.analysis.reaching import loads_of, reaching
 from tfhoist.analysis.repetition import Cause, Subject
 from tfhoist.analysis.runs import Uses
@@ -18,8 +19,11 @@ from tfhoist.analysis.tree import (
     Loop,
     ancestors,
     arguments,
+    is_load,
     is_within,
+    iterations,
     last_name,
+    loops_around,
     names_in,
     parent,
     receiver,
@@ -82,6 +86,12 @@ class Region:
 
     def outside_loads(self, binding: ast.AST) -> list[ast.AST]:
         return [use for use in self.program.calls.uses(binding) if not self.unit_of(use)]
+
+    @cached_property
+    def outputs(self) -> list[ast.AST]:
+        """The expressions through which its results leave it."""
+        loads = [use for binding in self.bindings for use in self.outside_loads(binding)]
+        return [*(unit for unit in self.units if isinstance(unit, ast.expr)), *loads]
 
     def uses_of(self, units: Iterable[ast.AST]) -> Uses:
         sources: list[ast.AST] = []
@@ -176,11 +186,13 @@ class Region:
 
     def _objects(self) -> Iterator[ast.expr]:
         for operand in self.operands:
-            if self.is_graph_object(operand):
+            actions, values = self.program.actions, self.program.values
+            if values.holds_graph_objects(operand) or actions.must_be_graph_object(operand):
                 yield operand
         for site in self.sites:
             symbol = self.program.actions.symbol(site)
-            if isinstance(site, ast.Call) and symbol and symbol.name == "get_variable":
+            is_named = symbol and (symbol.name == "get_variable" or symbol.effect is Effect.SUMMARY)
+            if isinstance(site, ast.Call) and is_named and not _counts_steps(site):
                 yield from arguments(site)[:1]
                 items = [i for _, a in ancestors(site) for i in getattr(a, "items", ())]
                 yield from (item.context_expr for item in items)
@@ -194,7 +206,26 @@ class Region:
 
     @cached_property
     def cause(self) -> Cause | None:
-        return self.program.repetition.cause(self.units[0], self.subject)
+        repetition = self.program.repetition
+        if not self.uses.runs and any(map(repetition.makes_graph, self.functions)):
+            return None
+        cause = repetition.cause(self.units[0], self.subject)
+        is_own_loop = cause and not cause.calls and cause.loop
+        return None if is_own_loop and self._runs_only_for_itself() else cause
+
+    def _runs_only_for_itself(self) -> bool:
+        """Whether the loop builds a model from values that it fetches, and runs nothing else."""
+        level = self.level
+        runs = [
+            n for n in self.program.repetition.running[self.scope] if level and is_within(n, level)
+        ]
+        inputs = [followed(name) for unit in self.units for name in names_in(unit) if is_load(name)]
+        is_run_here = any(run.call in runs for run in self.uses.runs)
+        return (
+            bool(self.uses)
+            and not is_run_here
+            and all(self.unit_of(run) or run in inputs for run in runs)
+        )
 
     @cached_property
     def makes_state(self) -> bool:
@@ -223,6 +254,13 @@ class Region:
             if helpers
             else self
         )
+
+
+def _counts_steps(call: ast.Call) -> bool:
+    """Whether the innermost loop counts, so that a name made in it names a step, not a thing."""
+    sources = [source for loop in loops_around(call)[:1] for _, source in iterations(loop)]
+    is_counter = any("range" in last_name(getattr(source, "func", source)) for source in sources)
+    return is_counter and last_name(call.func) != "get_variable"
 
 
 def makes_state(build: Build) -> bool:

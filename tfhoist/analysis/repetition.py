@@ -14,6 +14,7 @@ from tfhoist.analysis.calls import in_source_order
 from tfhoist.analysis.dependence import depends_on_pass, is_short
 from tfhoist.analysis.guards import runs_once_in
 from tfhoist.analysis.laziness import is_cached
+from tfhoist.analysis.results import looks_like_run
 from tfhoist.analysis.runs import Run
 from tfhoist.analysis.scopes import Scope, opened_by, scope_of
 from tfhoist.analysis.tree import (
@@ -80,9 +81,9 @@ class Repetition:
     @cached_property
     def running(self) -> dict[Scope, list[ast.AST]]:
         """For each scope that runs a session, the runs and the calls that lead to one."""
-        return self._program.calls.leading_to(run.call for run in self._all_runs())
+        return self._program.calls.leading_to(self._all_runs())
 
-    def _all_runs(self) -> Iterator[Run]:
+    def _all_runs(self) -> Iterator[ast.AST]:
         program = self._program
         modules = list(program.project.modules.values())
         has_keras = any("keras" in module.source.text for module in modules)
@@ -91,7 +92,9 @@ class Repetition:
                 if self._is_test(scope):
                     continue
                 calls = self._candidates(scope, _RUNNING if has_keras else _SESSION_CALLS)
-                yield from filter(None, map(program.runs.at, calls))
+                yield from (
+                    call for call in calls if _is_plainly_run(call) or program.runs.at(call)
+                )
 
     def _candidates(self, scope: Scope, names: Iterable[str]) -> Iterator[ast.AST]:
         attributes = scope.body.attributes
@@ -207,9 +210,13 @@ class Repetition:
         values = self._program.values
         given = [receiver(site), *arguments(site)] if isinstance(site, ast.Call) else []
         for node in filter(None, given):
-            kinds = values.leaf_kinds(node)
-            if kinds & {Kind.VARIABLE, Kind.MODEL, Kind.LAYER}:
+            is_owner = node is receiver(site)
+            if is_owner or values.leaf_kinds(node) & {Kind.VARIABLE, Kind.MODEL, Kind.LAYER}:
                 yield node
+
+    def makes_graph(self, function: Scope) -> bool:
+        ways = self._leading("Graph", "reset_default_graph"), self._leading("clear_session")
+        return any(function in leading for leading in ways)
 
     def is_on_own_graph(self, node: ast.AST) -> bool:
         """Whether the node builds on a graph that its own function has just made."""
@@ -274,6 +281,11 @@ class Repetition:
                 for value in self._program.values.of(node):
                     if value.kind is Kind.SESSION and value.origin:
                         yield value.origin
+
+
+def _is_plainly_run(node: ast.AST) -> bool:
+    """Most runs show by their spelling, which spares finding out where each session came from."""
+    return isinstance(node, ast.Call) and last_name(node.func) == "run" and looks_like_run(node)
 
 
 def _leads(ways: dict[Scope, list[ast.AST]], around: ast.AST) -> bool:

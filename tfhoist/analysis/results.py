@@ -172,6 +172,8 @@ class Results:
                 return [Value(f.kind, f.ref, call) if f.kind in _PARTIAL else f for f in first]
             case "collections.namedtuple":
                 return [Value(Kind.SETTING, "record")]
+            case "types.SimpleNamespace" | "argparse.Namespace":
+                return [Value(Kind.DICT, None, call)]
             case "copy.copy" | "copy.deepcopy":
                 return first
             case "getattr" if isinstance(key := literal(argument(call, 1)), str):

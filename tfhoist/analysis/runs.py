@@ -81,8 +81,8 @@ class Runs:
         return self._runs[node]
 
     def _run(self, call: ast.Call) -> Run | None:
-        symbol = self._program.actions.symbol(call)
         owner, name = receiver(call), last_name(call.func)
+        symbol = self._program.actions.symbol(call)
         if symbol is None:
             family = self._family_by_use(call, owner, name) if owner else None
         else:

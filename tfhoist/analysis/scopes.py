@@ -6,7 +6,7 @@ import ast
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -150,6 +150,10 @@ class Module:
             self.source.text.encode(errors="replace").translate(_APART).decode().split()
         )
 
+    @cached_property
+    def imported_words(self) -> frozenset[str]:
+        return frozenset(re.findall(r"\w+", " ".join(import_lines(self.source.text))))
+
     def mentions(self, word: str) -> bool:
         return word in self.words
 
@@ -186,23 +190,30 @@ class Module:
         if name not in self.words:
             return []
         if name not in self._attributes:
-            scopes = self.scopes_matching(re.compile(rf"\.\s*{name}\b"))
+            text = self.source.text
+            offsets = _offsets(text, name)
+            scopes = self._scopes_at(
+                o for o in offsets if text[max(o - 40, 0) : o].rstrip(" \t\n\\")[-1:] == "."
+            )
             self._attributes[name] = [n for s in scopes for n in s.body.attributes.get(name, ())]
         return self._attributes[name]
 
     def scopes_mentioning(self, word: str) -> list[Scope]:
         if word not in self._mentions:
-            pattern = re.compile(rf"{re.escape(word)}\b")
-            self._mentions[word] = self.scopes_matching(pattern) if word in self.words else []
+            offsets = _offsets(self.source.text, word) if word in self.words else ()
+            self._mentions[word] = self._scopes_at(offsets)
         return self._mentions[word]
 
     def scopes_matching(self, pattern: re.Pattern[str]) -> list[Scope]:
         """The scopes with a line on which the pattern occurs, and those around them."""
+        return self._scopes_at(match.start() for match in pattern.finditer(self.source.text))
+
+    def _scopes_at(self, offsets: Iterable[int]) -> list[Scope]:
         text = self.source.text
         lines, line, reached = [], 1, 0
-        for match in pattern.finditer(text):
-            line += text.count("\n", reached, match.start())
-            reached = match.start()
+        for offset in offsets:
+            line += text.count("\n", reached, offset)
+            reached = offset
             lines.append(line)
         found = [self.scope] if lines else []
         for scope in found:
@@ -219,6 +230,28 @@ class Module:
 
     def code(self, node: ast.AST) -> str:
         return self.source.spelling(*self.span(node))
+
+
+def import_lines(text: str) -> Iterator[str]:
+    """The lines with `import` in them, each with the bracket that it may open."""
+    text = text.replace("\\\n", " ")
+    found = text.find("import")
+    while found >= 0:
+        last = text.find("\n", found) % (len(text) + 1)
+        if text[found + 6 : last].lstrip().startswith("("):
+            last = max(last, text.find(")", found) + 1)
+        yield text[text.rfind("\n", 0, found) + 1 : last]
+        found = text.find("import", last)
+
+
+def _offsets(text: str, word: str) -> Iterator[int]:
+    """Where the word stands, and ends a name."""
+    found = text.find(word)
+    while found >= 0:
+        following = text[found + len(word) : found + len(word) + 1]
+        if not following.isalnum() and following != "_":
+            yield found
+        found = text.find(word, found + len(word))
 
 
 def scope_of(node: ast.AST) -> Scope:

@@ -267,7 +267,7 @@ class ValueAnalysis:
                 return [Value(Kind.SETTING)]
             case Kind.ARRAY | Kind.DATA:
                 return [Value(owner.kind if name == "T" else Kind.DATA, None, owner.origin)]
-            case Kind.TUPLE:
+            case Kind.TUPLE | Kind.DICT:
                 return self._program.containers.items(owner, name)
         if symbol := catalog.attribute(owner.kind, name):
             return [described(symbol, None)]

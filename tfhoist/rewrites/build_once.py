@@ -62,7 +62,9 @@ class _Writer:
 
     def _attribute(self, *wishes: str) -> str:
         private = [f"_{wish.lstrip('_')}" for wish in wishes]
-        name = self._workspace.names.attribute(self._plan.anchor, *private, f"{private[0]}_op")
+        name = self._workspace.names.attribute(
+            self._plan.anchor, *private, f"_{self._region.scope.name}{private[0]}"
+        )
         return f"{self._region.scope.self_name}.{name}"
 
     def _output(self, *wishes: str) -> str:

@@ -21,6 +21,9 @@ def trace_once(plan: TraceOnce, workspace: Workspace) -> None:
         _lift(plan, definition, editor)
         pieces.append(editor.take(definition))
         editor.remove(definition)
+    elif isinstance(definition, ast.Call) and plan.lifted:
+        assert isinstance(definition.args[0], ast.Lambda)
+        _lift(plan, definition.args[0], editor)
     is_call = isinstance(plan.node, ast.Call)
     wish = f"traced_{_wrapped_name(plan.node)}" if is_call else name
     if plan.home is Home.INSTANCE:
@@ -74,7 +77,7 @@ def _rename_if_taken(plan: TraceOnce, definition: ast.FunctionDef, workspace: Wo
     return new
 
 
-def _lift(plan: TraceOnce, definition: ast.FunctionDef, editor: Editor) -> None:
+def _lift(plan: TraceOnce, definition: ast.FunctionDef | ast.Lambda, editor: Editor) -> None:
     if not plan.lifted:
         return
     names = ", ".join(plan.lifted)

@@ -35,7 +35,8 @@ def is_dead(region: Region) -> bool:
         return False
     if any(effect not in _LEAVE_NO_TRACE for _, (effect, _) in region.builds):
         return False
-    if any(map(region.outside_loads, region.bindings)):
+    builders = map(region.program.builders.of, region.functions)
+    if any(map(region.outside_loads, region.bindings)) or any(b.effects for b in builders):
         return False
     for unit in region.units:
         if not all(map(region.is_internal, filled_names(unit))):

@@ -26,7 +26,7 @@ from tfhoist.analysis.tree import (
     statement_of,
 )
 from tfhoist.catalog.model import Kind, Role
-from tfhoist.rules.earliness import contexts
+from tfhoist.rules.earliness import expects_type_error, own_dependency
 from tfhoist.rules.model import Refusal, quoted
 from tfhoist.rules.movability import initializes
 from tfhoist.rules.plans import Feed, Restart
@@ -100,11 +100,10 @@ def deliver(
                 f"{quoted(feed.value)} changes, and {quoted(lost[0])} takes the op to where it "
                 "cannot be fed"
             )
-        for manager in contexts(region.program, unit, None):
-            if last_name(getattr(manager, "func", manager)) == "control_dependencies":
-                raise Refusal(
-                    f"{quoted(feed.value)} changes, and a feed would cut {quoted(manager)}"
-                )
+        if manager := own_dependency(region.program, unit):
+            raise Refusal(f"{quoted(feed.value)} changes, and a feed would cut {quoted(manager)}")
+        if feed.peer and expects_type_error(region.program, unit):
+            raise Refusal(f"a `try` counts on the TypeError that {quoted(feed.value)} may cause")
         _check_static_uses(region, feed, later)
         feed.runs = list(uses.runs)
         if iterator:

@@ -11,7 +11,7 @@ from tfhoist.analysis.guards import tests_before
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.reaching import reaching, reaching_before
 from tfhoist.analysis.regions import Region
-from tfhoist.analysis.scopes import comprehension_binding, scope_of
+from tfhoist.analysis.scopes import Scope, comprehension_binding, scope_of
 from tfhoist.analysis.tree import ancestors, argument, dotted, last_name, names_in, parent, start
 from tfhoist.catalog.model import PLAIN_DATA, Kind
 
@@ -31,6 +31,39 @@ def contexts(program: Program, node: ast.AST, stop: ast.AST | None) -> Iterator[
                     yield manager
             elif not kinds <= _NEUTRAL:
                 yield manager
+
+
+def _call_sites(program: Program, function: Scope) -> list[ast.AST]:
+    callers = program.calls.callers(function) if function.is_function else ()
+    ways = program.calls.leading_to(call.site for call in callers)
+    return [site for sites in ways.values() for site in sites]
+
+
+def own_dependency(program: Program, node: ast.AST) -> ast.expr | None:
+    """The `control_dependencies` around a node, if there is one."""
+    managers = contexts(program, node, None)
+    return next(
+        (m for m in managers if last_name(getattr(m, "func", m)) == "control_dependencies"), None
+    )
+
+
+def callers_dependency(program: Program, function: Scope) -> ast.expr | None:
+    if not program.project.uses_word(function.module, "control_dependencies"):
+        return None
+    return next(
+        filter(None, (own_dependency(program, s) for s in _call_sites(program, function))), None
+    )
+
+
+def expects_type_error(program: Program, node: ast.AST) -> bool:
+    """Building refuses 0.5 for an integer, where a feed would round it."""
+    return any(
+        handler.type and "TypeError" in ast.unparse(handler.type)
+        for place in (node, *_call_sites(program, scope_of(node)))
+        for child, above in ancestors(place)
+        if isinstance(above, ast.Try) and child in above.body
+        for handler in above.handlers
+    )
 
 
 def _may_switch_graph(program: Program, manager: ast.expr) -> bool:

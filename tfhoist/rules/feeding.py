@@ -190,7 +190,8 @@ def _is_nameable(region: Region, peer: ast.expr, value: ast.expr) -> bool:
 
 
 def _evident_dtype(program: Program, value: ast.expr) -> str | None:
-    kinds = program.values.kinds(value)
+    is_spelled_out = isinstance(value, ast.List | ast.Tuple) and value.elts
+    kinds = program.values.leaf_kinds(value) if is_spelled_out else program.values.kinds(value)
     if len(kinds) == 1:
         # An int beyond 32 bits would become int64, but no counter or index gets there.
         plain = {Kind.FLOAT: "float32", Kind.STR: "string", Kind.INT: "int32", Kind.BOOL: "bool"}

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import ast
 
+from tfhoist.analysis.classes import is_self
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.reaching import reaching
+from tfhoist.analysis.reaching import reaching, sole_binding
 from tfhoist.analysis.regions import Region
 from tfhoist.analysis.scopes import scope_of
 from tfhoist.analysis.tree import (
@@ -13,11 +14,14 @@ from tfhoist.analysis.tree import (
     Function,
     assigned_value,
     call_taking,
+    dotted,
     is_within,
     last_name,
+    loops_around,
     own_nodes,
     parent,
     receiver,
+    root,
 )
 from tfhoist.catalog import framework
 from tfhoist.catalog.model import CONTAINERS, GRAPH_OBJECTS, SCALARS, Effect, Kind, Role
@@ -60,7 +64,8 @@ def object_key(region: Region, operand: ast.expr, around: ast.AST) -> Key | None
         )
     )
     if not is_plain_object and not region.is_graph_object(operand):
-        return None
+        # Were it an array after all, its `id` would still serve.
+        return Key("id({})", operand) if _is_unseen_and_constant(region, operand) else None
     if _is_made_anew(region.program, operand, around, 3):
         raise Refusal(f"{quoted(operand)} is itself made anew each time")
     if not kinds & CONTAINERS:
@@ -79,6 +84,39 @@ def object_key(region: Region, operand: ast.expr, around: ast.AST) -> Key | None
         return Key("tuple({}.items())", operand)
     # A tensor's repr holds its name, which is unique in its graph.
     return Key("tuple({})" if is_flat and kinds <= {Kind.LIST, Kind.TUPLE} else "repr({})", operand)
+
+
+def _is_unseen_and_constant(region: Region, operand: ast.expr) -> bool:
+    """Whether it comes from unseen code, and each caller always hands over the same one."""
+    program, owner = region.program, root(operand)
+    binding = sole_binding(owner)
+    if not isinstance(binding, ast.arg) or not program.values.is_only(operand, {Kind.UNKNOWN}):
+        return False
+    lifetime = program.changes.lifetime(region.scope)
+    if program.actions.is_used_as_data(operand) or program.changes.variation(
+        operand, lifetime, [binding]
+    ):
+        return False
+    return _is_always_given(program, binding, 4)
+
+
+def _is_always_given(program: Program, parameter: ast.arg, depth: int) -> bool:
+    calls = program.calls.callers(scope_of(parameter))
+    for call in calls:
+        given = call.argument_for(parameter)
+        if given is None or not depth or not dotted(given):
+            return False
+        extents = map(program.summaries.extent, loops_around(call.site))
+        if any(program.changes.variation(given, extent) for extent in extents):
+            return False
+        source = sole_binding(root(given))
+        is_passed_on = isinstance(source, ast.arg) and not is_self(root(given))
+        if is_passed_on and not _is_always_given(program, source, depth - 1):  # type: ignore[arg-type]
+            return False
+        if not is_passed_on and program.repetition.is_called_in_loop(scope_of(given)):
+            if program.changes.variation(given, program.changes.lifetime(scope_of(given))):
+                return False
+    return bool(calls)
 
 
 def _is_made_anew(program: Program, node: ast.expr, around: ast.AST, depth: int) -> bool:

@@ -17,7 +17,7 @@ from tfhoist.analysis.tree import (
     statement_of,
 )
 from tfhoist.catalog.model import Kind
-from tfhoist.rules.earliness import contexts
+from tfhoist.rules.earliness import callers_dependency, expects_type_error, own_dependency
 from tfhoist.rules.plans import Load
 
 
@@ -44,8 +44,9 @@ def as_load(region: Region) -> Load | None:
     # A constant is better served by one op, which needs no feed.
     if isinstance(value, ast.Constant) and dotted(variable) and region.level:
         return None
-    managers = list(contexts(program, assign, None))
-    if any(last_name(getattr(m, "func", m)) == "control_dependencies" for m in managers):
+    if own_dependency(program, assign) or callers_dependency(program, region.scope):
+        return None
+    if expects_type_error(program, assign):
         return None
     statements = [unit for unit in region.units if isinstance(unit, ast.stmt)]
     clauses = _clauses(region, assign, run)

@@ -202,6 +202,10 @@ def _check_plain_code(region: Region, terms: Terms) -> None:
 
 def _check_escapes(region: Region, terms: Terms) -> None:
     """Two ops with one value are interchangeable. Two draws, updates or placeholders are not."""
+    for output in region.outputs:
+        is_listed = isinstance(output, ast.GeneratorExp) and call_taking(output)
+        if Kind.STREAM in region.program.values.kinds(output) and not is_listed:
+            raise Refusal(f"{quoted(output)} can be gone through only once")
     for escape in region.uses.escapes:
         call = call_taking(escape)
         if _is_compared_later(region, escape):
@@ -212,7 +216,7 @@ def _check_escapes(region: Region, terms: Terms) -> None:
     distinct = next((b.node for b in region.builds if _has_identity(b)), None)
     kept = next((e for e in region.uses.escapes if not _is_only_run(region, e, 3)), None)
     stale = [use for use in region.uses.carried if region.level and is_within(use, region.level)]
-    kept = kept or next((use for use in stale if use not in _direct_loads(region)), None)
+    kept = kept or next((use for use in stale if use not in region.outputs), None)
     if distinct and kept:
         raise Refusal(
             f"{quoted(kept)} takes the op out of sight, where two of "
@@ -224,10 +228,6 @@ def _check_escapes(region: Region, terms: Terms) -> None:
     for loop in inner or ():
         if not region.unit_of(loop) and not region.program.repetition.runs_within(loop):
             raise Refusal(f"the loop around {quoted(distinct or loop)} does more than build ops")
-
-
-def _direct_loads(region: Region) -> list[ast.AST]:
-    return [load for binding in region.bindings for load in region.outside_loads(binding)]
 
 
 def _is_compared_later(region: Region, escape: ast.AST) -> bool:

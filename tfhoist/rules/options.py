@@ -66,7 +66,11 @@ class Options:
                     else None
                 )
             case ast.Subscript() if self._counts:
-                return [node.value]
+                is_table = isinstance(followed(node.value), ast.List | ast.Tuple | ast.Dict)
+                if is_table or program.values.is_only(node.value, {Kind.SETTING}):
+                    return [followed(node.value)]
+            case ast.List(elts=[]) | ast.Dict(keys=[]):
+                return None
         return [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
 
     def _stored(self, node: ast.Attribute) -> list[ast.expr] | None:

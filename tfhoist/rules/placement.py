@@ -29,7 +29,7 @@ from tfhoist.analysis.tree import (
 from tfhoist.catalog.model import Kind
 from tfhoist.rules import instances
 from tfhoist.rules.delivery import between, deliver, is_elif, restart_for
-from tfhoist.rules.earliness import contexts, hazard
+from tfhoist.rules.earliness import callers_dependency, contexts, hazard
 from tfhoist.rules.feeding import feed_for
 from tfhoist.rules.keys import collection_keys, is_shown_whole, object_key, value_keys
 from tfhoist.rules.model import Refusal, quoted
@@ -146,10 +146,8 @@ def _captures_from(region: Region, loop: Loop) -> Iterator[bool]:
 
 def _across_calls(region: Region, terms: Terms) -> BuildOnce:
     program, function = region.program, region.scope
-    for site in region.cause.calls if region.cause else ():
-        for manager in contexts(program, site, None):
-            if isinstance(manager, ast.Call) and last_name(manager.func) == "control_dependencies":
-                raise Refusal(f"the caller's {quoted(manager)} bears on each new op")
+    if manager := callers_dependency(program, function):
+        raise Refusal(f"a caller's {quoted(manager)} bears on each new op")
     extent = program.changes.lifetime(function)
     inputs = _sort_inputs(region, terms, extent, function.node)
     if isinstance(function.node, ast.Lambda):
@@ -265,6 +263,10 @@ def _sort_inputs(region: Region, terms: Terms, extent: Extent, around: ast.AST) 
     for function in region.functions:
         if variation := program.changes.hidden_variation(function, extent, region.bindings):
             raise Refusal(f"`{function.name}` reads {how_it_changes(variation)}")
+    for output in region.outputs:
+        culprit = program.changes.mutator(output, extent, region.units)
+        if culprit and program.values.kinds(output) & {Kind.LIST, Kind.DICT}:
+            raise Refusal(f"{quoted(culprit)} changes the list of ops, which would be shared")
     for reader in terms.collection_readers:
         if isinstance(extent, Lifetime) or program.builders.collection_changer(reader, extent):
             inputs.keys += collection_keys(program, reader)

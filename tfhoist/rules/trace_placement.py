@@ -13,6 +13,7 @@ from tfhoist.analysis.scopes import Scope, comprehension_binding, scope_of
 from tfhoist.analysis.summaries import Extent
 from tfhoist.analysis.traces import Trace
 from tfhoist.analysis.tree import (
+    Function,
     Loop,
     argument,
     arguments,
@@ -107,30 +108,21 @@ def _definition(trace: Trace, inside: ast.AST) -> Scope | None:
 
 def _liftable(trace: Trace, definition: Scope | None, names: list[ast.Name]) -> bool:
     """Whether captured variables can become parameters."""
-    if (
-        definition is None
-        or not isinstance(definition.node, ast.FunctionDef)
-        or trace.has_signature
-    ):
+    if definition is None or not isinstance(definition.node, Function) or trace.has_signature:
         return False
     listed = definition.node.args
     is_plain = not (listed.defaults or listed.vararg or listed.kwarg or listed.kwonlyargs)
-    uses = loads_of(definition.node)
-    is_only_traced = (
-        uses == [getattr(trace.node, "args", [None])[0]]
-        if trace.node is not definition.node
-        else (len(uses) == len(trace.calls))
-    )
+    if isinstance(definition.node, ast.Lambda):
+        is_plain &= bool(listed.args)
+    elif trace.node is definition.node:
+        is_plain &= len(loads_of(definition.node)) == len(trace.calls)
+    else:
+        is_plain &= len(loads_of(definition.node)) == 1
     are_near = all(
-        scope_of(c) is scope_of(trace.node) and not c.keywords and not has_unpacking(c)
-        for c in trace.calls
+        scope_of(call) is scope_of(trace.node) and not call.keywords and not has_unpacking(call)
+        for call in trace.calls
     )
-    return (
-        is_plain
-        and is_only_traced
-        and are_near
-        and all(is_within(n, definition.node) for n in names)
-    )
+    return is_plain and are_near and all(is_within(name, definition.node) for name in names)
 
 
 def _evaluated(trace: Trace, definition: Scope | None) -> Iterator[ast.expr]:
