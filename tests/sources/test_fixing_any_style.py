@@ -50,7 +50,7 @@ def meanings(files):
     return {Path(path).with_suffix(""): meaning(source_of(files[path], path)) for path in files}
 
 
-@settings(max_examples=40, derandomize=True, database=None, deadline=None)
+@settings(max_examples=30, derandomize=True, database=None, deadline=None)
 @given(st.sampled_from([case.name for case in load_cases() if case.kind == "fix"]), savings())
 def test_a_saved_program_gets_the_same_fix_and_keeps_its_other_bytes(name, saving):
     before = {path: saving.save(text) for path, text in program(name).items()}

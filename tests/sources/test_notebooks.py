@@ -138,7 +138,22 @@ def test_an_insertion_between_cells_goes_to_the_one_that_it_touches():
     assert cells_of(edited) == ["a\nx", "y\nb"]
 
 
-def test_an_edit_across_cells_is_refused():
+def test_whole_lines_are_replaced_across_cells():
+    source = read("z\na", "b", "c\ny")
+
+    edited = source.edited([replacing(source, "a\n\nb\n\nc\n", "new\n")])
+
+    assert cells_of(edited) == ["z\nnew", "", "y"]
+
+
+def test_a_block_is_not_carried_over_into_the_next_cell():
+    source = read("if a:\n    b", "c")
+
+    with pytest.raises(FileError, match="carry a block over"):
+        source.edited([replacing(source, "c", "    c")])
+
+
+def test_part_of_a_line_is_not_joined_across_cells():
     source = read("a", "b")
 
     with pytest.raises(FileError, match="spans two cells"):

@@ -133,9 +133,12 @@ def _is_one_line(cell: str, start: int) -> bool:
     return "\n" not in code.replace("\\\n", "").rstrip()
 
 
-def _dedented(cell: str) -> str:
-    """IPython drops an indent that the whole cell has."""
+def indent(cell: str) -> str:
+    """The indent of the first line of code, which IPython drops from the whole cell."""
     first = _FIRST_INDENT.search(cell)
-    if first is None or not first[1]:
-        return cell
-    return re.sub(f"(?m)^{first[1]}", first[1][:-1] + "\f", cell)
+    return first[1] if first else ""
+
+
+def _dedented(cell: str) -> str:
+    margin = indent(cell)
+    return re.sub(f"(?m)^{margin}", margin[:-1] + "\f", cell) if margin else cell

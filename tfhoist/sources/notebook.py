@@ -80,10 +80,17 @@ class Notebook:
             return self._bom + self._json.encode()
         by_cell: dict[_Cell, list[Edit]] = {}
         for edit in edits:
-            cell = self._cell_of(edit)
-            size = len(cell.code)
-            start, end = (min(max(at - cell.start, 0), size) for at in (edit.start, edit.end))
-            by_cell.setdefault(cell, []).append(Edit(start, end, edit.text))
+            text = edit.text
+            for cell in self._cells_of(edit):
+                size = len(cell.code)
+                start, end = (min(max(at - cell.start, 0), size) for at in (edit.start, edit.end))
+                by_cell.setdefault(cell, []).append(Edit(start, end, text))
+                # The first cell takes all the new text, and the others only lose lines.
+                text = ""
+        for cell, inside in by_cell.items():
+            # IPython would drop the indent, and so take the code out of its block.
+            if magics.indent(spliced(cell.code, inside)) not in ("", magics.indent(cell.code)):
+                raise Refusal("an edit would carry a block over into a cell", cell.first_line)
         texts = {cell.address: _edited_cell(cell, inside) for cell, inside in by_cell.items()}
         data = self._bom + with_new_texts(self._json, texts).encode("utf-8", "backslashreplace")
         if Notebook(data)._hidden() != self._hidden():
@@ -93,7 +100,7 @@ class Notebook:
     def _hidden(self) -> list[str]:
         return [magic for cell in self._cells for magic in magics.hidden(cell.code)]
 
-    def _cell_of(self, edit: Edit) -> _Cell:
+    def _cells_of(self, edit: Edit) -> list[_Cell]:
         if not self._cells:
             raise Refusal("the notebook has no code cell")
         touched = [
@@ -101,10 +108,10 @@ class Notebook:
             for cell in self._cells
             if edit.start < cell.start + len(cell.code) and cell.start < edit.end
         ]
-        if len(touched) > 1:
+        if len(touched) > 1 and self.spelled[edit.end - 1] != "\n":
             raise Refusal("an edit spans two cells", touched[0].first_line)
         index = bisect_right(self._cells, edit.start, key=lambda cell: cell.start)
-        return touched[0] if touched else self._cells[max(index - 1, 0)]
+        return touched or [self._cells[max(index - 1, 0)]]
 
 
 def _edited_cell(cell: _Cell, edits: Sequence[Edit]) -> str:
