@@ -105,7 +105,7 @@ OTHER_QUEUES = re.compile(
     r"PriorityQueue|QueueBase|DatasetDataProvider|ParallelReader|parallel_read|single_pass_read"
     r"|read_(keyed_)?batch_\w+|(numpy|pandas|generator)_input_fn|enqueue_data|FeedingQueueRunner"
     r"|bucket|bucket_by_sequence_length|batch_sequences_with_states|SequenceQueueingStateSaver"
-    r"|(stratified|rejection)_sample|import_meta_graph|queue_parsed_features"
+    r"|(stratified|rejection)_sample|import_meta_graph|queue_parsed_features|limit_epochs"
 )
 
 # Ops whose result for a batch is the batch of their results.
@@ -114,13 +114,34 @@ ROWWISE = frozenset(
     | {"logical_not", "square"}
 )
 STATELESS = frozenset(
-    "constant convert_to_tensor range cast reshape matching_files zeros ones fill one_hot stack "
-    "concat expand_dims squeeze size shape transpose string_join to_float to_int32 to_int64 "
-    "placeholder_with_default".split()
+    [
+        "constant",
+        "convert_to_tensor",
+        "range",
+        "cast",
+        "reshape",
+        "matching_files",
+        "zeros",
+        "ones",
+        "fill",
+        "one_hot",
+        "stack",
+        "concat",
+        "expand_dims",
+        "squeeze",
+        "size",
+        "shape",
+        "transpose",
+        "string_join",
+        "to_float",
+        "to_int32",
+        "to_int64",
+        "placeholder_with_default",
+    ]
 )
 VOLATILE = re.compile(
     r"random|truncated_normal|multinomial|categorical|dropout|sample_distorted|py_func"
-    r"|numpy_function|timestamp|assign|count_up_to|limit_epochs"
+    r"|numpy_function|timestamp|assign|count_up_to"
 )
 MAKES_TABLE = re.compile(r"(Hash|Vocabulary)Table|table_from_|IdTableWithHashBuckets")
 MAKES_SPARSE = re.compile(

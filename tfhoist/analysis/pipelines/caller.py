@@ -260,6 +260,8 @@ class Caller:
         is_object = owner is not None and owner.form is Form.OBJECT
         given = inputs if is_object or not owner else [owner, *inputs]
         marks = marks_of(*given)
+        if name == "run" and inputs and inputs[0].event and inputs[0].event.name == "close":
+            return self._library.plumbing(node, "close", parts_of(inputs[0]))
         if name in ("run", "eval"):
             evaluator.misuse(node, *given)
             walker.note(What.RUN, node, marks_of(*given[:2]) if inputs else marks)

@@ -16,6 +16,7 @@ from tfhoist.analysis.pipelines.model import (
     Items,
     Packed,
     Repeat,
+    Take,
     Val,
     What,
     marks_of,
@@ -186,6 +187,11 @@ class Evaluator:
                     return found
                 owner.entries[node.attr] = found
             return owner.entries[node.attr]
+        if isinstance(owner, Items) and isinstance(read := owner.event, Take) and read.reader:
+            # A read gives a named tuple, and a dataset a plain one.
+            if node.value is not read.node or not node.attr.startswith("value"):
+                self._walker.note(What.MISUSE, node, [read])
+            return owner.items[1]
         if owner.form is Form.PART:
             if owner.event and owner.event.what is What.PLUMBING and node.attr != "enqueue_ops":
                 return owner

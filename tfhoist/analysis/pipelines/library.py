@@ -34,7 +34,7 @@ class Library:
         self._walker, self._evaluator = walker, evaluator
         self._program = walker.program
         self._parts = Parts(walker, evaluator)
-        self.method = self._parts.method
+        self.method, self.plumbing = self._parts.method, self._parts.plumbing
 
     def function(self, node: ast.Call, inputs: list[Val]) -> Val:
         dotted = self._program.actions.name(node)
@@ -111,10 +111,6 @@ class Library:
             return replace(
                 value, sparse=first.sparse, dtype=first.dtype if name == "identity" else None
             )
-        if first and first.rowwise and dotted.endswith("to_dense") and len(inputs) == 1:
-            # Padding its rows with zeros gives what the same call gives for their batch.
-            self._walker.note(What.PARSE, node, first.marks, "to_dense")
-            return replace(self._evaluator.made(Form.TENSOR, node, first), rowwise=True)
         value = self._evaluator.op(node, inputs)
         if queues.MAKES_SPARSE.search(dotted):
             value.sparse = True

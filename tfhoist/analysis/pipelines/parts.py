@@ -101,7 +101,7 @@ class Parts:
             put = self._put(node, name, args, own, args.get("vals"))
             put.target = owner
             return self._part(put)
-        if name == "size" and own:
+        if name in ("size", "close") and own:
             return self.plumbing(node, name, own)
         if name == "create_threads":
             self._start(self.plumbing(node, name, parts))
@@ -154,7 +154,7 @@ class Parts:
         take.source, take.reader = source, reader
         take.about |= {*parts_of(reader)}
         pair = self._evaluator.listed(node, [self._row(take), self._row(take)])
-        pair.is_tuple, take.result = True, pair
+        pair.is_tuple, pair.event, take.result = True, take, pair
         return pair
 
     def _batch_input(self, node: ast.Call, queue: Queue) -> None:

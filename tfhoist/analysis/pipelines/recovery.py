@@ -101,7 +101,18 @@ def recover(program: Program, modules: Iterable[Module]) -> list[Pipeline]:
         if not needed:
             break
         followed = followed | needed
-    return [pipeline for pipeline in _grouped(walker) if pipeline.heads]
+    return [
+        pipeline for pipeline in _grouped(walker) if pipeline.heads and _carries_input(pipeline)
+    ]
+
+
+def _carries_input(pipeline: Pipeline) -> bool:
+    """A hand-made queue may pass tokens between workers instead."""
+    is_fed = any(m.what is What.FED for put in pipeline.puts for m in put.about)
+    is_filled = is_fed or any(put.has_runner for put in pipeline.puts)
+    is_shared = any(queue.args.get("shared_name") for queue in pipeline.queues)
+    is_plain = any(q.name not in queues.QUEUES for q in pipeline.queues)
+    return is_plain or any(take.reader for take in pipeline.takes) or (is_filled and not is_shared)
 
 
 def _method_users(module: Module) -> Iterator[Scope]:

@@ -94,7 +94,8 @@ class Conversion:
     ) -> None:
         self.program, self.pipeline, self.names, self.strategy = program, pipeline, names, strategy
         self.home = scope_of(pipeline.heads[0].node).module
-        self.target = program.releases.of(self.home).target
+        release = program.releases.of(self.home)
+        self.target, self.newest = release.target, release.newest
         self.initializer = Initializer.NONE
         self.changes: dict[Frame, Changes] = {}
         self.mapped: set[Step] = set()

@@ -13,10 +13,12 @@ from tfhoist.analysis.scopes import scope_of
 from tfhoist.analysis.tree import (
     Comprehension,
     ancestors,
+    block_of,
     end,
     is_load,
     last_name,
     names_in,
+    parent,
     start,
     statement_of,
 )
@@ -51,6 +53,8 @@ class Draft:
         self.changes = conversion.changes.setdefault(frame, Changes())
         self.busy: set[str] = set()
         """The new variables that hold a dataset which is still needed."""
+        self.spent: set[str] = set()
+        """Those that the present statement is the last to need."""
         self.rebound: set[str] = set()
         """The old variables that new code assigns."""
         for node, text in conversion.substitutes.items():
@@ -163,6 +167,7 @@ class Draft:
     def gather(self) -> None:
         """Move the links of each chain down to the next one, so that it reads as a whole."""
         chunks = self.changes.chunks
+        chunks.sort(key=lambda c: end(c.statement) if c.is_after else start(c.statement))
         for index in reversed(range(len(chunks))):
             chunk = chunks[index]
             later = next((c for c in chunks[index + 1 :] if _needs(c, chunk.variable)), None)
@@ -172,12 +177,9 @@ class Draft:
 
     def _can_sink(self, chunk: Chunk, later: Chunk) -> bool:
         if (chunk.statement, chunk.is_after) == (later.statement, later.is_after):
-            return later is self.changes.chunks[self.changes.chunks.index(chunk) + 1]
-        around = [
-            [above for _, above in ancestors(c.statement) if not self._is_dissolving(above, c)]
-            for c in (chunk, later)
-        ]
-        if chunk.is_after or around[0] != around[1] or not self.is_dropped(chunk.statement):
+            return False
+        is_level = self._block(chunk.statement) is self._block(later.statement)
+        if chunk.is_after or later.is_else or not is_level or not self.is_dropped(chunk.statement):
             return False
         text = "\n".join(piece for piece in chunk.pieces if isinstance(piece, str))
         needed = words(text) - {self.tf(chunk.statement).partition(".")[0]}
@@ -197,13 +199,15 @@ class Draft:
                 return False
         return True
 
-    def _is_dissolving(self, node: ast.AST, chunk: Chunk) -> bool:
-        """Whether a statement around a chunk makes no difference to it."""
-        if isinstance(node, ast.With):
-            return is_transparent(node) and "as_default" not in self.code(
-                node.items[0].context_expr
-            )
-        return False
+    def _block(self, statement: ast.AST) -> list[ast.stmt]:
+        """The block that holds a statement, apart from name scopes and the like."""
+        while is_transparent(above := parent(statement)):
+            if any(
+                "as_default" in self.code(item.context_expr) for item in getattr(above, "items")
+            ):  # noqa: B009
+                break
+            statement = above
+        return block_of(statement)
 
     def _staying(self, first: tuple[int, int], last: tuple[int, int]) -> Iterator[ast.stmt]:
         for step in self.frame.steps.values():
@@ -225,6 +229,13 @@ class Draft:
             is_empty = self.changes.dropped.issuperset(inner) and anchors.isdisjoint(inner)
             if is_plain and is_empty and not self._binds_for_later(statement):
                 self.drop(statement)
+        for statement in list(self.changes.dropped):
+            if self.is_elif(statement) and parent(statement) not in self.changes.dropped:
+                self.changes.dropped.remove(statement)
+
+    def is_elif(self, statement: ast.AST) -> bool:
+        module = self.scope.module
+        return module.source.text.startswith("elif", module.span(statement)[0])
 
     def _binds_for_later(self, statement: ast.stmt) -> bool:
         targets = [item.optional_vars for item in getattr(statement, "items", ())]

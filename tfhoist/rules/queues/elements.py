@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from tfhoist.analysis.pipelines.model import (
     Entries,
+    Event,
     Form,
     Items,
     Packed,
@@ -203,10 +204,9 @@ def is_rowwise(value: Val | None) -> bool:
     return bool(leaves) and all(leaf.rowwise and leaf.form is not Form.PYTHON for leaf in leaves)
 
 
-def parses_rows_alone(events: list, is_padded: bool) -> bool:  # type: ignore[type-arg]
+def parses_rows_alone(events: list[Event]) -> bool:
     """Whether code gives, for a batch of records, the batch of what it gives for each."""
     harmless = (What.READER, What.TAKE, What.PARSE, What.STORE, What.PUT, What.QUEUE, What.PLUMBING)
-    names = [event.name for event in events if event.what is What.PARSE]
-    parsers = [name for name in names if not (name == "to_dense" and is_padded)]
+    parsers = [event.name for event in events if event.what is What.PARSE]
     is_plain = all(event.what in harmless for event in events)
     return is_plain and parsers in (["parse_single_example"], ["decode_csv"])

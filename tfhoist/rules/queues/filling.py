@@ -164,9 +164,7 @@ class Filler:
         own = [e for e in self._step.events if e in conversion.mapped_marks]
         events = [*(event for step in steps for event in step.events), *own]
         is_raw = len(flows) == 1 and flows[0].is_raw
-        if not (
-            is_raw and is_rowwise(element.value) and parses_rows_alone(events, self._is_padded)
-        ):
+        if not (is_raw and is_rowwise(element.value) and parses_rows_alone(events)):
             return False
         for event in events:
             if event.name == "parse_single_example":

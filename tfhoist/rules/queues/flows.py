@@ -25,6 +25,7 @@ from tfhoist.analysis.tree import (
     ancestors,
     end,
     is_within,
+    last_name,
     loops_around,
     names_in,
     parent,
@@ -47,6 +48,7 @@ _EFFECTS = {
     What.COLLECTS,
     What.UNSEEN_CALL,
     What.STORE,
+    What.EFFECT,
 }
 _RECORDS_PASS = (1, 13)
 _TABLES_IN_MAPS = (1, 15)
@@ -380,16 +382,34 @@ class Mover:
                 raise Refusal(f"{code} runs single examples, which a batch also takes")
             if event.what is What.VARIABLE and event.name == "new":
                 raise Refusal(f"{code} creates a Variable in the code for single examples")
-            if event.what is What.TABLE and conversion.target < _TABLES_IN_MAPS:
+            if (
+                event.what is What.TABLE
+                and (conversion.newest or _TABLES_IN_MAPS) < _TABLES_IN_MAPS
+            ):
                 raise Refusal(f"{code} creates a table in the code for single examples")
             if event.what is What.SUMMARY and conversion.uses_word(*_SUMMARY_READERS):
                 self._summaries.append(event)
+            elif event.what is What.EFFECT:
+                self._print_once(event)
             elif event.what is What.COLLECTS:
                 conversion.assumptions.append(f"nothing reads what {code} collects")
             elif event.what is What.UNSEEN_CALL:
                 conversion.assumptions.append(f"{code} creates no Variable, table or summary")
             elif event.what is What.STORE and takes_of_marks(event):
                 conversion.checks.append(self._store_check(event))
+
+    def _print_once(self, event: Event) -> None:
+        """In a mapped function, `print` of a tensor would print its value for each example."""
+        call, frame = event.node, event.frame
+        for node in (
+            call.args if isinstance(call, ast.Call) and last_name(call.func) == "print" else ()
+        ):
+            value = frame.values[node]
+            if value.form is not Form.PYTHON and takes_of(value):
+                self._conversion.assumptions.append(f"{quoted(call)} may print another name")
+                Draft(self._conversion, frame).substitute(
+                    node, f"str({frame.scope.module.code(node)})"
+                )
 
     def keep_summaries(
         self, chain: Chain, function: str, flows: list[Flow], at: Step

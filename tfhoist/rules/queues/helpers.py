@@ -22,7 +22,7 @@ from tfhoist.analysis.tree import statement_of
 from tfhoist.catalog import queues
 from tfhoist.rules.model import Refusal, quoted
 from tfhoist.rules.queues.chain import Chain
-from tfhoist.rules.queues.draft import Draft
+from tfhoist.rules.queues.draft import Draft, words
 from tfhoist.rules.queues.flows import Flow, as_element, parameters_for
 from tfhoist.rules.queues.legality import is_shared
 from tfhoist.rules.queues.signatures import exchange, passed_arguments
@@ -216,7 +216,7 @@ class Helpers:
             incoming.append(Flow(takes, name, parameters, prologue, list(rows)))
             exchange(caller, callee, [*rows, *dead], [name], [variable])
             stream.emit(step, variable, [])
-            caller.busy.discard(variable)
+            caller.spent.add(variable)
         else:
             if flows:
                 stream.export(flows, step, is_after=False)
@@ -236,7 +236,9 @@ class Helpers:
         stream, draft = self._stream, self._draft
         takes, extras = self._conversion.returned[child]
         self._conversion.adapt(child)
-        variable, call = stream.new_variable(step), draft.code(site)
+        call = draft.code(site)
+        given = words(call) & draft.busy - {flow.variable for flow in stream.flows}
+        variable = min(given) if given else stream.new_variable(step)
         if not extras:
             stream.emit(step, variable, [f"{variable} = {call}"])
             stream.deliver(site, step, variable, takes)

@@ -19,7 +19,7 @@ from tfhoist.analysis.pipelines.model import (
     takes_of,
 )
 from tfhoist.analysis.reaching import reaching
-from tfhoist.analysis.tree import end, is_load, is_within, parent, start
+from tfhoist.analysis.tree import end, is_load, is_within, parent, receiver, start
 from tfhoist.catalog import queues
 from tfhoist.rules.model import Refusal, quoted
 from tfhoist.rules.queues.conversion import Conversion
@@ -93,6 +93,8 @@ class _Porter:
         stream.import_exports(step)
         if not inner_statements(statement):
             self._simple(step, parts)
+            self._draft.busy -= self._draft.spent - {flow.variable for flow in stream.flows}
+            self._draft.spent = set()
             return not isinstance(statement, ast.Return | ast.Raise)
         is_copied = any(
             p.repeat and p.repeat.loop is statement for p in self._conversion.pipeline.puts
@@ -150,48 +152,29 @@ class _Porter:
 
     def _simple(self, step: Step, parts: list[Event]) -> None:
         statement, draft, stream = step.statement, self._draft, self._stream
-        was_dead = self._is_dead(self._frame.values.get(getattr(statement, "value", statement)))
-        flows = list(stream.flows)
+        node: ast.AST = getattr(statement, "value", None) or statement
+        value = self._frame.values.get(node)
+        was_dead, flows = self._is_dead(value), list(stream.flows)
         self._sites(step, parts)
-        is_plumbing = parts and all(self._is_plumbing(event) for event in parts)
-        value = getattr(statement, "value", None)
-        is_replaced = value and draft.scope.module.span(value) in draft.changes.spans
-        is_made = any(isinstance(e, Queue) and not is_hand_made(e) for e in parts) or any(
-            child in self._conversion.changes
-            for e in parts
-            if (child := child_toward(self._frame, e))
-        )
-        if isinstance(statement, ast.Expr) and is_plumbing:
+        outermost = [event for event in parts if site_in(self._frame, event) is node]
+        is_plumbing = all(self._is_plumbing(e) and not isinstance(e, Take) for e in outermost)
+        if isinstance(statement, ast.Return):
+            if stream.holding(takes_of(value)):
+                self._return(step, statement)
+        elif isinstance(statement, ast.Expr) and outermost and is_plumbing:
             draft.drop(statement)
-        elif (
-            isinstance(statement, ast.Assign | ast.AugAssign | ast.Expr)
-            and was_dead
-            and not is_made
-            and not is_replaced
-        ):
+        elif (was_dead and is_plumbing) or self._is_dead_method(node):
             draft.drop(statement)
-        elif isinstance(statement, ast.Expr) and self._is_dead_method(statement):
-            draft.drop(statement)
-        elif isinstance(statement, ast.Return) and stream.holding(
-            takes_of(self._frame.values.get(value or statement))
-        ):
-            self._return(step, statement)
-        elif statement not in draft.changes.dropped and not any(
-            isinstance(e, Put)
-            for e in parts
-            if flows != stream.flows and not stream.holding(self._bound_takes(step))
-        ):
-            stream.mover.loose.append(step)
+        elif statement not in draft.changes.dropped:
+            opens = any(flow not in flows for flow in stream.flows)
+            if opens or all(event.what is What.RESTORE for event in parts):
+                stream.mover.loose.append(step)
         self._expect_gone(step)
 
-    def _bound_takes(self, step: Step) -> frozenset[Take]:
-        return frozenset(e for e in self._conversion.parts(step) if isinstance(e, Take))
-
-    def _is_dead_method(self, statement: ast.Expr) -> bool:
-        """A call such as `enqueue_ops.append(op)`."""
-        call = statement.value
-        is_method = isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute)
-        return is_method and self._is_dead(self._frame.values.get(call.func.value))  # type: ignore[attr-defined]
+    def _is_dead_method(self, node: ast.AST) -> bool:
+        """A statement such as `enqueue_ops.append(op)`."""
+        owner = receiver(node) if isinstance(parent(node), ast.Expr) else None
+        return owner is not None and self._is_dead(self._frame.values.get(owner))
 
     def _is_plumbing(self, event: Event) -> bool:
         child = child_toward(self._frame, event)
@@ -335,7 +318,7 @@ class _Porter:
         if earlier[1] != extras or not all(stream.is_open(takes_of(v)) for v in returned):
             raise Refusal(f"`{self._frame.scope.name}` does not always return examples of one kind")
         self._conversion.returned[self._frame] = (takes | earlier[0], extras)
-        draft.busy.discard(variable)
+        draft.spent.add(variable)
 
     def _choice(self, step: Step, parts: list[Event]) -> bool:
         """Convert an `if` that only chooses between two batch calls, if this is one."""
@@ -351,7 +334,7 @@ class _Porter:
         ]
         is_direct = [parent(put.node) for put in puts] == sides and heads[0] == heads[1]
         takes = [put.queues[0].takes[0] for put in puts]
-        is_elif = draft.code(statement).startswith("elif")
+        is_elif = draft.is_elif(statement)
         if not is_direct or is_elif or not self._are_alike(puts) or self._stream.is_open(takes):
             return False
         self._stages.batch(puts, puts[0].node, step, draft.code(statement.test))
@@ -394,7 +377,7 @@ class _Porter:
         used = stream.holding(step.touched)
         if used and (live := self._live(step.before, used, start(statement))):
             if len(used) > 1 or any(used[0].takes & s.touched for s in stream.mover.loose):
-                if draft.code(statement).startswith("elif"):
+                if draft.is_elif(statement):
                     raise Refusal("an `elif` chooses how the examples are batched")
                 regrouped = self._regroup(used, step, live, is_after=False)
                 stream.flows.append(regrouped)
@@ -444,8 +427,10 @@ class _Porter:
             self._stream.emit(
                 last, flow.variable, [f"{joined[0].variable} = {flow.variable}"], True
             )
-        for chunk in self._draft.changes.chunks[count:] if not block else ():
-            chunk.is_else = True
+        for chunk in self._draft.changes.chunks[count:]:
+            chunk.is_else = not block
+            if self._draft.is_elif(chunk.statement) and block:
+                raise Refusal("the branches of an `elif` give examples in different ways")
         return flow
 
     def _loop(

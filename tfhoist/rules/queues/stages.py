@@ -95,7 +95,7 @@ class Stages:
             stream.emit(step, chain.variable, lines)
             self._draft.substitute(queue.node, text)
             if not any(is_within(queue.node, take.node) for take in queue.takes):
-                self._draft.busy.discard(chain.variable)
+                self._draft.spent.add(chain.variable)
         self._conversion.filled.add(queue)
 
     def names(self, take: Take, step: Step) -> str:
@@ -231,7 +231,7 @@ class Stages:
             step, filled.variable, [*lines, *[" = ".join([*holders, text])] * bool(holders)]
         )
         self._conversion.filled.update(put.queues)
-        draft.busy.discard(filled.variable)
+        draft.spent.add(filled.variable)
 
     def _stays_here(self, put: Put, step: Step) -> bool:
         takes = [take for queue in put.queues for take in queue.takes]

@@ -223,7 +223,7 @@ class Stream:
         if isinstance(above, ast.Subscript):
             return take.frame.values[above.slice].constant not in (1, -1)
         if isinstance(above, ast.Attribute):
-            return above.attr != "value"
+            return False
         if isinstance(target, ast.Tuple | ast.List) and len(target.elts) == 2:
             key = target.elts[0]
             return isinstance(key, ast.Subscript) or bool(reads_of(self.draft.program, key))
@@ -262,7 +262,7 @@ class Stream:
             text = f"{finisher.name}({'*' * finisher.spreads}{text})"
         self.emit(step, variable, lines)
         draft.substitute(site, as_list(text, site, value))
-        draft.busy.discard(variable)
+        draft.spent.add(variable)
 
     def _name_of(self, take: Take, step: Step) -> str:
         """An op that the program may look up by name keeps that name."""
