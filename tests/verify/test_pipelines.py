@@ -117,6 +117,21 @@ def test_labels_shuffled_apart_from_their_features_are_different(old, new, sign,
 
 
 @bulk
+@pytest.mark.parametrize(
+    "order",
+    [
+        "from_tensor_slices(files).shuffle(3, seed=5).repeat()",
+        "from_tensors(files).repeat().map(lambda f: tf.random_shuffle(f, seed=5)).unbatch()",
+    ],
+    ids=["another order", "the same order"],
+)
+def test_a_seeded_producer(order, tmp_path):
+    queue = rewritten(QUEUE, "(files)", "(files, seed=5)")
+    port = rewritten(DATASET, "from_tensor_slices(files).shuffle(3).repeat()", order)
+    assert_equivalent(verify(tmp_path, with_pipeline(queue), with_pipeline(port)))
+
+
+@bulk
 def test_joined_readers(tmp_path):
     joined = rewritten(QUEUE, "batch(read()", "batch_join([read(), read()]", ", num_threads=3", "")
     port = rewritten(

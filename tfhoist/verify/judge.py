@@ -108,6 +108,8 @@ class Judge:
                 return trial
             if mode.grappler and trial.comparison.may_be_rounding:
                 mode = replace(mode, grappler=False)
+            elif first.has_seeded_order and mode.seeded_order:
+                mode = replace(mode, seeded_order=False)
             elif first.rebuilt_streams and not mode.streams:
                 streams = tuple(sorted(first.rebuilt_streams))
                 mode = replace(

@@ -89,6 +89,7 @@ class Record:
     has_queues: bool = False
     has_joined_readers: bool = False
     has_shuffled: bool = False
+    has_seeded_order: bool = False
     shuffles: list[dict[str, Any]] = field(default_factory=list)
     """Those that were turned off."""
     pipelines_in_a_run: int = 0
@@ -156,6 +157,8 @@ class _Reader:
             case "queue":
                 record.has_queues = True
                 record.has_joined_readers |= entry["branches"] > 1
+            case "seeded_order":
+                record.has_seeded_order = True
             case "shuffled":
                 record.has_shuffled = True
             case "shuffles":

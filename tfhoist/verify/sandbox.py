@@ -58,6 +58,8 @@ class Mode:
     grappler: bool = True
     shuffle: bool = True
     """Whether `Dataset.shuffle` shuffles."""
+    seeded_order: bool = True
+    """Whether an input producer with a seed of its own shuffles. A port may keep that order."""
     one_reader: bool = False
     streams: tuple[str, ...] = ()
     """The kinds of random op whose draws are seeded by their turn."""

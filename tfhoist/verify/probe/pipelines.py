@@ -35,7 +35,8 @@ def _note(kind, stage, size, seed, **more):
     place = frames.user_stack(frames.outwards())[:1]
     shuffle = dict(more, by=kind, stage=stage, size=_constant(size), seed=_constant(seed), at=place)
     # A pipeline that a loop builds again and again is one pipeline.
-    if steps.progress.began is None or shuffle not in _State.shuffles:
+    is_new = steps.progress.began is None or shuffle not in _State.shuffles
+    if is_new and shuffle["size"] != 1:
         _State.shuffles.append(shuffle)
     return shuffle
 
@@ -96,11 +97,15 @@ def _patch_producers(module):
 
 def _produce_in_order(original, *args, **kwargs):
     # type: (Any, *Any, **Any) -> Any
-    if hooks.argument(args, kwargs, 3, "shuffle", True):
+    seed = hooks.argument(args, kwargs, 4, "seed")
+    is_shuffled = hooks.argument(args, kwargs, 3, "shuffle", True)
+    if is_shuffled and seed is not None and PLAN["seeded_order"]:
+        journal.write("seeded_order")
+    elif is_shuffled:
         rows = hooks.argument(args, kwargs, 0, "input_tensor")
         shape = rows.get_shape() if hasattr(rows, "get_shape") else [len(rows)]
         size = _constant(shape[0])
-        _note("producer", "elements", size, hooks.argument(args, kwargs, 4, "seed"), least=size)
+        _note("producer", "elements", size, seed, least=size)
         args, kwargs = hooks.replaced(args, kwargs, 3, "shuffle", False)
     return original(*args, **kwargs)
 
