@@ -146,11 +146,21 @@ def test_whole_lines_are_replaced_across_cells():
     assert cells_of(edited) == ["z\nnew", "", "y"]
 
 
-def test_a_block_is_not_carried_over_into_the_next_cell():
+def test_indented_lines_at_the_top_of_a_cell_end_the_block_above():
     source = read("if a:\n    b", "c")
+    top = source.text.index("c")
 
-    with pytest.raises(FileError, match="carry a block over"):
-        source.edited([replacing(source, "c", "    c")])
+    edited = source.edited([Edit(top, top, "    x\n\ny\n")])
+
+    assert cells_of(edited) == ["if a:\n    b\n\n    x", "y\nc"]
+
+
+@pytest.mark.parametrize(("first", "second"), [("if a:", " z"), ("(a", "z)"), ("'''", "'''")])
+def test_a_statement_is_not_spread_over_two_cells(first, second):
+    source = read("a", "z")
+
+    with pytest.raises(FileError, match="over two cells"):
+        source.edited([replacing(source, "a", first), replacing(source, "z", second)])
 
 
 def test_part_of_a_line_is_not_joined_across_cells():

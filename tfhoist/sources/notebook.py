@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import json
+import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from typing import Any
 from tfhoist.sources import magics
 from tfhoist.sources.edits import LINE_ENDING, Edit, Location, Refusal, spliced, with_newlines
 from tfhoist.sources.json_text import JsonPath, with_new_texts
+from tfhoist.sources.lexer import logical_lines
 from tfhoist.sources.script import refuse_binary
 
 # Two empty lines come first, where `notebook_script` puts what a script needs at its top.
@@ -79,7 +81,7 @@ class Notebook:
         if not edits:
             return self._bom + self._json.encode()
         by_cell: dict[_Cell, list[Edit]] = {}
-        for edit in edits:
+        for edit in self._within_blocks(edits):
             text = edit.text
             for cell in self._cells_of(edit):
                 size = len(cell.code)
@@ -88,14 +90,25 @@ class Notebook:
                 # The first cell takes all the new text, and the others only lose lines.
                 text = ""
         for cell, inside in by_cell.items():
-            # IPython would drop the indent, and so take the code out of its block.
-            if magics.indent(spliced(cell.code, inside)) not in ("", magics.indent(cell.code)):
-                raise Refusal("an edit would carry a block over into a cell", cell.first_line)
+            if not _stands_alone(cell.code, spliced(cell.code, inside)):
+                raise Refusal("an edit would spread a statement over two cells", cell.first_line)
         texts = {cell.address: _edited_cell(cell, inside) for cell, inside in by_cell.items()}
         data = self._bom + with_new_texts(self._json, texts).encode("utf-8", "backslashreplace")
         if Notebook(data)._hidden() != self._hidden():
             raise Refusal("an edit would change a magic or a shell line")
         return data
+
+    def _within_blocks(self, edits: Sequence[Edit]) -> Iterator[Edit]:
+        """Indented lines that are put at the top of a cell end the block in the cell above."""
+        tops = {cell.start for cell in self._cells[1:] if not magics.indent(cell.code)}
+        for edit in edits:
+            if edit.start in tops and magics.indent(edit.text):
+                unindented = re.search(r"(?m)^[^\s#)\]}]", edit.text)
+                split = unindented.start() if unindented else len(edit.text)
+                if (lines := edit.text[:split]).endswith("\n"):
+                    yield Edit(edit.start - 1, edit.start - 1, "\n" + lines.rstrip("\n") + "\n")
+                    edit = Edit(edit.start, edit.end, edit.text[split:])
+            yield edit
 
     def _hidden(self) -> list[str]:
         return [magic for cell in self._cells for magic in magics.hidden(cell.code)]
@@ -112,6 +125,13 @@ class Notebook:
             raise Refusal("an edit spans two cells", touched[0].first_line)
         index = bisect_right(self._cells, edit.start, key=lambda cell: cell.start)
         return touched or [self._cells[max(index - 1, 0)]]
+
+
+def _stands_alone(old: str, new: str) -> bool:
+    """Whether a cell still starts outside any block, and ends outside any bracket or string."""
+    lines = list(logical_lines(magics.masked(new) + "\nend"))
+    is_closed = len(lines[-1]) == 1 and not any(t.kind == "broken" for line in lines for t in line)
+    return is_closed and magics.indent(new) in ("", magics.indent(old))
 
 
 def _edited_cell(cell: _Cell, edits: Sequence[Edit]) -> str:
