@@ -20,7 +20,7 @@ from tfhoist.analysis.tree import (
     is_load,
     is_within,
     last_name,
-    loops_around,
+    outermost_loop_or,
     parent,
     receiver,
     start,
@@ -57,7 +57,7 @@ class Lifetime(Extent):
             is_store = isinstance(node, ast.Name | ast.Attribute)
             is_foreign = is_store and not is_self(getattr(node, "value", node))
             return is_foreign or not self._program.changes.is_set_up(node)
-        last = end((loops_around(node) or [node])[-1])
+        last = end(outermost_loop_or(node))
         is_after_call = any(start(site) < last for site in self._ways.get(scope, ()))
         return is_after_call or not self._program.changes.is_set_up(node)
 
@@ -118,7 +118,7 @@ class Changes:
         if scope.is_function:
             return self._is_constructing(scope)
         runs = self._program.repetition.running.get(scope, ())
-        outermost = (loops_around(node) or [node])[-1]
+        outermost = outermost_loop_or(node)
         return not any(start(run) < end(outermost) and self._may_reenter(run) for run in runs)
 
     def _may_reenter(self, site: ast.AST) -> bool:
@@ -191,12 +191,12 @@ class Changes:
         sole = sole_binding(name) if question.follows and not reaching(name).is_open else None
         if sole and isinstance(sole, ast.alias | ast.FunctionDef):
             return
-        if sole and start(sole) < start(name) and (value := assigned_value(sole)):
-            if scope_of(sole) is scope_of(name) and not is_within(name, value):
-                found = next(self._variations(value, question, False), None)
-                yield from [Variation(name, sole, found.is_mutation)] if found else []
-                return
-        yield Variation(name, held[0])
+        is_earlier = sole and scope_of(sole) is scope_of(name) and start(sole) < start(name)
+        value = assigned_value(sole) if sole and is_earlier else None
+        if value is None or is_within(name, value):
+            yield Variation(name, held[0])
+        elif found := next(self._variations(value, question, False), None):
+            yield Variation(name, parent(value), found.is_mutation)
 
     def _attribute(self, node: ast.Attribute, question: _Question) -> Iterator[Variation]:
         program = self._program

@@ -102,14 +102,14 @@ class Laziness:
         self, scope: Scope, subject: str, first: Position, last: Position, depth: int
     ) -> bool:
         name = subject.rpartition(".")[2]
-        is_shared = "." in subject or "global" in scope.module.source.text
+        is_shared = not subject.isidentifier() or "global" in scope.module.source.text
         calls = [
             n for n in scope.body.operations if is_shared and depth and first <= start(n) <= last
         ]
         return any(
             any(
                 stored.rpartition(".")[2] == name
-                and ("." in stored or stored in function.body.outer_names)
+                and (not stored.isidentifier() or stored in function.body.outer_names)
                 for stored in self._stores_in(function)
             )
             or self._is_set_by_call(function, subject, (0, 0), end(function.node), depth - 1)

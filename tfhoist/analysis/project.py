@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from tfhoist.analysis.scopes import Module, import_lines
+from tfhoist.analysis.scopes import Module
+from tfhoist.analysis.text import import_lines
 from tfhoist.catalog import PACKAGES
 
 _IMPORT = re.compile(

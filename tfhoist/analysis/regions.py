@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tfhoist.analysis.dependence import followed
+from tfhoist.analysis.partition import connected
 from tfhoist.analysis.reaching import loads_of, reaching
 from tfhoist.analysis.repetition import Cause, Subject
 from tfhoist.analysis.runs import Uses
@@ -112,9 +113,9 @@ class Region:
         """A unit, and those that are built on it."""
         found = [unit]
         for other in self.units[self.units.index(unit) + 1 :]:
-            if any(self.unit_of(binding) in found for binding in _bindings_read(other)):
-                found.append(other)
-            elif _filled_bindings(found) & _bindings_read(other):
+            if any(
+                self.unit_of(binding) in found for binding in _bindings_read(other)
+            ) or _filled_bindings(found) & _bindings_read(other):
                 found.append(other)
         # A list that a loop fills is bound before it.
         holders = filter(None, map(self.unit_of, _filled_bindings(found)))
@@ -210,8 +211,9 @@ class Region:
         if not self.uses.runs and any(map(repetition.makes_graph, self.functions)):
             return None
         cause = repetition.cause(self.units[0], self.subject)
-        is_own_loop = cause and not cause.calls and cause.loop
-        return None if is_own_loop and self._runs_only_for_itself() else cause
+        if cause and self.level and cause.loop is self.level and self._runs_only_for_itself():
+            return repetition.cause(self.level, self.subject)
+        return cause
 
     def _runs_only_for_itself(self) -> bool:
         """Whether the loop builds a model from values that it fetches, and runs nothing else."""
@@ -241,7 +243,7 @@ class Region:
         """The region with the plain assignments that serve it alone and always give one value."""
         helpers = {
             statement
-            for operand in self.operands
+            for operand in filter(is_steady, self.operands)
             for name in names_in(operand)
             if scope_of(name) is self.scope and len(reaching(name).bindings) == 1
             for binding in reaching(name).bindings
@@ -341,12 +343,6 @@ def _with_seeds(units: list[ast.AST], inside: ast.AST) -> list[ast.AST]:
 
 
 def _connected(units: list[ast.AST]) -> list[list[ast.AST]]:
-    groups = {unit: [unit] for unit in units}
-    owners = {name: unit for unit in units for name in stored_names(unit)}
-    for unit in units:
-        for binding in _bindings_read(unit) & owners.keys():
-            mine, theirs = groups[unit], groups[owners[binding]]
-            if mine is not theirs:
-                mine += theirs
-                groups.update(dict.fromkeys(theirs, mine))
-    return list({id(group): group for group in groups.values()}.values())
+    owners: dict[ast.AST, ast.AST] = {name: unit for unit in units for name in stored_names(unit)}
+    links = ((u, owners[b]) for u in units for b in _bindings_read(u) & owners.keys())
+    return connected(units, links)

@@ -64,7 +64,7 @@ class Cause:
 
 @dataclass(frozen=True)
 class Subject:
-    """What is asked about: the runs that use some ops, and the objects that the ops are built on."""
+    """The runs that use some ops, and the objects that those are built on."""
 
     runs: tuple[Run, ...] = ()
     inputs: tuple[ast.expr, ...] = ()
@@ -158,7 +158,7 @@ class Repetition:
 
         The flag says that nothing of the kind stands between the node and its scope.
         """
-        found = []
+        found: list[Loop] = []
         for loop in loops_around(node):
             if self._program.laziness.is_built_once(node, loop) or self._renews_graph(
                 node, loop, subject

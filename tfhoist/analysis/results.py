@@ -43,8 +43,12 @@ def looks_like_run(call: ast.Call) -> bool:
 
 def _draws_array(call: ast.Call) -> bool:
     """NumPy's random functions give a Python number unless they are given a size."""
-    is_sized = last_name(call.func) in ("rand", "randn", "permutation") and call.args
-    return bool(is_sized or argument(call, None, "size"))
+    return argument(call, python.SIZE_POSITIONS.get(last_name(call.func)), "size") is not None
+
+
+def _is_generator(value: Value) -> bool:
+    made = value.origin
+    return isinstance(made, ast.Call) and last_name(made.func) in ("RandomState", "default_rng")
 
 
 class Results:
@@ -131,6 +135,8 @@ class Results:
     def _method(self, owner: Value, name: str, call: ast.Call) -> Iterable[Value]:
         if symbol := catalog.method(owner.kind, name):
             return [owner] if name == "as_default" else self._tensorflow(symbol, call)
+        if name in ("parse_args", "parse_known_args"):
+            return [Value(Kind.FLAGS) if name == "parse_args" else Value(Kind.TUPLE, Kind.FLAGS)]
         if owner.kind is Kind.SETTING:
             return [owner]
         if owner.kind in CONTAINERS:
@@ -140,7 +146,7 @@ class Results:
             return [Value(behaviour.result)]
         if owner.kind is Kind.STR:
             return [Value(Kind.LIST, Kind.STR) if "split" in name else owner]
-        if owner.kind in PLAIN_DATA and _draws_array(call):
+        if owner.kind is Kind.DATA and _is_generator(owner) and _draws_array(call):
             return [Value(Kind.ARRAY, None, call)]
         if owner.kind in PLAIN_DATA:
             is_array = owner.kind is Kind.ARRAY and behaviour and behaviour.result is Kind.ARRAY

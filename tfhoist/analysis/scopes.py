@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from tfhoist.analysis.text import follows_dot, import_lines, offsets_of, words_in
 from tfhoist.analysis.tree import (
     Comprehension,
     Function,
@@ -28,8 +29,6 @@ _OPERATIONS = (ast.Call, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript, ast
 _ASSIGNED = r"(?=\s*(?:[-+*/%&|^@<>]*=(?!=)|[,)\]:]|in\b))"
 _STORED_ATTRIBUTE = re.compile(rf"\.(\w+){_ASSIGNED}")
 _CLASS_HEADER = re.compile(r"class \w+\s*(\([^:]*):")
-# Turns all but the bytes of names into spaces, several times faster than a pattern finds them.
-_APART = bytes(b if b > 127 or chr(b).isalnum() or b == ord("_") else ord(" ") for b in range(256))
 _LEAF_FIELDS = frozenset({"ctx", "op", "ops"})
 
 
@@ -146,13 +145,11 @@ class Module:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return frozenset(
-            self.source.text.encode(errors="replace").translate(_APART).decode().split()
-        )
+        return words_in(self.source.text)
 
     @cached_property
     def imported_words(self) -> frozenset[str]:
-        return frozenset(re.findall(r"\w+", " ".join(import_lines(self.source.text))))
+        return words_in(" ".join(import_lines(self.source.text)))
 
     def mentions(self, word: str) -> bool:
         return word in self.words
@@ -191,16 +188,13 @@ class Module:
             return []
         if name not in self._attributes:
             text = self.source.text
-            offsets = _offsets(text, name)
-            scopes = self._scopes_at(
-                o for o in offsets if text[max(o - 40, 0) : o].rstrip(" \t\n\\")[-1:] == "."
-            )
+            scopes = self._scopes_at(o for o in offsets_of(name, text) if follows_dot(o, text))
             self._attributes[name] = [n for s in scopes for n in s.body.attributes.get(name, ())]
         return self._attributes[name]
 
     def scopes_mentioning(self, word: str) -> list[Scope]:
         if word not in self._mentions:
-            offsets = _offsets(self.source.text, word) if word in self.words else ()
+            offsets = offsets_of(word, self.source.text) if word in self.words else ()
             self._mentions[word] = self._scopes_at(offsets)
         return self._mentions[word]
 
@@ -232,28 +226,6 @@ class Module:
         return self.source.spelling(*self.span(node))
 
 
-def import_lines(text: str) -> Iterator[str]:
-    """The lines with `import` in them, each with the bracket that it may open."""
-    text = text.replace("\\\n", " ")
-    found = text.find("import")
-    while found >= 0:
-        last = text.find("\n", found) % (len(text) + 1)
-        if text[found + 6 : last].lstrip().startswith("("):
-            last = max(last, text.find(")", found) + 1)
-        yield text[text.rfind("\n", 0, found) + 1 : last]
-        found = text.find("import", last)
-
-
-def _offsets(text: str, word: str) -> Iterator[int]:
-    """Where the word stands, and ends a name."""
-    found = text.find(word)
-    while found >= 0:
-        following = text[found + len(word) : found + len(word) + 1]
-        if not following.isalnum() and following != "_":
-            yield found
-        found = text.find(word, found + len(word))
-
-
 def scope_of(node: ast.AST) -> Scope:
     found: Scope = node.__dict__["scope"]
     return found
@@ -266,6 +238,10 @@ def opened_by(node: ast.AST) -> Scope:
 
 def code_of(node: ast.AST) -> str:
     return scope_of(node).module.code(node)
+
+
+def is_elif(statement: ast.AST) -> bool:
+    return isinstance(statement, ast.If) and code_of(statement).startswith("elif")
 
 
 def operations_in(node: ast.AST) -> list[ast.AST]:
@@ -299,8 +275,9 @@ class _Indexer:
             self.body.results.append(node.body)
         for child in node.body if isinstance(node.body, list) else [node.body]:
             self._visit(child, node)
-        for table in (self.body.bindings, self.body.loads, self.body.attributes):
-            table.default_factory = None  # type: ignore[attr-defined]
+        body = self.body
+        body.bindings, body.loads = dict(body.bindings), dict(body.loads)
+        body.attributes = dict(body.attributes)
 
     def _visit(self, node: Any, above: ast.AST) -> None:
         node.parent = above

@@ -86,6 +86,11 @@ def loops_around(node: ast.AST) -> list[Loop]:
     return found
 
 
+def outermost_loop_or(node: ast.AST) -> ast.AST:
+    loops = loops_around(node)
+    return loops[-1] if loops else node
+
+
 def iterations(loop: Loop) -> list[tuple[ast.expr, ast.expr]]:
     """The (target, iterable) pairs of a loop. A `while` has none."""
     if isinstance(loop, ast.While):

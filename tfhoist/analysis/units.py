@@ -86,9 +86,11 @@ class Units:
                     continue
                 break
             is_direct = child is found
-            if above in self.builds or isinstance(above, Comprehension):
-                found = above
-            elif is_direct and self._selects_part(above, child):
+            if (
+                above in self.builds
+                or isinstance(above, Comprehension)
+                or (is_direct and self._selects_part(above, child))
+            ):
                 found = above
         return found
 

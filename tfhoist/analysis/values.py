@@ -354,6 +354,9 @@ def _combined(one: Kind, operator: ast.operator, other: Kind) -> Kind:
         return Kind.STR
     if both & TENSORS:
         return Kind.TENSOR
+    # A flag that is divided, or that meets a float, is a number.
+    if Kind.SETTING in both and (Kind.FLOAT in both or isinstance(operator, ast.Div | ast.Pow)):
+        both = both - {Kind.SETTING} | {Kind.NUMBER}
     if both & {Kind.LIST, Kind.TUPLE} and not both & {Kind.ARRAY, Kind.FLOAT}:
         return Kind.LIST if Kind.LIST in both else Kind.TUPLE
     if not both <= PLAIN_DATA | CONTAINERS | {Kind.SETTING}:

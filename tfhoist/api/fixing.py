@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from tfhoist.analysis.partition import connected
 from tfhoist.api.checking import Paths, as_paths, in_order, merged, settings_for
 from tfhoist.api.grouping import plan_work
 from tfhoist.api.other_languages import repair_other_languages
@@ -70,9 +71,6 @@ def write_repair(repair: Repair) -> Repair:
 
 def _linked(repair: Repair) -> list[list[Change]]:
     """Files that share a fix are written together or not at all."""
-    groups = {change.before.path: [change] for change in repair.changes}
-    for fix in repair.fixes:
-        if len(fix.edits) > 1:
-            joined = {c.before.path: c for path in fix.edits for c in groups.get(path, ())}
-            groups.update(dict.fromkeys(joined, list(joined.values())))
-    return list({id(changes): changes for changes in groups.values()}.values())
+    changes = {change.before.path: change for change in repair.changes}
+    links = ((min(fix.edits), path) for fix in repair.fixes for path in fix.edits)
+    return [[changes[path] for path in group] for group in connected(changes, links)]

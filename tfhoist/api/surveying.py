@@ -78,7 +78,7 @@ class Survey:
             self._fingerprint(fault),
             _note(fault.loop) if fault.loop else None,
             tuple(map(_note, fault.chain)),
-            fix=plan and ("unsafe" if plan.assumption else "safe"),
+            fix=("unsafe" if plan.assumption else "safe") if plan else None,
             reason=plan.assumption if plan else fault.reason,
         )
 

@@ -90,6 +90,13 @@ _DATA_PACKAGES = frozenset(
 # Packages whose results are data, though their calls may do anything.
 DATA_SOURCES = frozenset("flask bottle requests urllib nltk yaml tqdm mnist input_data".split())
 
+# Where NumPy's random functions take the size of an array.
+SIZE_POSITIONS = {
+    **dict.fromkeys(("rand", "randn", "permutation", "random", "random_sample"), 0),
+    "choice": 1,
+    **dict.fromkeys(("randint", "uniform", "normal"), 2),
+}
+
 CONSTANTS = {
     **dict.fromkeys(("math.pi", "math.e", "numpy.pi", "numpy.e", "numpy.inf"), Kind.FLOAT),
     "numpy.newaxis": Kind.SETTING,

@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 
 from tfhoist.analysis.runs import Run
+from tfhoist.analysis.scopes import code_of
 from tfhoist.analysis.tree import is_within, last_name, parent, start, statement_of
 from tfhoist.rewrites import feeds
 from tfhoist.rewrites.editor import indented
@@ -220,10 +221,12 @@ class _Writer:
         plan = self._plan
         if plan.home is Home.INSTANCE:
             return self._region.scope.self_name or "self"
-        if plan.graph_holder:
-            return f"{self._editor.module.code(plan.graph_holder)}.graph"
+        assert plan.graph is not None
+        if plan.graph.node:
+            return plan.graph.template.format(code_of(plan.graph.node))
         graph = self._workspace.names.variable(plan.anchor, "graph", "default_graph")
-        lines.append(f"{graph} = {self._workspace.tensorflow(plan.anchor)}.get_default_graph()")
+        tf = self._workspace.tensorflow(plan.anchor)
+        lines.append(f"{graph} = {plan.graph.template.format(tf=tf)}")
         return graph
 
     def _string(self, word: str) -> str:

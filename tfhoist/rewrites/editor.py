@@ -53,9 +53,10 @@ class Editor:
         """Like `substitute`, and drop brackets that only an operator needed: `(-x).eval()`."""
         start, end = self.module.span(node)
         is_bracketed = self._text[start - 1 : start] + self._text[end : end + 1] == "()"
-        if is_bracketed and isinstance(parent(node), ast.Attribute | ast.Subscript | ast.BinOp):
-            if self.module.span(parent(node))[0] < start and not self._text[start - 2].isalnum():
-                self.substitute_span(start - 1, end + 1, name)
+        is_operand = isinstance(parent(node), ast.Attribute | ast.Subscript | ast.BinOp)
+        if is_bracketed and is_operand and self.module.span(parent(node))[0] < start:
+            is_joined = self._text[start - 2].isalnum()
+            self.substitute_span(start - 1, end + 1, f" {name}" if is_joined else name)
         self.substitute(node, name)
 
     def substitute_span(self, start: int, end: int, text: str) -> None:

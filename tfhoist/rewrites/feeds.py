@@ -20,7 +20,8 @@ Entry = tuple[str, str, bool]
 """A placeholder, its value, and whether both are lists."""
 
 _ONLY_PYTHON_3 = re.compile(
-    r"""python3|\bf["']|\bsuper\(\)\.|\bnonlocal\b|\{\*\*|\) -> |\basync def\b|\bexist_ok=|\bpathlib\b"""
+    r"""python3|\bf["']|\bsuper\(\)\.|\bnonlocal\b|\{\*\*|\) -> |\basync def\b"""
+    r"|\bexist_ok=|\bpathlib\b|\bSimpleNamespace\b|\blru_cache\b|\byield from\b"
 )
 _COMMA = cst.Comma(whitespace_after=cst.SimpleWhitespace(" "))
 _NO_SPACE = cst.SimpleWhitespace("")

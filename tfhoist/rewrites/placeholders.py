@@ -27,17 +27,14 @@ class Placeholder:
         """The statements that compute the value, where it stood."""
         self.probes: list[str] = []
         """The statements that find out its dtype and shape."""
-        if column := feed.column:
-            if not isinstance(column.item, ast.Name):
-                item, target = map(self._editor.expression, (column.item, column.clause.target))
-                self.value = (
-                    f"[{item} for {target} in {self._editor.expression(column.clause.iter)}]"
-                )
+        column = feed.column
+        if column and not isinstance(column.item, ast.Name):
+            parts = (column.item, column.clause.target, column.clause.iter)
+            self.value = "[{} for {} in {}]".format(*map(self._editor.expression, parts))
         if feed.is_named:
             name = workspace.names.variable(feed.value, self.stem, f"fed_{self.stem}")
-            self.computed.append(
-                f"{name} = {self._editor.expression(feed.value, len(name) + 3) if not feed.column else self.value}"
-            )
+            code = self.value if column else self._editor.expression(feed.value, len(name) + 3)
+            self.computed.append(f"{name} = {code}")
             self.value = name
         self._spec = self.value
         if feed.is_keyed and not feed.is_array:

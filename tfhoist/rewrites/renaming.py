@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from tfhoist.analysis.partition import connected
 from tfhoist.analysis.reaching import all_bindings, loads_of, reaching
 from tfhoist.analysis.regions import Region
 from tfhoist.analysis.scopes import scope_of
@@ -30,38 +31,30 @@ class Web:
 
 
 def webs_of(region: Region) -> list[Web]:
-    groups = {binding: [binding] for binding in region.bindings}
-    for binding in region.bindings:
-        for load in filter(region.unit_of, loads_of(binding)):
-            # The target of `total += x` is a use and a binding in one.
-            for other in reaching(load).bindings.union([load]) & groups.keys():
-                mine, theirs = groups[binding], groups[other]
-                if mine is not theirs:
-                    mine += theirs
-                    groups.update(dict.fromkeys(theirs, mine))
-        for load in region.outside_loads(binding):
-            for other in (
-                reaching(load).bindings & groups.keys() if isinstance(load, ast.Name) else ()
-            ):
-                if region.unit_of(other) is region.unit_of(binding) or hasattr(
-                    region.unit_of(other), "body"
-                ):
-                    mine, theirs = groups[binding], groups[other]
-                    if mine is not theirs:
-                        mine += theirs
-                        groups.update(dict.fromkeys(theirs, mine))
-    webs = [Web(sorted(group, key=start)) for group in {id(g): g for g in groups.values()}.values()]
+    webs = [Web(sorted(group, key=start)) for group in connected(region.bindings, _links(region))]
     for web in webs:
         web.outside = list(dict.fromkeys(u for b in web.bindings for u in region.outside_loads(b)))
         web.is_merged = not all(_sees_only(load, web, region) for load in web.outside)
     return sorted(webs, key=lambda web: start(web.bindings[0]))
 
 
+def _links(region: Region) -> Iterator[tuple[ast.AST, ast.AST]]:
+    for binding in region.bindings:
+        for load in loads_of(binding):
+            if region.unit_of(load):
+                # The target of `total += x` is a use and a binding in one.
+                yield from ((binding, other) for other in (load, *reaching(load).bindings))
+                continue
+            # A block keeps its own branches and loops, so its bindings may stand in for others.
+            for other in reaching(load).bindings:
+                if hasattr(region.unit_of(other), "body"):
+                    yield binding, other
+
+
 def _sees_only(load: ast.AST, web: Web, region: Region) -> bool:
-    is_near = isinstance(load, ast.Name) and scope_of(load) is region.scope
-    if not is_near or isinstance(parent(load), ast.AugAssign | ast.Delete):
+    if not isinstance(load, ast.Name) or isinstance(parent(load), ast.AugAssign | ast.Delete):
         return False
-    return reaching(load).bindings.issubset(web.bindings)  # type: ignore[arg-type]
+    return scope_of(load) is region.scope and reaching(load).bindings.issubset(web.bindings)
 
 
 def rename(
@@ -86,7 +79,7 @@ def rename(
         for web in group:
             if web.outside and kept_name:
                 web.name = kept_name(name)
-            elif can_share or web is group[-1] and is_free:
+            elif can_share or (web is group[-1] and is_free):
                 web.name = shared = shared or _fresh(workspace, home, name)
             else:
                 web.name = _fresh(workspace, home, name)

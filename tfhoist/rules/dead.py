@@ -6,19 +6,17 @@ import ast
 import re
 
 from tfhoist.analysis.regions import Region
-from tfhoist.analysis.scopes import scope_of
+from tfhoist.analysis.scopes import is_elif, scope_of
 from tfhoist.analysis.tree import (
     argument,
-    block_of,
     is_within,
     literal,
-    loops_around,
+    outermost_loop_or,
     parent,
     start,
 )
 from tfhoist.analysis.units import filled_names
 from tfhoist.catalog.model import Effect
-from tfhoist.rules.delivery import is_elif
 from tfhoist.rules.model import Refusal, quoted
 from tfhoist.rules.plans import Delete
 
@@ -41,25 +39,23 @@ def is_dead(region: Region) -> bool:
     for unit in region.units:
         if not all(map(region.is_internal, filled_names(unit))):
             return False
-        if isinstance(unit, ast.AugAssign) and not isinstance(unit.target, ast.Name):
-            if not _is_never_read(region, unit.target):
-                return False
+        if isinstance(unit, ast.AugAssign) and _is_read_elsewhere(region, unit.target):
+            return False
     has_summary = any(build.action.effect is Effect.SUMMARY for build in region.builds)
     return not has_summary or not _may_be_merged(region)
 
 
-def _is_never_read(region: Region, target: ast.expr) -> bool:
-    program = region.program
-    reads = (
-        program.calls.reads_of(target) if isinstance(target, ast.Attribute) else [parent(target)]
-    )
-    return all(read is target or program.changes.is_set_up(read) for read in reads)
+def _is_read_elsewhere(region: Region, target: ast.expr) -> bool:
+    if not isinstance(target, ast.Attribute):
+        return not isinstance(target, ast.Name)
+    reads = region.program.calls.reads_of(target)
+    return not all(read is target or region.program.changes.is_set_up(read) for read in reads)
 
 
 def _may_be_merged(region: Region) -> bool:
     """Whether a later `merge_all` could pick the summaries up."""
     program, first = region.program, region.units[0]
-    outermost = (loops_around(first) or [first])[-1]
+    outermost = outermost_loop_or(first)
     for name in ("merge_all", "merge_all_summaries", "SUMMARIES"):
         for read in program.calls.attribute_reads(region.scope.module, name):
             is_earlier = scope_of(read) is region.scope and start(read) < start(outermost)
@@ -86,10 +82,9 @@ def deletion(region: Region) -> Delete:
             raise Refusal(f"`{function.name}` does more than build ops: {quoted(found[0])}")
     statements = [unit for unit in region.units if isinstance(unit, ast.stmt)]
     holder = parent(statements[0])
-    is_emptied = block_of(statements[0]) == statements and isinstance(holder, ast.If)
-    if is_emptied and isinstance(holder, ast.If) and not holder.orelse and not is_elif(holder):
-        if program.changes.is_pure(holder.test):
-            statements = [holder]
+    if isinstance(holder, ast.If) and holder.body == statements and not holder.orelse:
+        is_idle = not is_elif(holder) and program.changes.is_pure(holder.test)
+        return Delete([holder] if is_idle else statements)
     return Delete(statements)
 
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Sequence
 
 from tfhoist.analysis.guards import tests_before
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.reaching import reaching_before
 from tfhoist.analysis.regions import Region
 from tfhoist.analysis.runs import Run
-from tfhoist.analysis.scopes import scope_of
+from tfhoist.analysis.scopes import is_elif, operations_in
 from tfhoist.analysis.summaries import Extent
 from tfhoist.analysis.tree import (
     Comprehension,
@@ -25,11 +26,11 @@ from tfhoist.analysis.tree import (
     start,
     statement_of,
 )
-from tfhoist.catalog.model import Kind, Role
+from tfhoist.catalog.model import Role
 from tfhoist.rules.earliness import expects_type_error, own_dependency
 from tfhoist.rules.model import Refusal, quoted
-from tfhoist.rules.movability import initializes
 from tfhoist.rules.plans import Feed, Restart
+from tfhoist.rules.restarting import initializes
 
 
 def between(program: Program, one: ast.AST, other: ast.AST) -> Extent:
@@ -55,34 +56,6 @@ def _headers(statement: ast.stmt) -> list[ast.AST]:
     items = getattr(statement, "items", ())
     parts = [part for item in items for part in (item.context_expr, item.optional_vars)]
     return [part for part in (*parts, getattr(statement, "test", None)) if part]
-
-
-def restart_for(region: Region, iterator: ast.Call) -> Restart | None:
-    """Where to initialize an iterator that is no longer made anew, unless the code does."""
-    runs = sorted(region.uses.runs, key=lambda run: start(run.call))
-    if "one_shot" not in last_name(iterator.func):
-        if not any(map(initializes, runs)):
-            raise Refusal(f"nothing in sight initializes the iterator from {quoted(iterator.func)}")
-        return None
-    sessions = {ast.unparse(run.session) if run.session else "" for run in runs}
-    made = statement_of(iterator)
-    if len(sessions) != 1 or any(run.is_keras for run in runs) or hasattr(made, "body"):
-        raise Refusal("each new iterator starts again, and no one session is at hand to restart it")
-    # As late as can be, for the session may be opened after the iterator is made.
-    before = statement_of(runs[0].call)
-    for child, above in ancestors(before):
-        if is_within(made, above):
-            break
-        is_shared = all(is_within(run.call, child) for run in runs)
-        if not (isinstance(above, ast.With) and is_shared):
-            before = statement_of(above)
-    opened = [above for _, above in ancestors(runs[0].call, before) if isinstance(above, ast.With)]
-    is_first = all(any(is_within(run.call, s) for s in block_of(before)) for run in runs)
-    if not is_first or any(
-        Kind.SESSION in region.program.values.kinds(i.context_expr) for w in opened for i in w.items
-    ):
-        raise Refusal("each new iterator starts again, and no one place suits restarting it")
-    return Restart(iterator, runs[0], before)
 
 
 def deliver(
@@ -114,13 +87,13 @@ def deliver(
             if not _takes_feeds(run):
                 raise Refusal(f"{quoted(feed.value)} changes, and {quoted(run.call)} takes no feed")
         places = [run.call for run in feed.runs] + ([restart.before] if restart else [])
-        feed.is_named = _needs_name(region, feed, places)
+        feed.is_named |= _needs_name(region, feed, places)
     impure = [feed for feed in feeds if not changes.is_pure(feed.value)]
     for feed in impure if any(feed.is_named for feed in impure) else ():
         feed.is_named = True
     for feed in feeds:
         if feed.is_named:
-            _check_can_be_named(region, feed, feeds)
+            _check_can_be_named(region, feed)
         _check_every_path(feed)
 
 
@@ -169,7 +142,7 @@ def _check_static_uses(region: Region, feed: Feed, later: list[ast.AST]) -> None
             raise Refusal(f"{quoted(feed.value)} changes, and {quoted(call)} needs it at building")
 
 
-def _needs_name(region: Region, feed: Feed, places: list[ast.AST]) -> bool:
+def _needs_name(region: Region, feed: Feed, places: Sequence[ast.AST]) -> bool:
     program, value = region.program, feed.value
     is_pure = program.changes.is_pure(value)
     is_looped = any(map(region.unit_of, loops_around(value)))
@@ -192,7 +165,7 @@ def _needs_name(region: Region, feed: Feed, places: list[ast.AST]) -> bool:
     return is_needed or (not places and not is_pure)
 
 
-def _check_can_be_named(region: Region, feed: Feed, feeds: list[Feed]) -> None:
+def _check_can_be_named(region: Region, feed: Feed) -> None:
     """The variable is set just before the statement, so nothing in it may have to come first."""
     value = feed.value
     unit = region.unit_of(value)
@@ -203,19 +176,10 @@ def _check_can_be_named(region: Region, feed: Feed, feeds: list[Feed]) -> None:
     )
     earlier = [
         node
-        for node in scope_of(value).body.operations
-        if isinstance(node, ast.Call) and end(node) <= start(value) and is_within(node, statement)
-        if not region.unit_of(node)
-        or not any(is_within(node, f.value) for f in feeds)
-        and node not in region.sites
+        for node in operations_in(statement)
+        if isinstance(node, ast.Call) and end(node) <= start(value) and not region.unit_of(node)
     ]
     changes = region.program.changes
     is_reordered = not all(map(changes.is_pure, earlier)) and not changes.is_pure(value)
     if is_conditional or is_repeated or is_reordered or is_elif(statement):
         raise Refusal(f"{quoted(value)} changes, and cannot be computed ahead of its statement")
-
-
-def is_elif(statement: ast.stmt) -> bool:
-    return (
-        isinstance(statement, ast.If) and scope_of(statement).module.code(statement)[:4] == "elif"
-    )

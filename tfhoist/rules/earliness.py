@@ -1,4 +1,4 @@
-"""Harmless early? Building sooner, or under fewer conditions, must not raise or mean another thing."""
+"""Harmless early? Building sooner, or under fewer conditions, must not raise or mean more."""
 
 from __future__ import annotations
 

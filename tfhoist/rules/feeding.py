@@ -222,14 +222,7 @@ def _choose_shape(region: Region, feed: Feed, slot: _Slot) -> None:
         for node in reads
     )
     takes_any = not is_shape_read and all(map(_takes_any_shape, builds))
-    takes_vague = not is_shape_read and not any(
-        _READS_SHAPE.search(symbol.name)
-        and not symbol.any_shape
-        or effect is not Effect.PURE
-        and not symbol.any_shape
-        for _, (effect, symbol) in builds
-        if symbol
-    )
+    takes_vague = not is_shape_read and all(map(_takes_unknown_sizes, builds))
     is_scalar = program.values.is_only(feed.value, NUMBERS | {Kind.STR})
     if slot.role is Role.INDEX and slot.call is None:
         feed.shape = Shape.SCALAR
@@ -255,6 +248,12 @@ def _takes_one_text(slot: _Slot) -> bool:
 def _takes_any_shape(build: Build) -> bool:
     symbol = build.action.symbol
     return symbol.any_shape if symbol else build.action.effect is Effect.PURE
+
+
+def _takes_unknown_sizes(build: Build) -> bool:
+    effect, symbol = build.action
+    is_plain = effect is Effect.PURE and symbol is not None and not _READS_SHAPE.search(symbol.name)
+    return is_plain or _takes_any_shape(build)
 
 
 def _builds_on(region: Region, feed: Feed) -> Iterator[Build]:

@@ -13,6 +13,9 @@ from tfhoist.analysis.scopes import Scope, comprehension_binding, scope_of
 from tfhoist.analysis.tree import is_within, names_in
 from tfhoist.catalog.model import Kind
 from tfhoist.rules.earliness import contexts, hazard
+from tfhoist.rules.keys import is_shown_whole, object_key, value_keys
+from tfhoist.rules.model import Refusal, quoted
+from tfhoist.rules.plans import Key
 
 _OWN_ATTRIBUTE_RULES = ("__slots__", "__getattr__", "__setattr__", "__getstate__")
 # With a graph seed an op's place in the graph sets the seeds of all later ones, and with several
@@ -60,6 +63,18 @@ def takes_attributes(program: Program, cls: Scope, may_be_model: bool = False) -
         for member in classes.family(cls)
         for name in _OWN_ATTRIBUTE_RULES
     )
+
+
+def keys_for(region: Region, node: ast.expr) -> list[Key]:
+    """The keys for something that stays the same for one object, where the graph keeps the ops."""
+    if key := object_key(region, node, region.scope.node):
+        return [key]
+    if is_shown_whole(region.program, node):
+        return value_keys(region.program, node)
+    owner = next(filter(is_self, names_in(node)), None)
+    if owner is None or not (key := object_key(region, owner, region.scope.node)):
+        raise Refusal(f"{quoted(node)} may differ from one object to the next")
+    return [key]
 
 
 def place_matters(region: Region) -> bool:

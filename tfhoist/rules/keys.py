@@ -106,16 +106,15 @@ def _is_always_given(program: Program, parameter: ast.arg, depth: int) -> bool:
         given = call.argument_for(parameter)
         if given is None or not depth or not dotted(given):
             return False
-        extents = map(program.summaries.extent, loops_around(call.site))
+        extents = list(map(program.summaries.extent, loops_around(call.site)))
+        source = sole_binding(root(given))
+        if isinstance(source, ast.arg) and not is_self(root(given)):
+            if not _is_always_given(program, source, depth - 1):
+                return False
+        elif program.repetition.is_called_in_loop(scope_of(given)):
+            extents.append(program.changes.lifetime(scope_of(given)))
         if any(program.changes.variation(given, extent) for extent in extents):
             return False
-        source = sole_binding(root(given))
-        is_passed_on = isinstance(source, ast.arg) and not is_self(root(given))
-        if is_passed_on and not _is_always_given(program, source, depth - 1):  # type: ignore[arg-type]
-            return False
-        if not is_passed_on and program.repetition.is_called_in_loop(scope_of(given)):
-            if program.changes.variation(given, program.changes.lifetime(scope_of(given))):
-                return False
     return bool(calls)
 
 
@@ -171,7 +170,7 @@ def value_keys(program: Program, operand: ast.expr) -> list[Key]:
 
 
 def is_shown_whole(program: Program, operand: ast.expr) -> bool:
-    """Whether its `repr` tells all about it. A large array's does not, but no size or axis is one."""
+    """Whether its `repr` tells all. A large array's does not, but no size or axis is one."""
     kinds = program.values.leaf_kinds(operand)
     if kinds <= SCALARS | {Kind.SETTING, Kind.TENSORFLOW, Kind.EXTERNAL}:
         return True

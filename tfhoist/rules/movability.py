@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from tfhoist.analysis.builders import Builder
 from tfhoist.analysis.reaching import loads_of, reaching
 from tfhoist.analysis.regions import Region, wraps_data
-from tfhoist.analysis.runs import Run
 from tfhoist.analysis.scopes import comprehension_binding, scope_of
 from tfhoist.analysis.summaries import Build
 from tfhoist.analysis.tree import (
@@ -270,8 +269,3 @@ def _is_only_run(region: Region, escape: ast.AST, depth: int) -> bool:
         if not all(_is_only_run(region, further, depth - 1) for further in uses.escapes):
             return False
     return bool(callees)
-
-
-def initializes(run: Run) -> bool:
-    fetched = ast.walk(run.fetches) if run.fetches else ()
-    return any(last_name(node) == "initializer" for node in fetched)

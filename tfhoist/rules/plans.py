@@ -92,8 +92,8 @@ class BuildOnce(Plan):
     """The statement before which the ops are built; in a constructor, after which."""
     loop: ast.stmt | None = None
     """Before it goes the variable that keeps the ops."""
-    graph_holder: ast.expr | None = None
-    """A session or tensor whose graph keeps the ops."""
+    graph: Key | None = None
+    """The graph that keeps the ops."""
     feeds: list[Feed] = field(default_factory=list)
     keys: list[Key] = field(default_factory=list)
     savers: list[ast.Call] = field(default_factory=list)

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from tfhoist.analysis.partition import connected
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.regions import Region, regions_in
 from tfhoist.analysis.release import Mode
@@ -164,14 +165,14 @@ def _outcomes(region: Region) -> list[_Outcome]:
 
 def _sharing_feeds(outcomes: list[_Outcome]) -> list[_Outcome]:
     """Regions that feed the same run, or the same value, get one plan, and so one feed."""
-    groups: dict[object, list[int]] = {}
-    for index, (_, plan, _) in enumerate(outcomes):
-        if isinstance(plan, BuildOnce) and plan.feeds and not plan.assumption:
-            marks = [(plan.home, mark) for f in plan.feeds for mark in (*f.runs, code_of(f.value))]
-            group = next((groups[mark] for mark in marks if mark in groups), [])
-            group.append(index)
-            groups.update(dict.fromkeys(marks, group))
-    for group in {id(group): group for group in groups.values() if len(group) > 1}.values():
+    marks = {
+        index: [(plan.home, m) for feed in plan.feeds for m in (*feed.runs, code_of(feed.value))]
+        for index, (_, plan, _) in enumerate(outcomes)
+        if isinstance(plan, BuildOnce) and not plan.assumption
+    }
+    holders = {mark: index for index, own in marks.items() for mark in own}
+    links = ((index, holders[mark]) for index, own in marks.items() for mark in own)
+    for group in (group for group in connected(marks, links) if len(group) > 1):
         region, own, _ = outcomes[group[0]]
         units = [unit for index in group for unit in outcomes[index].region.units]
         with suppress(Refusal):

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.repetition import Subject
+from tfhoist.analysis.repetition import Cause, Subject
 from tfhoist.analysis.scopes import scope_of
 from tfhoist.analysis.traces import Trace, is_traced
 from tfhoist.analysis.tree import arguments
@@ -18,33 +18,33 @@ from tfhoist.rules.wording import chain_remarks, loop_remark
 
 def retracing_faults(program: Program, trace: Trace) -> Iterator[Fault]:
     for call in () if trace.has_signature else trace.calls:
-        given = [a for a in arguments(call) if _is_python_value(program, a)]
+        given = [node for node in arguments(call) if _is_python_value(program, node)]
         is_eager = given and not is_traced(program, scope_of(call))
         cause = program.repetition.cause(call, Subject(is_eager=True)) if is_eager else None
-        if cause is None or cause.loop is None:
-            continue
-        changes = program.changes
-        extent = (
-            changes.lifetime(scope_of(call))
-            if cause.calls
-            else program.summaries.extent(cause.loop)
-        )
-        around = scope_of(call).node if cause.calls else cause.loop
-        for value in given:
-            if changes.variation(value, extent, follows=True) and not Options(
-                program, around
-            ).has_few_values(value):
-                yield Fault(
-                    "retracing-argument",
-                    value,
-                    f"{quoted(call.func)} is traced again for each new Python value of {quoted(value)}",
-                    f"Pass a tensor, such as `tf.constant({quoted(value)[1:-1]})`, with the dtype "
-                    "that the function expects",
-                    reason="a tensor cannot do all that a Python value can, and its dtype is yours to choose",
-                    loop=loop_remark(program, cause),
-                    chain=chain_remarks(cause),
-                )
-                break
+        if cause and (
+            value := next((v for v in given if _keeps_changing(program, v, cause)), None)
+        ):
+            yield Fault(
+                "retracing-argument",
+                value,
+                f"{quoted(call.func)} is traced again for each new Python value of {quoted(value)}",
+                f"Pass a tensor, such as `tf.constant({quoted(value)[1:-1]})`, with the dtype that "
+                "the function expects",
+                reason="a tensor cannot do all that a Python value can, and its dtype is a choice",
+                loop=loop_remark(program, cause),
+                chain=chain_remarks(cause),
+            )
+
+
+def _keeps_changing(program: Program, value: ast.expr, cause: Cause) -> bool:
+    if cause.loop is None:
+        return False
+    scope, changes = scope_of(value), program.changes
+    extent = changes.lifetime(scope) if cause.calls else program.summaries.extent(cause.loop)
+    options = Options(program, scope.node if cause.calls else cause.loop)
+    return bool(changes.variation(value, extent, follows=True)) and not options.has_few_values(
+        value
+    )
 
 
 def _is_python_value(program: Program, node: ast.expr) -> bool:

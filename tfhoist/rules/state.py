@@ -100,8 +100,8 @@ def _advice(build: Build, site: ast.AST) -> str:
         return f"Call {name} once, and then only `restore` each checkpoint"
     if _result(build) is Kind.OPERATION:
         return (
-            f"Call {name} once, with a placeholder for whatever changes, such as the rate. To start "
-            "afresh, run the initializer of the optimizer's Variables"
+            f"Call {name} once, with a placeholder for whatever changes, such as the rate. To "
+            "start afresh, run the initializer of the optimizer's Variables"
         )
     if _result(build) is Kind.VARIABLE:
         return f"Call {name} once, and give the Variable each new value with `load`"

@@ -1,4 +1,4 @@
-"""Where one `tf.function` can go. A trace keeps the Python values that it saw, so none may change."""
+"""Where one `tf.function` can go. A trace keeps the Python values it saw, so none may change."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from tfhoist.analysis.classes import is_self
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.reaching import all_bindings, loads_of, reaching
 from tfhoist.analysis.repetition import Cause, Subject
-from tfhoist.analysis.scopes import Scope, comprehension_binding, scope_of
+from tfhoist.analysis.scopes import Scope, comprehension_binding, is_elif, scope_of
 from tfhoist.analysis.summaries import Extent
 from tfhoist.analysis.traces import Trace
 from tfhoist.analysis.tree import (
@@ -28,7 +28,6 @@ from tfhoist.analysis.tree import (
     statement_of,
 )
 from tfhoist.catalog.model import Effect, Kind
-from tfhoist.rules.delivery import is_elif
 from tfhoist.rules.instances import takes_attributes
 from tfhoist.rules.model import Refusal, quoted
 from tfhoist.rules.plans import Home, TraceOnce

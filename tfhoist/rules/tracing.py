@@ -19,6 +19,7 @@ from tfhoist.rules.trace_placement import captured, place_trace
 from tfhoist.rules.wording import chain_remarks, how_often, loop_remark
 
 _VALUES = PLAIN_DATA | CONTAINERS | {Kind.TENSOR, Kind.SETTING, Kind.FUNCTION, Kind.NONE}
+_CODE = frozenset({Kind.TENSORFLOW, Kind.EXTERNAL, Kind.MODULE, Kind.CLASS})
 
 
 def find_traces(program: Program, modules: list[Module]) -> Iterator[Fault]:
@@ -36,55 +37,36 @@ def find_traces(program: Program, modules: list[Module]) -> Iterator[Fault]:
 
 def _serves_new_objects(program: Program, trace: Trace, cause: Cause) -> bool:
     """A new model or optimizer needs a new function, for only a first trace may make Variables."""
-    given = [
-        a for call in trace.calls for a in arguments(call) if scope_of(call) is scope_of(trace.node)
-    ]
+    values, scope = program.values, scope_of(trace.node)
+    given = [a for call in trace.calls if scope_of(call) is scope for a in arguments(call)]
     objects = [
-        a
-        for a in given
-        if program.values.holds_graph_objects(a) or Kind.INSTANCE in program.values.kinds(a)
+        a for a in given if values.holds_graph_objects(a) or Kind.INSTANCE in values.kinds(a)
     ]
-    wrapped = trace.node.args[:1] if isinstance(trace.node, ast.Call) else []
-    names = [
-        name
-        for node in (*objects, *wrapped)
-        for name in names_in(node)
-        if scope_of(node) is scope_of(name)
-    ]
-    return any(
-        _is_new_object(program, name, cause, 4) for name in (*captured(program, trace), *names)
-    )
+    objects += trace.node.args[:1] if isinstance(trace.node, ast.Call) else []
+    names = [name for node in objects for name in names_in(node) if scope_of(name) is scope]
+    return any(_is_new_object(program, n, cause, 4) for n in (*captured(program, trace), *names))
 
 
 def _is_new_object(program: Program, name: ast.Name, cause: Cause, depth: int) -> bool:
     kinds = program.values.leaf_kinds(name)
-    if kinds <= _VALUES | {Kind.TENSORFLOW, Kind.EXTERNAL, Kind.MODULE, Kind.CLASS}:
+    if kinds <= _VALUES | _CODE or not depth:
         return False
-    callers = {scope_of(site) for site in cause.calls}
     for binding in reaching(name).bindings:
-        scope = scope_of(binding)
         if isinstance(binding, ast.arg):
-            if (
-                any(
-                    _is_new_object(program, n, cause, depth - 1)
-                    for n in _given(binding, cause, program)
-                )
-                if depth
-                else False
-            ):
+            given = _given(binding, cause, program)
+            if any(_is_new_object(program, node, cause, depth - 1) for node in given):
                 return True
-        elif cause.loop and is_within(binding, cause.loop):
-            return not _is_batch(binding, kinds)
-        elif (
-            scope.is_function
-            and cause.loop
-            and scope is not scope_of(cause.loop)
-            and not is_within(cause.loop, scope.node)
-        ):
-            return not _is_batch(binding, kinds)
-        elif scope.is_function and (cause.entry is scope or (cause.entry and scope in callers)):
+        elif _is_bound_each_time(binding, cause):
             return not _is_batch(binding, kinds)
     return False
+
+
+def _is_bound_each_time(binding: ast.AST, cause: Cause) -> bool:
+    scope = scope_of(binding)
+    if cause.loop is None:
+        return scope is cause.entry or scope in map(scope_of, cause.calls)
+    is_below = scope.is_function and not is_within(cause.loop, scope.node)
+    return is_below or is_within(binding, cause.loop)
 
 
 def _is_batch(binding: ast.AST, kinds: frozenset[Kind]) -> bool:

@@ -1,0 +1,22 @@
+"""Split items into the groups that links connect."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from typing import TypeVar
+
+Item = TypeVar("Item", bound=Hashable)
+
+
+def connected(items: Iterable[Item], links: Iterable[tuple[Item, Item]]) -> list[list[Item]]:
+    """The groups, each in the order of the items. A link to something else is ignored."""
+    groups = {item: [item] for item in items}
+    for one, other in links:
+        if one in groups and other in groups and groups[one] is not groups[other]:
+            smaller, larger = sorted((groups[one], groups[other]), key=len)
+            larger += smaller
+            groups.update((member, larger) for member in smaller)
+    ordered: dict[int, list[Item]] = {}
+    for item, group in groups.items():
+        ordered.setdefault(id(group), []).append(item)
+    return list(ordered.values())

@@ -1,0 +1,120 @@
+"""Invariant? Each operand stays the same, is fed, or becomes part of the key to the ops."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tfhoist.analysis.changes import Lifetime, Variation
+from tfhoist.analysis.regions import Region, wraps_data
+from tfhoist.analysis.scopes import scope_of
+from tfhoist.analysis.summaries import Extent
+from tfhoist.catalog.model import Kind
+from tfhoist.rules.earliness import contexts
+from tfhoist.rules.feeding import feed_for
+from tfhoist.rules.keys import collection_keys, is_shown_whole, object_key, value_keys
+from tfhoist.rules.model import Refusal, quoted
+from tfhoist.rules.movability import Terms
+from tfhoist.rules.options import Options
+from tfhoist.rules.plans import Feed, Key, Shape
+from tfhoist.rules.wording import how_it_changes
+
+
+def is_steady(region: Region, extent: Extent, node: ast.expr) -> bool:
+    return region.program.changes.variation(node, extent, region.bindings, follows=True) is None
+
+
+class Inputs:
+    """A region's operands, sorted for one extent: the loop or function `around` and its calls."""
+
+    def __init__(self, region: Region, terms: Terms, extent: Extent, around: ast.AST) -> None:
+        self._region, self._program = region, region.program
+        self._extent, self._around = extent, around
+        self.steady: list[ast.expr] = []
+        self.feeds: list[Feed] = []
+        self.keys: list[Key] = []
+        self.assumptions = list(terms.assumptions)
+        changes, builders = self._program.changes, self._program.builders
+        for operand in (*region.operands, *self._context_operands()):
+            if variation := changes.variation(operand, extent, region.bindings, follows=True):
+                self._add_changing(operand, variation)
+            else:
+                self.steady.append(operand)
+        for reader in terms.collection_readers:
+            if isinstance(extent, Lifetime) or builders.collection_changer(reader, extent):
+                self.keys += collection_keys(self._program, reader)
+        self._check_the_rest()
+
+    @property
+    def is_keyed(self) -> bool:
+        return bool(self.keys) or any(feed.is_keyed for feed in self.feeds)
+
+    @property
+    def read_at_building(self) -> list[ast.expr]:
+        sources = [feed.source for feed in self.feeds if feed.source]
+        return [*self.steady, *sources, *(key.node for key in self.keys if key.node)]
+
+    def _context_operands(self) -> Iterator[ast.expr]:
+        """What the `with` blocks that stay around the ops depend on."""
+        region, values = self._region, self._program.values
+        managers = (m for unit in region.units for m in contexts(self._program, unit, self._around))
+        for manager in dict.fromkeys(managers):
+            operands = list(region.operands_in(manager))
+            if not values.kinds(manager) & {Kind.GRAPH, Kind.SESSION}:
+                yield from operands if self._program.actions.of(manager) else ()
+            # Across calls, the graph is told apart by what keeps the ops.
+            elif not isinstance(self._extent, Lifetime):
+                yield from (node for node in operands if values.is_only(node, {Kind.GRAPH}))
+
+    def _add_changing(self, operand: ast.expr, variation: Variation) -> None:
+        program, values = self._program, self._program.values
+        is_hidden = scope_of(variation.subject) is not scope_of(operand)
+        if is_hidden and values.kinds(operand) & {Kind.FUNCTION, Kind.METHOD}:
+            raise Refusal(f"{quoted(operand)} reads {how_it_changes(variation)}")
+        is_pure = program.changes.is_pure(operand)
+        if key := object_key(self._region, operand, self._around):
+            if not is_pure:
+                raise Refusal(f"{quoted(operand)} may give another object each time")
+            self.keys.append(key)
+        elif values.holds_graph_objects(operand):
+            raise Refusal(f"{quoted(operand)} is a tensor at some times and plain data at others")
+        else:
+            can_be_key = is_pure and not variation.is_mutation and is_shown_whole(program, operand)
+            self._add_value(operand, can_be_key)
+
+    def _add_value(self, operand: ast.expr, can_be_key: bool) -> None:
+        """An option stays a constant. Anything else is fed, if it can be."""
+        program, around = self._program, self._around
+        if not (can_be_key and Options(program, around, counts=False).has_few_values(operand)):
+            try:
+                self._add_feed(feed_for(self._region, operand))
+                return
+            except Refusal:
+                if not (can_be_key and Options(program, around).has_few_values(operand)):
+                    raise
+        self.keys += value_keys(program, operand)
+
+    def _add_feed(self, feed: Feed) -> None:
+        program, region, source = self._program, self._region, feed.source
+        if source and (region.is_internal(source) or not is_steady(region, self._extent, source)):
+            feed.source, feed.shape = None, Shape.OF_VALUE
+        if not (program.values.is_data(feed.value) or program.actions.is_used_as_data(feed.value)):
+            self.assumptions.append(
+                f"the source does not show what {quoted(feed.value)} is, so this assumes that it "
+                "is plain data, not a tensor"
+            )
+        self.feeds.append(feed)
+
+    def _check_the_rest(self) -> None:
+        region, changes = self._region, self._program.changes
+        for function in region.functions:
+            if variation := changes.hidden_variation(function, self._extent, region.bindings):
+                raise Refusal(f"`{function.name}` reads {how_it_changes(variation)}")
+        for output in region.outputs:
+            is_container = self._program.values.kinds(output) & {Kind.LIST, Kind.DICT}
+            if is_container and (culprit := changes.mutator(output, self._extent, region.units)):
+                raise Refusal(f"{quoted(culprit)} changes the list of ops, which would be shared")
+        replaced = {feed.replaced for feed in self.feeds}
+        for build in filter(wraps_data, region.builds):
+            if build.node not in replaced:
+                raise Refusal(f"{quoted(build.node)} makes a new Variable each time")
