@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from tfhoist.analysis.pipelines.library import Library
 from tfhoist.analysis.pipelines.model import (
+    PARTS,
     Entries,
     Form,
     Items,
@@ -18,6 +19,7 @@ from tfhoist.analysis.pipelines.model import (
     marks_of,
     may_be_sparse,
     merged,
+    options,
     parts_of,
     takes_of,
     within,
@@ -42,6 +44,7 @@ if TYPE_CHECKING:
     from tfhoist.analysis.pipelines.evaluator import Evaluator
     from tfhoist.analysis.pipelines.walker import Walker
 
+_MAX_CALLEES = 6
 _INSPECTING = frozenset({"len", "isinstance", "type", "hasattr", "str", "repr", "range", "xrange"})
 _PRINTING = frozenset({"print", "pprint", "format", "write", "info", "debug", "warning", "warn"})
 
@@ -74,7 +77,11 @@ class Caller:
             return self._enter(node, callees, function if is_called else owner, [*inputs, function])
         if any(target.kind is Kind.TENSORFLOW for target in targets):
             results = self._enter_passed(node, inputs)
+            count = len(self._walker.events)
             value = self._library.function(node, inputs)
+            parts = [event for event in self._walker.events[count:] if event.what in PARTS]
+            if parts and (len(set(targets)) > 1 or self._is_wrapped(node, owner, function)):
+                self._walker.note(What.MISUSE, node, parts, "chosen")
             if value.form is Form.UNKNOWN and {v.form for v in results} == {Form.TENSOR}:
                 value.form = Form.TENSOR
             return value
@@ -82,6 +89,12 @@ class Caller:
             return self._record(node, inputs)
         found = None if owner else self._builtin(node, inputs)
         return found or self._foreign(node, owner or function, inputs)
+
+    def _is_wrapped(self, node: ast.Call, owner: Val | None, function: Val | None) -> bool:
+        """Whether a call goes through a `partial`, which may add arguments."""
+        if owner and owner.form is Form.OBJECT:
+            function = self._evaluator.value(node.func)
+        return any(isinstance(side.node, ast.Call) for side in options(function))
 
     def member(self, node: ast.Attribute, owner: Entries) -> Val:
         """An attribute that no step has set: a property, a class constant, or unknown."""
@@ -133,7 +146,11 @@ class Caller:
         for callee in callees:
             is_involved = callee.function in walker.involved
             is_wanted = is_deep or is_involved or parts_of(*inputs)
-            if is_wanted and walker.can_enter(callee.function):
+            if (
+                is_wanted
+                and (is_involved or len(callees) <= _MAX_CALLEES)
+                and walker.can_enter(callee.function)
+            ):
                 goes_deep = is_deep and not (is_involved and node not in walker.followed)
                 value = walker.enter(callee, self._given(callee, owner), goes_deep)
             else:
@@ -158,6 +175,8 @@ class Caller:
             node, default = callee.argument_for(parameter), defaults.get(parameter)
             if node in frame.values:
                 given[parameter.arg] = frame.values[node]
+            elif is_unpacked and takes_of(*passed) and passed[-1].form is Form.LIST:
+                given[parameter.arg] = self._evaluator.sample(site, passed[-1])
             elif is_unpacked and takes_of(*passed):
                 given[parameter.arg] = self._evaluator.made(Form.UNKNOWN, site, *passed)
             elif not node and not is_unpacked and isinstance(default, ast.Constant):

@@ -257,6 +257,7 @@ class Evaluator:
         items = [self.value(element) for element in elements[:1]]
         takes = any(event.what is What.TAKE for event in walker.events[count:])
         if takes and elements[1:] and all(same_code(elements[0], e) for e in elements[1:]):
+            walker.copies.update(*map(ast.walk, elements[1:]))
             size = ast.Constant(len(elements))
             times = Val(Form.PYTHON, size, walker.step.frame, constant=len(elements))
             return replace(self.listed(node, items, True), repeat=Repeat(times, elements[0]))

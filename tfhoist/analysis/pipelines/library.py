@@ -108,12 +108,13 @@ class Library:
             return self._parts.plumbing(node, "size", parts)
         if first and name in queues.ROWWISE:
             value = self._evaluator.op(node, [first], is_rowwise=True)
-            return replace(
-                value, sparse=first.sparse, dtype=first.dtype if name == "identity" else None
-            )
+            dtype = first.dtype if name == "identity" else None
+            return replace(value, sparse=first.sparse, dtype=dtype, rank=first.rank)
         value = self._evaluator.op(node, inputs)
         if queues.MAKES_SPARSE.search(dotted):
             value.sparse = True
+            if name == "string_split":
+                value.dtype, value.rank = Val(Form.PYTHON, ast.Constant("string"), None), 2
         elif "sparse" in dotted and not queues.MAKES_DENSE.search(dotted):
             value.sparse = None if any(map(may_be_sparse, inputs)) else False
         elif name in queues.GIVES_LIST:
@@ -146,9 +147,10 @@ class Library:
             return evaluator.listed(node, [replace(row) for _ in range(count)], not is_known)
         if name == "parse_single_sequence_example":
             row.rowwise = False
-            both = [self._parsed(row, args.get(f"{k}_features")) for k in ("context", "sequence")]
+            ranks = {"context_features": 1, "sequence_features": 2}
+            both = [self._parsed(replace(row, rank=n), args.get(key)) for key, n in ranks.items()]
             return replace(evaluator.listed(node, both), is_tuple=True)
-        return self._parsed(row, args.get("features"))
+        return self._parsed(replace(row, rank=1 + (name == "parse_example")), args.get("features"))
 
     def _parsed(self, row: Val, features: Val | None) -> Val:
         assert row.node

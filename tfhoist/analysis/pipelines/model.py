@@ -186,6 +186,7 @@ class Val:
     sparse: bool | None = False
     """None when it may be."""
     dtype: Val | None = None
+    rank: int | None = None
     rowwise: bool = False
     event: Event | None = None
     """The call of which it is the very result, where that matters."""

@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     from tfhoist.analysis.program import Program
 
 _MAX_WALKS = 5
+_PLAIN = ("name", "capacity", "min_after_dequeue", "num_threads", "shuffle", "seed", "num_epochs")
+_MAX_LEVELS = 3
+_MAX_MENTIONS = 16
 _QUEUE_METHODS = frozenset(queues.METHODS) - {"read"}
 
 
@@ -125,22 +128,32 @@ def _method_users(module: Module) -> Iterator[Scope]:
 
 
 def _with_callers(program: Program, seeds: list[Scope]) -> set[Scope]:
-    found = set(seeds)
-    pending = list(found)
-    while pending:
-        scope = pending.pop()
-        callers = program.calls.callers(scope) if scope.is_function else ()
-        fresh = {scope_of(call.site) for call in callers} - found
-        found |= fresh
-        pending += fresh
+    """Callers tie the parts together. A function whose own are left out is walked by itself."""
+    found = level = set(seeds)
+    for _ in range(_MAX_LEVELS):
+        near = [scope for scope in level if scope.is_function and not _is_common(program, scope)]
+        level = {scope_of(call.site) for f in near for call in program.calls.callers(f)} - found
+        found = found | level
     return found
+
+
+def _called_name(function: Scope) -> str:
+    cls = function.owner_class
+    return cls.name if cls and function.name.startswith("__") else function.name
+
+
+def _is_common(program: Program, function: Scope) -> bool:
+    name, modules = _called_name(function), program.project.companions(function.module)
+    return sum(module.mentions(name) for module in modules) > _MAX_MENTIONS
 
 
 def _walk(program: Program, involved: set[Scope], followed: set[ast.AST]) -> Walker:
     def order(scope: Scope) -> tuple[object, ...]:
-        is_called = scope.is_function and bool(program.calls.callers(scope))
-        return scope.outer is not None, is_called, scope.module.source.path, start(scope.node)
+        return scope.outer is not None, scope in called, scope.module.source.path, start(scope.node)
 
+    calls = [node for scope in involved for node in scope.body.operations]
+    names = {last_name(node.func) for node in calls if isinstance(node, ast.Call)}
+    called = {scope for scope in involved if _called_name(scope) in names}
     walker = Walker(program, involved, followed)
     for scope in sorted(involved, key=order):
         if scope not in walker.latest:
@@ -156,7 +169,7 @@ def _needed_calls(walker: Walker) -> set[ast.AST]:
             if any(_is_watched(mark) for mark in event.about):
                 needed.add(event.node)
         elif event.what in PARTS:
-            marks = marks_of(*event.args.values())
+            marks = marks_of(*(value for name, value in event.args.items() if name not in _PLAIN))
             needed.update(mark.node for mark in marks if mark.what is What.SKIPPED_CALL)
     return needed
 

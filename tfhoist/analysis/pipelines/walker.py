@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from tfhoist.analysis.program import Program
 
 _MAX_DEPTH = 14
-_MAX_STEPS = 60_000
+_MAX_STEPS = 15_000
 
 
 class Walker:
@@ -42,6 +42,8 @@ class Walker:
         self.frames: list[Frame] = []
         self.holders: list[tuple[ast.AST, list[Event]]] = []
         """Each target that is given parts of a pipeline."""
+        self.copies: set[ast.AST] = set()
+        """Code in a list that only repeats the list's first item, and is passed over."""
         self.latest: dict[Scope, Frame] = {}
         self.is_deep = False
         self.step: Step

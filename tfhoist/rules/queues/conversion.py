@@ -265,7 +265,7 @@ class Conversion:
     def _check_callers(self, function: Scope, sites: set[ast.AST]) -> None:
         calls, name = self.program.calls, function.name
         for call in calls.callers(function):
-            if call.site not in sites:
+            if call.site not in sites and call.site not in self.pipeline.walker.copies:
                 where = scope_of(call.site).qualified_name
                 raise Refusal(f"`{name}` would have to change, and `{where}` calls it too")
         for site in sites:

@@ -55,6 +55,8 @@ class Draft:
         """The new variables that hold a dataset which is still needed."""
         self.spent: set[str] = set()
         """Those that the present statement is the last to need."""
+        self.restored: dict[str, tuple[int, int]] = {}
+        """Variables that hold an example again from some place on."""
         self.rebound: set[str] = set()
         """The old variables that new code assigns."""
         for node, text in conversion.substitutes.items():

@@ -187,7 +187,8 @@ def serialize_sparse(
     batch = draft.local("batch", "batched")
     for before, after, tensor in zip(given, members(batch), tensors, strict=True):
         if tensor.dtype and tensor.sparse:
-            dtype, rank = draft.spell(tensor.dtype, step, put), ", rank=2" * tensor.rowwise
+            dtype = draft.spell(tensor.dtype, step, put)
+            rank = f", rank={tensor.rank + (not is_many)}" if tensor.rank else ""
             before = f"{tf}.reshape({tf}.{pack.format(before)})"
             after = f"{tf}.deserialize_many_sparse({after}, {dtype}{rank})"
         packed.append(before)

@@ -163,7 +163,9 @@ class Filler:
             return False
         own = [e for e in self._step.events if e in conversion.mapped_marks]
         events = [*(event for step in steps for event in step.events), *own]
-        is_raw = len(flows) == 1 and flows[0].is_raw
+        # A list inside the list is stacked, along what would become the axis of the batch.
+        is_flat = not any(part.form is Form.LIST for part in element.value.children())
+        is_raw = len(flows) == 1 and flows[0].is_raw and is_flat
         if not (is_raw and is_rowwise(element.value) and parses_rows_alone(events)):
             return False
         for event in events:

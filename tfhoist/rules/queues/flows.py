@@ -92,7 +92,9 @@ def parameters_for(named: list[tuple[str, Val]]) -> tuple[list[str], list[str]]:
     """The parameters and first lines of a function that is given these variables again."""
     lists = [name for name, value in named if value.form is Form.LIST]
     star = "*" * (len(named) == 1 and bool(lists))
-    return [star + name for name, _ in named], [f"{name} = list({name})" for name in lists]
+    tuples = [name for name, value in named if isinstance(value, Items) and value.is_tuple]
+    prologue = [f"{name} = list({name})" for name in lists if name not in tuples]
+    return [star + name for name, _ in named], prologue
 
 
 class Mover:
@@ -209,7 +211,8 @@ class Mover:
         self._move(flows, steps, at, is_after)
         body: list[str | ast.stmt] = [*self._regrouped(steps), *epilogue]
         plain = ", ".join(parameters)
-        if not body and result in (plain, f"tuple({plain[1:]})" * plain.startswith("*")):
+        spread = (plain[1:], f"tuple({plain[1:]})") if plain.startswith("*") else ()
+        if not body and result in (plain, *spread):
             if len(flows) == 1 or not prologue:
                 return "", []
         comments: list[Piece] = []
@@ -338,7 +341,8 @@ class Mover:
     def _check_unused(self, bindings: list[ast.AST]) -> None:
         for binding in bindings:
             for use in self._program.calls.uses(binding):
-                if not self._conversion.is_gone(use) and bound_name(binding) != "_":
+                is_restored = start(use) > self._draft.restored.get(bound_name(binding), end(use))
+                if not self._conversion.is_gone(use) and not is_restored:
                     raise Refusal(
                         f"`{bound_name(binding)}` is made for each example, "
                         f"and is also used on line {start(use)[0]}"

@@ -98,6 +98,8 @@ def _check_options(event: Event) -> None:
     if event.what is What.MISUSE:
         if event.name == "queue":
             raise Refusal(f"{call} keeps a queue of its own")
+        if event.name == "chosen":
+            raise Refusal(f"what {call} calls is chosen at run time")
         if event.name == "runner":
             raise Refusal(f"{call} runs more than the enqueue ops in sight")
         raise Refusal(f"{call} uses a queue or reader in a way that a dataset has no equal for")
@@ -197,7 +199,7 @@ def _check_holders(program: Program, pipeline: Pipeline) -> None:
     frames = pipeline.walker.frames
     for target, parts in pipeline.walker.holders:
         for read in reads_of(program, target) if pipeline.members.intersection(parts) else ():
-            if not any(read in frame.values for frame in frames):
+            if read not in pipeline.walker.copies and not any(read in f.values for f in frames):
                 where = scope_of(read).qualified_name
                 raise Refusal(f"{quoted(read)} is also used in `{where}`, which was not followed")
     for frame in frames:

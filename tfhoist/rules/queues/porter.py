@@ -22,6 +22,7 @@ from tfhoist.analysis.reaching import reaching
 from tfhoist.analysis.tree import end, is_load, is_within, parent, receiver, start
 from tfhoist.catalog import queues
 from tfhoist.rules.model import Refusal, quoted
+from tfhoist.rules.queues.chain import Chain
 from tfhoist.rules.queues.conversion import Conversion
 from tfhoist.rules.queues.draft import Draft, inner_statements, is_transparent
 from tfhoist.rules.queues.filling import check_copies
@@ -29,9 +30,16 @@ from tfhoist.rules.queues.flows import Flow, as_element, parameters_for
 from tfhoist.rules.queues.helpers import Helpers, child_toward, is_hand_made
 from tfhoist.rules.queues.legality import extra_loops, site_in
 from tfhoist.rules.queues.stages import Stages
-from tfhoist.rules.queues.stream import Stream
+from tfhoist.rules.queues.stream import Stream, as_list
 
-_SAME_IN_A_CHOICE = ("enqueue_many", "dynamic_pad", "shapes", "keep_input")
+_SAME_IN_A_CHOICE = (
+    "tensors",
+    "tensors_list",
+    "enqueue_many",
+    "dynamic_pad",
+    "shapes",
+    "keep_input",
+)
 
 
 def port(draft: Draft, incoming: list[Flow]) -> None:
@@ -234,12 +242,12 @@ class _Porter:
 
     def _are_alike(self, puts: list[Put]) -> bool:
         def described(put: Put) -> list[object]:
-            given = [put.args.get(name) for name in ("tensors", *_SAME_IN_A_CHOICE)]
+            given = [put.args.get(name) for name in _SAME_IN_A_CHOICE]
             nodes = [v and self._draft.node_for(v, put.step) for v in given]
             texts = [ast.unparse(n) if n else v for n, v in zip(nodes, given, strict=True)]
             return [None if text in ("False", "None") else text for text in texts]
 
-        is_batch = all(put.name in queues.BATCHERS and "tensors" in put.args for put in puts)
+        is_batch = all(put.name in queues.BATCHERS for put in puts)
         return is_batch and described(puts[0]) == described(puts[1])
 
     def _direct(self, event: Event, step: Step, parts: list[Event]) -> None:
@@ -307,6 +315,13 @@ class _Porter:
         stream.mover.claim([*rows], step)
         takes = frozenset().union(*(flow.takes for flow in flows))
         variable = stream.flush(flows, step, result, [value])
+        if not self._goes_on(step, flows):
+            if kept:
+                raise Refusal(f"{quoted(statement)} returns examples and other values in one tuple")
+            lines, iterator = Chain(draft, step, variable).iterator(node)
+            stream.emit(step, variable, lines)
+            draft.substitute(node, as_list(f"{iterator}.get_next()", node, value))
+            return
         stream.emit(step, variable, [])
         draft.substitute(node, ", ".join([variable, *kept]))
         earlier = self._conversion.returned.get(self._frame, (takes, extras))
@@ -366,11 +381,39 @@ class _Porter:
         self, flows: list[Flow], step: Step, live: list[tuple[str, Val]], is_after: bool
     ) -> Flow:
         """Map the code so far, so that an element is just the live variables."""
+        if not is_after:
+            live = [pair for name, value in live for pair in self._spread(name, value, step)]
         result = ", ".join(as_element(name, value, self._conversion) for name, value in live)
         takes = frozenset().union(*(flow.takes for flow in flows))
         values = [value for _, value in live]
         variable = self._stream.flush(flows, step, result, values, is_after)
-        return Flow(takes, variable, *parameters_for(live))
+        named: list[tuple[str, Val]] = []
+        for text, value in live:
+            owner, _, name = text.rpartition(".")
+            name = (
+                self._draft.local(name, text.replace(".", "_"), busy=dict(named)) if owner else name
+            )
+            for read in self._later_reads(owner, step) if owner else ():
+                if ast.unparse(read) == text:
+                    self._draft.substitute(read, name)
+            named.append((name, value))
+        return Flow(takes, variable, *parameters_for(named))
+
+    def _later_reads(self, name: str, step: Step) -> list[ast.AST]:
+        loads = self._frame.scope.body.loads.get(name, ())
+        return [parent(load) for load in loads if start(load) >= start(step.statement)]
+
+    def _spread(self, name: str, value: Val, step: Step) -> list[tuple[str, Val]]:
+        """An object cannot pass through a dataset, but the attributes that are read of it can."""
+        reads = self._later_reads(name, step) if value.form is Form.OBJECT else []
+        if not reads or not all(
+            isinstance(read, ast.Attribute) and is_load(read) for read in reads
+        ):
+            return [(name, value)]
+        found = {ast.unparse(read): self._frame.values.get(read) for read in reads}
+        return [(text, held) for text, held in found.items() if held and takes_of(held)] or [
+            (name, value)
+        ]
 
     def _branches(self, step: Step, statement: ast.If) -> bool:
         stream, draft = self._stream, self._draft
@@ -399,6 +442,12 @@ class _Porter:
             step.after, [flow for flows in going_on for flow in flows], end(statement)
         )
         joined: list[Flow] = []
+        if live and not self._goes_on(step, [flow for flows in going_on for flow in flows]):
+            for (block, stream.flows, _, stream.mover.loose), flows in zip(
+                ends, going_on, strict=True
+            ):
+                self._end_in_branch(step, block, flows, live)
+            live = []
         for (block, stream.flows, _, stream.mover.loose), flows in (
             zip(ends, going_on, strict=True) if live else ()
         ):
@@ -409,6 +458,41 @@ class _Porter:
         draft.busy = ends[0][2] | ends[1][2]
         stream.mover.loose = [s for s in loose if not draft.is_dropped(s.statement)]
         return True
+
+    def _goes_on(self, step: Step, flows: list[Flow]) -> bool:
+        """Whether examples go to a queue after a statement."""
+        return any(
+            (self._frame.scope, take.node) in self._conversion.threaded
+            or any(start(site_in(self._frame, put)) > end(step.statement) for put in take.puts)
+            for flow in flows
+            for take in flow.takes
+        )
+
+    def _end_in_branch(
+        self, step: Step, block: list[ast.stmt], flows: list[Flow], live: list[tuple[str, Val]]
+    ) -> None:
+        """A branch that batches nothing takes single examples from an iterator."""
+        last = self._frame.steps[block[-1]] if block else step
+        names, takes = last.after if block else step.before, takes_of(*(value for _, value in live))
+        own = [(name, names[name]) for name, _ in live if name in names]
+        own = [pair for pair in own if any(take.puts for take in takes & takes_of(pair[1]))]
+        if not own:
+            return
+        count, flow = (
+            len(self._draft.changes.chunks),
+            self._leave_branch(step, block, flows, own, []),
+        )
+        lines, iterator = Chain(self._draft, last, flow.variable).iterator(last.statement)
+        assignment = f"{', '.join(name for name, _ in own)} = {iterator}.get_next()"
+        self._stream.emit(last, flow.variable, [*lines, assignment, *flow.prologue], True)
+        self._place_in_branch(block, count)
+        self._draft.restored.update((name, end(step.statement)) for name, _ in own)
+
+    def _place_in_branch(self, block: list[ast.stmt], first_chunk: int) -> None:
+        for chunk in self._draft.changes.chunks[first_chunk:]:
+            chunk.is_else = not block
+            if self._draft.is_elif(chunk.statement) and block:
+                raise Refusal("the branches of an `elif` give examples in different ways")
 
     def _leave_branch(
         self,
@@ -427,10 +511,7 @@ class _Porter:
             self._stream.emit(
                 last, flow.variable, [f"{joined[0].variable} = {flow.variable}"], True
             )
-        for chunk in self._draft.changes.chunks[count:]:
-            chunk.is_else = not block
-            if self._draft.is_elif(chunk.statement) and block:
-                raise Refusal("the branches of an `elif` give examples in different ways")
+        self._place_in_branch(block, count)
         return flow
 
     def _loop(
