@@ -128,3 +128,13 @@ def test_nothing_is_written_when_the_original_fails(tmp_path):
     assert done.returncode == 3
     assert "a file is missing" in done.stdout
     assert (tmp_path / "main.py").read_text() == text
+
+
+def test_it_says_that_java_is_not_covered(tmp_path):
+    pytest.importorskip("tree_sitter_java")
+    code = (
+        "import org.tensorflow.Tensor;\nclass A {\n  void f() {\n"
+        "    Tensor<?> t = Tensor.create(1);\n    System.out.println(t.intValue());\n  }\n}\n"
+    )
+    done = cli("fix", "--verify", cwd=write(tmp_path, {"A.java": code}))
+    assert "Not verified: the fixes to Java files" in done.stdout

@@ -121,7 +121,8 @@ def test_labels_shuffled_apart_from_their_features_are_different(old, new, sign,
     "order",
     [
         "from_tensor_slices(files).shuffle(3, seed=5).repeat()",
-        "from_tensors(files).repeat().map(lambda f: tf.random_shuffle(f, seed=5)).unbatch()",
+        "from_tensors(files).repeat().map(lambda f: tf.random_shuffle(f, seed=5))"
+        ".flat_map(tf.data.Dataset.from_tensor_slices)",
     ],
     ids=["another order", "the same order"],
 )

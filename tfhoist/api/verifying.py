@@ -70,11 +70,13 @@ def _without_fixes(repair: Repair, paths: Sequence[Path], options: Options) -> V
     """There is nothing to compare, but one run may show growth that no rule found."""
     notes = (_JAVA_NOTE,) if repair.changes else ()
     verdict = Verdict("inconclusive", "there is no fix to run", notes=notes, has_candidate=False)
+    if repair.errors or repair.changes:
+        return verdict
     try:
         program = program_for(paths, options)
     except TfhoistError:
-        return verdict
-    if repair.errors or repair.changes:
+        if options.run:
+            raise
         return verdict
     seen = trace_program(program, options)
     failed = (f"Not traced: {seen.failure}.",) if seen.failure else ()

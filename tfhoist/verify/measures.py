@@ -18,6 +18,7 @@ Point = tuple[int, float]
 KIB, MIB = 1 << 10, 1 << 20
 _LOSS = re.compile(r"(?i)loss|cost|xent|entropy")
 _MOST_POINTS = 2000
+_FEWEST_FOR_A_TREND = 10
 _LEAK_BYTES_PER_STEP = 32 * KIB
 
 
@@ -76,6 +77,8 @@ def measure(record: Record) -> Measures:
     # Tracing allocations costs both memory and time.
     plain = [pair for pair in steps if pair[1].heap is None] or steps
     rss = [(number, float(step.rss)) for number, step in plain]
+    # What start-up freed is used up first, so memory warms up for longer.
+    rss = rss[len(rss) // 2 :] if len(rss) >= 2 * _FEWEST_FOR_A_TREND else rss
     seconds = [(number, step.seconds) for number, step in plain]
     heap = [(n, float(step.heap)) for n, step in steps if step.heap is not None]
     calls = list(enumerate(record.train_calls, 1))
@@ -148,10 +151,10 @@ def _median(values: Sequence[float]) -> Rate:
 
 
 def _keeps_growing(rss: Sequence[Point]) -> bool:
-    """A buffer that fills, or one jump, leaves a third of the run flat."""
-    third = len(rss) // 3
-    parts = (rss[:third], rss[third : 2 * third], rss[2 * third :])
-    return third >= 4 and all(slope(part).value > _LEAK_BYTES_PER_STEP for part in parts)
+    """A buffer that fills, or one jump, leaves one half flat."""
+    halves = rss[: len(rss) // 2], rss[len(rss) // 2 :]
+    is_long = len(rss) >= _FEWEST_FOR_A_TREND
+    return is_long and all(slope(half).value > _LEAK_BYTES_PER_STEP for half in halves)
 
 
 def loss_curve(values: Iterable[Value]) -> list[Point]:
