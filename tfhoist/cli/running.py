@@ -72,7 +72,7 @@ def progress_bar() -> Iterator[Progress | None]:
         task = bar.add_task("program", total=None)
 
         def show(name: str, done: int, total: int) -> None:
-            bar.update(task, description=name, completed=done, total=max(total, done + 1))
+            bar.update(task, description=name, completed=done, total=max(total, done))
 
         yield show
 
