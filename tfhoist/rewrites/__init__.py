@@ -10,10 +10,12 @@ from typing import Any
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.tree import block_of
 from tfhoist.rewrites.build_once import build_once
+from tfhoist.rewrites.estimator import release_writers
 from tfhoist.rewrites.queues import convert_pipeline
 from tfhoist.rewrites.statements import delete, load
 from tfhoist.rewrites.trace_once import trace_once
 from tfhoist.rewrites.workspace import Namer, Workspace
+from tfhoist.rules.estimator import ReleaseWriters
 from tfhoist.rules.model import Plan
 from tfhoist.rules.plans import BuildOnce, Delete, Load, TraceOnce
 from tfhoist.rules.queues.plan import QueuePlan
@@ -24,6 +26,7 @@ _WRITERS: dict[type[Plan], Callable[[Any, Workspace], None]] = {
     Delete: delete,
     Load: load,
     QueuePlan: convert_pipeline,
+    ReleaseWriters: release_writers,
     TraceOnce: trace_once,
 }
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.scopes import Module
+from tfhoist.rules.estimator import find_estimator_writers
 from tfhoist.rules.model import Fault
 from tfhoist.rules.queues import find_queue_faults
 from tfhoist.rules.repeated import find_repeated
@@ -15,6 +16,7 @@ _FINDERS: list[Callable[[Program, list[Module]], Iterable[Fault]]] = [
     find_repeated,
     find_traces,
     find_queue_faults,
+    find_estimator_writers,
 ]
 
 
