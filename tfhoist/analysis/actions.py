@@ -45,6 +45,7 @@ _TOLD_BY_NAME = {
     "minimize": Kind.OPTIMIZER,
     "apply_gradients": Kind.OPTIMIZER,
 }
+_UNSEEN = frozenset({Kind.UNKNOWN, Kind.EXTERNAL})
 _DATA_TAKERS = ("numpy.", "os.", "cv2.", "PIL.", "math.", "open", "float", "int")
 _SHARED_METHODS = ("get_shape", "eval", "run")
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
@@ -132,7 +133,7 @@ class Actions:
         if not call or not action or not action.symbol:
             return False
         if receiver(call) is node:
-            return True
+            return not self.name(call)
         name = last_name(call.func)
         is_target = action.symbol.position("ref") == 0 and argument(call, 0, "ref") is node
         return is_target or name in ("gradients", "Saver", "variables_initializer", "group")
@@ -182,7 +183,7 @@ class Actions:
         if self._program.calls.callees(call):
             return None
         owner, name = receiver(call), last_name(call.func)
-        if owner and name in _TOLD_BY_NAME and self._values.is_only(owner, {Kind.UNKNOWN}):
+        if owner and name in _TOLD_BY_NAME and self._values.is_only(owner, _UNSEEN):
             symbol = catalog.method(_TOLD_BY_NAME[name], name)
             if symbol and (name.startswith("make_") or self._is_used_as_op(call)):
                 return Action(symbol.effect, symbol)
@@ -241,7 +242,7 @@ class Actions:
                 return None
         if any(self._is_tensor_operand(operand, node) for operand in operands):
             return _OPERATOR
-        is_unseen = is_arithmetic and any(self._values.is_only(o, {Kind.UNKNOWN}) for o in operands)
+        is_unseen = is_arithmetic and any(self._values.is_only(o, _UNSEEN) for o in operands)
         return _OPERATOR if is_unseen and self._program.runs.is_fetched(node) else None
 
     def _is_tensor_operand(self, operand: ast.expr, node: ast.AST) -> bool:

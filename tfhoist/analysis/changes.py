@@ -202,7 +202,7 @@ class Changes:
         program = self._program
         yield from self._variations(node.value, question, False)
         owners = self._values.of(node.value)
-        if all(owner.kind in (Kind.TENSORFLOW, Kind.EXTERNAL) for owner in owners):
+        if all(owner.kind is Kind.TENSORFLOW for owner in owners):
             return
         stores: list[ast.AST] = [
             store

@@ -13,6 +13,7 @@ from tfhoist.analysis.scopes import Scope, scope_of
 from tfhoist.analysis.tree import (
     Position,
     ancestors,
+    assigned_value,
     block_of,
     dotted,
     end,
@@ -24,6 +25,7 @@ from tfhoist.analysis.tree import (
     parent,
     receiver,
     start,
+    statement_of,
 )
 
 if TYPE_CHECKING:
@@ -71,31 +73,62 @@ class Laziness:
         return False
 
     def _closes(self, test: ast.expr, first: Position, last: Position) -> bool:
-        """Whether the code between two positions sets what the test found missing."""
+        """Whether the code between two positions sets what the test found missing, for good."""
         if (test, first) not in self._closed:
-            subjects = dict.fromkeys(filter(None, _subjects(test)))
-            # `if latest != seen:` keeps an op only if the op is run somewhere else.
-            runs = self._program.repetition.running.get(scope_of(test), ())
-            is_event = _detects_change(test) and _any_in(runs, first, last)
-            sets = (self._sets(test, subject, first, last) for subject in subjects)
-            self._closed[test, first] = not is_event and any(sets)
+            if isinstance(test, ast.BoolOp):
+                parts = (self._closes(part, first, last) for part in test.values)
+                is_either = isinstance(test.op, ast.Or) and first < end(statement_of(test))
+                closes = all(parts) if is_either else any(parts)
+            else:
+                closes = any(
+                    self._sets(test, s, first, last) for s in filter(None, _subjects(test))
+                )
+            self._closed[test, first] = closes
         return self._closed[test, first]
 
     def _sets(self, test: ast.expr, subject: str, first: Position, last: Position) -> bool:
         scope = scope_of(test)
-        stores = self._stores_in(scope)
-        if not _any_in(stores.get(subject, ()), first, last):
-            is_local = subject.isidentifier() and scope.owner_of(subject).is_function
-            return not is_local and self._is_set_by_call(scope, subject, first, last, _CALL_DEPTH)
+        stores = self._stores_in(scope).get(subject, [])
+        is_local = subject.isidentifier() and scope.owner_of(subject) is scope
+        if not _any_in(stores, first, last):
+            is_shared = not (is_local and scope.is_function)
+            return is_shared and self._is_set_by_call(scope, subject, first, last, _CALL_DEPTH)
         loops = loops_around(test)
-        if not subject.isidentifier() or not loops:
+        others = [
+            store
+            for store in stores
+            if not first <= start(store) <= last and (not loops or is_within(store, loops[0]))
+        ]
+        if is_local and (loops or scope.is_function):
+            # `op = cache.get(key)` may miss again, but a flag such as `done` is no guard at all.
+            is_branch = first < end(statement_of(test))
+            is_sound = all(self._reads_cache(store, first, last, is_branch) for store in others)
+            return is_sound and not (_detects_change(test) and self._runs_in(scope, first, last))
+        if not self._runs_in(scope, first, last):
             return True
-        if any(_any_in(found, first, last) for s, found in stores.items() if not s.isidentifier()):
-            return True
-        # A flag that the loop sets elsewhere too, such as `done`, opens the guard again.
-        return not any(
-            is_within(store, loops[0]) and not is_within(store, parent(test))
-            for store in stores[subject]
+        # What is built and run in one branch is an event, unless nothing opens the guard again.
+        elsewhere = self._program.classes.stores_named(scope.module, subject.rpartition(".")[2])
+        reopens = any(
+            scope_of(store) is not scope and not self._program.changes.is_set_up(store)
+            for store in (elsewhere if "." in subject else ())
+        )
+        is_module_level = not loops and not scope.is_function
+        return not (reopens or _detects_change(test) or (others and not is_module_level))
+
+    def _runs_in(self, scope: Scope, first: Position, last: Position) -> bool:
+        return _any_in(self._program.repetition.running.get(scope, ()), first, last)
+
+    def _reads_cache(
+        self, store: ast.AST, first: Position, last: Position, is_branch: bool
+    ) -> bool:
+        """Whether it is an optional parameter, or is looked up in what the branch fills."""
+        if isinstance(store, ast.arg):
+            return is_branch
+        value = assigned_value(store)
+        subjects = _subjects(value) if value else ()
+        stores = self._stores_in(scope_of(store))
+        return any(
+            _any_in(stores.get(s, ()), first, last) for s in subjects if not s.isidentifier()
         )
 
     def _is_set_by_call(

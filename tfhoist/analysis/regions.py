@@ -25,6 +25,7 @@ from tfhoist.analysis.tree import (
     iterations,
     last_name,
     loops_around,
+    method_called_on,
     names_in,
     parent,
     receiver,
@@ -37,7 +38,6 @@ if TYPE_CHECKING:
     from tfhoist.analysis.program import Program
 
 _PAIRING = frozenset({"zip", "izip", "enumerate", "reversed", "items", "iteritems", "values"})
-_NAMESPACES = frozenset({Kind.TENSORFLOW, Kind.MODULE, Kind.EXTERNAL})
 
 
 class Region:
@@ -150,16 +150,13 @@ class Region:
                         yield from self.operands_in(item)
 
     def _is_namespace(self, node: ast.expr) -> bool:
-        is_path = isinstance(node, ast.Name | ast.Attribute)
-        return (
-            is_path
-            and self.program.values.kinds(node) <= _NAMESPACES
-            and not any(self.program.values.kinds(name) - _NAMESPACES for name in names_in(node))
-            and (isinstance(parent(node), ast.Attribute | ast.Call) or self._is_tensorflow(node))
-        )
-
-    def _is_tensorflow(self, node: ast.expr) -> bool:
-        return self.program.values.is_only(node, {Kind.TENSORFLOW})
+        """Whether it is a part of TensorFlow, or the module of a function that is called."""
+        values = self.program.values
+        if values.is_only(node, {Kind.TENSORFLOW}):
+            return isinstance(node, ast.Name | ast.Attribute)
+        call = method_called_on(node)
+        is_method = call and self.program.actions.must_be_graph_object(node)
+        return bool(call) and not is_method and values.is_only(node, {Kind.MODULE, Kind.EXTERNAL})
 
     def _is_frame(self, node: ast.expr) -> bool:
         """Whether the expression only holds operands together, so that each counts by itself."""
@@ -203,7 +200,9 @@ class Region:
         kinds = self.program.values.leaf_kinds(operand)
         if kinds & GRAPH_OBJECTS:
             return kinds <= GRAPH_OBJECTS | {Kind.UNKNOWN}
-        return kinds == {Kind.UNKNOWN} and self.program.actions.must_be_graph_object(operand)
+        return kinds <= {Kind.UNKNOWN, Kind.EXTERNAL} and self.program.actions.must_be_graph_object(
+            operand
+        )
 
     @cached_property
     def cause(self) -> Cause | None:

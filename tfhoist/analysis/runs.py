@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from tfhoist.analysis.reaching import reaching
+from tfhoist.analysis.reaching import loads_of, reaching, sole_binding
 from tfhoist.analysis.results import looks_like_run
 from tfhoist.analysis.scopes import comprehension_binding, scope_of
 from tfhoist.analysis.tree import (
@@ -43,12 +43,15 @@ class Run:
     feed_position: int | None = None
     """Where it takes `feed_dict`, if it does."""
     is_keras: bool = False
+    feed_keyword: str = "feed_dict"
+    is_wrapped: bool = False
+    """It calls one of the project's functions, which hands both arguments on to a session."""
 
     @property
     def feed(self) -> ast.expr | None:
         if self.feed_position is None:
             return None
-        return argument(self.call, self.feed_position, "feed_dict")
+        return argument(self.call, self.feed_position, self.feed_keyword)
 
 
 @dataclass
@@ -129,8 +132,27 @@ class Runs:
         """The run of which this very expression is the fetch."""
         above = parent(node)
         call = parent(above) if isinstance(above, ast.Attribute | ast.keyword) else above
-        run = self.at(call)
+        run = self.at(call) or self._wrapped(call)
         return run if run and run.fetches is node else None
+
+    def _wrapped(self, call: ast.AST) -> Run | None:
+        callees = self._program.calls.callees(call) if isinstance(call, ast.Call) else frozenset()
+        if len(callees) != 1 or not isinstance(call, ast.Call):
+            return None
+        (callee,) = callees
+        sites = self._program.repetition.running.get(callee.function, ())
+        inner = self.at(sites[0]) if len(sites) == 1 and not callee.partial else None
+        if not inner or not inner.fetches or not inner.feed or callee.function.body.yields:
+            return None
+        fetches, feed = sole_binding(inner.fetches), sole_binding(inner.feed)
+        if not isinstance(fetches, ast.arg) or not isinstance(feed, ast.arg):
+            return None
+        if len(loads_of(fetches)) != 1 or len(loads_of(feed)) != 1:
+            return None
+        positional = callee.function.positional[callee.skipped :]
+        position = positional.index(feed) if feed in positional else len(call.args)
+        given = callee.argument_for(fetches)
+        return Run(call, given, None, position, feed_keyword=feed.arg, is_wrapped=True)
 
     def is_fetched(self, node: ast.AST) -> bool:
         return bool(self.uses([node], None).runs)

@@ -50,7 +50,7 @@ def add_feeds(workspace: Workspace, run: Run, entries: list[Entry]) -> None:
         editor.substitute(run.call, text)
     elif run.feed is None:
         editor.substitute(
-            run.call, _with_argument(workspace, run.call, "feed_dict", feed_code(entries))
+            run.call, _with_argument(workspace, run.call, run.feed_keyword, feed_code(entries))
         )
     else:
         editor.substitute(run.feed, _merged(workspace, run.feed, entries))

@@ -17,6 +17,7 @@ _OPERATORS = {
 }
 _LONG_VERB = 9
 _BOUNDS = (("lower", "start"), ("upper", "stop"))
+_CONVERSIONS = ("float", "int", "str", "array", "asarray", "astype", "reshape", "stack", "list")
 _CALLS = {
     "global_variables_initializer": "init_op",
     "initialize_all_variables": "init_op",
@@ -114,4 +115,5 @@ def value_name(value: ast.expr) -> str:
         )
     if call and last_name(call.func) in ("read_file", "write_file") and call.args[:1] == [value]:
         return "path"
-    return _subject(value).lower() or "value"
+    is_made = isinstance(value, ast.Call) and last_name(value.func) not in _CONVERSIONS
+    return "value" if is_made else _subject(value).lower() or "value"

@@ -49,8 +49,13 @@ class Placeholder:
         return self._workspace.tensorflow(self._near)
 
     @property
+    def _rank(self) -> str:
+        return f"{self._spec}.ndim" if self.feed.is_array else f"len({self._spec}.tensor_shape.dim)"
+
+    @property
     def keys(self) -> list[str]:
         keys = [f"{self._spec}.dtype"] if self.feed.has_own_dtype else []
+        keys += [self._rank] if self.feed.shape is Shape.RANK else []
         rows = "[1:]" if self.feed.shape is Shape.ROWS else ""
         if self.feed.shape in (Shape.OF_VALUE, Shape.ROWS):
             proto = f"str({self._spec}.tensor_shape{rows and '.dim' + rows})"
@@ -140,6 +145,8 @@ class Placeholder:
                 return "[]"
             case Shape.OF_SOURCE if self.feed.source:
                 return f"{self._editor.render(self.feed.source)}.shape"
+            case Shape.RANK:
+                return f"[None] * {self._rank}"
             case Shape.OF_VALUE:
                 return f"{self._spec}.shape" if self.feed.is_array else f"{self._spec}.tensor_shape"
             case Shape.ROWS if self.feed.is_array:

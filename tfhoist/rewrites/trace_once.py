@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from tfhoist.analysis.reaching import all_bindings, loads_of
 from tfhoist.analysis.scopes import scope_of
@@ -45,7 +46,8 @@ def trace_once(plan: TraceOnce, workspace: Workspace) -> None:
 def _wrapped_name(call: ast.AST) -> str:
     assert isinstance(call, ast.Call)
     is_factory = last_name(call.func) != "function"
-    return last_name(call.func if is_factory else call.args[0]).strip("_") or "step"
+    name = last_name(call.func if is_factory else call.args[0]).strip("_")
+    return re.sub(r"^(make|get|build|create)_", "", name) or "step"
 
 
 def _assignment(plan: TraceOnce, wish: str, workspace: Workspace) -> str:

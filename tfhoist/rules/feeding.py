@@ -36,7 +36,9 @@ from tfhoist.rules.plans import Column, Feed, Shape
 
 # These choose their kernel, their dtype or their number of results by the static shape.
 _READS_SHAPE = re.compile(
-    r"image\.|layers\.|resize|unstack|split|squeeze|flatten|rnn|conv|pool|data\."
+    r"image\.(?!resize_(area|bi|nearest)|convert_|flip_|per_image|encode_|adjust_brightness)"
+    r"|layers\.|unstack|split|squeeze|flatten|rnn|conv\w*d|convolution|pool|data\.|batch_dot"
+    r"|while_loop|scan|map_fn|fold|resize_images|ctc|function"
 )
 _TAKES_TEXT = re.compile(r"identity|expand_dims|reshape|equal|assign|add|stack|shape|size|string")
 _OTHER_FLOATS = ("float64", "float16", "double", "half", "bfloat16", "complex64", "complex128")
@@ -238,6 +240,8 @@ def _choose_shape(region: Region, feed: Feed, slot: _Slot) -> None:
         slot.role is Role.TEXT and slot.call and "Dataset" in last_name(slot.call.func)
     ):
         feed.shape = Shape.ANY
+    elif takes_vague:
+        feed.shape = Shape.RANK
 
 
 def _takes_one_text(slot: _Slot) -> bool:

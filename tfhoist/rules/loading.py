@@ -59,7 +59,7 @@ def _only_runs(region: Region, run: Run) -> bool:
     """Whether the statement runs these ops, with no feed, and uses no result."""
     extras = [a for a in arguments(run.call) if a is not run.fetches and a is not run.session]
     is_whole = run.fetches in region.units or isinstance(run.fetches, ast.Name)
-    is_run = last_name(run.call.func) in ("run", "eval") and not run.is_keras
+    is_run = last_name(run.call.func) in ("run", "eval") and not run.is_keras and not run.is_wrapped
     sources = region.uses.runs[run]
     is_named_once = (
         not isinstance(run.fetches, ast.Name)

@@ -147,9 +147,10 @@ def _check_build(region: Region, build: Build, terms: Terms) -> None:
 def _check_saver(region: Region, saver: ast.Call, terms: Terms) -> None:
     """A Saver deletes old checkpoints, but only those that it wrote itself."""
     saves = [run.call for run in region.uses.runs if last_name(run.call.func) == "save"]
-    if not saves and not region.uses.escapes:
+    lost = [use for use in region.uses.escapes if last_name(parent(use)) != "restore"]
+    if not saves and not lost:
         return
-    if saver not in region.sites or has_unpacking(saver) or region.uses.escapes:
+    if saver not in region.sites or has_unpacking(saver) or lost:
         raise Refusal(
             "the Saver is used elsewhere, and one shared Saver would delete old checkpoints"
         )

@@ -31,6 +31,8 @@ class Shape(Enum):
     SCALAR = auto()
     OF_SOURCE = auto()
     OF_VALUE = auto()
+    RANK = auto()
+    """The value's own number of dimensions, of any sizes."""
     ROWS = auto()
     """The value's own, with any number of rows."""
 
@@ -61,7 +63,7 @@ class Feed:
 
     @property
     def is_keyed(self) -> bool:
-        return self.has_own_dtype or self.shape in (Shape.OF_VALUE, Shape.ROWS)
+        return self.has_own_dtype or self.shape in (Shape.OF_VALUE, Shape.RANK, Shape.ROWS)
 
 
 @dataclass(frozen=True)

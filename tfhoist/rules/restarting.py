@@ -27,7 +27,7 @@ def restart_for(region: Region, iterator: ast.Call) -> Restart | None:
     sessions = {ast.unparse(run.session) if run.session else "" for run in runs}
     made = statement_of(iterator)
     is_simple = not hasattr(made, "body") and not region.uses.escapes and not region.uses.carried
-    if len(sessions) != 1 or any(run.is_keras for run in runs) or not is_simple:
+    if len(sessions) != 1 or any(run.is_keras or run.is_wrapped for run in runs) or not is_simple:
         raise Refusal("each new iterator starts again, and no one session is at hand to restart it")
     before = _first_reading(made, runs)
     opened = (i for _, a in ancestors(runs[0].call, before) for i in getattr(a, "items", ()))

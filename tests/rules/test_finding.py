@@ -1,0 +1,302 @@
+"""What is a finding, and what only looks like one."""
+
+import pytest
+from support.snippets import EAGER, cases
+
+import tfhoist
+
+LEAKS = """
+== an operator
+for i in range(99):
+    sess.run(loss * 100)  # here
+== a default session
+with sess.as_default():
+    while True:
+        print((-w).eval())  # here
+== a comprehension
+print([sess.run(w[i % 2]) for i in range(99)])  # here
+== an alias of the compatibility module
+v1 = tf.compat.v1
+for i in range(99):
+    sess.run(v1.nn.softmax(w))  # here
+== a session that only its use shows
+from unseen import bag
+for i in range(99):
+    bag.runner.run(tf.square(w))  # here
+== an assign on an unseen Variable
+from unseen import model
+for i in range(99):
+    sess.run(model.rate.assign(0.1 * i))  # here
+== a new session on the same graph
+for path in open("list"):
+    with tf.Session() as other:
+        other.run(tf.local_variables_initializer())  # here
+== a reset that the session outlives
+for i in range(99):
+    tf.reset_default_graph()
+    sess.run(tf.square(w))  # here
+== an evaluation on its own graph does not hide it
+def evaluate():
+    with tf.Graph().as_default(), tf.Session() as own:
+        own.run(tf.constant(1))
+for i in range(99):
+    evaluate()
+    sess.run(tf.square(w))  # here
+== an inherited method
+class Base:
+    def show(self):
+        sess.run(tf.square(w))  # here
+class Child(Base):
+    pass
+child = Child()
+for i in range(99):
+    child.show()
+== callbacks in a list
+def show(session):
+    session.run(tf.square(w))  # here
+def loop(callbacks):
+    for i in range(99):
+        for callback in callbacks:
+            callback(sess)
+loop([show])
+== a function that map calls
+def show(value):
+    return sess.run(tf.square(w))  # here
+print(list(map(show, range(99))))
+== a predict method with no caller
+class Model:
+    def predict(self, rows):
+        return sess.run(tf.square(loss), {x: rows})  # here
+== a walk that a loop repeats
+for i in range(99):
+    for v in tf.trainable_variables():
+        sess.run(tf.norm(v))  # here
+== a flag that the loop sets again
+for i in range(99):
+    done = i % 9 == 0
+    if done:
+        sess.run(tf.square(w))  # here
+        done = False
+== a best score that starts as None
+best = None
+for i in range(99):
+    score = sess.run(loss)
+    if best is None or score > best:
+        best = score
+        tf.train.Saver().save(sess, "best")  # here
+== a new checkpoint
+seen = None
+while True:
+    latest = tf.train.latest_checkpoint(".")
+    if latest != seen:
+        sess.run(tf.local_variables_initializer())  # here
+        seen = latest
+== an early return on empty input
+def show(rows):
+    if not rows:
+        return
+    rows = np.array(rows)
+    sess.run(tf.square(loss), {x: rows})  # here
+for i in range(99):
+    show([[i, i]])
+== a counter that starts again
+count, log = 0, []
+for i in range(99):
+    count += 1
+    if count == 10:
+        count = 0
+        log.append(sess.run(tf.square(w)))  # here
+"""
+
+NO_LEAKS = """
+== a fetched value with a tensor's name
+for i in range(99):
+    loss = sess.run(w)
+    print(loss * 100, loss[0], -loss)
+== a list of tensors
+parts = tf.split(w, 2)
+for i in range(99):
+    sess.run([loss] + parts[:1] + [parts[i % 2]])
+== the parts of a batch
+batch = tf.data.Dataset.range(9).map(lambda n: (n, n)).make_one_shot_iterator().get_next()
+for i in range(99):
+    sess.run(batch[0])
+== a loop that builds a model
+for i in range(99):
+    loss = loss + tf.square(w)
+sess.run(loss)
+== a model built from fetched values
+import settings
+losses = [tf.square(w - sess.run(w)) for layer in settings.layers]
+sess.run(losses)
+== a graph for each round
+for i in range(99):
+    with tf.Graph().as_default(), tf.Session() as own:
+        own.run(tf.square(2.0))
+== a reset in a function that the round calls
+def finish():
+    tf.reset_default_graph()
+for i in range(99):
+    with tf.Session() as own:
+        own.run(tf.square(2.0))
+    finish()
+== one assign for each Variable
+for v, value in zip(tf.trainable_variables(), np.load("weights")):
+    sess.run(v.assign(value))
+== one call for each Variable
+def load(v):
+    sess.run(v.assign([0, 0]))
+for v in tf.trainable_variables():
+    load(v)
+== a None guard
+op = None
+for i in range(99):
+    if op is None:
+        op = tf.square(w)
+    sess.run(op)
+== a dict of built ops
+built = {}
+def show(axis):
+    op = built.get(axis)
+    if op is None:
+        op = built[axis] = tf.argmax(x, axis)
+    sess.run(op)
+for i in range(99):
+    show(i % 2)
+== a flag that a method sets
+class Net:
+    built = False
+    def build(self):
+        self.op = tf.square(w)
+        self.built = True
+    def predict(self):
+        if not self.built:
+            self.build()
+        return sess.run(self.op)
+== an initializer that runs once
+class Net:
+    def __init__(self):
+        self.ready = False
+    def predict(self):
+        if not self.ready:
+            sess.run(tf.global_variables_initializer())
+            self.ready = True
+        return sess.run(w)
+== a cached function
+import functools
+@functools.lru_cache()
+def squared():
+    return tf.square(w)
+for i in range(99):
+    sess.run(squared())
+== the first pass
+for i in range(99):
+    if i == 0:
+        sess.run(tf.square(w))
+== the last thing before a break
+while True:
+    if sess.run(loss) < 1:
+        tf.train.Saver().save(sess, "done")
+        break
+== a short list of jobs
+for split in ("train", "test"):
+    sess.run(tf.square(w))
+== a unit test's cases
+class OpTest(tf.test.TestCase):
+    def testValues(self):
+        for value in range(99):
+            sess.run(tf.square(value))
+== a function that is called once
+def show():
+    sess.run(tf.square(w))
+show()
+== a comment that silences it
+for i in range(99):
+    sess.run(
+        tf.square(w)
+    )  # tfhoist: ignore[repeated-op]
+"""
+
+NO_TRACES = """
+== eager ops
+for i in range(99):
+    print((w * 2).numpy())
+== a new function for a new model
+for trial in range(99):
+    optimizer = tf.keras.optimizers.Adam()
+    @tf.function
+    def step():
+        optimizer.apply_gradients([(w, w)])
+    step()
+== a flag as an argument
+@tf.function
+def step(training):
+    return w * 2 if training else w
+for i in range(99):
+    step(i % 2 == 0)
+== a signature
+@tf.function(input_signature=[tf.TensorSpec([], tf.int32)])
+def step(n):
+    return n
+for i in range(99):
+    step(i)
+"""
+
+
+@pytest.mark.parametrize("code", cases(LEAKS))
+def test_a_leak_is_reported_where_it_is_built(code, snippets):
+    (finding,) = snippets.findings(code)
+    assert finding.place.line_text.endswith("# here")
+
+
+@pytest.mark.parametrize("code", cases(NO_LEAKS))
+def test_no_false_alarm(code, snippets):
+    assert not snippets.findings(code)
+
+
+@pytest.mark.parametrize("code", cases(NO_TRACES))
+def test_no_false_alarm_in_eager_code(code, snippets):
+    assert not snippets.findings(code, EAGER)
+
+
+def test_the_chain_crosses_modules_and_one_file_gets_the_same_findings(snippets):
+    library = snippets.write("def show():\n    sess.run(tf.square(w))\n", name="pkg/model.py")
+    snippets.write("from .model import show\ndef step():\n    show()\n", "", "pkg/steps.py")
+    snippets.write("", "", "pkg/__init__.py")
+    snippets.write("", "", "setup.py")
+    (finding,) = snippets.findings("from pkg import steps\nwhile True:\n    steps.step()\n", "")
+
+    assert finding.place.path == library
+    assert (finding.loop.place.path.name, finding.loop.place.line) == ("main.py", 2)
+    assert [note.text for note in finding.chain] == ["calls `steps.step`", "calls `show`"]
+    assert tfhoist.check(library).findings == (finding,)
+
+
+KERAS = "from tensorflow.keras import backend as K\n"
+EVALUATES = "for i in range(99):\n    print(K.eval(K.square(float(i))))\n"
+
+
+def test_an_assumed_release_is_said(snippets):
+    (finding,) = snippets.findings(EVALUATES, KERAS)
+    assert "assuming TensorFlow 1.15" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("name", "pin", "is_graph"),
+    [
+        ("requirements.txt", "tensorflow-gpu==1.12.0", True),
+        ("requirements.txt", "tensorflow>=1.4,<2", True),
+        ("requirements.txt", "# tensorflow==1.4\ntensorflow>=2.4", False),
+        ("environment.yml", "dependencies:\n  - tensorflow=2.1", False),
+        ("Pipfile", 'tensorflow = "==1.14"', True),
+    ],
+)
+def test_a_pin_tells_whether_keras_runs_on_a_graph(name, pin, is_graph, snippets):
+    snippets.write(pin, "", name)
+    findings = snippets.findings(EVALUATES, KERAS)
+    assert ["assuming" in finding.message for finding in findings] == [False] * is_graph
+
+
+def test_the_setting_wins_over_a_pin(snippets):
+    snippets.write("tensorflow==1.15", "", "requirements.txt")
+    assert not snippets.findings(EVALUATES, KERAS, target_tf="2.16")

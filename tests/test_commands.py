@@ -1,0 +1,81 @@
+"""The command line's contract: streams, exit codes and JSON keys."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from support.corpus import load_case, read_tree
+
+KEYS = {"rule", "path", "line", "column", "message", "fix", "reason"}
+
+
+def tfhoist(folder, *arguments, python=()):
+    command = [sys.executable, *python, "-m", "tfhoist", *arguments]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+
+
+@pytest.fixture
+def leaking(tmp_path):
+    return load_case("video_classifier").copy(tmp_path)
+
+
+def test_check_shows_the_code_and_the_loop_without_colour(leaking):
+    result = tfhoist(leaking, "check", ".")
+    assert result.returncode == 1
+    assert "--> main.py:47:41" in result.stdout
+    assert "^" * len("tf.gather(logits, 0)") + "\n" in result.stdout
+    assert "main.py:44:21: this loop repeats it" in result.stdout
+    assert "\x1b" not in result.stdout
+    assert tfhoist(leaking, "check", "--exit-zero").returncode == 0
+
+
+def test_check_loads_neither_libcst_nor_tensorflow(leaking):
+    log = tfhoist(leaking, "check", python=["-X", "importtime"]).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "tfhoist.rules.placement" in loaded
+    assert not loaded & {"libcst", "tensorflow"}
+
+
+def test_a_dry_run_prints_only_the_patch(leaking):
+    before = read_tree(leaking)
+    result = tfhoist(leaking, "fix", "--dry-run", ".")
+    assert result.returncode == 1
+    assert result.stdout == load_case("video_classifier").patch.read_text("utf-8")
+    assert read_tree(leaking) == before
+
+
+def test_fix_leaves_nothing_to_find(leaking):
+    report = json.loads(tfhoist(leaking, "fix", "--format", "json").stdout)
+    assert (report["findings"], report["errors"], len(report["fixed"])) == ([], [], 2)
+    assert tfhoist(leaking, "check").returncode == 0
+    assert tfhoist(leaking, "fix", "--diff").returncode == 0
+
+
+def test_what_is_left_has_a_reason(tmp_path):
+    result = tfhoist(load_case("seeded_preview").copy(tmp_path), "fix", "--format", "json")
+    (finding,) = json.loads(result.stdout)["findings"]
+    assert result.returncode == 1
+    assert finding.keys() >= KEYS
+    assert finding["fix"] is None
+    assert "seed" in finding["reason"]
+
+
+def test_explain_lists_shows_and_suggests(tmp_path):
+    assert "repeated-saver" in tfhoist(tmp_path, "explain").stdout
+    assert "## Fix safety" in tfhoist(tmp_path, "explain", "repeated-saver").stdout
+    result = tfhoist(tmp_path, "explain", "repeated-savr")
+    assert result.returncode == 2
+    assert "did you mean 'repeated-saver'?" in result.stderr
+
+
+def test_several_processes_give_the_same_output(tmp_path):
+    padding = "# " + "x" * 200_000 + "\n"
+    for number in range(9):
+        main = load_case("video_classifier").copy(tmp_path / str(number)) / "main.py"
+        main.write_text(main.read_text("utf-8") + padding, "utf-8")
+
+    one, two = (tfhoist(tmp_path, "fix", "--diff", "--jobs", jobs) for jobs in "12")
+
+    assert one.stdout.count("+++ b/") == 9
+    assert (one.stdout, one.stderr) == (two.stdout, two.stderr)
