@@ -178,10 +178,10 @@ class Actions:
         symbol = self.symbol(call)
         if self._program.runs.at(call):
             return Action(Effect.RUN, symbol)
-        if symbol:
-            return Action(self._effect(call, symbol), symbol)
         if self._program.calls.callees(call):
             return None
+        if symbol:
+            return Action(self._effect(call, symbol), symbol)
         owner, name = receiver(call), last_name(call.func)
         if owner and name in _TOLD_BY_NAME and self._values.is_only(owner, _UNSEEN):
             symbol = catalog.method(_TOLD_BY_NAME[name], name)

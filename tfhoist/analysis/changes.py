@@ -119,11 +119,11 @@ class Changes:
             return self._is_constructing(scope)
         runs = self._program.repetition.running.get(scope, ())
         outermost = outermost_loop_or(node)
-        return not any(start(run) < end(outermost) and self._may_reenter(run) for run in runs)
+        return not any(start(run) < end(outermost) and self._is_use(run) for run in runs)
 
-    def _may_reenter(self, site: ast.AST) -> bool:
+    def _is_use(self, site: ast.AST) -> bool:
         called = self._program.summaries.called(site)
-        return any(function.name != "__init__" for function in called)
+        return not called or any(function.name != "__init__" for function in called)
 
     def _is_constructing(self, function: Scope) -> bool:
         if function not in self._set_up:

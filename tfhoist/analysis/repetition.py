@@ -89,7 +89,7 @@ class Repetition:
         has_keras = any("keras" in module.source.text for module in modules)
         for module in modules:
             for scope in module.scopes_matching(_MAY_RUN_KERAS if has_keras else _MAY_RUN):
-                if self._is_test(scope):
+                if self.is_test(scope):
                     continue
                 calls = self._candidates(scope, _RUNNING if has_keras else _SESSION_CALLS)
                 yield from (
@@ -174,12 +174,12 @@ class Repetition:
     def repeats(self, node: ast.AST, loop: Loop, subject: Subject) -> bool:
         if not (subject.is_eager or self.runs_within(loop)):
             return False
-        if is_short(loop) or runs_once_in(node, loop) or self._is_test(scope_of(loop)):
+        if is_short(loop) or runs_once_in(node, loop) or self.is_test(scope_of(loop)):
             return False
         # One op for each Variable is a walk over the model, not a repetition.
         return not any(depends_on_pass(given, loop) for given in subject.inputs)
 
-    def _is_test(self, scope: Scope) -> bool:
+    def is_test(self, scope: Scope) -> bool:
         """A unit test goes through a list of cases, and its graph ends with it."""
         for outer in scope.enclosing():
             if outer.is_class:
@@ -187,9 +187,9 @@ class Repetition:
                 bases = [base for cls in lineage for base in getattr(cls.node, "bases", ())]
                 if any(_TEST_CLASS.search(last_name(base)) for base in bases):
                     return True
-            elif outer.name.startswith("test_") and outer.module.mentions("pytest"):
-                return True
-        return False
+        module = scope.module
+        is_named = re.match(r"test_.*|.*_test$", module.source.path.stem)
+        return bool(is_named) and any(map(module.mentions, ("pytest", "unittest", "TestCase")))
 
     def cause_of_calls(self, function: Scope, subject: Subject) -> Cause | None:
         key = (function, subject.runs, subject.is_eager)
@@ -268,7 +268,7 @@ class Repetition:
                 for scope in module.scopes_matching(pattern)
                 for name in names
                 for node in (*scope.body.attributes.get(name, ()), *scope.body.loads.get(name, ()))
-                if not self._is_test(scope)
+                if not self.is_test(scope)
             )
         return self._ways[names]
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ast
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from functools import cached_property
 
 from tfhoist.analysis.scopes import Module
 from tfhoist.analysis.tree import block_of, parent
@@ -14,6 +15,10 @@ from tfhoist.sources import Edit
 # indent, and for a line break inside a string, after which nothing may be added.
 INDENT = "\x01"
 _BREAK_IN_STRING = "\x02"
+_BLOCK_START = re.compile(
+    r"^([ \t]*)(?:def|class|if|for|while|with|try)\b.*:[ \t]*\n(?=(?:[ \t]*\n)*([ \t]+)\S)",
+    re.MULTILINE,
+)
 _MARGIN = re.compile(r"[ \t\f]*")
 
 
@@ -174,11 +179,23 @@ class Editor:
         return "".join(f"{margin}{line}\n" if line.strip() else "\n" for line in lines)
 
     def _indent_unit(self, margin: str) -> str:
+        """The step by which the file gets to this margin, or else leaves it."""
         if margin.endswith("\t"):
             return "\t"
-        match = re.search(r"^\w.*:[ \t]*\n(?:[ \t]*\n)*([ \t]+)\w", self._text, re.MULTILINE)
-        unit = match[1] if match else "    "
-        return "    " if margin and "\t" in unit else unit
+        steps = self._steps
+        unit = steps.get((margin, True)) or steps.get((margin, False)) or steps.get(("", False))
+        return "    " if not unit or (margin and "\t" in unit) else unit
+
+    @cached_property
+    def _steps(self) -> dict[tuple[str, bool], str]:
+        """The commonest indent into each margin (True), and out of it (False)."""
+        counts: Counter[tuple[tuple[str, bool], str]] = Counter()
+        for outer, inner in _BLOCK_START.findall(self._text):
+            if inner.startswith(outer) and inner != outer:
+                counts.update(
+                    [((inner, True), inner[len(outer) :]), ((outer, False), inner[len(outer) :])]
+                )
+        return {place: unit for (place, unit), _ in reversed(counts.most_common())}
 
     def _rendered(self, start: int, end: int, node: ast.AST) -> str:
         spelled = list(self.module.source.spelling(start, end))

@@ -90,6 +90,10 @@ class Placeholder:
             editor.substitute(column.item, editor.render(column.target))
             made = f"{self._tf}.placeholder({peer}.dtype.base_dtype)"
             return [f"{self.name} = [{made} for {peer} in {peers}]"]
+        if constant := feed.constant:
+            inner = self._workspace.editor(constant)
+            _, end = inner.module.span(constant.func)
+            inner.substitute_span(end - len("constant"), end, "convert_to_tensor")
         lines: list[str] = []
         given = ", ".join(filter(None, [self._dtype(lines), self._shape()]))
         editor.substitute(feed.replaced, self.name)

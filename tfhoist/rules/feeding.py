@@ -37,7 +37,7 @@ from tfhoist.rules.plans import Column, Feed, Shape
 # These choose their kernel, their dtype or their number of results by the static shape.
 _READS_SHAPE = re.compile(
     r"image\.(?!resize_(area|bi|nearest)|convert_|flip_|per_image|encode_|adjust_brightness)"
-    r"|layers\.|unstack|split|squeeze|flatten|rnn|conv\w*d|convolution|pool|data\.|batch_dot"
+    r"|layers\.|unstack|split|squeeze|flatten|rnn|conv\dd|convolution|pool|data\.|batch_dot"
     r"|while_loop|scan|map_fn|fold|resize_images|ctc|function"
 )
 _TAKES_TEXT = re.compile(r"identity|expand_dims|reshape|equal|assign|add|stack|shape|size|string")
@@ -127,21 +127,14 @@ def _slot_in_builder(program: Program, node: ast.expr, call: ast.Call, depth: in
         parameter = callee.parameter_for(node)
         for load in loads_of(parameter) if parameter else ():
             slot = _slot(program, load, depth - 1)
-            if (
-                slot.role is Role.CONSTANT
-                and slot.call
-                and (
-                    last_name(slot.call.func) != "convert_to_tensor"
-                    or argument(slot.call, 1, "dtype")
-                )
-            ):
-                raise Refusal(f"{quoted(node)} changes, and {quoted(slot.call)} needs its value")
             binding = sole_binding(slot.peer) if slot.peer else None
             if isinstance(binding, ast.arg):
                 slot = _Slot(slot.role, callee.argument_for(binding) or slot.peer)
             slots.append(slot)
     if len({slot.role for slot in slots}) != 1:
-        raise Refusal(f"{quoted(node)} changes, and {quoted(call.func)} does not only build on it")
+        raise Refusal(f"{quoted(node)} changes, and {quoted(call.func)} uses it in several ways")
+    if slots[0].role is Role.CONSTANT and len(slots) > 1:
+        raise Refusal(f"{quoted(node)} changes, and {quoted(call.func)} needs its value")
     return slots[0]
 
 
@@ -154,6 +147,8 @@ def _choose_dtype(region: Region, feed: Feed, slot: _Slot) -> None:
         if named or len(slot.call.args) > 2:
             raise Refusal(f"{quoted(value)} changes, and {quoted(slot.call.func)} reshapes it")
         feed.stated_dtype = argument(slot.call, 1, "dtype")
+        if feed.replaced is not slot.call:
+            _pass_through(feed, slot.call, symbol.name)
         if symbol.name.startswith("keras.") and not feed.stated_dtype:
             if program.project.uses_word(region.scope.module, "set_floatx"):
                 raise Refusal(f"{quoted(value)} changes, and its dtype depends on `set_floatx`")
@@ -175,6 +170,17 @@ def _choose_dtype(region: Region, feed: Feed, slot: _Slot) -> None:
         feed.dtype = "int32"
     if feed.has_own_dtype:
         feed.dtype = _evident_dtype(program, value)
+
+
+def _pass_through(feed: Feed, conversion: ast.Call, name: str) -> None:
+    """A builder's `constant` has to become `convert_to_tensor`, which takes a placeholder too."""
+    if stated := feed.stated_dtype:
+        spelled = literal(stated) if isinstance(stated, ast.Constant) else last_name(stated)
+        feed.stated_dtype, feed.dtype = None, str(spelled)
+    is_plain = not feed.dtype or _DTYPE.fullmatch(feed.dtype) or feed.dtype == "string"
+    if name.startswith("keras.") or not is_plain or not receiver(conversion):
+        raise Refusal(f"{quoted(feed.value)} changes, and {quoted(conversion)} needs its value")
+    feed.constant = conversion if name == "constant" else None
 
 
 def _is_nameable(region: Region, peer: ast.expr, value: ast.expr) -> bool:

@@ -137,11 +137,30 @@ def _is_made_anew(program: Program, node: ast.expr, around: ast.AST, depth: int)
             continue
         if isinstance(store, Function):
             return True
+        if isinstance(store, ast.arg) and _is_given_anew(program, store, depth - 1):
+            return True
         source = assigned_value(store) or _unpacked(store)
         if source and _is_made_anew(program, source, around, depth - 1):
             return True
     owner = node.value if isinstance(node, ast.Attribute) else None
     return bool(owner and _is_made_anew(program, owner, around, depth))
+
+
+def _is_given_anew(program: Program, parameter: ast.arg, depth: int) -> bool:
+    """Whether each caller makes a new one for each call, so that a key would never be found."""
+    calls = program.calls.callers(scope_of(parameter))
+    for call in calls:
+        given, scope = call.argument_for(parameter), scope_of(call.site)
+        repeated = [scope.node] if program.repetition.is_called_in_loop(scope) else []
+        around = next(iter([*loops_around(call.site), *repeated]), None)
+        if around is None:
+            continue
+        if given is None or not _is_made_anew(program, given, around, depth):
+            return False
+    return any(
+        loops_around(c.site) or program.repetition.is_called_in_loop(scope_of(c.site))
+        for c in calls
+    )
 
 
 def _unpacked(store: ast.AST) -> ast.expr | None:

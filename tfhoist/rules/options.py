@@ -35,12 +35,23 @@ class Options:
         values = self._program.values
         if isinstance(node, ast.Constant) or values.is_only(node, {Kind.BOOL, Kind.TENSORFLOW}):
             return True
-        if values.is_only(node, {Kind.SETTING}) and (
-            self._counts or "shape" not in ast.unparse(node)
-        ):
+        is_setting = values.is_only(node, {Kind.SETTING}) and not self._is_reassigned(node)
+        if is_setting and (self._counts or "shape" not in ast.unparse(node)):
             return True
         parts = self._parts(node) if depth else None
         return parts is not None and all(self.has_few_values(part, depth - 1) for part in parts)
+
+    def _is_reassigned(self, node: ast.AST) -> bool:
+        """Whether a flag is among its parts that the program sets again as it runs."""
+        for inner in ast.walk(followed(node) if isinstance(node, ast.expr) else node):
+            stores = (
+                self._program.classes.stores_named(scope_of(inner).module, inner.attr)
+                if isinstance(inner, ast.Attribute)
+                else []
+            )
+            if not all(map(self._program.changes.is_set_up, stores)):
+                return True
+        return False
 
     def _parts(self, node: ast.AST) -> list[ast.expr] | None:
         """The expressions that give it its values, or None if they are many."""
@@ -56,15 +67,12 @@ class Options:
             case ast.Call(func=ast.Name(id="len")):
                 return [] if self._counts else None
             case ast.Call():
-                given = filter(None, [receiver(node), *arguments(node)])
-                is_plain = program.changes.is_pure(node) and Kind.ARRAY not in program.values.kinds(
-                    node
-                )
-                return (
-                    [p for p in given if not program.values.is_only(p, {Kind.EXTERNAL})]
-                    if is_plain
-                    else None
-                )
+                owner = receiver(node)
+                is_method = owner and not program.values.is_only(owner, {Kind.EXTERNAL})
+                is_array = Kind.ARRAY in program.values.kinds(node)
+                if is_array or not program.changes.is_pure(node):
+                    return None
+                return [*([owner] if owner and is_method else []), *arguments(node)]
             case ast.Subscript() if self._counts:
                 is_table = isinstance(followed(node.value), ast.List | ast.Tuple | ast.Dict)
                 if is_table or program.values.is_only(node.value, {Kind.SETTING}):

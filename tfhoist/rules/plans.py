@@ -56,6 +56,8 @@ class Feed:
     is_named: bool = False
     """It has to be computed where it stood, and kept in a variable until it is fed."""
     column: Column | None = None
+    constant: ast.Call | None = None
+    """A `constant` in a builder, which has to let a placeholder through."""
 
     @property
     def has_own_dtype(self) -> bool:

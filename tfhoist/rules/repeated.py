@@ -14,7 +14,7 @@ from tfhoist.analysis.program import Program
 from tfhoist.analysis.regions import Region, regions_in
 from tfhoist.analysis.release import Mode
 from tfhoist.analysis.scopes import Module, Scope, code_of, scope_of
-from tfhoist.analysis.tree import end, is_within, receiver, start
+from tfhoist.analysis.tree import end, receiver, start
 from tfhoist.catalog import framework
 from tfhoist.catalog.model import Effect, Kind, Symbol
 from tfhoist.rules import dead, state
@@ -69,7 +69,8 @@ class _Finder:
         regions = [region for region in regions if not self._remaker(region)]
         for region in regions:
             yield from [state.state_fault(region, False, [region])] if region in stateful else []
-        outcomes = [found for r in regions if r not in stateful for found in _outcomes(r)]
+        leaking = [r for r in regions if r not in stateful and not _only_finds_variables(r)]
+        outcomes = [found for region in leaking for found in _outcomes(region)]
         for region, plan, reason in _sharing_feeds(outcomes):
             gathers = any(_is_initializer(symbol) for _, (_, symbol) in region.builds if symbol)
             if not stateful or (plan and not gathers):
@@ -133,6 +134,11 @@ def _remakes_variables(region: Region, neighbours: list[Region]) -> bool:
     )
 
 
+def _only_finds_variables(region: Region) -> bool:
+    """A `get_variable` that reuses builds nothing."""
+    return all(symbol and symbol.name == "get_variable" for _, (_, symbol) in region.builds)
+
+
 def _is_kept(region: Region) -> bool:
     """Whether the models are collected on purpose, as in an ensemble."""
     values = region.program.values
@@ -191,8 +197,9 @@ def _fault(region: Region, plan: Plan | None, reason: str | None) -> Fault:
     assert cause is not None
     is_dead = dead.is_dead(region)
     rule = "unused-op" if is_dead else _rule(region)
-    first = next(u for u in region.units if any(is_within(site, u) for site in region.sites))
-    site = min((s for s in region.sites if is_within(s, first)), key=_outermost_first)
+    # An empty `no_op` that a chain starts from says nothing about the chain.
+    sites = [site for site in region.sites if program.actions.name(site) != "no_op"]
+    site = min(sites or region.sites, key=_outermost_first)
     build = program.summaries.builds(site)[0]
     inside = () if build.node is site else ((build.node, "builds here"),)
     message = f"{quoted(site)} adds to the graph {how_often(cause)}"
