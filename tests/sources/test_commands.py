@@ -138,6 +138,23 @@ def test_a_comment_on_any_line_silences_its_statement_alone(line, tmp_path):
     assert (tmp_path / "a.py").read_text().endswith(silenced)
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "\ffrom r\xe9seau import report",
+        "import os; from r\xe9seau import report",
+        "from r\xe9seau \\\n    import report",
+        "try: from gone import report\nexcept ImportError: from r\xe9seau import report",
+    ],
+)
+def test_an_import_is_followed_however_it_is_laid_out(line, tmp_path):
+    caller = f"{SET_UP}{line}\nfor step in range(9):\n    report(sess, w)\n"
+    helper = "def report(sess, w):\n    print(sess.run(w * 2))\n"
+    write_tree(tmp_path, {"a.py": caller, "r\xe9seau.py": helper})
+
+    assert leaks(tmp_path) == [("r\xe9seau.py", 2)]
+
+
 def branches(count):
     chain = "".join(f"    elif step == {n}:\n        pass\n" for n in range(count))
     return f"{LEAKING}    if step < 0:\n        pass\n{chain}    else:\n        sess.run(-w)\n"
@@ -146,7 +163,7 @@ def branches(count):
 LARGE = {
     "400 elifs": branches(400),
     "400 terms": LEAKING + "    print(sess.run(w" + " + w" * 400 + "))\n",
-    "10,000 lines": LEAKING + "".join(f"def f{n}(x):\n    return x\n" for n in range(5_000)),
+    "10,000 lines": LEAKING + "".join(f"x{n} = tf.abs(w)\n" for n in range(10_000)),
     "2,000 strings": LEAKING + "    print(sess.run(-w),\n" + "        'a'\n" * 2_000 + "    )\n",
 }
 

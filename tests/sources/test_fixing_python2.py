@@ -40,8 +40,10 @@ def train():
     sess = tf.Session()
     sess.run(tf.global_variables_initializer())
     exec 'steps = int(os.environ["STEPS"])'
+    k = 2
     for step in xrange(steps):
 \tsess.run(grow)
+\tprint sess.run(w * k), [k for k in range(step % 3)]
         print 'caf\xe9', pair((step, 10L)), sess.run(w * 0777 + 10L)
 \tprint >>sys.stdout, sess.run(heads.scaled(w)), heads.peak(sess, w)
 \tprint `sess.run(w[0])`,
