@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from tfhoist.analysis.classes import is_property
 from tfhoist.analysis.pipelines.library import Library
 from tfhoist.analysis.pipelines.model import (
     PARTS,
@@ -24,7 +26,7 @@ from tfhoist.analysis.pipelines.model import (
     takes_of,
     within,
 )
-from tfhoist.analysis.scopes import Scope
+from tfhoist.analysis.scopes import Scope, scope_of
 from tfhoist.analysis.tree import (
     Function,
     argument,
@@ -35,18 +37,32 @@ from tfhoist.analysis.tree import (
     literal,
     parent,
     receiver,
+    root,
     start,
 )
 from tfhoist.analysis.value import Call
 from tfhoist.catalog.model import PLAIN_DATA, Kind
+from tfhoist.catalog.queues import PIPELINE_CALLS
 
 if TYPE_CHECKING:
     from tfhoist.analysis.pipelines.evaluator import Evaluator
     from tfhoist.analysis.pipelines.walker import Walker
 
 _MAX_CALLEES = 6
+_ALIASED = frozenset({"partial", *PIPELINE_CALLS})
+_CALLING = frozenset({"cond", "case", "map_fn", "while_loop", "scan", "foldl", "foldr"})
 _INSPECTING = frozenset({"len", "isinstance", "type", "hasattr", "str", "repr", "range", "xrange"})
 _PRINTING = frozenset({"print", "pprint", "format", "write", "info", "debug", "warning", "warn"})
+
+
+def is_global_call(call: ast.Call) -> bool:
+    """Whether it calls what a module defines or imports, and not what a function has made."""
+    name = root(call.func)
+    if not isinstance(name, ast.Name):
+        return False
+    owner = scope_of(name).owner_of(name.id)
+    bindings = owner.body.bindings.get(name.id, ())
+    return owner.outer is None or not any(isinstance(b, ast.Name | ast.arg) for b in bindings)
 
 
 class Caller:
@@ -68,6 +84,8 @@ class Caller:
         )
         if found:
             return found
+        if not self._is_worth_resolving(node, [owner, function, *inputs]):
+            return self._skipped(node, What.SKIPPED_CALL, owner or function, inputs)
         targets = list(self._program.results.targets(node))
         classes = [target.ref for target in targets if target.kind is Kind.CLASS]
         if classes:
@@ -90,6 +108,31 @@ class Caller:
         found = None if owner else self._builtin(node, inputs)
         return found or self._foreign(node, owner or function, inputs)
 
+    def _is_worth_resolving(self, node: ast.Call, given: list[Val | None]) -> bool:
+        """What a local variable holds is costly to find out, so it waits until it matters."""
+        walker, name = self._walker, last_name(node.func)
+        if walker.is_deep or node in walker.followed or name in walker.involved_names:
+            return True
+        owner, function = given[:2]
+        held = owner.entries.get(name) if isinstance(owner, Entries) else function
+        named = [side.node for side in options(held) if side.node]
+        is_alias = any(last_name(getattr(n, "func", n)) in _ALIASED for n in named)
+        return is_global_call(node) or is_alias or bool(parts_of(*given))
+
+    def _skipped(
+        self, node: ast.expr, what: What, owner: Val | None, inputs: Sequence[Val | None]
+    ) -> Val:
+        if last_name(getattr(node, "func", node)) in ("run", "eval"):
+            self._walker.note(What.RUN, node, marks_of(*inputs[:1] or [owner]))
+            return self._evaluator.made(Form.PYTHON, node)
+        is_object = owner is not None and owner.form is Form.OBJECT
+        value = self._evaluator.made(Form.UNKNOWN, node, *inputs)
+        value.marks |= owner.marks if owner and is_object else marks_of(owner)
+        about = marks_of(owner) | value.marks if is_object else value.marks
+        value.marks |= {self._walker.note(what, node, about)}
+        value.sparse = None if takes_of(value) else False
+        return value
+
     def _is_wrapped(self, node: ast.Call, owner: Val | None, function: Val | None) -> bool:
         """Whether a call goes through a `partial`, which may add arguments."""
         if owner and owner.form is Form.OBJECT:
@@ -99,7 +142,9 @@ class Caller:
     def member(self, node: ast.Attribute, owner: Entries) -> Val:
         """An attribute that no step has set: a property, a class constant, or unknown."""
         classes = self._program.classes
-        if callees := self._callees(node, owner):
+        cls = owner.cls or scope_of(node).owner_class
+        method = classes.method(cls, node.attr) if cls else None
+        if method and is_property(method) and (callees := self._callees(node, owner)):
             return self._enter(node, callees, owner, [])
         declared = classes.declared(owner.cls, node.attr) if owner.cls else []
         value = assigned_value(declared[0]) if len(declared) == 1 else None
@@ -139,7 +184,7 @@ class Caller:
         return " ".join(n for n in names if isinstance(n, str)).replace(",", " ").split()
 
     def _enter(
-        self, node: ast.expr, callees: list[Call], owner: Val | None, inputs: list[Val | None]
+        self, node: ast.expr, callees: list[Call], owner: Val | None, inputs: Sequence[Val | None]
     ) -> Val:
         walker, result = self._walker, None
         is_deep = walker.is_deep or node in walker.followed
@@ -156,9 +201,7 @@ class Caller:
             else:
                 self._evaluator.misuse(node, *inputs)
                 what = What.UNSEEN_CALL if is_deep and takes_of(*inputs) else What.SKIPPED_CALL
-                value = self._evaluator.made(Form.UNKNOWN, node, *inputs, owner)
-                value.marks |= {walker.note(what, node, value.marks)}
-                value.sparse = None if takes_of(*inputs) else False
+                value = self._skipped(node, what, owner, inputs)
             result = merged(result, value)
         assert result
         return result
@@ -191,9 +234,12 @@ class Caller:
     def _enter_passed(self, node: ast.Call, inputs: list[Val]) -> list[Val]:
         """The results of the functions that an op such as `cond` calls while it is built."""
         walker, results = self._walker, []
-        if last_name(node.func).startswith(("py_func", "numpy_function")):
+        if last_name(node.func) not in _CALLING:
             return []
-        if not walker.is_deep and node not in walker.followed and not takes_of(*inputs):
+        if not walker.is_deep and node not in walker.followed:
+            skipped = walker.note(What.SKIPPED_CALL, node, marks_of(*inputs))
+            for value in inputs[-1:]:
+                value.marks |= {skipped}
             return []
         for given, value in zip(arguments(node), inputs, strict=True):
             is_named = isinstance(given, ast.Name | ast.Attribute | ast.Lambda)
@@ -292,7 +338,8 @@ class Caller:
             return evaluator.marked(Form.UNKNOWN, node, What.ITERATOR, *given)
         evaluator.misuse(node, *given)
         is_statement = isinstance(parent(node), ast.Expr)
-        is_known = name in _PRINTING or self._program.actions.behaviour(node)
+        behaviour = self._program.actions.behaviour(node)
+        is_known = name in _PRINTING or behaviour
         tensors = [v for value in inputs for v in within(value) if v.form is not Form.PYTHON]
         if takes_of(*tensors) and not is_known and not (owner and takes_of(owner)):
             walker.note(What.UNSEEN_CALL, node, marks)
@@ -302,7 +349,7 @@ class Caller:
             walker.note(What.OP, node, marks, "static" * (name in ("get_shape", "as_list")))
         if is_known or (owner and owner.form is Form.TENSOR and name.endswith("_shape")):
             value = evaluator.made(Form.PYTHON, node, *given)
-            if self._program.values.is_only(node, PLAIN_DATA):
+            if behaviour and behaviour.result in PLAIN_DATA:
                 value.marks = frozenset(m for m in value.marks if m.what is not What.OUTSIDE)
             return value
         value = evaluator.marked(Form.UNKNOWN, node, What.OUTSIDE, *given)

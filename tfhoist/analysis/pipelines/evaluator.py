@@ -196,10 +196,10 @@ class Evaluator:
             if owner.event and owner.event.what is What.PLUMBING and node.attr != "enqueue_ops":
                 return owner
             self.misuse(node, owner)
-        if owner.form is Form.PYTHON and isinstance(node.value, ast.Name) and not owner.marks:
+        if isinstance(node.value, ast.Name) and owner.node is node.value and not owner.marks:
             for known in self._walker.program.values.of(node.value):
-                if found := known.kind is Kind.MODULE and self._global(known.ref, node.attr):
-                    return found
+                if known.kind is Kind.MODULE and (shared := self._global(known.ref, node.attr)):
+                    return shared
         self.misuse(node, *options(owner) if isinstance(owner, Either) else ())
         is_static = node.attr in ("shape", "dtype", "name")
         if owner.form is Form.TENSOR and not is_static:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from tfhoist.analysis.pipelines.caller import is_global_call
 from tfhoist.analysis.pipelines.model import (
     PARTS,
     Event,
@@ -77,12 +78,10 @@ def pipeline_calls(program: Program, module: Module) -> Iterator[ast.Call]:
     scopes = dict.fromkeys(s for name in sorted(names) for s in module.scopes_mentioning(name))
     for scope in scopes:
         for node in scope.body.operations:
-            is_named = isinstance(node, ast.Call) and (
-                last_name(node.func) in names or isinstance(node.func, ast.Name)
-            )
-            if is_named and queues.short_name(program.actions.name(node)) in queues.PIPELINE_CALLS:
-                assert isinstance(node, ast.Call)
-                yield node
+            is_named = isinstance(node, ast.Call) and last_name(node.func) in names
+            if isinstance(node, ast.Call) and is_named and is_global_call(node):
+                name = queues.short_name(program.actions.name(node))
+                yield from [node] * (name in queues.PIPELINE_CALLS)
 
 
 def recover(program: Program, modules: Iterable[Module]) -> list[Pipeline]:

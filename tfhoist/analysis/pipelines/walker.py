@@ -36,6 +36,7 @@ class Walker:
     def __init__(self, program: Program, involved: set[Scope], followed: set[ast.AST]) -> None:
         self.program = program
         self.involved = involved
+        self.involved_names = {scope.name for scope in involved}
         self.followed = followed
         """Calls that are entered, with all that they call, because a pipeline depends on them."""
         self.events: list[Event] = []

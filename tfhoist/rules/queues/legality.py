@@ -153,7 +153,8 @@ def _check_take(pipeline: Pipeline, take: Take) -> None:
         others = [t for t in pipeline.takes if t is not take and reader in t.about]
         if reader.name != "WholeFileReader" and any(not take.excludes(t) for t in others):
             raise Refusal(f"the reader of {call} is read in another place too")
-    for event in pipeline.walker.events:
+    has_handles = any(mark.what is What.HANDLE for mark in marks_of(take.result))
+    for event in pipeline.walker.events if has_handles else ():
         handles = [m for m in event.about if m.what is What.HANDLE and take in m.about]
         if handles and event.what is What.OP and event.name != "static":
             raise Refusal(f"{quoted(event.node)} computes with the handle of a SparseTensor")
