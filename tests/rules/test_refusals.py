@@ -105,6 +105,23 @@ for i in range(99):
         saver.save(sess, "model", global_step=j)
 --
 its own old checkpoints
+== a key that only a guard makes safe
+def show(names, index):
+    if index is None:
+        h = w
+    else:
+        h = tf.identity(w, name=names[index])
+    sess.run(tf.square(h))
+for i in range(99):
+    show(["a"], None)
+    show(["a"], 0)
+--
+only under `index is None`
+== a layer that is made each time
+for i in range(99):
+    sess.run(tf.layers.Dense(3)(x))
+--
+state of its own
 == an unlisted op
 for i in range(99):
     sess.run(tf.contrib.novel.transform(w))
@@ -193,3 +210,9 @@ def test_an_unsafe_fix_is_made_when_asked_for(snippets):
     assert snippets.fixed(code, unsafe_fixes=True) == (
         "from unseen import model\nout = model(x)\nfor i in range(99):\n    sess.run(out)\n"
     )
+
+
+def test_a_release_before_load_gets_a_placeholder(snippets):
+    code = "old = tf.mul(w, w)\nfor i in range(99):\n    sess.run(w.assign(np.full(2, i)))\n"
+    assert "feed_dict=" in snippets.fixed(code)
+    assert ".load(" in snippets.fixed(code.replace("tf.mul", "tf.multiply"))

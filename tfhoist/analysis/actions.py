@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfhoist import catalog
+from tfhoist.analysis.dependence import followed
 from tfhoist.analysis.reaching import loads_of, reaching
 from tfhoist.analysis.scopes import scope_of
 from tfhoist.analysis.tree import (
@@ -16,6 +17,7 @@ from tfhoist.analysis.tree import (
     call_taking,
     is_load,
     last_name,
+    loops_around,
     method_called_on,
     parent,
     receiver,
@@ -202,6 +204,11 @@ class Actions:
         return None
 
     def _effect(self, call: ast.Call, symbol: Symbol) -> Effect:
+        if symbol.effect is Effect.REAPPLIES and self._is_new_layer(call):
+            return Effect.STATE
+        if symbol.name.endswith(".Model") and call.args + call.keywords:
+            # A view of another model's layers, such as a feature extractor, has no weights of its own.
+            return Effect.PURE if all(map(_is_endpoint, arguments(call))) else symbol.effect
         if symbol.effect is not Effect.SHARED:
             return symbol.effect
         # A second `get_variable` of one name raises unless it reuses; a layer makes up a name.
@@ -216,6 +223,14 @@ class Actions:
         )
         is_reused = reuses or "reuse_variables" in scope_of(call).body.attributes
         return Effect.SHARED if is_reused else Effect.STATE
+
+    def _is_new_layer(self, call: ast.Call) -> bool:
+        """Whether the layer is made each time that it is applied, and its weights with it."""
+        made = followed(call.func)
+        symbol = self.symbol(made)
+        if not symbol or symbol.effect is not Effect.NONE or scope_of(made) is not scope_of(call):
+            return False
+        return loops_around(made)[:1] == loops_around(call)[:1]
 
     def _operator(self, node: ast.AST) -> Action | None:
         match node:
@@ -261,3 +276,11 @@ class Actions:
         uses = self._program.runs.uses([call], None)
         takers = [self.symbol(taker) for node in uses.escapes if (taker := call_taking(node))]
         return bool(uses.runs) or any(s and s.effect is Effect.PURE for s in takers)
+
+
+def _is_endpoint(node: ast.expr) -> bool:
+    node = followed(node)
+    if isinstance(node, ast.List | ast.Tuple):
+        return all(map(_is_endpoint, node.elts))
+    node = node.elt if isinstance(node, ast.ListComp) else node
+    return isinstance(node, ast.Attribute) and node.attr in ("input", "inputs", "output", "outputs")

@@ -111,9 +111,15 @@ class Builders:
         if _REPORTING.fullmatch(name) and isinstance(parent(call), ast.Expr):
             builder.prints.append(call)
         elif action:
+            # A new layer gets new weights, unless a scope reuses them.
+            is_layer = (
+                action == (Effect.NONE, action.symbol)
+                and action.symbol
+                and (action.symbol.name.startswith("keras.layers"))
+            )
             if action.effect is Effect.LOOKUP and self.collection_read(call):
                 builder.lookups.append(call)
-            elif action.effect in (Effect.CONFIGURE, Effect.RUN, Effect.RESET):
+            elif action.effect in (Effect.CONFIGURE, Effect.RUN, Effect.RESET) or is_layer:
                 self._note_effect(call, builder)
         elif behaviour is None and program.actions.is_unlisted(call):
             builder.unlisted += [] if name[:1].isupper() or "initializer" in name else [call]

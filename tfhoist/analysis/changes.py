@@ -30,6 +30,8 @@ from tfhoist.catalog.model import Effect, Kind
 if TYPE_CHECKING:
     from tfhoist.analysis.program import Program
 
+_STATEFUL_OBJECTS = (Kind.LAYER, Kind.OPTIMIZER, Kind.AVERAGE)
+
 
 class Variation(NamedTuple):
     """`subject` may differ because of what happens at `culprit`."""
@@ -234,7 +236,8 @@ class Changes:
             if changer := program.builders.collection_changer(call, question.extent):
                 yield Variation(call, changer)
         elif action:
-            if action.effect not in (Effect.NONE, Effect.CONTEXT):
+            is_new = action.symbol and action.symbol.result in _STATEFUL_OBJECTS
+            if is_new or action.effect not in (Effect.NONE, Effect.CONTEXT):
                 yield Variation(call, call)
         elif not called and not self.is_pure_call(call):
             yield Variation(call, call)

@@ -30,6 +30,21 @@ _ONLY_IN_1 = re.compile(
     r"|get_variable|get_default_graph|reset_default_graph|ConfigProto|logging|app|train\.Saver"
     r"|global_variables_initializer)\b"
 )
+_ONLY_IN_0 = re.compile(
+    r"^[^#\n]*\btf\.(?:sub|mul|neg|pack|unpack|select|batch_matmul|(?:scalar|histogram|image)_summary"
+    r"|merge_all_summaries|train\.SummaryWriter)\(",
+    re.MULTILINE,
+)
+_REMOVED = (
+    "tf.sub(",
+    "tf.mul(",
+    "tf.neg(",
+    "pack(",
+    "tf.select(",
+    "batch_matmul(",
+    "_summar",
+    "SummaryWriter",
+)
 _KERAS_GRAPH = re.compile(r"\b(?:K|backend)\.(?:[gs]et_session|gradients|tensorflow_backend)\b")
 _EAGER_API = re.compile(
     r"GradientTape|tf\.function\b|\.numpy\(\)|\.set_seed\(|compat\.v2|tf\.config\.|data\.AUTOTUNE"
@@ -108,6 +123,8 @@ class Releases:
         if declared.major:
             return declared
         oldest = declared.oldest or ((1, 13) if "compat" in signs else None)
+        if "zero" in self._own_signs(module):
+            return Release(None, (0, 12))
         if "one" in signs:
             return Release(oldest, ASSUMED)
         if "eager" in signs and "on" not in signs:
@@ -172,7 +189,10 @@ class Releases:
             signs = {
                 "compat": has_compat,
                 "one": not is_aliased and _ONLY_IN_1.search(text),
-                "keras": "backend" in text and _KERAS_GRAPH.search(text),
+                "zero": not has_compat
+                and any(n in text for n in _REMOVED)
+                and _ONLY_IN_0.search(text),
+                "keras": ("gradients" in text or "backend" in text) and _KERAS_GRAPH.search(text),
                 "eager": not is_aliased and _EAGER_API.search(text) and "torch" not in text,
                 "off": "disable_" in text and _SWITCHED_OFF.search(text),
                 "on": "enable_" in text and _SWITCHED_ON.search(text),

@@ -32,8 +32,8 @@ class _Writer:
         self._outputs: list[str] = []
         self._built: list[str] = []
         self._left: dict[ast.stmt, list[str]] = defaultdict(list)
-        specs: dict[str, str] = {}
-        self._placeholders = [Placeholder(workspace, plan, feed, specs) for feed in plan.feeds]
+        dtypes: dict[str, str] = {}
+        self._placeholders = [Placeholder(workspace, plan, feed, dtypes) for feed in plan.feeds]
         self._keys = self._key_codes()
         has_threads = workspace.program.project.uses_word(self._region.scope.module, *_THREADS)
         self._is_on_self = plan.home is Home.CONSTRUCTOR or (

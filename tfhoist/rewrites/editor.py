@@ -167,12 +167,24 @@ class Editor:
         text = self._instead.get(statement)
         if text is None:
             return [Edit(top, top, before), *edits] if before else edits
-        if not text and not before and not after and hasattr(statement, "name"):
+        if not text and not before and not after and self._would_leave_gap(statement):
             bottom = self._after_blank_lines(bottom)
         if statement in self._moved or not text:
             return [Edit(top, bottom, before + (text and self._placed(text, margin))), *edits]
         own = Edit(start, end, self._placed(text, margin)[len(margin) : -1])
         return [Edit(top, top, before), own, *edits] if before else [own, *edits]
+
+    def _would_leave_gap(self, statement: ast.stmt) -> bool:
+        """Whether, once it is gone, what follows stands under a blank line or opens the block."""
+        block = block_of(statement)
+        index = block.index(statement)
+        if index + 1 == len(block):
+            return False
+        while index and not self._pieces(block[index - 1]):
+            index -= 1
+        top = self._comments_start(block[index])
+        is_replaced = block[index] in self._before
+        return not is_replaced and (index == 0 or self._text[top - 2 : top] == "\n\n")
 
     def _placed(self, text: str, margin: str) -> str:
         lines = text.replace(INDENT, self._indent_unit(margin)).split("\n")

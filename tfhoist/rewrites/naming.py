@@ -68,6 +68,8 @@ def _described(node: ast.AST) -> str:
             name = last_name(node.func)
             verb = re.sub(r"^_*(reduce|get|make|build|create)_|^_+", "", name).lower() or "call"
             subject = _subject(node)
+            if name == "make_initializer":
+                return f"{subject.removesuffix('_dataset')}_init_op"
             if name in _CALLS or len(subject) < 2 or subject in verb or len(verb) > _LONG_VERB:
                 return _CALLS.get(name, f"{verb}_op")
             return (

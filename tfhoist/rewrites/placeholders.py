@@ -6,7 +6,7 @@ import ast
 
 from tfhoist.analysis.scopes import code_of, scope_of
 from tfhoist.analysis.tree import argument
-from tfhoist.catalog.model import Kind
+from tfhoist.catalog.model import CONTAINERS, SCALARS, Kind
 from tfhoist.rewrites.naming import op_names, value_name
 from tfhoist.rewrites.workspace import Workspace
 from tfhoist.rules.plans import BuildOnce, Feed, Shape
@@ -14,7 +14,7 @@ from tfhoist.rules.plans import BuildOnce, Feed, Shape
 
 class Placeholder:
     def __init__(
-        self, workspace: Workspace, plan: BuildOnce, feed: Feed, specs: dict[str, str]
+        self, workspace: Workspace, plan: BuildOnce, feed: Feed, dtypes: dict[str, str]
     ) -> None:
         self._workspace, self._region, self._near = workspace, plan.region, plan.anchor
         self._editor = workspace.editor(feed.value)
@@ -36,30 +36,43 @@ class Placeholder:
             code = self.value if column else self._editor.expression(feed.value, len(name) + 3)
             self.computed.append(f"{name} = {code}")
             self.value = name
-        self._spec = self.value
-        if feed.is_keyed and not feed.is_array:
-            # Only TensorFlow's own conversion tells the dtype that a list or a number would get.
-            if self.value not in specs:
-                specs[self.value] = workspace.names.variable(feed.value, f"{self.stem}_spec")
-            self._spec = specs[self.value]
-            self.probes.append(f"{self._spec} = {self._tf}.make_tensor_proto({self.value})")
+        self._own_dtype = f"{self.value}.dtype"
+        if feed.has_own_dtype and not feed.is_array:
+            if self.value not in dtypes:
+                dtypes[self.value] = workspace.names.variable(
+                    feed.value, "dtype", f"{self.stem}_dtype"
+                )
+            self._own_dtype = dtypes[self.value]
+            self.probes.append(f"{self._own_dtype} = {self._converted_dtype()}")
 
     @property
     def _tf(self) -> str:
         return self._workspace.tensorflow(self._near)
 
-    @property
-    def _rank(self) -> str:
-        return f"{self._spec}.ndim" if self.feed.is_array else f"len({self._spec}.tensor_shape.dim)"
+    def _converted_dtype(self) -> str:
+        """Only TensorFlow's own conversion tells the dtype that a list or a number would get."""
+        converted = f"{self._tf}.make_tensor_proto({self.value}).dtype"
+        if self._workspace.program.values.is_only(self.feed.value, SCALARS | CONTAINERS):
+            return converted
+        has_dtype = f"hasattr({self.value}, {self._workspace.string(self._near, 'dtype')})"
+        return f"{self.value}.dtype if {has_dtype} else {converted}"
+
+    def _measured(self, name: str) -> str:
+        """The code for the value's `shape` or `ndim`."""
+        if self.feed.is_array:
+            return f"{self.value}.{name}"
+        return f"{self._workspace.numpy(self._near)}.{name}({self.value})"
 
     @property
     def keys(self) -> list[str]:
-        keys = [f"{self._spec}.dtype"] if self.feed.has_own_dtype else []
-        keys += [self._rank] if self.feed.shape is Shape.RANK else []
-        rows = "[1:]" if self.feed.shape is Shape.ROWS else ""
-        if self.feed.shape in (Shape.OF_VALUE, Shape.ROWS):
-            proto = f"str({self._spec}.tensor_shape{rows and '.dim' + rows})"
-            keys.append(f"{self._spec}.shape{rows}" if self.feed.is_array else proto)
+        keys = [self._own_dtype] if self.feed.has_own_dtype else []
+        match self.feed.shape:
+            case Shape.RANK:
+                keys.append(self._measured("ndim"))
+            case Shape.OF_VALUE:
+                keys.append(self._measured("shape"))
+            case Shape.ROWS:
+                keys.append(self._measured("shape") + "[1:]")
         return keys
 
     def can_serve(self, other: Placeholder) -> bool:
@@ -108,7 +121,7 @@ class Placeholder:
         if feed.source:
             return f"{editor.render(feed.source)}.dtype.base_dtype"
         if not feed.peer:
-            return f"{self._spec}.dtype"
+            return self._own_dtype
         peer = self._same_dtype(feed.peer)
         program, region = self._workspace.program, self._region
         is_near = scope_of(peer) is region.scope
@@ -150,11 +163,9 @@ class Placeholder:
             case Shape.OF_SOURCE if self.feed.source:
                 return f"{self._editor.render(self.feed.source)}.shape"
             case Shape.RANK:
-                return f"[None] * {self._rank}"
+                return f"[None] * {self._measured('ndim')}"
             case Shape.OF_VALUE:
-                return f"{self._spec}.shape" if self.feed.is_array else f"{self._spec}.tensor_shape"
-            case Shape.ROWS if self.feed.is_array:
-                return f"(None,) + {self._spec}.shape[1:]"
+                return self._measured("shape")
             case Shape.ROWS:
-                return f"[None] + [dim.size for dim in {self._spec}.tensor_shape.dim[1:]]"
+                return f"(None,) + {self._measured('shape')}[1:]"
         return ""

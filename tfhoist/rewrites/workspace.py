@@ -10,9 +10,9 @@ from collections import defaultdict
 from itertools import count
 
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.reaching import all_bindings, all_loads
+from tfhoist.analysis.reaching import all_bindings, all_loads, bound_name
 from tfhoist.analysis.scopes import Module, scope_of
-from tfhoist.analysis.tree import start
+from tfhoist.analysis.tree import parent, start
 from tfhoist.rewrites.editor import Editor
 
 _RESERVED = {*keyword.kwlist, *dir(builtins), "exec", "print"}
@@ -23,6 +23,7 @@ class Namer:
 
     def __init__(self, program: Program) -> None:
         self._program = program
+        self._modules: dict[tuple[Module, str], str] = {}
         self._given: dict[object, set[str]] = defaultdict(set)
 
     def variable(self, near: ast.AST, *wishes: str) -> str:
@@ -36,6 +37,13 @@ class Namer:
         used.update(name for s in outer for name in s.body.bindings)
         used.update(name for s in (*inner, *outer) for name in self._given[s])
         return self._give(scope, wishes, used | _RESERVED)
+
+    def module(self, near: ast.AST, package: str, *wishes: str) -> str:
+        """One name for a package in each module. Fixes that both import it then conflict."""
+        key = scope_of(near).module, package
+        if key not in self._modules:
+            self._modules[key] = self.variable(near, *wishes)
+        return self._modules[key]
 
     def claim_global(self, definition: ast.AST, name: str) -> bool:
         """Whether a nested definition can keep its name at the top of its module."""
@@ -74,7 +82,7 @@ class Workspace:
         self.program = program
         self.names = names
         self.editors: dict[Module, Editor] = {}
-        self._imported: dict[Module, str] = {}
+        self._imported: dict[tuple[Module, str], str] = {}
 
     def editor(self, near: ast.AST) -> Editor:
         module = scope_of(near).module
@@ -91,15 +99,31 @@ class Workspace:
     def tensorflow(self, near: ast.AST) -> str:
         """The module's own spelling of TensorFlow 1's API. It is imported if there is none."""
         module = scope_of(near).module
-        if spelling := self.program.releases.v1_spelling(near) or self._imported.get(module):
-            return spelling
-        earlier = [s for s in module.scope.node.body if start(s) <= start(near)]  # type: ignore[union-attr]
-        imports = [s for s in earlier if isinstance(s, ast.Import | ast.ImportFrom)]
-        name = self._imported[module] = self.names.variable(earlier[0], "tf", "tf1")
-        package = "tensorflow" + ".compat.v1" * self.program.releases.needs_compat(module)
-        editor = self.editor(near)
-        if imports:
-            editor.insert_after(imports[-1], f"import {package} as {name}")
-        else:
-            editor.insert_before(earlier[-1], f"import {package} as {name}")
-        return name
+        releases = self.program.releases
+        package = "tensorflow" + ".compat.v1" * releases.needs_compat(module)
+        return releases.v1_spelling(near) or self._import(near, package, "tf", "tf1")
+
+    def numpy(self, near: ast.AST) -> str:
+        scope = scope_of(near)
+        for alias in scope.module.scope.body.imported.get("numpy", ()):
+            name, statement = bound_name(alias), parent(alias)
+            is_plain = (
+                isinstance(statement, ast.Import) and parent(statement) is scope.module.scope.node
+            )
+            if is_plain and scope.owner_of(name).outer is None and start(alias) < start(near):
+                return name
+        return self._import(near, "numpy", "np", "numpy")
+
+    def _import(self, near: ast.AST, package: str, *wishes: str) -> str:
+        module = scope_of(near).module
+        if (module, package) not in self._imported:
+            assert isinstance(module.scope.node, ast.Module)
+            earlier = [s for s in module.scope.node.body if start(s) <= start(near)]
+            imports = [s for s in earlier if isinstance(s, ast.Import | ast.ImportFrom)]
+            name = self._imported[module, package] = self.names.module(earlier[0], package, *wishes)
+            statement = f"import {package}" + f" as {name}" * (name != package)
+            if imports:
+                self.editor(near).insert_after(imports[-1], statement)
+            else:
+                self.editor(near).insert_before(earlier[-1], statement)
+        return self._imported[module, package]

@@ -6,9 +6,12 @@ import ast
 from collections.abc import Iterator
 
 from tfhoist.analysis.changes import Lifetime, Variation
+from tfhoist.analysis.guards import tests_before
+from tfhoist.analysis.reaching import reaching
 from tfhoist.analysis.regions import Region, wraps_data
 from tfhoist.analysis.scopes import scope_of
 from tfhoist.analysis.summaries import Extent
+from tfhoist.analysis.tree import is_within
 from tfhoist.catalog.model import Kind
 from tfhoist.rules.earliness import contexts
 from tfhoist.rules.feeding import feed_for
@@ -18,6 +21,8 @@ from tfhoist.rules.movability import Terms
 from tfhoist.rules.options import Options
 from tfhoist.rules.plans import Feed, Key, Shape
 from tfhoist.rules.wording import how_it_changes
+
+_FIRST_WITH_TENSOR_PROTO = (1, 3)
 
 
 def is_steady(region: Region, extent: Extent, node: ast.expr) -> bool:
@@ -72,6 +77,8 @@ class Inputs:
         if is_hidden and values.kinds(operand) & {Kind.FUNCTION, Kind.METHOD}:
             raise Refusal(f"{quoted(operand)} reads {how_it_changes(variation)}")
         is_pure = program.changes.is_pure(operand)
+        if test := self._guard_of(operand):
+            raise Refusal(f"{quoted(operand)} changes, and is computed only under {quoted(test)}")
         if key := object_key(self._region, operand, self._around):
             if not is_pure:
                 raise Refusal(f"{quoted(operand)} may give another object each time")
@@ -81,6 +88,13 @@ class Inputs:
         else:
             can_be_key = is_pure and not variation.is_mutation and is_shown_whole(program, operand)
             self._add_value(operand, can_be_key)
+
+    def _guard_of(self, operand: ast.expr) -> ast.expr | None:
+        """A test inside the region that protects it. Keys and feeds are computed outside."""
+        unit = self._region.unit_of(operand)
+        if unit is None or (isinstance(operand, ast.Name) and not reaching(operand).is_open):
+            return None
+        return next((t for t in tests_before(operand, unit) if is_within(t, unit)), None)
 
     def _add_value(self, operand: ast.expr, can_be_key: bool) -> None:
         """An option stays a constant. Anything else is fed, if it can be."""
@@ -103,6 +117,9 @@ class Inputs:
                 f"the source does not show what {quoted(feed.value)} is, so this assumes that it "
                 "is plain data, not a tensor"
             )
+        is_old = program.releases.of(region.scope.module).target < _FIRST_WITH_TENSOR_PROTO
+        if is_old and feed.has_own_dtype and not feed.is_array:
+            raise Refusal(f"this release cannot tell the dtype that {quoted(feed.value)} would get")
         self.feeds.append(feed)
 
     def _check_the_rest(self) -> None:

@@ -20,11 +20,15 @@ from tfhoist.catalog.model import Kind
 from tfhoist.rules.earliness import callers_dependency, expects_type_error, own_dependency
 from tfhoist.rules.plans import Load
 
+_FIRST_WITH_LOAD = (1, 1)
+
 
 def as_load(region: Region) -> Load | None:
     if len(region.sites) != 1 or len(region.uses.runs) != 1 or region.uses.escapes:
         return None
     program, (assign,), (run,) = region.program, region.sites, region.uses.runs
+    if program.releases.of(region.scope.module).target < _FIRST_WITH_LOAD:
+        return None
     action = program.actions.of(assign)
     name = action.symbol.name if action and action.symbol else ""
     if name not in ("assign", "VARIABLE.assign") or not isinstance(assign, ast.Call):
