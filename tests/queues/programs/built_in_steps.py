@@ -15,7 +15,7 @@ def inputs(columns, scale=None):
     if scale:
         scale = scale / 2
         features["x"] *= scale
-    options = dict(batch_size=size, capacity=8)
+    options = {"batch_size": size, "capacity": 8}
     return tf.train.batch(features, **options)
 
 

@@ -2,7 +2,7 @@ import tensorflow.compat.v1 as tf
 from harness import show, tables
 
 
-class Rec(object):
+class Rec:
     def __init__(self, a, b):
         self.a = a
         self.b = b

@@ -280,9 +280,9 @@ class Caller:
         extra = [around for around, _ in step.path[len(owner.path) :]]
         loop = extra[0].statement if len(extra) == 1 and extra[0].frame is step.frame else None
         owner.repeat = None
-        if isinstance(loop, ast.For) and name == "append" and not owner.items:
-            if (times := self._evaluator.times(loop.iter)) and owner.frame is step.frame:
-                owner.repeat = Repeat(times, node.args[0], loop, owner.node)
+        is_first = name == "append" and not owner.items and owner.frame is step.frame
+        if isinstance(loop, ast.For) and is_first and (times := self._evaluator.times(loop.iter)):
+            owner.repeat = Repeat(times, node.args[0], loop, owner.node)
         owner.is_open |= bool(extra) or name != "append"
         owner.items.append(self._evaluator.sample(node, value) if name == "extend" else value)
         step.touched |= marks_of(owner)

@@ -1,4 +1,4 @@
-"""What an expression is during a walk: a part of a pipeline, something made from one, or neither."""
+"""What an expression is during a walk: a part of a pipeline, made from one, or neither."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from tfhoist.analysis.pipelines.assigner import Assigner
 from tfhoist.analysis.pipelines.caller import Caller
 from tfhoist.analysis.pipelines.model import (
     Either,
@@ -19,6 +20,7 @@ from tfhoist.analysis.pipelines.model import (
     Take,
     Val,
     What,
+    known_items,
     marks_of,
     may_be_sparse,
     merged,
@@ -38,6 +40,8 @@ class Evaluator:
     def __init__(self, walker: Walker) -> None:
         self._walker = walker
         self._caller = Caller(walker, self)
+        assigner = Assigner(walker, self)
+        self.assign, self.store = assigner.assign, assigner.store
 
     def value(self, node: ast.AST, is_owner: bool = False) -> Val:
         """With `is_owner`, only a member of the value is wanted."""
@@ -218,12 +222,11 @@ class Evaluator:
             cut = node.slice
             ends = [literal(n) if n else None for n in (cut.lower, cut.upper, cut.step)]
             is_known = not whole.is_open and all(e is None or isinstance(e, int) for e in ends)
-            return self.listed(
-                node, whole.items[slice(*ends)] if is_known else whole.items, not is_known
-            )
-        if isinstance(whole, Items) and isinstance(key, int) and not whole.is_open:
-            if -len(whole.items) <= key < len(whole.items):
-                return whole.items[key]
+            bounds = [end if is_known and isinstance(end, int) else None for end in ends]
+            return self.listed(node, whole.items[slice(*bounds)], not is_known)
+        items = known_items(whole)
+        if isinstance(key, int) and -len(items) <= key < len(items):
+            return items[key]
         if isinstance(whole, Entries) and whole.form is Form.DICT and key in whole.entries:
             return whole.entries[key]
         if whole.form is Form.TENSOR:
@@ -270,27 +273,6 @@ class Evaluator:
         for key, value in pairs:
             self.store(found, key, value)
         return found
-
-    def store(self, holder: Entries, key: Val | None, value: Val) -> None:
-        if key and key.constant is not ...:
-            self._set(holder, key.constant, value)
-        elif key is None and isinstance(value, Entries):
-            holder.entries.update(value.entries)
-            holder.is_open |= value.is_open
-        else:
-            holder.is_open = True
-            holder.entries[object()] = (
-                value if key else self.sample(value.node or ast.Pass(), value)
-            )
-
-    def _set(self, holder: Entries, key: object, value: Val) -> None:
-        path, old = self._walker.step.path, holder.entries.get(key)
-        fresh = [branch for branch in path if branch not in holder.paths.get(key, ())]
-        if old and fresh:
-            step, side = fresh[-1]
-            test = self._walker.test_of(step) if len(fresh) == 1 else None
-            value = merged(value, old, test) if side else merged(old, value, test)
-        holder.entries[key], holder.paths[key] = value, path
 
     def _comprehension(self, node: Comprehension) -> Val:
         frame = self._walker.step.frame
@@ -372,55 +354,3 @@ class Evaluator:
 
     def iterate(self, target: ast.expr, iterable: ast.expr) -> None:
         self.assign(target, self.sample(target, self.value(iterable)))
-
-    def assign(self, target: ast.expr, value: Val) -> None:
-        walker = self._walker
-        frame = walker.step.frame
-        frame.values[target] = value
-        if isinstance(target, ast.Name | ast.Attribute) and (parts := parts_of(value)):
-            walker.holders.append((target, parts))
-        match target:
-            case ast.Name() if target.id in frame.scope.body.outer_names:
-                walker.note(What.STORE, target, marks_of(value))
-                owner = frame.scope.owner_of(target.id)
-                home = walker.latest.get(owner) or walker.module(owner.module)
-                home.names[target.id] = frame.names[target.id] = value
-            case ast.Name():
-                frame.names[target.id] = value
-            case ast.Starred():
-                self.assign(target.value, self.listed(target, [value], is_open=True))
-            case ast.Tuple() | ast.List():
-                for index, element in enumerate(target.elts):
-                    self.assign(element, self._unpacked(target, index, value))
-            case ast.Attribute() | ast.Subscript():
-                self._assign_member(target, value)
-
-    def _unpacked(self, target: ast.Tuple | ast.List, index: int, value: Val) -> Val:
-        if isinstance(value, Either) and len(sides := options(value)) == 2:
-            first, second = (self._unpacked(target, index, side) for side in sides)
-            return merged(first, second, value.test)
-        is_starred = any(isinstance(element, ast.Starred) for element in target.elts)
-        if isinstance(value, Items) and not value.is_open and not is_starred:
-            if len(value.items) == len(target.elts):
-                return value.items[index]
-        return self.sample(target.elts[index], value)
-
-    def _assign_member(self, target: ast.Attribute | ast.Subscript, value: Val) -> None:
-        holder = self.value(target.value, is_owner=True)
-        if takes_of(value) or not parts_of(value):
-            stored = self._walker.note(What.STORE, target, marks_of(value))
-            stored.args["holder"] = holder
-        if isinstance(holder, Entries) and isinstance(target, ast.Attribute):
-            self._set(holder, target.attr, value)
-        elif isinstance(holder, Entries) and isinstance(target, ast.Subscript):
-            self.store(holder, self.value(target.slice), value)
-        elif isinstance(holder, Items) and isinstance(target, ast.Subscript):
-            index = self.value(target.slice).constant
-            if isinstance(index, int) and not holder.is_open and 0 <= index < len(holder.items):
-                holder.items[index] = value
-            else:
-                holder.items.append(value)
-                holder.is_open = True
-        else:
-            self.misuse(target, value)
-            holder.marks |= marks_of(value)

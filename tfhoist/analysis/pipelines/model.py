@@ -265,7 +265,10 @@ def takes_of(*values: Val | None) -> frozenset[Take]:
 
 def parts_of(*values: Val | None) -> list[Event]:
     """The queues, readers and plumbing that some values are or list."""
-    held = [inner for value in values if value for inner in within(value, objects=False)]
+    held = [value for value in values if type(value) is Val]
+    held += [
+        v for value in values if value and type(value) is not Val for v in within(value, False)
+    ]
     return list(dict.fromkeys(v.event for v in held if v.form is Form.PART and v.event))
 
 
@@ -280,6 +283,10 @@ def options(value: Val | None) -> list[Val]:
     if isinstance(value, Either):
         return [option for side in value.sides for option in options(side)]
     return [value] if value and value.constant is not None else []
+
+
+def known_items(value: Val) -> list[Val]:
+    return value.items if isinstance(value, Items) and not value.is_open else []
 
 
 def may_be_sparse(value: Val | None) -> bool:

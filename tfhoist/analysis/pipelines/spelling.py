@@ -18,8 +18,8 @@ from tfhoist.analysis.pipelines.model import (
 )
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.reaching import all_bindings
-from tfhoist.analysis.scopes import scope_of
 from tfhoist.analysis.tree import dotted, last_name, root
+from tfhoist.analysis.value import UNKNOWN
 from tfhoist.catalog.model import Kind
 
 _COMPOSITE = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.List, ast.Tuple, ast.Dict)
@@ -150,10 +150,9 @@ class Speller:
         return found
 
     def _in_tensorflow(self, node: ast.expr) -> ast.expr | None:
-        values = self._program.values.of(node)
-        statement = self._step.statement
-        package = scope_of(node) and self._program.releases.v1_spelling(statement)
-        if package and len(values) == 1 and (value := next(iter(values))).kind is Kind.TENSORFLOW:
-            if not value.ref.startswith("python"):
-                return ast.parse(f"{package}.{value.ref}".rstrip("."), mode="eval").body
-        return None
+        """A public name of TensorFlow, as the module of the step spells it."""
+        package = self._program.releases.v1_spelling(self._step.statement)
+        value, *others = self._program.values.of(node) or [UNKNOWN]
+        if others or not package or value.kind is not Kind.TENSORFLOW or "python." in value.ref:
+            return None
+        return ast.parse(f"{package}.{value.ref}".rstrip("."), mode="eval").body

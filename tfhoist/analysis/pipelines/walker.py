@@ -69,7 +69,7 @@ class Walker:
         """Walk a module, or a function whose caller is not in sight."""
         if scope in self.latest and scope.outer is None:
             return self.latest[scope]
-        given = {}
+        given: dict[str, Val] = {}
         if scope.self_name and (cls := scope.owner_class):
             constructor = self.program.classes.method(cls, "__init__")
             is_new = cls not in self._instances

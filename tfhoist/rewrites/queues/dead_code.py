@@ -35,7 +35,7 @@ class DeadCode:
     def drop(self, editor: Editor) -> None:
         module = editor.module
         now = _reads(module)
-        less_read = set(self._original.words if not now else _reads(self._original) - now)
+        less_read = set(_reads(self._original) - now)
         helpers = [s for s in all_scopes(module)[1:] if self._is_dead_helper(s, now)]
         for scope in helpers:
             if isinstance(scope.node, ast.stmt) and not set(helpers) & {
@@ -50,16 +50,8 @@ class DeadCode:
             for statement in dict.fromkeys(map(parent, aliases)):
                 assert isinstance(statement, ast.Import | ast.ImportFrom)
                 _drop_aliases(editor, statement, aliases)
-            for binding in bindings:
-                if isinstance(statement := parent(binding), ast.Assign) and self._is_dead(
-                    statement
-                ):
-                    editor.remove(statement)
-        for scope in all_scopes(module):
-            for name, bindings in scope.body.bindings.items():
-                statement = parent(bindings[0])
-                is_new = name not in self._original.words or name in less_read
-                if is_new and isinstance(statement, ast.Assign) and self._is_dead(statement):
+            for statement in map(parent, bindings):
+                if isinstance(statement, ast.Assign) and self._is_dead(statement):
                     editor.remove(statement)
 
     def _is_dead_helper(self, scope: Scope, reads: Counter[str]) -> bool:

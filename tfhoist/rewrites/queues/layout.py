@@ -12,7 +12,7 @@ from tfhoist.rewrites.editor import INDENT, Editor
 
 _NARROW, _WIDE = 79, 100
 _EMPTY_CLAUSE = re.compile(
-    r"^[ \t]*(else|finally)[ \t]*:[ \t]*\n(?:[ \t]*(?:#.*)?\n)*[ \t]*pass\b.*\n?", re.MULTILINE
+    r"^[ \t]*(else|finally)[ \t]*:(?:[ \t]*(?:#.*)?\n)*[ \t]*pass\b.*\n?", re.MULTILINE
 )
 _DEFINITION = re.compile(r"(def|class) |@")
 
@@ -99,5 +99,7 @@ def tidy_blank_lines(old: str, new: str) -> str:
         usual = 0 if above.rstrip().endswith(":") else 2 if is_wide else 1
         dropped.update(range(first + 1 + (max(known) if known else usual), second))
     text = "\n".join(line for index, line in enumerate(lines) if index not in dropped)
+    if text.strip() == "pass":
+        return ""
     text = text if old.startswith("\n") else text.lstrip("\n")
     return text.rstrip("\n") + old[len(old.rstrip("\n")) :] if new.endswith("\n\n") else text

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+import builtins
 import re
 from collections.abc import Callable
 from functools import partial
 
+from tfhoist.analysis.reaching import reaching
 from tfhoist.analysis.scopes import Module
 from tfhoist.errors import FileError
 from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.queues.coordinator import can_hold_queues, drop_coordinators
 from tfhoist.rewrites.queues.dead_code import DeadCode
-from tfhoist.rewrites.queues.layout import drop_empty_clauses, tidy_blank_lines, whole_text
+from tfhoist.rewrites.queues.layout import (
+    all_scopes,
+    drop_empty_clauses,
+    tidy_blank_lines,
+    whole_text,
+)
 from tfhoist.rewrites.queues.placing import add_starter, place
 from tfhoist.rewrites.workspace import Workspace
 from tfhoist.rules.model import Refusal
@@ -40,8 +47,20 @@ def write(plan: QueuePlan, workspace: Workspace) -> None:
         raise Refusal(f"the fix has to change {module.source.path.name} too, which was not given")
     changed = [module for module, new in now.items() if new is not module or module in helpers]
     _clean(plan, now, changed)
+    for module in changed:
+        for name in sorted(_unbound(now[module]) - _unbound(module)):
+            raise Refusal(f"the conversion would leave `{name}` without a value")
     for module in dict.fromkeys([*changed, *starters * plan.waits_its_turn]):
         _hand_on(workspace, module, now[module], plan.waits_its_turn)
+
+
+def _unbound(module: Module) -> set[str]:
+    return {
+        name
+        for scope in all_scopes(module)
+        for name, loads in scope.body.loads.items()
+        if not hasattr(builtins, name) and not all(reaching(load).bindings for load in loads)
+    }
 
 
 def _clean(plan: QueuePlan, now: dict[Module, Module], changed: list[Module]) -> None:

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections import defaultdict
-from collections.abc import Iterable
 
 from tfhoist.analysis.scopes import Scope
 from tfhoist.analysis.tree import ancestors
@@ -77,16 +75,16 @@ class _Placer:
         for (statement, is_after), chunks in at.items():
             text = self._text([piece for chunk in chunks for piece in chunk.pieces], statement)
             if chunks[0].is_else:
-                editor.insert_after(statement, f"else:\n{indented(text.strip(chr(10)))}")
+                editor.insert_after(statement, "else:\n" + indented(text.strip("\n")))
             elif is_after and text:
                 editor.insert_after(statement, text)
             elif text:
-                self._put_before(statement, text, chunks)
+                self._put_before(statement, text)
         for statement in dropped:
             if not any(above in dropped for _, above in ancestors(statement)):
                 editor.remove(statement)
 
-    def _put_before(self, statement: ast.stmt, text: str, chunks: list[Chunk]) -> None:
+    def _put_before(self, statement: ast.stmt, text: str) -> None:
         """The comments above a call of the queue API now stand above the dataset's calls."""
         is_told = any(
             piece == CommentsOf(statement)
@@ -142,7 +140,8 @@ class _Placer:
                 lines += self._split(piece.statement)[0]
             elif isinstance(piece, ast.stmt):
                 lines.append(taken(self._editor, piece, is_first=not index))
-        return f"def {definition.name}({definition.parameters}):\n{indented(_joined(lines))}"
+        body = indented("\n".join(lines))
+        return f"def {definition.name}({definition.parameters}):\n{body}"
 
     def _line(self, text: str, near: ast.stmt, depth: int) -> str:
         margin = len(self._editor.margin(near).expandtabs(4)) + 4 * depth
@@ -151,8 +150,4 @@ class _Placer:
     def _filled(self, text: str) -> str:
         if UNIMPORTED not in text:
             return text
-        return re.sub(UNIMPORTED, self._workspace.tensorflow(self._near), text)
-
-
-def _joined(lines: Iterable[str]) -> str:
-    return "\n".join(lines)
+        return text.replace(UNIMPORTED, self._workspace.tensorflow(self._near))

@@ -256,7 +256,7 @@ class Chain:
         if value.event and value.event.name == "TFRecordOptions":
             return self._compression(reader, value.event.args.get("compression_type"))
         key = last_name(value.node) if isinstance(value.node, ast.Attribute) else value.constant
-        name = key if isinstance(value.constant, str) else _COMPRESSIONS.get(key)  # type: ignore[arg-type]
+        name = key if isinstance(value.constant, str) else _COMPRESSIONS.get(key)
         if name is None:
             raise Refusal(f"the compression of {quoted(reader.node)} is not in sight")
         return self.string(str(name)) if name else "None"

@@ -39,14 +39,13 @@ _STARTED_BY_HAND = ("start_queue_runners", "create_threads", "local_init_op", "S
 _STATE = {What.VARIABLE, What.TABLE}
 
 
-@dataclass(frozen=True)
-class Strategy:
-    """Choices that give neater or faster code where they work."""
+class Choice(Enum):
+    """What gives neater or faster code where it works."""
 
-    parses_batches: bool = False
-    dissolves: bool = True
+    PARSE_BATCHES = auto()
+    DISSOLVE = auto()
     """Helpers that only do plumbing go away, rather than take a dataset."""
-    maps_readers: bool = True
+    MAP_READERS = auto()
     """A helper that reads a record is given one, rather than return a dataset."""
 
 
@@ -90,13 +89,14 @@ class Names:
 
 class Conversion:
     def __init__(
-        self, program: Program, pipeline: Pipeline, names: Names, strategy: Strategy
+        self, program: Program, pipeline: Pipeline, names: Names, strategy: frozenset[Choice]
     ) -> None:
         self.program, self.pipeline, self.names, self.strategy = program, pipeline, names, strategy
         self.home = scope_of(pipeline.heads[0].node).module
         release = program.releases.of(self.home)
         self.target, self.newest = release.target, release.newest
         self.initializer = Initializer.NONE
+        self.chosen: set[Choice] = set()
         self.changes: dict[Frame, Changes] = {}
         self.mapped: set[Step] = set()
         """The steps that now run inside a function that a dataset maps."""
@@ -129,6 +129,11 @@ class Conversion:
 
     def parts(self, step: Step) -> list[Event]:
         return [e for e in step.events if e.what in PARTS and e in self.pipeline.members]
+
+    def chooses(self, choice: Choice) -> bool:
+        """Whether the strategy allows a choice that the code is fit for."""
+        self.chosen |= self.strategy & {choice}
+        return choice in self.strategy
 
     def uses_word(self, *words: str) -> bool:
         return self.program.project.uses_word(self.home, *words)
@@ -178,10 +183,11 @@ class Conversion:
 
     def _outside_kinds(self, mark: Event) -> frozenset[Kind]:
         values = self.program.values
-        if mark.what is not What.OUTSIDE or self.is_mapped(mark) and isinstance(mark.node, ast.arg):
+        if mark.what is not What.OUTSIDE:
             return frozenset()
         if isinstance(mark.node, ast.arg):
-            return frozenset(value.kind for value in values.bound(mark.node))
+            kinds = frozenset(value.kind for value in values.bound(mark.node))
+            return frozenset() if self.is_mapped(mark) else kinds
         return values.leaf_kinds(mark.node)
 
     def way_to_initialize(self) -> Initializer:

@@ -203,10 +203,8 @@ class Draft:
 
     def _block(self, statement: ast.AST) -> list[ast.stmt]:
         """The block that holds a statement, apart from name scopes and the like."""
-        while is_transparent(above := parent(statement)):
-            if any(
-                "as_default" in self.code(item.context_expr) for item in getattr(above, "items")
-            ):  # noqa: B009
+        while isinstance(above := parent(statement), ast.With) and is_transparent(above):
+            if any("as_default" in self.code(item.context_expr) for item in above.items):
                 break
             statement = above
         return block_of(statement)

@@ -144,10 +144,11 @@ def set_shapes(draft: Draft, element: Element, put: Put, step: Step, is_many: bo
         else f"sorted({name})"
     )
     tensors = {Form.TENSOR: f"[{name}]", Form.DICT: f"[{name}[key] for key in {keys}]"}
-    tensor, shape = draft.local("tensor"), draft.local("shape", "known_shape")
+    tensor, known = draft.local("tensor"), draft.local("shape", "known_shape")
+    pairs = f"zip({tensors.get(element.form, name)}, {f'[{text}]' if is_one_shape else text})"
     element.lines += [
-        f"for {tensor}, {shape} in zip({tensors.get(element.form, name)}, {f'[{text}]' if is_one_shape else text}):",
-        f"{NESTED}{tensor}.set_shape({chunk.format(shape)})",
+        f"for {tensor}, {known} in {pairs}:",
+        f"{NESTED}{tensor}.set_shape({chunk.format(known)})",
     ]
 
 

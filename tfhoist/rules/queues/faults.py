@@ -8,7 +8,7 @@ from tfhoist.analysis.pipelines.recovery import Pipeline, recover
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.scopes import Module, scope_of
 from tfhoist.rules.model import Fault, Refusal, quoted
-from tfhoist.rules.queues.conversion import Conversion, Names, Strategy
+from tfhoist.rules.queues.conversion import Choice, Conversion, Names
 from tfhoist.rules.queues.draft import Draft
 from tfhoist.rules.queues.leaks import leaks
 from tfhoist.rules.queues.legality import check_convertible
@@ -17,13 +17,6 @@ from tfhoist.rules.queues.porter import port
 
 # Each pipeline that waits its turn costs a round of fixing.
 _MAX_TURNS = 16
-_STRATEGIES = (
-    Strategy(parses_batches=True),
-    Strategy(),
-    Strategy(dissolves=False),
-    Strategy(maps_readers=False),
-    Strategy(dissolves=False, maps_readers=False),
-)
 
 
 def queue_faults(
@@ -53,18 +46,22 @@ def queue_faults(
 
 
 def _planned(program: Program, pipeline: Pipeline, names: Names) -> QueuePlan:
-    refusals = []
-    for strategy in _STRATEGIES:
+    """Where a choice of the strategy leads to a refusal, do without it."""
+    refusals, strategies = [], [frozenset(Choice)]
+    for strategy in strategies:
+        conversion = Conversion(program, pipeline, names, strategy)
         try:
-            conversion = _converted(Conversion(program, pipeline, names, strategy))
+            _converted(conversion)
             if conversion.captures_state():
                 again = Conversion(program, pipeline, names, strategy)
                 again.initializer = conversion.way_to_initialize()
                 conversion = _converted(again)
             return conversion.plan()
         except Refusal as refusal:
-            refusals.append(refusal)
-    raise refusals[1]
+            refusals += [refusal] * (Choice.PARSE_BATCHES not in conversion.chosen)
+            fewer = [strategy - {choice} for choice in Choice if choice in conversion.chosen]
+            strategies += [other for other in fewer if other not in strategies]
+    raise refusals[0]
 
 
 def _converted(conversion: Conversion) -> Conversion:

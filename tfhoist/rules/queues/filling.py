@@ -18,6 +18,7 @@ from tfhoist.analysis.scopes import scope_of
 from tfhoist.analysis.tree import is_within, names_in, parent, statement_of
 from tfhoist.rules.model import Refusal, quoted
 from tfhoist.rules.queues.chain import Chain
+from tfhoist.rules.queues.conversion import Choice
 from tfhoist.rules.queues.elements import (
     Element,
     declared_shapes,
@@ -99,7 +100,7 @@ class Filler:
         return Filled(chain.variable, finisher, not is_deferred)
 
     def _dissolve_copies(self) -> list[Step]:
-        """The threads' copies of the code become one. Returns the steps of a loop that made them."""
+        """The threads' copies of the code become one. Returns the steps of their loop."""
         stream, repeat = self._stream, self._put.repeat
         loop = repeat.loop if repeat else stream.anchor and stream.anchor.statement
         if repeat:
@@ -159,7 +160,7 @@ class Filler:
         takes = [take for queue in put.queues for take in queue.takes]
         is_batched = all(take.name != "dequeue" for take in takes)
         is_plain = not (self._is_many or self._keep or declared_shapes(put))
-        if not (conversion.strategy.parses_batches and is_batched and is_plain):
+        if not (is_batched and is_plain):
             return False
         own = [e for e in self._step.events if e in conversion.mapped_marks]
         events = [*(event for step in steps for event in step.events), *own]
@@ -167,6 +168,8 @@ class Filler:
         is_flat = not any(part.form is Form.LIST for part in element.value.children())
         is_raw = len(flows) == 1 and flows[0].is_raw and is_flat
         if not (is_raw and is_rowwise(element.value) and parses_rows_alone(events)):
+            return False
+        if not conversion.chooses(Choice.PARSE_BATCHES):
             return False
         for event in events:
             if event.name == "parse_single_example":

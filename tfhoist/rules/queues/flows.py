@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from tfhoist.analysis.pipelines.model import (
-    Entries,
-    Event,
     Form,
     Items,
     Step,
@@ -25,33 +23,22 @@ from tfhoist.analysis.tree import (
     ancestors,
     end,
     is_within,
-    last_name,
     loops_around,
     names_in,
     parent,
     start,
+    statement_of,
 )
 from tfhoist.rules.model import Refusal, quoted
 from tfhoist.rules.queues.chain import Chain
-from tfhoist.rules.queues.conversion import MANAGED_SESSIONS, Conversion
+from tfhoist.rules.queues.conversion import Conversion
 from tfhoist.rules.queues.draft import Draft, inner_statements, is_transparent, words
-from tfhoist.rules.queues.legality import reads_of, site_in
+from tfhoist.rules.queues.effects import Effects
+from tfhoist.rules.queues.legality import site_in
 from tfhoist.rules.queues.plan import CommentsOf, Definition, Piece
 
 SPARSE_ELEMENTS = (1, 9)
-_SUMMARY_READERS = ("merge_all", "merge_all_summaries", "SUMMARIES", *MANAGED_SESSIONS)
-_EFFECTS = {
-    What.RUN,
-    What.VARIABLE,
-    What.TABLE,
-    What.SUMMARY,
-    What.COLLECTS,
-    What.UNSEEN_CALL,
-    What.STORE,
-    What.EFFECT,
-}
 _RECORDS_PASS = (1, 13)
-_TABLES_IN_MAPS = (1, 15)
 
 
 @dataclass
@@ -108,8 +95,9 @@ class Mover:
         self.lifted: list[ast.AST] = []
         """Calls that have become a part of a chain."""
         self._claimed: list[ast.AST] = []
-        self._whole: set[ast.AST] = set()
-        self._summaries: list[Event] = []
+        self._functions: list[tuple[list[ast.AST], list[ast.AST], set[str]]] = []
+        """The code of each new function, what it binds, and what it is given."""
+        self._effects = Effects(draft)
 
     def claim(self, nodes: list[ast.AST], step: Step) -> None:
         """Note that these parts of a statement now run for each example."""
@@ -119,7 +107,7 @@ class Mover:
         own = {event for event in near if site_in(self._frame, event) in inside}
         self._conversion.mapped_marks |= own
         self._claimed += nodes
-        self._check_effects([event for event in step.events if event in own])
+        self._effects.check([event for event in step.events if event in own])
 
     def select(
         self,
@@ -212,9 +200,8 @@ class Mover:
         body: list[str | ast.stmt] = [*self._regrouped(steps), *epilogue]
         plain = ", ".join(parameters)
         spread = (plain[1:], f"tuple({plain[1:]})") if plain.startswith("*") else ()
-        if not body and result in (plain, *spread):
-            if len(flows) == 1 or not prologue:
-                return "", []
+        if not body and result in (plain, *spread) and (len(flows) == 1 or not prologue):
+            return "", []
         comments: list[Piece] = []
         if shortcut := self._shortcut(body, result):
             last, result = body.pop(), shortcut
@@ -222,9 +209,9 @@ class Mover:
             comments.append(CommentsOf(last))
         callee, _, given = result.partition("(")
         is_named = callee.replace(".", "").isidentifier() and callee != "tuple"
+        is_named &= callee.partition(".")[0] not in parameters
         if is_named and given == f"{plain})" and not body and not prologue:
-            if callee.partition(".")[0] not in parameters:
-                return callee, comments
+            return callee, comments
         defaults = self._shadowed(flows, steps, parameters)
         reads = {take.name for flow in flows for take in flow.takes if take.reader}
         wishes = ["parse_record" + "s" * ("read_up_to" in reads)] * bool(reads and flows[0].is_read)
@@ -283,7 +270,7 @@ class Mover:
                 assert isinstance(above, ast.stmt)
                 index = statements.index(inner[0])
                 statements[index : index + len(inner)] = [statement := above]
-                self._whole.add(above)
+                self._effects.moved_scopes.add(above)
         return statements
 
     def _move(self, flows: list[Flow], steps: list[Step], at: Step, is_after: bool) -> None:
@@ -309,6 +296,11 @@ class Mover:
             self.loose = [other for other in self.loose if other is not step]
             bindings += own
         self._claimed = []
+        known = words(
+            " ".join(line for flow in flows for line in (*flow.parameters, *flow.prologue))
+        )
+        copied = [binding for statement in statements for binding in self._bindings(statement)]
+        self._functions.append(([*homes, *statements], [*bindings, *copied], known))
         self._conversion.checks.append(lambda: self._check_unused(bindings))
 
     def _check_movable(self, step: Step, moved: list[ast.stmt], at: Step, is_after: bool) -> None:
@@ -334,19 +326,28 @@ class Mover:
         for load in self._loads(statement):
             for binding in body.bindings.get(load.id, ()):
                 is_between = end(statement) <= start(binding) < limit
-                if is_between and not any(is_within(binding, other) for other in moved):
-                    if not self._conversion.is_gone(binding):
-                        raise Refusal(f"`{load.id}` changes between the reading and the batching")
+                stays = is_between and not any(is_within(binding, other) for other in moved)
+                if stays and not self._conversion.is_gone(binding):
+                    raise Refusal(f"`{load.id}` changes between the reading and the batching")
 
     def _check_unused(self, bindings: list[ast.AST]) -> None:
         for binding in bindings:
             for use in self._program.calls.uses(binding):
                 is_restored = start(use) > self._draft.restored.get(bound_name(binding), end(use))
-                if not self._conversion.is_gone(use) and not is_restored:
+                if not is_restored and not self._is_provided(use, binding):
                     raise Refusal(
                         f"`{bound_name(binding)}` is made for each example, "
                         f"and is also used on line {start(use)[0]}"
                     )
+
+    def _is_provided(self, use: ast.AST, binding: ast.AST) -> bool:
+        """Whether a use of a variable that has moved is gone, or can still see it."""
+        for nodes, own, known in self._functions:
+            if any(is_within(use, node) for node in nodes):
+                return binding in own or bound_name(binding) in known
+        is_here = scope_of(use) is scope_of(binding)
+        is_dropped = self._draft.is_dropped(statement_of(use))
+        return self._conversion.is_gone(use) and (is_here or is_dropped)
 
     def _shadowed(self, flows: list[Flow], steps: list[Step], parameters: list[str]) -> list[str]:
         """Defaults for the names that the function both reads from outside and assigns."""
@@ -376,102 +377,14 @@ class Mover:
             raise Refusal(f"`{min(found)}` is assigned both outside and for each example")
         return [f"{name}={name}" for name in sorted(found)]
 
-    def _check_effects(self, events: Iterable[Event]) -> None:
-        conversion = self._conversion
-        for event in events:
-            if event.what not in _EFFECTS:
-                continue
-            code = quoted(event.node)
-            if event.what is What.RUN:
-                raise Refusal(f"{code} runs single examples, which a batch also takes")
-            if event.what is What.VARIABLE and event.name == "new":
-                raise Refusal(f"{code} creates a Variable in the code for single examples")
-            if (
-                event.what is What.TABLE
-                and (conversion.newest or _TABLES_IN_MAPS) < _TABLES_IN_MAPS
-            ):
-                raise Refusal(f"{code} creates a table in the code for single examples")
-            if event.what is What.SUMMARY and conversion.uses_word(*_SUMMARY_READERS):
-                self._summaries.append(event)
-            elif event.what is What.EFFECT:
-                self._print_once(event)
-            elif event.what is What.COLLECTS:
-                conversion.assumptions.append(f"nothing reads what {code} collects")
-            elif event.what is What.UNSEEN_CALL:
-                conversion.assumptions.append(f"{code} creates no Variable, table or summary")
-            elif event.what is What.STORE and takes_of_marks(event):
-                conversion.checks.append(self._store_check(event))
-
-    def _print_once(self, event: Event) -> None:
-        """In a mapped function, `print` of a tensor would print its value for each example."""
-        call, frame = event.node, event.frame
-        for node in (
-            call.args if isinstance(call, ast.Call) and last_name(call.func) == "print" else ()
-        ):
-            value = frame.values[node]
-            if value.form is not Form.PYTHON and takes_of(value):
-                self._conversion.assumptions.append(f"{quoted(call)} may print another name")
-                Draft(self._conversion, frame).substitute(
-                    node, f"str({frame.scope.module.code(node)})"
-                )
-
     def keep_summaries(
         self, chain: Chain, function: str, flows: list[Flow], at: Step
     ) -> list[Piece]:
-        """A mapped function's summaries vanish, so it is called once more, outside the dataset."""
-        summaries, self._summaries = self._summaries, []
-        if not summaries:
-            return []
-        scopes = [a for e in summaries for _, a in ancestors(site_in(self._frame, e))]
-        is_renamed = any(is_transparent(a) and not is_within(at.statement, a) for a in scopes)
-        prints = any(event.name == "print" for event in self._conversion.mapped_marks)
-        if is_renamed and not all(
-            a in self._whole for a in scopes if is_transparent(a) and not is_within(at.statement, a)
-        ):
-            self._conversion.assumptions.append(
-                f"the tag of {quoted(summaries[0].node)} may change"
-            )
-        if prints:
-            self._conversion.assumptions.append(
-                "what is printed for an example may be printed twice"
-            )
-        first = flows[0].parameters[0]
-        star = "*" * (len(flows) > 1 or len(flows[0].parameters) > 1 or not first.isidentifier())
-        lines, iterator = chain.iterator(summaries[0].node, f"{chain.variable}.repeat()")
-        comment = (
-            "# A dataset drops the summaries of its functions, so they get an input of their own."
-        )
-        return [comment, *lines, f"{function}({star}{iterator}.get_next())"]
-
-    def _store_check(self, store: Event) -> Callable[[], None]:
-        def check() -> None:
-            holder, conversion = store.args.get("holder"), self._conversion
-            made_in = holder.frame if holder else None
-            if isinstance(holder, Entries | Items) and holder.node and made_in:
-                callers = [frame.caller for frame in made_in.lineage()]
-                if conversion.is_gone(holder.node) or conversion.mapped.intersection(callers):
-                    return
-            inner = {
-                frame.scope
-                for frame in conversion.pipeline.walker.frames
-                if frame.caller and not conversion.mapped.isdisjoint(frame.caller.enclosing())
-            }
-            reads = reads_of(self._program, store.node)
-            is_seen = isinstance(store.node, ast.Attribute | ast.Name)
-            for read in reads if is_seen else [store.node]:
-                if not conversion.is_gone(read) and scope_of(read) not in inner:
-                    raise Refusal(
-                        f"{quoted(store.node)} holds a single example, and is also used in "
-                        f"`{scope_of(read).qualified_name}`"
-                    )
-
-        return check
+        first, *others = (parameter for flow in flows for parameter in flow.parameters)
+        spreads = bool(others) or not first.isidentifier()
+        return self._effects.keep_summaries(chain, function, spreads, at)
 
     def check_sparse(self, value: Val) -> None:
         if self._conversion.target < SPARSE_ELEMENTS and may_be_sparse(value):
             release = "{}.{}".format(*self._conversion.target)
             raise Refusal(f"on TensorFlow {release} no SparseTensor can leave a `map`")
-
-
-def takes_of_marks(event: Event) -> frozenset[Take]:
-    return frozenset(mark for mark in event.about if isinstance(mark, Take))

@@ -22,6 +22,7 @@ from tfhoist.analysis.tree import statement_of
 from tfhoist.catalog import queues
 from tfhoist.rules.model import Refusal, quoted
 from tfhoist.rules.queues.chain import Chain
+from tfhoist.rules.queues.conversion import Choice
 from tfhoist.rules.queues.draft import Draft, words
 from tfhoist.rules.queues.flows import Flow, as_element, parameters_for
 from tfhoist.rules.queues.legality import is_shared
@@ -55,9 +56,12 @@ class Helpers:
         self._draft, self._conversion, self._frame = stream.draft, stream.conversion, stream.frame
 
     def is_plumbing(self, child: Frame) -> bool:
+        return self._is_only_plumbing(child) and self._conversion.chooses(Choice.DISSOLVE)
+
+    def _is_only_plumbing(self, child: Frame) -> bool:
         """Whether a call does nothing but set up a hand-made queue or a reader."""
         events, result = events_in(child), child.result
-        if not self._conversion.strategy.dissolves or child.scope.name == "__init__":
+        if child.scope.name == "__init__":
             return False
         if not all(
             (e.what in _PLUMBING or e.name == "static" or is_hand_made(e))
@@ -99,14 +103,15 @@ class Helpers:
         """The read of a helper that can be given its record instead of the queue."""
         conversion = self._conversion
         parts = [e for e in events_in(child) if e in conversion.pipeline.members]
-        take, *others = [event for event in parts if event.what is not What.READER] or [None]
-        if others or not isinstance(take, Take) or not conversion.strategy.maps_readers:
+        others = [event for event in parts if event.what is not What.READER]
+        if len(others) != 1 or not isinstance(take := others[0], Take):
             return None
         assert child.caller
         is_plain = take.step.path == child.caller.path and (take.reader or take.name == "dequeue")
         is_threaded = (child.scope, take.node) in conversion.threaded
         is_single = take.reader or not take.result or not take.result.children()
-        return take if is_plain and is_threaded and is_single else None
+        is_fit = is_plain and is_threaded and is_single
+        return take if is_fit and conversion.chooses(Choice.MAP_READERS) else None
 
     def give_record(self, child: Frame, take: Take, step: Step) -> None:
         stream = self._stream

@@ -7,6 +7,7 @@ from itertools import combinations
 
 from tfhoist.analysis.pipelines.model import (
     Event,
+    Form,
     Frame,
     Packed,
     Put,
@@ -159,9 +160,9 @@ def _check_take(pipeline: Pipeline, take: Take) -> None:
         if handles and event.what is What.OP and event.name != "static":
             raise Refusal(f"{quoted(event.node)} computes with the handle of a SparseTensor")
     for node, value in take.frame.values.items() if take.keeps_dict else ():
-        if value.event is take and value.children() and not hasattr(value, "entries"):
-            if isinstance(node, ast.Tuple) or isinstance(parent(node), ast.Subscript):
-                raise Refusal(f"the result of {call} is used both as a list and as a dict")
+        is_taken_apart = isinstance(node, ast.Tuple) or isinstance(parent(node), ast.Subscript)
+        if value.event is take and value.form is Form.LIST and is_taken_apart:
+            raise Refusal(f"the result of {call} is used both as a list and as a dict")
 
 
 def _race(first: Put, second: Put) -> bool:
@@ -186,14 +187,14 @@ def _check_queue(queue: Queue) -> None:
     if is_shared(queue):
         return
     is_racing = any(not one.excludes(other) for one, other in combinations(queue.takes, 2))
-    is_copied = [t for t in queue.takes if t.puts and all(is_replica(t, put) for put in t.puts)]
+    is_copied = [t for t in queue.takes if t.puts and all(_is_replica(put) for put in t.puts)]
     if is_racing or any(extra_loops(take, queue) for take in queue.takes if take not in is_copied):
         raise Refusal(f"several ops take from {call}, and they race for its elements")
 
 
-def is_replica(take: Take, put: Put) -> bool:
-    """Whether the take is built once for each thread that fills a queue."""
-    return bool(put.repeat) or (put.name != "_" and any(extra_loops(put, q) for q in put.queues))
+def _is_replica(put: Put) -> bool:
+    """Whether its input is built once for each thread that fills a queue."""
+    return bool(put.repeat) or any(extra_loops(put, queue) for queue in put.queues)
 
 
 def _check_holders(program: Program, pipeline: Pipeline) -> None:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable
 
 from tfhoist.analysis.pipelines.model import (
     Entries,
-    Event,
     Form,
     Put,
     Queue,
     Step,
     Take,
+    Val,
     may_be_sparse,
     options,
     parts_of,
@@ -29,12 +30,12 @@ from tfhoist.rules.queues.stream import Stream, as_list, direct_target
 
 
 class Stages:
-    def __init__(self, stream: Stream) -> None:
+    def __init__(self, stream: Stream, handles_here: Callable[[Take], bool]) -> None:
         self._stream, self._draft, self._conversion = stream, stream.draft, stream.conversion
         self._frame = stream.frame
         self._local: dict[Queue, Filled] = {}
         self._renamed: dict[ast.AST, str] = {}
-        self.handles_here = lambda take: take.frame is self._frame
+        self._handles_here = handles_here
 
     def producer(self, queue: Queue, step: Step) -> None:
         stream, site = self._stream, queue.node
@@ -239,13 +240,12 @@ class Stages:
         is_held = any("." in holder for holder in self._holders(put, step))
         is_returned = set(parts_of(self._frame.result)) & {*put.queues}
         return not (is_held or is_returned or is_shared(put.queues[0])) and all(
-            self.handles_here(take) and take.step.path[: len(path)] == path for take in takes
+            self._handles_here(take) and take.step.path[: len(path)] == path for take in takes
         )
 
     @staticmethod
-    def _is_queue(value: object, put: Put) -> bool:
-        events: list[Event | None] = [side.event for side in options(value)]  # type: ignore[arg-type]
-        return any(event in put.queues for event in events)
+    def _is_queue(value: Val, put: Put) -> bool:
+        return any(side.event in put.queues for side in options(value))
 
     def _holders(self, put: Put, step: Step) -> list[str]:
         found = []

@@ -162,11 +162,11 @@ class Stream:
             own = [node for node in nodes[key] if self.frame.values.get(node.value) is holder]
             stores = draft.program.classes.stores_named(draft.scope.module, key)
             others = [store for store in stores if store not in own]
-            if own and all(literal(assigned_value(store)) is None for store in others):
-                if not is_load(own[0]) and draft.local(key) == key:
-                    texts[key] = key
-                    for node in own:
-                        draft.substitute(node, key)
+            is_own = own and all(literal(assigned_value(store)) is None for store in others)
+            if is_own and not is_load(own[0]) and draft.local(key) == key:
+                texts[key] = key
+                for node in own:
+                    draft.substitute(node, key)
         result = ", ".join(as_element(texts[key], value, self.conversion) for key, value in live)
         variable = self.flush(flows, step, result, held.values(), is_after)
         wishes = ("dataset", "examples", "example_dataset", f"{live[0][0]}_dataset")
@@ -194,12 +194,8 @@ class Stream:
                 if isinstance(node, ast.Attribute) and node.attr in keys and is_load(node)
                 if values.get(node.value) is export.holder and not self.conversion.is_gone(node)
             ]
-            if (
-                not reads
-                or inner_statements(step.statement)
-                and self.conversion.parts(step)
-                and not isinstance(step.statement, ast.If)
-            ):
+            is_block = inner_statements(step.statement) and not isinstance(step.statement, ast.If)
+            if not reads or (is_block and self.conversion.parts(step)):
                 continue
             if export not in self._imported:
                 variable = self.new_variable(step)

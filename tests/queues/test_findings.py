@@ -1,0 +1,213 @@
+"""What is reported, what is refused, and what goes away with the queues."""
+
+from textwrap import dedent
+
+import pytest
+from support.corpus import load_case
+
+import tfhoist
+
+START = """\
+import tensorflow as tf
+from tensorflow.python.training import input as private
+
+SPEC = {"ids": tf.VarLenFeature(tf.int64), "label": tf.FixedLenFeature([], tf.int64)}
+names = tf.train.string_input_producer(["a", "b"])
+"""
+READ = "_, record = tf.TFRecordReader().read(names)\n"
+BATCH = READ + "batch = tf.train.batch([record], 4)\n"
+PARSE = READ + "row = tf.parse_single_example(record, SPEC)\n"
+STORE = (
+    PARSE
+    + """\
+stored, info = private._store_sparse_tensors([row["ids"], row["label"]], False, tf.constant(True))
+queue = tf.FIFOQueue(9, private._dtypes([stored]), private._shapes([stored], None, False))
+private._enqueue(queue, stored, 1, False, tf.constant(True))
+"""
+)
+RESTORE = "raw = queue.dequeue_many(4)\nids, label = private._restore_sparse_tensors(raw, info)\n"
+SESSION = """\
+with tf.Session() as sess:
+    coord = tf.train.Coordinator()
+    threads = tf.train.start_queue_runners(sess, coord)
+"""
+
+
+@pytest.fixture
+def fix(tmp_path):
+    def fix(code, start=START, **settings):
+        script = tmp_path / "main.py"
+        script.write_text(start + dedent(code))
+        repair = tfhoist.fix([tmp_path], **settings)
+        assert not repair.errors
+        return repair, script.read_text()
+
+    return fix
+
+
+REFUSED = {
+    "`hop_bytes` has no equal": "tf.FixedLengthRecordReader(4, hop_bytes=2).read(names)",
+    "can change at each step": READ + "tf.train.batch([record], tf.placeholder(tf.int32, []))",
+    "feeds more than one batch": BATCH + "other = tf.train.batch([record], 2)",
+    "they race for its records": READ + "for _ in range(2):\n    tf.train.batch([record], 2)",
+    "several ops take from": BATCH + "tf.TextLineReader().read(names)",
+    "is run from Python": READ + "put = tf.FIFOQueue(4, [tf.string]).enqueue([record])",
+    "has no equal for": BATCH + "monitor(names)",
+    "keeps a queue of its own": READ + "tf.contrib.training.bucket([record], 0, 4, 2)",
+    "runs single examples": READ + "tf.Session().run(record)\ntf.train.batch([record], 4)",
+    "is also used on line": BATCH + "length = tf.size(record)",
+    "creates a Variable": READ + "tf.train.batch([tf.layers.dense(record, 2)], 4)",
+    "changes between": READ + "n = 1\nx = record + n\nn = 2\ntf.train.batch([x], n)",
+    "would compute it only once": "def batches(noise):\n"
+    "    return tf.train.batch([names.dequeue() + noise], 4)\n"
+    "batches(tf.random_uniform([]))",
+    "`record` is made for each example": READ
+    + "def batches(noise):\n    return tf.train.batch([record, noise], 4)\n"
+    + "batches(tf.random_uniform([]))",
+    "differ from each other by `thread`": READ
+    + "tf.train.batch_join([[record + thread] for thread in range(2)], 4)",
+    "is chosen at run time": READ
+    + "batch = tf.train.batch if SPEC else tf.train.shuffle_batch\nbatch([record], 4)",
+    "the consumer of": "",
+}
+
+
+@pytest.mark.parametrize("reason", REFUSED)
+def test_what_has_no_equal_is_left_whole(fix, reason):
+    repair, text = fix(REFUSED[reason] + "\n", unsafe_fixes=True)
+
+    assert text == START + REFUSED[reason] + "\n"
+    assert any(reason in finding.reason for finding in repair.left), repair.left
+
+
+def test_a_release_before_tf_data_gets_advice_only(fix):
+    repair, _ = fix(BATCH, target_tf="1.3")
+
+    assert [finding.reason for finding in repair.left] == [
+        "TensorFlow 1.3 has no tf.data; it came in 1.4"
+    ]
+
+
+def test_a_helper_keeps_its_signature_for_a_caller_that_is_not_converted(fix):
+    code = """
+        def batches(tensor):
+            return tf.train.batch([tensor], 4)
+        batches(tf.TFRecordReader().read(names)[1])
+        def elsewhere(unknown):
+            return batches(unknown)
+        """
+    repair, _ = fix(code)
+
+    assert repair.left
+    assert not repair.changes
+
+
+@pytest.mark.parametrize(
+    ("line", "assumption"),
+    [
+        ("record = vendor.augment(record)", "creates no Variable, table or summary"),
+        ("tf.add_to_collection('records', record)", "nothing reads what"),
+        ("print(record)", "may print another name"),
+    ],
+)
+def test_what_the_source_does_not_show_makes_it_unsafe(fix, line, assumption):
+    repair, _ = fix(f"import vendor\n{READ}{line}\nbatch = tf.train.batch([record], 4)\n")
+
+    (finding,) = repair.left
+    assert finding.fix == "unsafe"
+    assert assumption in finding.reason
+
+
+def test_a_queue_of_tokens_is_no_pipeline(fix):
+    code = """
+        done = tf.FIFOQueue(2, tf.int32, shared_name="done")
+        signal, wait = done.enqueue(1), done.dequeue()
+        """
+    repair, _ = fix(code, start="import tensorflow as tf\n")
+
+    assert not repair.original.findings
+
+
+@pytest.mark.parametrize(
+    ("code", "release", "cause"),
+    [
+        (STORE, "1.15", "nothing in sight restores them"),
+        (STORE + RESTORE + "tf.Session().run(raw[1])", "1.15", "the raw dequeue is used"),
+        (STORE + RESTORE + "tf.Session().run([raw[1], ids])", "1.15", None),
+        (STORE + RESTORE + "tf.Session().run(label)", "1.15", None),
+        (PARSE + "tf.Session().run(tf.train.batch(row, 4)['label'])", "1.4", "only when"),
+        (PARSE + "tf.Session().run(tf.train.batch(row, 4))", "1.4", None),
+        (PARSE + "tf.Session().run(tf.train.batch(row, 4)['label'])", "1.15", None),
+        (PARSE + "tf.train.maybe_batch(row, row['label'] > 0, 4)", "1.15", None),
+    ],
+)
+def test_a_handle_that_is_not_surely_restored_is_a_leak(fix, code, release, cause):
+    repair, _ = fix(code + "\n", target_tf=release)
+
+    leaks = [f.message for f in repair.original.findings if f.rule == "sparse-queue-leak"]
+    assert len(leaks) == (cause is not None)
+    assert all(cause in message for message in leaks)
+
+
+def test_with_the_second_rule_off_only_leaking_pipelines_are_converted(tmp_path):
+    leaking, plain = (
+        load_case(f"queue_{n}").copy(tmp_path) for n in ("dropped_rows", "single_lines")
+    )
+
+    assert tfhoist.fix([leaking], ignore=["queue-pipeline"]).changes
+    assert not tfhoist.check([leaking]).findings
+    assert not tfhoist.fix([plain], ignore=["queue-pipeline"]).changes
+
+
+@pytest.mark.parametrize(
+    ("code", "is_batched_first"),
+    [
+        ("tf.train.batch([row['ids'], tf.cast(row['label'], tf.float32) / 2], 4)", True),
+        ("tf.train.batch([row['ids'], tf.reshape(row['label'], [1])], 4)", False),
+        ("tf.train.batch([row['label'] + tf.random_uniform([], 0, 9, tf.int64)], 4)", False),
+        ("tf.train.batch([row['label'], 1], 4)", False),
+    ],
+)
+def test_it_parses_after_batching_only_where_that_is_the_same(fix, code, is_batched_first):
+    _, text = fix(f"{PARSE}batch = {code}\n")
+
+    assert (text.index(".batch(") < text.index(".map(")) == is_batched_first
+    assert ("parse_single_example" not in text) == is_batched_first
+
+
+@pytest.mark.parametrize(
+    ("code", "stays"),
+    [
+        ("    coord.request_stop()\n    coord.join(threads)\n", False),
+        ("    try:\n        sess.run(batch)\n    finally: coord.join(threads)\n", False),
+        ("    while not coord.should_stop():\n        coord.request_stop()\n", True),
+        ("    coord.request_stop(ValueError())\n    coord.join(threads)\n", True),
+        ("    Worker(coord).start()\n", True),
+        ("    import vendor\n", True),
+        ("    tf.train.batch([tf.placeholder(tf.int32)], 2)\n", True),
+    ],
+)
+def test_the_coordinator_goes_once_nothing_needs_it(fix, code, stays):
+    _, text = fix(BATCH + SESSION + code)
+
+    assert "tf.data" in text
+    assert ("coord" in text) == stays
+    assert "finally" not in text
+
+
+def test_a_silenced_pipeline_keeps_its_queues_and_their_coordinator(fix):
+    other = "tf.train.range_input_producer(3).dequeue()  # tfhoist: ignore\n"
+    _, text = fix(BATCH + other + SESSION)
+
+    assert "tf.data" in text
+    assert other + SESSION in text
+
+
+def test_a_fix_that_needs_a_file_that_was_not_given_is_refused(tmp_path):
+    folder = load_case("queue_sparse_shuffle").copy(tmp_path)
+    (folder / "pyproject.toml").touch()
+
+    repair = tfhoist.fix([folder / "main.py"])
+
+    assert not repair.changes
+    assert "sparse_queue.py too, which was not given" in repair.left[0].reason
