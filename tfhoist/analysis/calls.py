@@ -149,7 +149,7 @@ class Calls:
         if (module, name) not in self._reads:
             self._reads[module, name] = [
                 node
-                for other in self._program.project.mentioning(name, companions_of=module)
+                for other in self._program.project.companions(module, name)
                 for node in other.attributes_named(name)
                 if is_load(node) or isinstance(parent(node), ast.AugAssign)
             ]
@@ -170,7 +170,7 @@ class Calls:
         if (home, name) not in self._elsewhere:
             reads: list[ast.Attribute] = []
             loads: list[ast.AST] = []
-            for module in self._program.project.mentioning(name, dependants_of=home):
+            for module in self._program.project.dependants(home, name):
                 if module is home:
                     continue
                 reads += [

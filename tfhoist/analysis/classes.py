@@ -59,7 +59,7 @@ class Classes:
 
     def _family(self, cls: Scope) -> Iterator[Scope]:
         yield cls
-        for module in self._program.project.mentioning(cls.name, dependants_of=cls.module):
+        for module in self._program.project.dependants(cls.module, cls.name):
             for scope in module.scopes_deriving(cls.name):
                 if any(base.ref is cls for base in self.bases(scope)):
                     yield from self.family(scope)
@@ -80,7 +80,7 @@ class Classes:
         if (module, name) not in self._stores:
             self._stores[module, name] = [
                 node
-                for other in self._program.project.mentioning(name, companions_of=module)
+                for other in self._program.project.companions(module, name)
                 if name in other.stored_attributes
                 for node in other.attributes_named(name)
                 if not is_load(node)
@@ -99,7 +99,7 @@ class Classes:
             and is_self(node.value)
             and scope_of(node).owner_of(last_name(node.value)).outer in lineage
         ]
-        for module in self._program.project.mentioning(name, dependants_of=cls.module):
+        for module in self._program.project.dependants(cls.module, name):
             for node in module.outside_stores(name):
                 if any(value.ref in lineage for value in self._program.values.of(node.value)):
                     found.append(node)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from pathlib import Path
 
 from tfhoist.analysis.scopes import Module
@@ -123,55 +124,63 @@ def closure(start: Iterable[Path], edges: dict[Path, set[Path]]) -> set[Path]:
 
 
 class Project:
-    """One group of modules."""
+    """One group of modules. Sets of them are bit masks, for there are many such sets."""
 
     def __init__(
         self, modules: Iterable[Module], layout: Layout, imported: dict[Path, set[Path]]
     ) -> None:
         self.modules = {module.source.path: module for module in modules}
         self.layout = layout
-        self._imported = imported
-        self._companions: dict[Module, list[Module]] = {}
-        self._dependants: dict[Module, list[Module]] = {}
-        self._mentions: dict[str, list[Module]] = {}
-        self._sets: dict[tuple[Module, Module | None], set[Module]] = {}
+        self._listed = list(self.modules.values())
+        bits = {path: 1 << index for index, path in enumerate(self.modules)}
+        importers = inverted(imported)
+        self._bits = dict(zip(self._listed, bits.values(), strict=True))
+        self._imports = [sum(bits.get(p, 0) for p in imported[path]) for path in bits]
+        self._importers = [sum(bits.get(p, 0) for p in importers[path]) for path in bits]
+        self._related: dict[tuple[Module, bool], int] = {}
 
     def module_at(self, place: tuple[str, ...]) -> Module | None:
         path = self.layout.file(place)
         return self.modules.get(path) if path else None
 
-    @cached_property
-    def _importers(self) -> dict[Path, set[Path]]:
-        return inverted(self._imported)
+    def dependants(self, module: Module, word: str | None = None) -> list[Module]:
+        """The module and all that import it at any remove; or those of them that hold a word."""
+        return self._members(self._relatives(module, False) & self._holding(word))
 
-    def dependants(self, module: Module) -> list[Module]:
-        """The module, and all that import it at any remove."""
-        if module not in self._dependants:
-            self._dependants[module] = self._closure([module], self._importers)
-        return self._dependants[module]
-
-    def companions(self, module: Module) -> list[Module]:
-        """The modules that can be in one process with this one."""
-        if module not in self._companions:
-            self._companions[module] = self._closure(self.dependants(module), self._imported)
-        return self._companions[module]
-
-    def mentioning(
-        self, word: str, dependants_of: Module | None = None, companions_of: Module | None = None
-    ) -> list[Module]:
-        """Those of a module's dependants, or companions, whose text holds the word."""
-        if word not in self._mentions:
-            self._mentions[word] = [m for m in self.modules.values() if word in m.words]
-        home = dependants_of or companions_of
-        assert home is not None
-        if (home, dependants_of) not in self._sets:
-            related = self.dependants(home) if dependants_of else self.companions(home)
-            self._sets[home, dependants_of] = set(related)
-        return [m for m in self._mentions[word] if m in self._sets[home, dependants_of]]
+    def companions(self, module: Module, word: str | None = None) -> list[Module]:
+        """The modules that can be in one process with this one; or those that hold a word."""
+        return self._members(self._relatives(module, True) & self._holding(word))
 
     def uses_word(self, module: Module, *words: str) -> bool:
-        return any(self.mentioning(word, companions_of=module) for word in words)
+        return any(self._relatives(module, True) & self._holding(word) for word in words)
 
-    def _closure(self, start: list[Module], edges: dict[Path, set[Path]]) -> list[Module]:
-        paths = closure((module.source.path for module in start), edges)
-        return [module for path, module in self.modules.items() if path in paths]
+    def _holding(self, word: str | None) -> int:
+        return -1 if word is None else self._index.get(word, 0)
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        index: dict[str, int] = defaultdict(int)
+        for module, bit in self._bits.items():
+            for word in module.words:
+                index[word] |= bit
+        return index
+
+    def _relatives(self, module: Module, with_their_imports: bool) -> int:
+        if (module, with_their_imports) not in self._related:
+            found = self._relatives(module, False) if with_their_imports else self._bits[module]
+            edges, fresh = self._imports if with_their_imports else self._importers, found
+            while fresh:
+                reached = reduce(or_, (edges[index] for index in _indices(fresh)))
+                found, fresh = found | reached, reached & ~found
+            self._related[module, with_their_imports] = found
+        return self._related[module, with_their_imports]
+
+    def _members(self, mask: int) -> list[Module]:
+        return [self._listed[index] for index in _indices(mask)]
+
+
+def _indices(mask: int) -> Iterator[int]:
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest

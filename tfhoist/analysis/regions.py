@@ -287,7 +287,7 @@ def wraps_data(build: Build) -> bool:
 def regions_in(program: Program, scope: Scope) -> list[Region]:
     """The regions of a running scope that repeat."""
     repetition = program.repetition
-    is_called_again = repetition.is_called_in_loop(scope)
+    is_called_again = repetition.is_called_again(scope)
     operations = [n for n in scope.body.operations if is_called_again or repetition.level(n)]
     finder = Units(program, scope, operations)
     found = {

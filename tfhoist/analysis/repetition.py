@@ -16,7 +16,7 @@ from tfhoist.analysis.guards import runs_once_in
 from tfhoist.analysis.laziness import is_cached
 from tfhoist.analysis.results import looks_like_run
 from tfhoist.analysis.runs import Run
-from tfhoist.analysis.scopes import Scope, opened_by, scope_of
+from tfhoist.analysis.scopes import Scope, code_of, opened_by, scope_of
 from tfhoist.analysis.tree import (
     Function,
     Loop,
@@ -40,6 +40,9 @@ _SESSION_CALLS = frozenset({"run", "eval", "save", "restore", "load", "partial_r
 _OPENING_SESSIONS = (
     *("Session", "InteractiveSession", "MonitoredSession", "MonitoredTrainingSession"),
     *("SingularMonitoredSession", "managed_session", "get_session"),
+)
+_KERAS = re.compile(
+    r"import.*keras|keras.*import|keras\.(models|backend|Model|Sequential|applications)"
 )
 _TEST_CLASS = re.compile(r"TestCase|Test$|Benchmark$")
 _MAKING_CALLABLES = ("function", "make_callable")
@@ -86,8 +89,15 @@ class Repetition:
     def _all_runs(self) -> Iterator[ast.AST]:
         program = self._program
         modules = list(program.project.modules.values())
-        has_keras = any("keras" in module.source.text for module in modules)
+        with_keras = [
+            m for m in modules if "keras" in m.source.text and _KERAS.search(m.source.text)
+        ]
+        # Keras's methods have common names, so they are looked for only where a model can get to.
+        near_keras = {
+            other for module in with_keras for other in program.project.dependants(module)
+        }
         for module in modules:
+            has_keras = module in near_keras or (bool(with_keras) and module.mentions("model"))
             for scope in module.scopes_matching(_MAY_RUN_KERAS if has_keras else _MAY_RUN):
                 if self.is_test(scope):
                     continue
@@ -99,7 +109,10 @@ class Repetition:
     def _candidates(self, scope: Scope, names: Iterable[str]) -> Iterator[ast.AST]:
         attributes = scope.body.attributes
         for name in sorted(attributes.keys() & names):
-            yield from map(parent, attributes[name])
+            calls = (
+                call for node in attributes[name] if isinstance(call := parent(node), ast.Call)
+            )
+            yield from (call for call in calls if last_name(call.func) == name)
         for name in _MAKING_CALLABLES:
             for made in map(parent, attributes.get(name, ())):
                 if Kind.CALLABLE in self._program.values.kinds(made):
@@ -122,7 +135,19 @@ class Repetition:
 
     def may_repeat(self, scope: Scope) -> bool:
         """A cheap test that comes before any look at what a running scope builds."""
-        return any(map(loops_around, self.running[scope])) or self.is_called_in_loop(scope)
+        return any(map(loops_around, self.running[scope])) or self.is_called_again(scope)
+
+    def is_called_again(self, scope: Scope) -> bool:
+        """Whether a running function is called again and again while one of its sessions lives."""
+        if not self.is_called_in_loop(scope):
+            return False
+        runs = [run for site in self.running[scope] if (run := self._program.runs.at(site))]
+        # What only its callees run may be any session.
+        subjects = [
+            Subject((run,))
+            for run in {run.session and code_of(run.session): run for run in runs}.values()
+        ] or [Subject()]
+        return any(self.cause_of_calls(scope, subject) for subject in subjects)
 
     def is_called_in_loop(self, scope: Scope) -> bool:
         return scope in self._in_loops
@@ -285,7 +310,10 @@ class Repetition:
 
 def _is_plainly_run(node: ast.AST) -> bool:
     """Most runs show by their spelling, which spares finding out where each session came from."""
-    return isinstance(node, ast.Call) and last_name(node.func) == "run" and looks_like_run(node)
+    if not isinstance(node, ast.Call):
+        return False
+    is_saver = last_name(node.func) in ("save", "restore") and len(node.args) > 1
+    return looks_like_run(node) or (is_saver and last_name(node.args[0]) in ("sess", "session"))
 
 
 def _leads(ways: dict[Scope, list[ast.AST]], around: ast.AST) -> bool:

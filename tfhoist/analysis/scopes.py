@@ -28,6 +28,8 @@ _OPERATIONS = (ast.Call, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript, ast
 # What follows a target: `=`, `+=`, an annotation, or more targets.
 _ASSIGNED = r"(?=\s*(?:[-+*/%&|^@<>]*=(?!=)|[,)\]:]|in\b))"
 _STORED_ATTRIBUTE = re.compile(rf"\.(\w+){_ASSIGNED}")
+_TARGETS = re.compile(r"[\n;:][ \t]*\(?(\w+[.,\[][\w.,\[\]() ]*)[-+*/%&|^]?=(?!=)")
+_OUTSIDE_ATTRIBUTE = re.compile(r"(?<!\bself)\.(\w+)")
 _CLASS_HEADER = re.compile(r"class \w+\s*(\([^:]*):")
 _LEAF_FIELDS = frozenset({"ctx", "op", "ops"})
 
@@ -134,7 +136,6 @@ class Module:
         self.source = source
         self._mentions: dict[str, list[Scope]] = {}
         self._attributes: dict[str, list[ast.Attribute]] = {}
-        self._outside_stores: dict[str, list[ast.Attribute]] = {}
 
     def __repr__(self) -> str:
         return f"<Module {self.source.path}>"
@@ -171,17 +172,15 @@ class Module:
 
     def outside_stores(self, name: str) -> list[ast.Attribute]:
         """Each `thing.name = ...` where the thing is not called `self`."""
-        if name not in self.stored_attributes:
+        if name not in self._outside_targets:
             return []
-        if name not in self._outside_stores:
-            pattern = re.compile(rf"\.{name}\b(?<!\bself\.{name}){_ASSIGNED}")
-            self._outside_stores[name] = [
-                node
-                for scope in self.scopes_matching(pattern)
-                for node in scope.body.attributes.get(name, ())
-                if isinstance(node.ctx, ast.Store) and last_name(node.value) != "self"
-            ]
-        return self._outside_stores[name]
+        stores = (node for node in self.attributes_named(name) if isinstance(node.ctx, ast.Store))
+        return [node for node in stores if last_name(node.value) != "self"]
+
+    @cached_property
+    def _outside_targets(self) -> frozenset[str]:
+        targets = " ".join(_TARGETS.findall(self.source.text))
+        return frozenset(_OUTSIDE_ATTRIBUTE.findall(targets))
 
     def attributes_named(self, name: str) -> list[ast.Attribute]:
         if name not in self.words:

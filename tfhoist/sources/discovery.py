@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import stat
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -123,9 +124,13 @@ def _is_code(entry: os.DirEntry[str]) -> bool:
 def _each_once(files: Iterable[Path]) -> list[Path]:
     """One name for each real file: its own, where that was found."""
     names: dict[str, Path] = {}
+    real_folder = cache(os.path.realpath)
     for path in sorted(files):
-        real = os.path.realpath(path)
-        if real not in names or (os.path.islink(names[real]) and not os.path.islink(path)):
+        is_link = os.path.islink(path)
+        real = (
+            os.path.realpath(path) if is_link else os.path.join(real_folder(path.parent), path.name)
+        )
+        if real not in names or (os.path.islink(names[real]) and not is_link):
             names[real] = path
     return sorted(names.values())
 
