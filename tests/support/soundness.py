@@ -24,7 +24,7 @@ def fix_folder(folder):
         raise RuntimeError(errors)
 
 
-def try_program(files, folder, runner, fix=fix_folder):
+def try_program(files, folder, runner, fix=fix_folder, step_counts=STEP_COUNTS):
     """Write the program to `folder`/before, and its fixed version to `folder`/after."""
     before, after = folder / "before", folder / "after"
     for version in (before, after):
@@ -32,8 +32,8 @@ def try_program(files, folder, runner, fix=fix_folder):
         for name, text in files.items():
             (version / name).write_text(text, "utf-8")
 
-    old = runner.run(before / "main.py", STEP_COUNTS)
-    if error := old[0].error or old[1].error:
+    old = runner.run(before / "main.py", step_counts)
+    if error := old[0].error or old[-1].error:
         return Trial(failure=f"the generated program fails:\n{error}")
     leaked = grows(old)
     try:
@@ -43,14 +43,13 @@ def try_program(files, folder, runner, fix=fix_folder):
     if read_tree(after) == read_tree(before):
         return Trial(leaked)
 
-    new = runner.run(after / "main.py", STEP_COUNTS)
+    new = runner.run(after / "main.py", step_counts)
     failure = next(filter(None, map(difference, old, new)), None)
     return Trial(leaked, True, leaked and not failure and not grows(new), failure)
 
 
 def grows(runs):
-    short, long = runs
-    return long.size > short.size
+    return runs[-1].size > runs[0].size
 
 
 def difference(old, new):
