@@ -79,6 +79,7 @@ OTHERS = {
     "TFRecordOptions": "compression_type",
     "match_filenames_once": "pattern name",
     "constant": "value",
+    "convert_to_tensor": "value",
     "cast": "x dtype",
 }
 PIPELINE_CALLS = {**PRODUCERS, **READERS, **QUEUES, **BATCHERS, **PLUMBING}

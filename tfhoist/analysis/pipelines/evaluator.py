@@ -218,6 +218,13 @@ class Evaluator:
         key = index.constant
         if isinstance(whole, Packed):
             return whole
+        if (
+            isinstance(whole, Either)
+            and whole.form in (Form.LIST, Form.DICT)
+            and len(options(whole)) == 2
+        ):
+            first, second = (self._subscript(node, side) for side in options(whole))
+            return merged(first, second, whole.test)
         if isinstance(whole, Items) and isinstance(node.slice, ast.Slice):
             cut = node.slice
             ends = [literal(n) if n else None for n in (cut.lower, cut.upper, cut.step)]

@@ -51,7 +51,11 @@ class Library:
         value = self._other(node, dotted, inputs)
         if name == "TFRecordOptions":
             value.event = Event(What.OUTSIDE, node, self._walker.step, name, args)
-        elif name == "constant" and "value" in args and isinstance(args["value"].constant, bool):
+        elif (
+            name in ("constant", "convert_to_tensor")
+            and "value" in args
+            and isinstance(args["value"].constant, bool)
+        ):
             value.constant = args["value"].constant
         elif name == "cast":
             value.dtype = args.get("dtype")
@@ -94,6 +98,8 @@ class Library:
             value.marks |= {Event(What.VOLATILE, node, walker.step)}
         elif name not in queues.STATELESS and not takes_of(value):
             value.marks |= {Event(What.STATEFUL, node, walker.step)}
+        for item in value.children():
+            item.marks |= value.marks
         return value
 
     def _summary(self, node: ast.Call, inputs: list[Val]) -> Val:

@@ -298,7 +298,16 @@ def merged(one: Val | None, other: Val | None, test: Val | None = None) -> Val:
         found = one or other
         assert found
         return found
-    if isinstance(one, Items) and isinstance(other, Items) and takes_of(one, other):
+    is_dequeued = all(
+        side.event and side.event.name.startswith("dequeue_") for side in (one, other)
+    )
+    is_handled = is_dequeued and any(mark.what is What.HANDLE for mark in marks_of(one))
+    if (
+        isinstance(one, Items)
+        and isinstance(other, Items)
+        and takes_of(one, other)
+        and not is_handled
+    ):
         is_even = len(one.items) == len(other.items) and not one.is_open and not other.is_open
         pairs = zip(one.items, other.items, strict=False)
         items = [merged(a, b, test) for a, b in pairs] if is_even else [*one.items, *other.items]

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tfhoist.analysis.pipelines.model import (
+    Either,
     Entries,
     Event,
     Form,
@@ -243,6 +244,12 @@ class Parts:
 
     def _restored(self, node: ast.Call, name: str, args: dict[str, Val], about: list[Event]) -> Val:
         raw = args.get("stored_list") or args.get("tensor_list")
+        if isinstance(raw, Either):
+            key = "stored_list" if "stored_list" in args else "tensor_list"
+            first, second = (self._restored(node, name, {**args, key: s}, about) for s in raw.sides)
+            for event in self._walker.events[-2:]:
+                event.args["raw"] = raw
+            return Either(first.form, node, first.frame, test=raw.test, sides=(first, second))
         take = raw.event if raw else None
         if not raw or not isinstance(take, Take):
             self._walker.note(What.MISUSE, node, about)

@@ -100,6 +100,8 @@ class Speller:
                 return self._rebuilt(node, frame)
         elif isinstance(node, ast.Attribute) and self._is_same_global(root(node), frame):
             return self._rebuilt(node, frame)
+        elif isinstance(node, ast.Subscript) and takes_of(value) and not self.holder(value):
+            return self._rebuilt(node, frame)
         return self._value(value)
 
     def _is_same_global(self, node: ast.AST, frame: Frame) -> bool:

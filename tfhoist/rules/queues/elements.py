@@ -20,6 +20,7 @@ from tfhoist.analysis.pipelines.model import (
     takes_of,
     within,
 )
+from tfhoist.analysis.tree import names_in
 from tfhoist.rules.model import Refusal, quoted
 from tfhoist.rules.queues.draft import Draft
 from tfhoist.rules.queues.plan import NESTED, Definition
@@ -54,6 +55,7 @@ def element_of(draft: Draft, put: Put, step: Step) -> Element:
     value = put.tensors.original if isinstance(put.tensors, Packed) else put.tensors
     assert value
     node = put.repeat.element if put.repeat else draft.node_for(value, step)
+    node = node or _packed_argument(draft, put, value, step)
     text = draft.code(node) if node else draft.try_spell(value, step)
     if text is None:
         raise Refusal(f"what {quoted(put.node)} enqueues cannot be had in `{draft.scope.name}`")
@@ -94,6 +96,17 @@ def element_of(draft: Draft, put: Put, step: Step) -> Element:
     raise Refusal(f"whether {quoted(put.node)} is given a list or a dict is not in sight")
 
 
+def _packed_argument(draft: Draft, put: Put, value: Val, step: Step) -> ast.expr | None:
+    """The expression that an earlier statement gave the private helpers, if it still holds."""
+    for event in draft.conversion.pipeline.events if isinstance(put.tensors, Packed) else ():
+        is_near = event.what is What.PLUMBING and event.frame is draft.frame
+        node = draft.node_for(value, event.step) if is_near else None
+        if node and not isinstance(node, ast.Name):
+            before = [(event.step.before.get(n.id), step.before.get(n.id)) for n in names_in(node)]
+            return node if all(then is now for then, now in before) else None
+    return None
+
+
 def _tensor(draft: Draft, put: Put, step: Step, index: int, text: str, value: Val) -> str:
     """A hand-made queue converts Python values to its own dtypes, and a tuple is one tensor."""
     tf, queue = draft.tf(step.statement), put.queues[0]
@@ -118,9 +131,13 @@ def declared_shapes(put: Put) -> Val | None:
 
 def set_shapes(draft: Draft, element: Element, put: Put, step: Step, is_many: bool) -> None:
     shapes, queue = declared_shapes(put), put.queues[0]
-    if shapes is None or not takes_of(element.value):
+    if shapes is None:
         return
-    if may_be_sparse(element.value) or shapes.form not in (Form.LIST, Form.PYTHON):
+    is_plain = any(
+        part.form is not Form.TENSOR and not takes_of(part) for part in element.value.children()
+    )
+    is_plain &= not put.name.startswith("enqueue")
+    if is_plain or may_be_sparse(element.value) or shapes.form not in (Form.LIST, Form.PYTHON):
         raise Refusal(f"the shapes of {quoted(queue.node)} cannot be matched to its tensors")
     listed = list(shapes.children())
     is_one_shape = isinstance(shapes, Items) and all(item.form is not Form.LIST for item in listed)

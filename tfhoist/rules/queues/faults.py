@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 
 from tfhoist.analysis.pipelines.recovery import Pipeline, recover
@@ -36,6 +37,11 @@ def queue_faults(
             plan.waits_its_turn = 1 < len(near) <= _MAX_TURNS
         except Refusal as refusal:
             reason = str(refusal)
+        except Exception as error:
+            # The finding holds without a plan, and so do those of the other rules.
+            if os.environ.get("TFHOIST_DEBUG"):
+                raise
+            reason = f"tfhoist failed to plan the conversion ({error!r}); please report this"
         advice = "read the data with tf.data" + ", ported by hand" * (plan is None)
         covers = tuple(head.node for head in heads)
         for head in heads:

@@ -23,9 +23,11 @@ from tfhoist.analysis.tree import (
     ancestors,
     end,
     is_within,
+    last_name,
     loops_around,
     names_in,
     parent,
+    receiver,
     start,
     statement_of,
 )
@@ -134,9 +136,19 @@ class Mover:
                 for binding in self._bindings(step.statement)
                 for use in self._program.calls.uses(binding)
             ]
-            nodes = [*wanted, *followers]
+            nodes = [*wanted, *followers, *self._shaping(chosen)]
             chosen |= {s for s in self.loose if any(is_within(n, s.statement) for n in nodes)}
         return self._with_later_prints(sorted(chosen, key=lambda step: start(step.statement)))
+
+    def _shaping(self, steps: Iterable[Step]) -> list[ast.AST]:
+        """The calls of `set_shape` on what these steps assign."""
+        uses = [
+            u
+            for s in steps
+            for b in self._bindings(s.statement)
+            for u in self._program.calls.uses(b)
+        ]
+        return [use for use in uses if last_name(parent(use)) == "set_shape"]
 
     def discard(self, statement: ast.stmt) -> None:
         """Drop a statement whose work the conversion makes needless."""
@@ -283,7 +295,12 @@ class Mover:
             self.claim([step.statement], step)
             self._conversion.mapped.add(step)
             own = self._bindings(step.statement)
-            uses = [use for binding in own for use in self._program.calls.uses(binding)]
+            call = getattr(step.statement, "value", step.statement)
+            shaped = (
+                receiver(call) if last_name(getattr(call, "func", call)) == "set_shape" else None
+            )
+            sources = reaching(shaped).bindings if isinstance(shaped, ast.Name) else own
+            uses = [use for binding in sources for use in self._program.calls.uses(binding)]
             is_shared = any(
                 not any(is_within(use, home) for home in (*homes, step.statement))
                 and not self._conversion.is_gone(use)
@@ -342,6 +359,9 @@ class Mover:
 
     def _is_provided(self, use: ast.AST, binding: ast.AST) -> bool:
         """Whether a use of a variable that has moved is gone, or can still see it."""
+        above, module = parent(use), scope_of(use).module
+        if isinstance(above, ast.Attribute) and module.span(above) in self._draft.changes.spans:
+            return True
         for nodes, own, known in self._functions:
             if any(is_within(use, node) for node in nodes):
                 return binding in own or bound_name(binding) in known

@@ -17,7 +17,9 @@ from tfhoist.analysis.pipelines.model import (
     What,
     is_only_parts,
     marks_of,
+    takes_of,
 )
+from tfhoist.analysis.reaching import loads_of
 from tfhoist.analysis.tree import statement_of
 from tfhoist.catalog import queues
 from tfhoist.rules.model import Refusal, quoted
@@ -206,6 +208,14 @@ class Helpers:
             )
         }
         dead = [parameter for parameter, (_, value) in given.items() if is_dead(value)]
+        for parameter, (_, value) in given.items():
+            # Examples that are in a queue already can only serve as a pattern of the batch.
+            takes = takes_of(value) if value.form is not Form.OBJECT else frozenset()
+            is_queued = takes and all(take.puts for take in takes) and not stream.holding(takes)
+            if is_queued and parameter not in dead:
+                dead.append(parameter)
+                for load in loads_of(parameter):
+                    callee.expect_gone(load)
         incoming = []
         if rows:
             stream.mover.claim([node for node, _ in rows.values()], step)

@@ -257,7 +257,7 @@ class Stream:
         if finisher:
             text = f"{finisher.name}({'*' * finisher.spreads}{text})"
         self.emit(step, variable, lines)
-        draft.substitute(site, as_list(text, site, value))
+        draft.substitute(site, text if take.keeps_dict else as_list(text, site, value))
         draft.spent.add(variable)
 
     def _name_of(self, take: Take, step: Step) -> str:
