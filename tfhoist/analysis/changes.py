@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfhoist.analysis.classes import is_self
@@ -45,13 +46,24 @@ class Lifetime(Extent):
     """All that may run between two calls of a function: everything but the set-up."""
 
     def __init__(self, program: Program, function: Scope) -> None:
-        modules = set(program.project.dependants(function.module))
-        running = [s for s in program.repetition.running if s.module in modules]
-        own = [function.module.scope]
-        for scope in own:
-            own += scope.body.children
+        super().__init__(program, [])
         self._ways = program.calls.leading_to(c.site for c in program.calls.callers(function))
-        super().__init__(program, [], [*own, *running, *self._ways])
+        modules = program.project.dependants(function.module)
+        running = [scope for module in modules for scope in program.repetition.running_in(module)]
+        # Each of the others is called by one of these. Many lifetimes share each part.
+        tops = [
+            s for s in (*running, *self._ways) if not s.is_function or not program.calls.callers(s)
+        ]
+        self._parts = [program.summaries.whole(function.module)]
+        self._parts += [program.summaries.extent(scope.node) for scope in dict.fromkeys(tops)]
+
+    @property
+    def parts(self) -> list[Extent]:
+        return self._parts
+
+    @cached_property
+    def functions(self) -> dict[Scope, None]:
+        return {function: None for part in self._parts for function in part.functions}
 
     def holds(self, node: ast.AST) -> bool:
         scope = scope_of(node)
@@ -286,8 +298,9 @@ class Changes:
 
     def _mutated(self, node: ast.AST, question: _Question, is_deep: bool) -> Iterator[Variation]:
         objects = self.mutation.objects(node, is_deep)
-        mutations = self._mutations_in(question.extent) if objects else {}
-        for culprit in sorted((c for o in objects for c in mutations.get(o, ())), key=start):
+        parts = question.extent.parts if objects else []
+        found = {c for part in parts for o in objects for c in self._mutations_in(part).get(o, ())}
+        for culprit in sorted(filter(question.extent.holds, found), key=start):
             is_moved = any(is_within(binding, culprit) for binding in question.ignored)
             if scope_of(culprit) not in question.inside and not is_moved:
                 yield Variation(node, culprit, True)
@@ -296,8 +309,8 @@ class Changes:
         if extent not in self._mutations:
             found = self._mutations[extent] = {}
             for node in extent.operations:
-                is_held = not isinstance(node, ast.Attribute) and extent.holds(node)
-                for changed in self.mutation.changed_by(node) if is_held else ():
+                may_change = not isinstance(node, ast.Attribute)
+                for changed in self.mutation.changed_by(node) if may_change else ():
                     if not self._is_being_filled(changed, node):
                         found.setdefault(changed, []).append(node)
         return self._mutations[extent]

@@ -177,9 +177,9 @@ class Region:
 
     @cached_property
     def subject(self) -> Subject:
-        repetition, runs = self.program.repetition, self.program.runs
-        around = self.level or self.scope.node
-        nearby = [runs.at(n) for n in repetition.running[self.scope] if is_within(n, around)]
+        nearby = map(
+            self.program.runs.at, self.program.repetition.runs_in(self.level or self.scope)
+        )
         return Subject(tuple(self.uses.runs or filter(None, nearby)), tuple(self._objects()))
 
     def _objects(self) -> Iterator[ast.expr]:
@@ -217,16 +217,11 @@ class Region:
     def _runs_only_for_itself(self) -> bool:
         """Whether the loop builds a model from values that it fetches, and runs nothing else."""
         level = self.level
-        runs = [
-            n for n in self.program.repetition.running[self.scope] if level and is_within(n, level)
-        ]
+        if not level or not self.uses or any(is_within(r.call, level) for r in self.uses.runs):
+            return False
         inputs = [followed(name) for unit in self.units for name in names_in(unit) if is_load(name)]
-        is_run_here = any(run.call in runs for run in self.uses.runs)
-        return (
-            bool(self.uses)
-            and not is_run_here
-            and all(self.unit_of(run) or run in inputs for run in runs)
-        )
+        runs = self.program.repetition.runs_in(level)
+        return all(self.unit_of(run) or run in inputs for run in runs)
 
     @cached_property
     def makes_state(self) -> bool:

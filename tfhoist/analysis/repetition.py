@@ -16,7 +16,7 @@ from tfhoist.analysis.guards import runs_once_in
 from tfhoist.analysis.laziness import is_cached
 from tfhoist.analysis.results import looks_like_run
 from tfhoist.analysis.runs import Run
-from tfhoist.analysis.scopes import Scope, code_of, opened_by, scope_of
+from tfhoist.analysis.scopes import Module, Scope, code_of, opened_by, scope_of
 from tfhoist.analysis.tree import (
     Function,
     Loop,
@@ -118,16 +118,33 @@ class Repetition:
                 if Kind.CALLABLE in self._program.values.kinds(made):
                     yield from map(parent, self._program.calls.carriers([made]))
 
+    def running_in(self, module: Module) -> list[Scope]:
+        return self._running_by_module.get(module, [])
+
+    @cached_property
+    def _running_by_module(self) -> dict[Module, list[Scope]]:
+        found = defaultdict(list)
+        for scope in self.running:
+            found[scope.module].append(scope)
+        return found
+
     def is_running(self, function: Scope) -> bool:
         return function in self.running
 
     def runs_within(self, node: ast.AST) -> bool:
         return node in self._around_runs
 
+    def runs_in(self, around: Loop | Scope) -> list[ast.AST]:
+        """The runs, and the calls that lead to one, in a loop or a scope."""
+        return self.running[around] if isinstance(around, Scope) else self._around_runs[around]
+
     @cached_property
-    def _around_runs(self) -> set[ast.AST]:
-        sites = [site for sites in self.running.values() for site in sites]
-        return {node for site in sites for node, _ in ancestors(site)}
+    def _around_runs(self) -> dict[ast.AST, list[ast.AST]]:
+        found: dict[ast.AST, list[ast.AST]] = {}
+        for site in (site for sites in self.running.values() for site in sites):
+            for node, _ in ancestors(site):
+                found.setdefault(node, []).append(site)
+        return found
 
     def level(self, node: ast.AST) -> Loop | None:
         """The innermost loop around a node that runs a session."""

@@ -4,25 +4,29 @@ from __future__ import annotations
 
 import ast
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 from tfhoist.analysis.text import follows_dot, import_lines, offsets_of, words_in
 from tfhoist.analysis.tree import (
     Comprehension,
     Function,
+    end,
     is_load,
     last_name,
     names_in,
     own_nodes,
     parent,
     receiver,
+    start,
 )
 from tfhoist.sources import Source
+from tfhoist.sources.edits import line_starts
 
 _OPERATIONS = (ast.Call, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript, ast.AugAssign)
 # What follows a target: `=`, `+=`, an annotation, or more targets.
@@ -110,6 +114,21 @@ class Scope:
     @cached_property
     def body(self) -> Body:
         return _Indexer(self).body
+
+    def children_at(self, line: int) -> list[Scope]:
+        """The scopes directly inside this one that reach over a line."""
+        children, reaches = self._children_by_line
+        found = []
+        for index in range(bisect_left(reaches, line), len(children)):
+            if start(children[index].node)[0] > line:
+                break
+            found += [children[index]] if end(children[index].node)[0] >= line else []
+        return found
+
+    @cached_property
+    def _children_by_line(self) -> tuple[list[Scope], list[int]]:
+        children = sorted(self.body.children, key=lambda child: start(child.node))
+        return children, list(accumulate((end(child.node)[0] for child in children), max))
 
     def enclosing(self) -> Iterator[Scope]:
         scope: Scope | None = self
@@ -202,20 +221,17 @@ class Module:
         return self._scopes_at(match.start() for match in pattern.finditer(self.source.text))
 
     def _scopes_at(self, offsets: Iterable[int]) -> list[Scope]:
-        text = self.source.text
-        lines, line, reached = [], 1, 0
-        for offset in offsets:
-            line += text.count("\n", reached, offset)
-            reached = offset
-            lines.append(line)
-        found = [self.scope] if lines else []
-        for scope in found:
-            for child in scope.body.children:
-                node: Any = child.node
-                index = bisect_left(lines, node.lineno)
-                if index < len(lines) and lines[index] <= node.end_lineno:
-                    found.append(child)
-        return found
+        found: dict[Scope, None] = {}
+        for line in dict.fromkeys(bisect_right(self._line_starts, offset) for offset in offsets):
+            around = [self.scope]
+            for scope in around:
+                around += scope.children_at(line)
+            found.update(dict.fromkeys(around))
+        return list(found)
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return line_starts(self.source.text)
 
     def span(self, node: Any) -> tuple[int, int]:
         offset = self.source.offset

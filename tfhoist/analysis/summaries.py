@@ -12,8 +12,16 @@ from typing import TYPE_CHECKING, NamedTuple
 from tfhoist.analysis.actions import Action
 from tfhoist.analysis.calls import in_source_order
 from tfhoist.analysis.laziness import is_cached
-from tfhoist.analysis.scopes import Scope, opened_by, operations_in, scope_of
-from tfhoist.analysis.tree import Function, Position, arguments, end, is_load, own_nodes, start
+from tfhoist.analysis.scopes import Module, Scope, opened_by, operations_in, scope_of
+from tfhoist.analysis.tree import (
+    OPENS_SCOPE,
+    Position,
+    arguments,
+    end,
+    is_load,
+    own_nodes,
+    start,
+)
 from tfhoist.catalog.model import Kind
 
 if TYPE_CHECKING:
@@ -51,6 +59,11 @@ class Extent:
             return False
         index = bisect_right(self._stretches, start(node), key=lambda stretch: stretch[0])
         return index > 0 and end(node) <= self._stretches[index - 1][1]
+
+    @property
+    def parts(self) -> list[Extent]:
+        """Extents whose operations together are this one's, and whose results can be shared."""
+        return [self]
 
     def holds(self, node: ast.AST) -> bool:
         return self.holds_directly(node) or scope_of(node) in self.functions
@@ -109,6 +122,7 @@ class Summaries:
         self._program = program
         self._callees: dict[Scope, list[Scope]] = {}
         self._builds: dict[Scope, list[Build]] = {}
+        self._wholes: dict[Module, Extent] = {}
         self._extents: dict[ast.AST, Extent] = {}
 
     @cached_property
@@ -154,8 +168,17 @@ class Summaries:
             self._extents[node] = Extent(self._program, *self._parts(node))
         return self._extents[node]
 
+    def whole(self, module: Module) -> Extent:
+        """The extent of every scope in a module."""
+        if module not in self._wholes:
+            scopes = [module.scope]
+            for scope in scopes:
+                scopes += scope.body.children
+            self._wholes[module] = Extent(self._program, [], scopes)
+        return self._wholes[module]
+
     def _parts(self, node: ast.AST) -> tuple[list[ast.AST], list[Scope]]:
-        if isinstance(node, Function):
+        if isinstance(node, OPENS_SCOPE):
             return [], [opened_by(node)]
         if not isinstance(node, ast.For):
             return [node], []

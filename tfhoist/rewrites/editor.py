@@ -126,7 +126,9 @@ class Editor:
             if not any(map(self._pieces, block)):
                 self._instead[block[0]] = "pass"
         edits = []
-        for line in {tuple(self._same_line(statement)) for statement in changed}:
+        for line in dict.fromkeys(
+            tuple(self._same_line(s)) for s in sorted(changed, key=self._span)
+        ):
             edits += self._edit_line(line)
         for (start, end), text in sorted(self._substitutes.items(), key=_outermost_first):
             if not any(edit.start <= start and end <= edit.end for edit in edits):
