@@ -28,7 +28,7 @@ class Q:
         name=None,
     ):
         tensor_list = _as_tensor_list(tensors)
-        with ops.name_scope(name, "q", list(tensor_list) + [keep_input]) as name:
+        with ops.name_scope(name, "q", [*tensor_list, keep_input]) as name:
             if capacity <= 0:
                 raise ValueError("capacity")
             tensor_list = _validate(tensor_list)

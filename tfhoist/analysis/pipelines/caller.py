@@ -352,6 +352,9 @@ class Caller:
             if behaviour and behaviour.result in PLAIN_DATA:
                 value.marks = frozenset(m for m in value.marks if m.what is not What.OUTSIDE)
             return value
-        value = evaluator.marked(Form.UNKNOWN, node, What.OUTSIDE, *given)
+        # A method of one of TensorFlow's objects, such as `sample`, may give a new value each time.
+        is_built = any(mark.what is What.GRAPH for mark in marks_of(None if is_object else owner))
+        what = What.VOLATILE if is_built and not takes_of(*given) else What.OUTSIDE
+        value = evaluator.marked(Form.UNKNOWN, node, what, *given)
         value.sparse = None if any(map(may_be_sparse, given)) else False
         return value

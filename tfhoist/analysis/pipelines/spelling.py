@@ -98,11 +98,9 @@ class Speller:
                 return ast.Name(node.id)
             if value.node is node:
                 return self._rebuilt(node, frame)
-        elif isinstance(node, ast.Attribute) and self._is_same_global(root(node), frame):
-            return self._rebuilt(node, frame)
-        elif isinstance(node, ast.Subscript) and takes_of(value) and not self.holder(value):
-            return self._rebuilt(node, frame)
-        return self._value(value)
+        is_global = isinstance(node, ast.Attribute) and self._is_same_global(root(node), frame)
+        is_picked = isinstance(node, ast.Subscript) and takes_of(value) and not self.holder(value)
+        return self._rebuilt(node, frame) if is_global or is_picked else self._value(value)
 
     def _is_same_global(self, node: ast.AST, frame: Frame) -> bool:
         if not isinstance(node, ast.Name):

@@ -232,13 +232,12 @@ class Chain:
     def _records(self, reader: Event, file: str) -> tuple[str, str]:
         data = f"{self.tf}.data"
         if reader.name == "TextLineReader":
-            skipped = reader.args.get("skip_header_lines")
-            count = self.argument(reader, "skip_header_lines")
-            if skipped and skipped.constant is not ... and count.isidentifier() and count != "None":
-                count += " or 0" * (
-                    self._conversion.constant(reader, "skip_header_lines", 0) is None
-                )
+            count = self.argument(reader, "skip_header_lines", "0")
             count = {"True": "1", "False": "0", "None": "0"}.get(count, count)
+            # The reader takes None and a bool too.
+            is_number = type(self._conversion.constant(reader, "skip_header_lines", 0)) is int
+            if not is_number and not count.isdigit():
+                count = f"int({count if _is_simple(count) else f'({count})'} or 0)"
             return f"{data}.TextLineDataset({file})", f".skip({count})" * (count != "0")
         if reader.name == "FixedLengthRecordReader":
             ends = [_keyword(n, self.argument(reader, n)) for n in ("header_bytes", "footer_bytes")]

@@ -14,7 +14,7 @@ from tfhoist.analysis.pipelines.model import (
     What,
     takes_of,
 )
-from tfhoist.analysis.scopes import scope_of
+from tfhoist.analysis.scopes import code_of, scope_of
 from tfhoist.analysis.tree import (
     ancestors,
     is_within,
@@ -23,9 +23,9 @@ from tfhoist.analysis.tree import (
 from tfhoist.rules.model import Refusal, quoted
 from tfhoist.rules.queues.chain import Chain
 from tfhoist.rules.queues.conversion import MANAGED_SESSIONS
-from tfhoist.rules.queues.draft import Draft, is_transparent
+from tfhoist.rules.queues.draft import Draft, inner_statements, is_transparent
 from tfhoist.rules.queues.legality import reads_of, site_in
-from tfhoist.rules.queues.plan import Piece
+from tfhoist.rules.queues.plan import NESTED, Piece
 
 _SUMMARY_READERS = ("merge_all", "merge_all_summaries", "SUMMARIES", *MANAGED_SESSIONS)
 _EFFECTS = {
@@ -92,26 +92,29 @@ class Effects:
         summaries, self._summaries = self._summaries, []
         if not summaries:
             return []
-        scopes = [a for e in summaries for _, a in ancestors(site_in(self._frame, e))]
-        is_renamed = any(is_transparent(a) and not is_within(at.statement, a) for a in scopes)
-        prints = any(event.name == "print" for event in self._conversion.mapped_marks)
-        if is_renamed and not all(
-            a in self.moved_scopes
-            for a in scopes
-            if is_transparent(a) and not is_within(at.statement, a)
-        ):
-            self._conversion.assumptions.append(
-                f"the tag of {quoted(summaries[0].node)} may change"
-            )
-        if prints:
-            self._conversion.assumptions.append(
-                "what is printed for an example may be printed twice"
-            )
-        lines, iterator = chain.iterator(summaries[0].node, f"{chain.variable}.repeat()")
-        comment = (
-            "# A dataset drops the summaries of its functions, so they get an input of their own."
+        assumptions, first = self._conversion.assumptions, summaries[0].node
+        scopes = [self._lost_scopes(event, at) for event in summaries]
+        # A scope that is entered a second time gets another name.
+        is_free = all(
+            map(self._conversion.is_gone, inner_statements(scopes[0][0]) if scopes[0] else ())
         )
-        return [comment, *lines, f"{function}({'*' * spreads}{iterator}.get_next())"]
+        if not is_free or any(own != scopes[0][:1] for own in scopes):
+            assumptions.append(f"the tag of {quoted(first)} may change")
+        if any(event.name == "print" for event in self._conversion.mapped_marks):
+            assumptions.append("what is printed for an example may be printed twice")
+        lines, iterator = chain.iterator(first, f"{chain.variable}.repeat()")
+        call = f"{function}({'*' * spreads}{iterator}.get_next())"
+        for scope in scopes[0][:1]:
+            lines.append(f"with {', '.join(code_of(item.context_expr) for item in scope.items)}:")
+            call = NESTED + call
+        comment = "# A dataset drops its functions' summaries, so they get an input of their own."
+        return [comment, *lines, call]
+
+    def _lost_scopes(self, summary: Event, at: Step) -> list[ast.With]:
+        """The name scopes around a summary that do not move with it."""
+        around = [above for _, above in ancestors(site_in(self._frame, summary))]
+        scopes = [node for node in around if isinstance(node, ast.With) and is_transparent(node)]
+        return [s for s in scopes if s not in self.moved_scopes and not is_within(at.statement, s)]
 
     def _store_check(self, store: Event) -> Callable[[], None]:
         def check() -> None:
