@@ -6,6 +6,7 @@ Each part has its own section in docs/benchmarks.md. The exit status is 1 if a t
 """
 
 import argparse
+import compileall
 import json
 import os
 import shutil
@@ -226,6 +227,8 @@ def main():
         parser.error(f"unknown part {unknown[0]!r}; choose from {', '.join(PARTS)}")
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")
+    # pip compiles what it installs, but not an editable install.
+    compileall.compile_dir(Path(tfhoist.__file__).parent, quiet=1)
     all_met = True
     for part in options.parts or PARTS:
         if part == "peers" and options.skip_slow_peers:
