@@ -22,7 +22,7 @@ class Feeder:
 
     def dense(self):
         ids, label = self.get()
-        return tf.sparse_tensor_to_dense(ids), label
+        return tf.sparse_reorder(ids), label
 
 
 show(Feeder(records(), 3).dense())

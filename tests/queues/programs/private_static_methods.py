@@ -69,7 +69,7 @@ def inputs():
     queue, info, map_op = Q.build(f, 30, enqueue_many=True)
     Q.put(queue, f, map_op, enqueue_many=True)
     b = Q.take(queue, f, info, 3)
-    return tf.sparse_tensor_to_dense(b["ids"]), b["label"]
+    return tf.sparse_reorder(b["ids"]), b["label"]
 
 
 show(inputs())

@@ -30,8 +30,9 @@ from tfhoist.rules.model import Refusal
 from tfhoist.rules.queues.chain import Chain
 from tfhoist.rules.queues.conversion import Export
 from tfhoist.rules.queues.draft import Draft, inner_statements
-from tfhoist.rules.queues.flows import Flow, Mover, as_element, parameters_for
+from tfhoist.rules.queues.flows import Flow, as_element, parameters_for
 from tfhoist.rules.queues.legality import reads_of
+from tfhoist.rules.queues.moving import Mover
 from tfhoist.rules.queues.plan import CommentsOf, Piece
 
 
