@@ -207,7 +207,7 @@ class Actions:
         if symbol.effect is Effect.REAPPLIES and self._is_new_layer(call):
             return Effect.STATE
         if symbol.name.endswith(".Model") and call.args + call.keywords:
-            # A view of another model's layers, such as a feature extractor, has no weights of its own.
+            # A view of another model's layers, such as a feature extractor, has no new weights.
             return Effect.PURE if all(map(_is_endpoint, arguments(call))) else symbol.effect
         if symbol.effect is not Effect.SHARED:
             return symbol.effect

@@ -66,25 +66,30 @@ ARITHMETIC = [
     *_pure("confusion_matrix", signature="labels:own predictions:own"),
     *_pure("add_n", signature="inputs:peers"),
     *_pure(
-        "accumulate_n angle atan2 bincount cholesky complex conj cross diag diag_part div_no_nan "
-        "divide einsum fft fft2d global_norm histogram_fixed_width ifft ifft2d imag logical_xor "
-        "matrix_band_part matrix_determinant matrix_diag matrix_diag_part matrix_inverse "
-        "matrix_solve matrix_transpose real realdiv saturate_cast scalar_mul segment_max "
-        "segment_mean segment_min segment_sum trace unsorted_segment_sum edit_distance "
-        "linalg.det linalg.inv linalg.solve linalg.band_part nn.atrous_conv2d "
+        "accumulate_n angle bincount complex conj cross einsum fft fft2d global_norm "
+        "histogram_fixed_width ifft ifft2d imag logical_xor matrix_band_part matrix_solve real "
+        "saturate_cast scalar_mul segment_max segment_mean segment_min segment_sum "
+        "unsorted_segment_sum edit_distance linalg.solve linalg.band_part nn.atrous_conv2d "
         "nn.batch_normalization nn.conv1d nn.conv2d_transpose nn.conv3d nn.convolution nn.crelu "
         "nn.depthwise_conv2d nn.local_response_normalization nn.lrn nn.max_pool3d nn.avg_pool3d "
         "nn.pool nn.separable_conv2d nn.weighted_cross_entropy_with_logits nn.xw_plus_b "
-        "nn.zero_fraction nn.ctc_loss"
+        "nn.ctc_loss"
     ),
     *_several(
         "gradients hessians clip_by_global_norm svd qr self_adjoint_eig nn.ctc_greedy_decoder "
         "nn.ctc_beam_search_decoder"
     ),
     *_pure(
-        "exponential_decay inverse_time_decay natural_exp_decay polynomial_decay cosine_decay "
-        "piecewise_constant",
+        "exponential_decay inverse_time_decay natural_exp_decay polynomial_decay cosine_decay",
         under="train",
+        signature="learning_rate:own global_step:own",
+    ),
+    *_pure("train.piecewise_constant"),
+    *_loose("divide realdiv div_no_nan atan2", signature="x:peer y:peer"),
+    *_pure(
+        "cholesky diag diag_part matrix_determinant matrix_diag matrix_diag_part matrix_inverse "
+        "matrix_transpose trace linalg.det linalg.inv nn.zero_fraction",
+        signature="input:own",
     ),
 ]
 
@@ -99,7 +104,7 @@ ARRAYS = [
     *_same_dtype("gather_nd", signature="params:own indices:index"),
     *_same_dtype("nn.embedding_lookup", signature="params ids:index"),
     *_same_dtype("squeeze", signature="input:own"),
-    *_same_dtype("slice", signature="input_:own"),
+    *_same_dtype("slice", signature="input_:own begin:index"),
     *_same_dtype("pad", signature="tensor:own"),
     *_same_dtype("boolean_mask", signature="tensor:own mask:own"),
     *_pure("zeros_like ones_like", signature="tensor:own"),
@@ -119,7 +124,8 @@ ARRAYS = [
         "sparse_add sparse_concat sparse_reorder sparse_reshape sparse.to_dense "
         "cond case map_fn scan foldl foldr while_loop"
     ),
-    *_pure("group no_op variables_initializer initialize_variables", result=Kind.OPERATION),
+    *_loose("group", result=Kind.OPERATION),
+    *_pure("no_op variables_initializer initialize_variables", result=Kind.OPERATION),
     *_pure("summary.merge is_variable_initialized"),
 ]
 
@@ -129,6 +135,7 @@ TEXT_AND_IMAGES = [
     *_loose("strings.to_number", signature="input:text"),
     *_loose("decode_raw", signature="input_bytes:text"),
     *_loose("string_to_hash_bucket_fast decode_base64 encode_base64", signature="input:text"),
+    *_loose("strings.length strings.strip", signature="input:text"),
     *_loose("as_string", signature="input:own"),
     *_pure("string_split", signature="source:text"),
     *_several("decode_csv", signature="records:text"),
@@ -140,7 +147,7 @@ TEXT_AND_IMAGES = [
     ),
     *_pure(
         "string_join string_strip substr reduce_join regex_replace parse_tensor serialize_tensor "
-        "strings.join strings.split strings.length strings.strip"
+        "strings.join strings.split"
     ),
     *_loose(
         "decode_jpeg decode_png decode_gif decode_bmp decode_image",
@@ -164,20 +171,23 @@ TEXT_AND_IMAGES = [
     *_pure("image.psnr", signature="a:own b:own"),
     *_pure("image.ssim", signature="img1:own img2:own"),
     *_pure("image.non_max_suppression", signature="boxes:float32 scores:float32"),
-    *_pure("encode_jpeg encode_png crop_and_resize draw_bounding_boxes", under="image"),
+    *_pure("encode_jpeg encode_png", under="image", signature="image:own"),
+    *_pure("crop_and_resize draw_bounding_boxes", under="image"),
 ]
 
 RANDOM = [
     *_random(
-        "random_normal random_uniform truncated_normal random.normal random.uniform "
-        "random.truncated_normal",
-        signature="shape low high dtype seed",
+        "random_normal truncated_normal random.normal random.truncated_normal",
+        signature="shape mean:float32 stddev:float32 dtype seed",
+    ),
+    *_random(
+        "random_uniform random.uniform", signature="shape minval:float32 maxval:float32 dtype seed"
     ),
     *_random("random_shuffle random.shuffle", signature="value:own seed"),
     *_random("random_crop image.random_crop", signature="value:own size seed"),
     *_random("multinomial", signature="logits:own num_samples seed"),
     *_random("random.categorical", signature="logits:own num_samples dtype seed"),
-    *_random("nn.dropout", signature="x:own keep_prob noise_shape seed"),
+    *_random("nn.dropout", signature="x:peer keep_prob:peer noise_shape seed name rate:peer"),
     *_random(
         "random_flip_left_right random_flip_up_down", under="image", signature="image:own seed"
     ),

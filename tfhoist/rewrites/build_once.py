@@ -87,6 +87,9 @@ class _Writer:
                 placeholder.name = twin.name
                 editor.substitute(placeholder.feed.replaced, twin.name)
                 continue
+            if isinstance(unit, ast.Assign) and unit.value is placeholder.feed.replaced:
+                self._turn_into_placeholder(unit, placeholder)
+                return
             suffix = "inputs" if placeholder.feed.column else "input"
             placeholder.name = self._output(f"{placeholder.stem}_{suffix}")
             self._built += placeholder.definition()
@@ -104,6 +107,21 @@ class _Writer:
             code = f"list({code})" if isinstance(unit, ast.GeneratorExp) else code
             self._built.append(f"{name} = {code}")
             editor.substitute_with_name(unit, f"({name})" if self._takes_brackets(unit) else name)
+
+    def _turn_into_placeholder(self, statement: ast.Assign, placeholder: Placeholder) -> None:
+        target = self._editor.render(statement.targets[0])
+        is_free = target.isidentifier() and not self._is_on_self and not self._is_rebound(statement)
+        placeholder.name = target if is_free else self._output(f"{placeholder.stem}_input")
+        *lines, made = placeholder.definition()
+        if is_free:
+            self._outputs.append(target)
+            self._editor.substitute(statement.value, made.removeprefix(f"{target} = "))
+        self._built += [*lines, *([] if is_free else [made]), self._editor.take(statement)]
+        self._editor.remove(statement)
+
+    def _is_rebound(self, statement: ast.Assign) -> bool:
+        name = last_name(statement.targets[0])
+        return sum(last_name(binding) == name for binding in self._region.bindings) > 1
 
     def _takes_brackets(self, unit: ast.AST) -> bool:
         """A generator that is a call's only argument owns the call's brackets."""

@@ -70,7 +70,13 @@ def _described(node: ast.AST) -> str:
             subject = _subject(node)
             if name == "make_initializer":
                 return f"{subject.removesuffix('_dataset')}_init_op"
-            if name in _CALLS or len(subject) < 2 or subject in verb or len(verb) > _LONG_VERB:
+            if (
+                name in _CALLS
+                or isinstance(node.func, ast.Name)
+                or len(subject) < 2
+                or subject in verb
+                or len(verb) > _LONG_VERB
+            ):
                 return _CALLS.get(name, f"{verb}_op")
             return (
                 f"{verb}_{subject}"

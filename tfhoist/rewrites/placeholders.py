@@ -7,6 +7,7 @@ import ast
 from tfhoist.analysis.scopes import code_of, scope_of
 from tfhoist.analysis.tree import argument
 from tfhoist.catalog.model import CONTAINERS, SCALARS, Kind
+from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.naming import op_names, value_name
 from tfhoist.rewrites.workspace import Workspace
 from tfhoist.rules.plans import BuildOnce, Feed, Shape
@@ -28,6 +29,12 @@ class Placeholder:
         self.probes: list[str] = []
         """The statements that find out its dtype and shape."""
         column = feed.column
+        if lift := feed.lift:
+            spelling = Editor(self._editor.module)
+            for parameter, given in lift.spelled.items():
+                spelling.substitute(parameter, code_of(given))
+            self.stem, self.value = "path", spelling.expression(lift.computed)
+            self._editor.substitute(lift.computed, lift.parameter)
         if column and not isinstance(column.item, ast.Name):
             parts = (column.item, column.clause.target, column.clause.iter)
             self.value = "[{} for {} in {}]".format(*map(self._editor.expression, parts))
@@ -67,7 +74,7 @@ class Placeholder:
     def keys(self) -> list[str]:
         keys = [self._own_dtype] if self.feed.has_own_dtype else []
         match self.feed.shape:
-            case Shape.RANK:
+            case Shape.RANK if self.feed.rank is None:
                 keys.append(self._measured("ndim"))
             case Shape.OF_VALUE:
                 keys.append(self._measured("shape"))
@@ -109,7 +116,7 @@ class Placeholder:
             inner.substitute_span(end - len("constant"), end, "convert_to_tensor")
         lines: list[str] = []
         given = ", ".join(filter(None, [self._dtype(lines), self._shape()]))
-        editor.substitute(feed.replaced, self.name)
+        editor.substitute_with_name(feed.replaced, self.name)
         return [*lines, f"{self.name} = {self._tf}.placeholder({given})"]
 
     def _dtype(self, lines: list[str]) -> str:
@@ -118,7 +125,7 @@ class Placeholder:
             return editor.expression(feed.stated_dtype)
         if feed.dtype:
             return f"{self._tf}.{feed.dtype}"
-        if feed.source:
+        if feed.source and not feed.peer:
             return f"{editor.render(feed.source)}.dtype.base_dtype"
         if not feed.peer:
             return self._own_dtype
@@ -162,6 +169,8 @@ class Placeholder:
                 return "[]"
             case Shape.OF_SOURCE if self.feed.source:
                 return f"{self._editor.render(self.feed.source)}.shape"
+            case Shape.RANK if self.feed.rank is not None:
+                return str([None] * self.feed.rank)
             case Shape.RANK:
                 return f"[None] * {self._measured('ndim')}"
             case Shape.OF_VALUE:

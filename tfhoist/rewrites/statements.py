@@ -6,7 +6,7 @@ import ast
 
 from tfhoist.analysis.reaching import loads_of
 from tfhoist.analysis.scopes import comprehension_binding, scope_of
-from tfhoist.analysis.tree import names_in, statement_of
+from tfhoist.analysis.tree import names_in
 from tfhoist.rewrites.editor import indented
 from tfhoist.rewrites.workspace import Workspace
 from tfhoist.rules.plans import Delete, Load
@@ -18,39 +18,28 @@ def delete(plan: Delete, workspace: Workspace) -> None:
 
 
 def load(plan: Load, workspace: Workspace) -> None:
-    last = statement_of(plan.run.call)
-    editor = workspace.editor(last)
+    editor = workspace.editor(plan.statement)
+    for clause in plan.clauses:
+        _unshadow(workspace, clause, plan.statement)
     variable = editor.expression(plan.variable)
     if not isinstance(plan.variable, ast.Name | ast.Attribute | ast.Subscript | ast.Call):
         variable = f"({variable})"
     session = f", {editor.expression(plan.run.session)}" if plan.run.session else ""
-    loop = plan.clauses[0] if plan.clauses else None
-    if isinstance(loop, ast.For):
-        editor.remove(plan.replaced[0])
-        editor.replace(loop.body[0], f"{variable}.load({editor.expression(plan.value)}{session})")
-        editor.remove(last)
-        return
-    for clause in plan.clauses:
-        _unshadow(workspace, clause, last)
-    variable = editor.expression(plan.variable) if plan.clauses else variable
     code = f"{variable}.load({editor.expression(plan.value)}{session})"
     for clause in reversed(plan.clauses):
-        for test in reversed(getattr(clause, "ifs", ())):
+        for test in reversed(clause.ifs):
             code = f"if {editor.expression(test)}:\n{indented(code)}"
         target, source = editor.expression(clause.target), editor.expression(clause.iter)
         code = f"for {target} in {source}:\n{indented(code)}"
-    if plan.replaced:
-        # The comments stand with the assign.
-        editor.replace(plan.replaced[0], code)
-        editor.remove(last)
-    else:
-        editor.replace(last, code)
+    editor.replace(plan.statement, code)
+    for statement in plan.spent:
+        editor.remove(statement)
 
 
-def _unshadow(workspace: Workspace, clause: ast.AST, near: ast.stmt) -> None:
+def _unshadow(workspace: Workspace, clause: ast.comprehension, near: ast.stmt) -> None:
     """A loop's variables, unlike a comprehension's, would overwrite others of the same name."""
     scope = scope_of(near)
-    for target in names_in(clause.target):  # type: ignore[attr-defined]
+    for target in names_in(clause.target):
         uses = [
             load for load in scope.body.loads.get(target.id, ()) if not comprehension_binding(load)
         ]

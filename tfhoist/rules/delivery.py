@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from tfhoist.analysis.guards import tests_before
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.reaching import reaching_before
+from tfhoist.analysis.reaching import reaching, reaching_before
 from tfhoist.analysis.regions import Region
 from tfhoist.analysis.runs import Run
 from tfhoist.analysis.scopes import is_elif, operations_in
@@ -68,7 +68,9 @@ def deliver(
         assert unit is not None
         later = region.downstream(unit)
         uses = region.uses_of(later)
-        if lost := [*uses.escapes, *uses.carried]:
+        last = [use for use in uses.carried if _is_last_one(region, use)]
+        feed.is_named |= bool(last)
+        if lost := [*uses.escapes, *(use for use in uses.carried if use not in last)]:
             raise Refusal(
                 f"{quoted(feed.value)} changes, and {quoted(lost[0])} takes the op to where it "
                 "cannot be fed"
@@ -94,13 +96,22 @@ def deliver(
     for feed in feeds:
         if feed.is_named:
             _check_can_be_named(region, feed)
-        _check_every_path(feed)
+        _check_every_path(region, feed)
 
 
-def _check_every_path(feed: Feed) -> None:
+def _is_last_one(region: Region, use: ast.AST) -> bool:
+    """Whether it reads, after the loop, the op that was built last. A variable keeps its value."""
+    is_after = region.level is not None and start(use) > end(region.level)
+    return (
+        is_after and isinstance(use, ast.Name) and reaching(use).bindings <= region.bindings.keys()
+    )
+
+
+def _check_every_path(region: Region, feed: Feed) -> None:
     """A run that another branch reaches too computes the value there as well."""
     for run in feed.runs:
-        if not dominates(statement_of(feed.value), run.call) and not feed.column:
+        is_after = region.level is not None and start(run.call) > end(region.level)
+        if not (is_after or feed.column or dominates(statement_of(feed.value), run.call)):
             value = feed.value
             is_bound = (
                 isinstance(value, ast.Name)

@@ -5,22 +5,16 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from tfhoist.analysis.classes import is_self
-from tfhoist.analysis.dependence import column_of, followed
-from tfhoist.analysis.program import Program
+from tfhoist.analysis.dependence import column_of
 from tfhoist.analysis.reaching import loads_of, sole_binding
 from tfhoist.analysis.regions import Region
 from tfhoist.analysis.scopes import scope_of
 from tfhoist.analysis.summaries import Build
 from tfhoist.analysis.tree import (
-    Display,
-    ancestors,
     argument,
-    assigned_value,
     call_taking,
-    has_unpacking,
     is_within,
     last_name,
     literal,
@@ -31,8 +25,18 @@ from tfhoist.analysis.tree import (
     root,
 )
 from tfhoist.catalog.model import NUMBERS, Effect, Kind, Role
+from tfhoist.rules.evidence import (
+    DTYPE,
+    evident_dtype,
+    evident_rank,
+    fetch_of,
+    fetched_from,
+    is_dense,
+)
+from tfhoist.rules.lifting import lift_for
 from tfhoist.rules.model import Refusal, quoted
-from tfhoist.rules.plans import Column, Feed, Shape
+from tfhoist.rules.plans import Column, Feed, Lift, Shape
+from tfhoist.rules.slots import Slot, slot_of
 
 # These choose their kernel, their dtype or their number of results by the static shape.
 _READS_SHAPE = re.compile(
@@ -42,16 +46,6 @@ _READS_SHAPE = re.compile(
 )
 _TAKES_TEXT = re.compile(r"identity|expand_dims|reshape|equal|assign|add|stack|shape|size|string")
 _OTHER_FLOATS = ("float64", "float16", "double", "half", "bfloat16", "complex64", "complex128")
-_DTYPE = re.compile(r"(float|u?int)(8|16|32|64)|bool")
-
-
-@dataclass(frozen=True)
-class _Slot:
-    """The place of a value in an op."""
-
-    role: Role
-    peer: ast.expr | None = None
-    call: ast.Call | None = None
 
 
 def feed_for(region: Region, operand: ast.expr) -> Feed:
@@ -59,14 +53,16 @@ def feed_for(region: Region, operand: ast.expr) -> Feed:
     program = region.program
     if column := _column(region, operand):
         return Feed(operand, operand, shape=Shape.ANY, peer=column.peer_target, column=column)
-    slot = _slot(program, operand, 4)
+    if lift := lift_for(program, operand):
+        return _lifted(region, operand, lift)
+    slot = slot_of(program, operand, 4)
     feed = Feed(operand, operand, is_array=program.values.is_only(operand, {Kind.ARRAY}))
     # What a run returns is an array, unless it is text or passes through unchanged.
     is_numeric = slot.role in (Role.OWN, Role.PEER, Role.FLOAT32) and not (
         slot.call and _TAKES_TEXT.search(last_name(slot.call.func))
     )
-    fetch = _fetch_of(program, operand)
-    feed.is_array |= bool(is_numeric and fetch and _is_dense(program, fetch))
+    fetch = fetch_of(program, operand)
+    feed.is_array |= bool(is_numeric and fetch and is_dense(program, fetch))
     if slot.role is Role.CONSTANT and slot.call and slot.call is call_taking(operand):
         feed.replaced = slot.call
     _choose_dtype(region, feed, slot)
@@ -74,71 +70,15 @@ def feed_for(region: Region, operand: ast.expr) -> Feed:
     return feed
 
 
-def _slot(program: Program, node: ast.expr, depth: int) -> _Slot:
-    above, call = parent(node), call_taking(node)
-    role = program.actions.role(node)
-    if isinstance(above, Display):
-        whole = program.actions.role(above)
-        if whole is Role.PEERS:
-            return _Slot(Role.PEER, _peer_among(program, node, getattr(above, "elts", [])))
-        if whole is Role.ROWS:
-            return _Slot(Role.ROWS, call=call_taking(above))
-    if isinstance(above, ast.BinOp | ast.Compare | ast.AugAssign) and program.actions.of(above):
-        sides = [child for child in ast.iter_child_nodes(above) if isinstance(child, ast.expr)]
-        return _Slot(Role.PEER, next(side for side in sides if side is not node))
-    if _is_index(program, node):
-        return _Slot(Role.INDEX)
-    if call and role is Role.PEER:
-        given = [a for a in (receiver(call), *call.args, *(k.value for k in call.keywords)) if a]
-        peers = [a for a in given if program.actions.role(a) is Role.PEER]
-        action = program.actions.of(call)
-        is_method = action and action.symbol and action.symbol.name.startswith("VARIABLE.")
-        return _Slot(role, given[0] if is_method else _peer_among(program, node, peers), call)
-    if call and role not in (None, Role.STATIC, Role.PEERS) and not has_unpacking(call):
-        assert role is not None
-        return _Slot(role, call=call)
-    if call and depth and program.summaries.called(call):
-        return _slot_in_builder(program, node, call, depth)
-    taker = f" to {quoted(call.func)}" if call else ""
-    raise Refusal(f"{quoted(node)} changes, and as given{taker} it cannot come from a placeholder")
+def _lifted(region: Region, operand: ast.expr, lift: Lift) -> Feed:
+    slot = slot_of(region.program, lift.computed, 3)
+    is_text = slot.role is Role.TEXT and region.program.values.is_only(lift.computed, {Kind.STR})
+    if not is_text:
+        raise Refusal(f"{quoted(operand)} changes, and {quoted(lift.computed)} needs its value")
+    return Feed(operand, operand, "string", shape=Shape.SCALAR, lift=lift)
 
 
-def _peer_among(program: Program, node: ast.expr, peers: list[ast.expr]) -> ast.expr | None:
-    """The tensor whose dtype it takes; among plain values, the first one sets it."""
-    tensors = [p for p in peers if p is not node and not program.values.is_data(p)]
-    return next(iter(tensors), peers[0] if peers[0] is not node else None)
-
-
-def _is_index(program: Program, node: ast.expr) -> bool:
-    for child, above in ancestors(node):
-        if not isinstance(above, ast.Slice | ast.Tuple):
-            is_slice = isinstance(above, ast.Subscript) and above.slice is child
-            is_whole = program.values.is_only(
-                node, {Kind.INT, Kind.NUMBER, Kind.DATA, Kind.UNKNOWN}
-            )
-            return bool(is_slice and is_whole and program.actions.of(above))
-    return False
-
-
-def _slot_in_builder(program: Program, node: ast.expr, call: ast.Call, depth: int) -> _Slot:
-    """A builder can be handed a placeholder if all that it does with the value is build ops."""
-    slots = []
-    for callee in program.calls.callees(call):
-        parameter = callee.parameter_for(node)
-        for load in loads_of(parameter) if parameter else ():
-            slot = _slot(program, load, depth - 1)
-            binding = sole_binding(slot.peer) if slot.peer else None
-            if isinstance(binding, ast.arg):
-                slot = _Slot(slot.role, callee.argument_for(binding) or slot.peer)
-            slots.append(slot)
-    if len({slot.role for slot in slots}) != 1:
-        raise Refusal(f"{quoted(node)} changes, and {quoted(call.func)} uses it in several ways")
-    if slots[0].role is Role.CONSTANT and len(slots) > 1:
-        raise Refusal(f"{quoted(node)} changes, and {quoted(call.func)} needs its value")
-    return slots[0]
-
-
-def _choose_dtype(region: Region, feed: Feed, slot: _Slot) -> None:
+def _choose_dtype(region: Region, feed: Feed, slot: Slot) -> None:
     program, value = region.program, feed.value
     kinds = program.values.kinds(value)
     symbol = program.actions.symbol(slot.call) if slot.call else None
@@ -165,11 +105,13 @@ def _choose_dtype(region: Region, feed: Feed, slot: _Slot) -> None:
     elif slot.role is Role.TEXT:
         feed.dtype = "string"
     elif slot.role is Role.FLOAT32:
+        if slot.call and symbol and argument(slot.call, symbol.position("dtype"), "dtype"):
+            raise Refusal(f"{quoted(value)} changes, and takes its dtype from {quoted(slot.call)}")
         feed.dtype = "float32"
     elif slot.role is Role.INDEX and slot.call is None:
         feed.dtype = "int32"
     if feed.has_own_dtype:
-        feed.dtype = _evident_dtype(program, value)
+        feed.dtype = evident_dtype(program, value)
 
 
 def _pass_through(feed: Feed, conversion: ast.Call, name: str) -> None:
@@ -177,7 +119,7 @@ def _pass_through(feed: Feed, conversion: ast.Call, name: str) -> None:
     if stated := feed.stated_dtype:
         spelled = literal(stated) if isinstance(stated, ast.Constant) else last_name(stated)
         feed.stated_dtype, feed.dtype = None, str(spelled)
-    is_plain = not feed.dtype or _DTYPE.fullmatch(feed.dtype) or feed.dtype == "string"
+    is_plain = not feed.dtype or DTYPE.fullmatch(feed.dtype) or feed.dtype == "string"
     if name.startswith("keras.") or not is_plain or not receiver(conversion):
         raise Refusal(f"{quoted(feed.value)} changes, and {quoted(conversion)} needs its value")
     feed.constant = conversion if name == "constant" else None
@@ -197,24 +139,7 @@ def _is_nameable(region: Region, peer: ast.expr, value: ast.expr) -> bool:
     return not is_block and not any(unit and is_within(binding, unit) for binding in bindings)
 
 
-def _evident_dtype(program: Program, value: ast.expr) -> str | None:
-    is_spelled_out = isinstance(value, ast.List | ast.Tuple) and value.elts
-    kinds = program.values.leaf_kinds(value) if is_spelled_out else program.values.kinds(value)
-    if len(kinds) == 1:
-        # An int beyond 32 bits would become int64, but no counter or index gets there.
-        plain = {Kind.FLOAT: "float32", Kind.STR: "string", Kind.INT: "int32", Kind.BOOL: "bool"}
-        if found := plain.get(next(iter(kinds))):
-            return found
-    made = followed(value)
-    if not isinstance(made, ast.Call) or not kinds <= {Kind.ARRAY, Kind.DATA}:
-        return None
-    stated = argument(made, 0 if last_name(made.func) == "astype" else None, "dtype")
-    name = stated and (literal(stated) if isinstance(stated, ast.Constant) else last_name(stated))
-    is_known = program.actions.behaviour(made) and isinstance(name, str) and _DTYPE.fullmatch(name)
-    return str(name) if is_known else None
-
-
-def _choose_shape(region: Region, feed: Feed, slot: _Slot) -> None:
+def _choose_shape(region: Region, feed: Feed, slot: Slot) -> None:
     program = region.program
     builds = list(_builds_on(region, feed))
     unit = region.unit_of(feed.value)
@@ -240,17 +165,21 @@ def _choose_shape(region: Region, feed: Feed, slot: _Slot) -> None:
         feed.shape = Shape.ROWS
     elif is_scalar or (slot.role is Role.TEXT and _takes_one_text(slot)):
         feed.shape = Shape.SCALAR
-    elif feed.has_own_dtype and takes_vague and (source := _fetched_from(program, feed.value)):
+    elif (
+        (feed.has_own_dtype or not takes_any)
+        and takes_vague
+        and (source := fetched_from(program, feed.value))
+    ):
         feed.source, feed.shape = source, Shape.OF_SOURCE
     elif takes_any or (
         slot.role is Role.TEXT and slot.call and "Dataset" in last_name(slot.call.func)
     ):
         feed.shape = Shape.ANY
     elif takes_vague:
-        feed.shape = Shape.RANK
+        feed.shape, feed.rank = Shape.RANK, evident_rank(program, feed.value)
 
 
-def _takes_one_text(slot: _Slot) -> bool:
+def _takes_one_text(slot: Slot) -> bool:
     name = last_name(slot.call.func) if slot.call else ""
     return bool(re.match(r"(read|write)_file|decode_(jpeg|png|gif|bmp|image)|parse_single", name))
 
@@ -282,40 +211,6 @@ def _builds_on(region: Region, feed: Feed) -> Iterator[Build]:
                 yield from summaries.built_by(function)
 
 
-def _fetch_of(program: Program, value: ast.expr) -> ast.expr | None:
-    """What a run was asked for, if this is its answer."""
-    binding = sole_binding(value)
-    made = assigned_value(binding) if binding else value
-    index = None
-    if binding and made is None and isinstance(targets := parent(binding), ast.Tuple | ast.List):
-        made, index = assigned_value(targets), targets.elts.index(binding)  # type: ignore[arg-type]
-    run = program.runs.at(made) if made and scope_of(made) is scope_of(value) else None
-    source = run.fetches if run and last_name(run.call.func) in ("run", "eval") else None
-    if index is not None:
-        parts = source.elts if isinstance(source, ast.List | ast.Tuple) else []
-        source = (
-            parts[index]
-            if len(parts) == len(getattr(parent(binding or value), "elts", ()))
-            else None
-        )
-    return source
-
-
-def _is_dense(program: Program, fetch: ast.expr) -> bool:
-    values = program.values.of(fetch)
-    is_tensor = all(v.kind in (Kind.TENSOR, Kind.VARIABLE) and v.ref is None for v in values)
-    words = ("SparseTensor", "VarLenFeature", "sparse_placeholder")
-    return is_tensor and not program.project.uses_word(scope_of(fetch).module, *words)
-
-
-def _fetched_from(program: Program, value: ast.expr) -> ast.expr | None:
-    """The tensor whose fetched value this is, if it has a name."""
-    fetch = _fetch_of(program, value)
-    return (
-        fetch if isinstance(fetch, ast.Name | ast.Attribute) and _is_dense(program, fetch) else None
-    )
-
-
 def _column(region: Region, operand: ast.expr) -> Column | None:
     """`[v.assign_add(d) for v, d in zip(variables, deltas)]`, where the deltas change."""
     pairs = call_taking(operand)
@@ -334,7 +229,7 @@ def _column(region: Region, operand: ast.expr) -> Column | None:
     item: ast.expr = loads[0]
     while isinstance(above := parent(item), ast.BinOp | ast.UnaryOp) and above not in region.sites:
         item = above
-    slot = _slot(region.program, item, 0)
+    slot = slot_of(region.program, item, 0)
     peer = slot.peer and sole_binding(root(slot.peer))
     peers = column_of(peer) if peer in targets and isinstance(slot.peer, ast.Name) else None
     if not isinstance(peer, ast.Name) or not peers or not all(map(_takes_any_shape, region.builds)):

@@ -112,7 +112,14 @@ class Inputs:
         program, region, source = self._program, self._region, feed.source
         if source and (region.is_internal(source) or not is_steady(region, self._extent, source)):
             feed.source, feed.shape = None, Shape.OF_VALUE
-        if not (program.values.is_data(feed.value) or program.actions.is_used_as_data(feed.value)):
+        others = [n for n in feed.lift.spelled.values() if n is not feed.value] if feed.lift else []
+        if not all(is_steady(region, self._extent, node) for node in others):
+            raise Refusal(f"{quoted(feed.value)} changes, and so does what it is joined with")
+        if not (
+            feed.lift
+            or program.values.is_data(feed.value)
+            or program.actions.is_used_as_data(feed.value)
+        ):
             self.assumptions.append(
                 f"the source does not show what {quoted(feed.value)} is, so this assumes that it "
                 "is plain data, not a tensor"

@@ -4,19 +4,26 @@ from __future__ import annotations
 
 import ast
 
+from tfhoist.analysis.program import Program
+from tfhoist.analysis.reaching import loads_of, sole_binding
 from tfhoist.analysis.regions import Region
 from tfhoist.analysis.runs import Run
+from tfhoist.analysis.scopes import scope_of
 from tfhoist.analysis.tree import (
     argument,
     arguments,
+    assigned_value,
     block_of,
+    call_taking,
     dotted,
     last_name,
+    loops_around,
     parent,
     receiver,
     statement_of,
 )
 from tfhoist.catalog.model import Kind
+from tfhoist.rules.delivery import between
 from tfhoist.rules.earliness import callers_dependency, expects_type_error, own_dependency
 from tfhoist.rules.plans import Load
 
@@ -24,27 +31,12 @@ _FIRST_WITH_LOAD = (1, 1)
 
 
 def as_load(region: Region) -> Load | None:
-    if len(region.sites) != 1 or len(region.uses.runs) != 1 or region.uses.escapes:
+    program = region.program
+    sites = [site for site in region.sites if program.actions.name(site) != "group"]
+    assign = sites[0] if len(sites) == 1 else None
+    if not isinstance(assign, ast.Call) or not (parts := _plain_assign(program, assign)):
         return None
-    program, (assign,), (run,) = region.program, region.sites, region.uses.runs
-    if program.releases.of(region.scope.module).target < _FIRST_WITH_LOAD:
-        return None
-    action = program.actions.of(assign)
-    name = action.symbol.name if action and action.symbol else ""
-    if name not in ("assign", "VARIABLE.assign") or not isinstance(assign, ast.Call):
-        return None
-    is_method = name != "assign"
-    variable = receiver(assign) if is_method else argument(assign, 0, "ref")
-    value = argument(assign, int(not is_method), "value")
-    if not variable or not value or len(arguments(assign)) != 2 - is_method:
-        return None
-    is_plain = program.values.is_data(value) or program.actions.is_used_as_data(value)
-    if (
-        not is_plain
-        or program.values.kinds(variable) != {Kind.VARIABLE}
-        or not _only_runs(region, run)
-    ):
-        return None
+    variable, value = parts
     # A constant is better served by one op, which needs no feed.
     if isinstance(value, ast.Constant) and dotted(variable) and region.level:
         return None
@@ -52,62 +44,94 @@ def as_load(region: Region) -> Load | None:
         return None
     if expects_type_error(program, assign):
         return None
-    statements = [unit for unit in region.units if isinstance(unit, ast.stmt)]
-    clauses = _clauses(region, assign, run)
-    if clauses is None or not _lead_up_to(statements, statement_of(run.call)):
+    route = _Route(program, assign)
+    run = route.follow()
+    if run is None or not _only_runs(run):
         return None
-    return Load(variable, value, run, clauses, statements)
+    # The session has to exist already where the assign stands.
+    if run.session and program.changes.variation(run.session, between(program, assign, run.call)):
+        return None
+    return Load(variable, value, run, route.clauses, statement_of(assign), route.spent)
 
 
-def _only_runs(region: Region, run: Run) -> bool:
-    """Whether the statement runs these ops, with no feed, and uses no result."""
+def _plain_assign(program: Program, call: ast.Call) -> tuple[ast.expr, ast.expr] | None:
+    """The Variable and the value, if the source shows that they are just that."""
+    action = program.actions.of(call)
+    name = action.symbol.name if action and action.symbol else ""
+    is_old = program.releases.of(scope_of(call).module).target < _FIRST_WITH_LOAD
+    if name not in ("assign", "VARIABLE.assign") or is_old:
+        return None
+    is_method = name != "assign"
+    variable = receiver(call) if is_method else argument(call, 0, "ref")
+    value = argument(call, int(not is_method), "value")
+    if not variable or not value or len(arguments(call)) != 2 - is_method:
+        return None
+    is_plain = program.values.is_data(value) or program.actions.is_used_as_data(value)
+    is_variable = program.values.kinds(variable) == {Kind.VARIABLE}
+    return (variable, value) if is_plain and is_variable else None
+
+
+def _only_runs(run: Run) -> bool:
+    """Whether the statement runs the ops with no feed, and uses no result."""
     extras = [a for a in arguments(run.call) if a is not run.fetches and a is not run.session]
-    is_whole = run.fetches in region.units or isinstance(run.fetches, ast.Name)
-    is_run = last_name(run.call.func) in ("run", "eval") and not run.is_keras and not run.is_wrapped
-    sources = region.uses.runs[run]
-    is_named_once = (
-        not isinstance(run.fetches, ast.Name)
-        or [load for binding in region.bindings for load in region.outside_loads(binding)]
-        == sources
-    )
-    is_simple = not run.session or dotted(run.session)
-    return bool(
-        is_run
-        and is_whole
-        and is_named_once
-        and is_simple
-        and not extras
-        and isinstance(parent(run.call), ast.Expr)
-    )
+    is_plain = last_name(run.call.func) in ("run", "eval") and not (run.is_keras or run.is_wrapped)
+    is_named = run.session is None or dotted(run.session) is not None
+    return is_plain and is_named and not extras and isinstance(parent(run.call), ast.Expr)
 
 
-def _clauses(
-    region: Region, assign: ast.Call, run: Run
-) -> list[ast.comprehension | ast.For] | None:
-    """The loops that make a list of the assigns, or None if the code is of another form."""
-    whole: ast.AST = assign
-    if last_name(parent(whole)) == "op":
-        whole = parent(whole)
-    above = parent(whole)
-    if whole is run.fetches or (isinstance(above, ast.Assign) and region.units == [above]):
-        return []
-    if isinstance(above, ast.ListComp) and above.elt is whole:
-        is_alone = region.units in ([above], [parent(above)])
-        return list(above.generators) if is_alone else None
-    match region.units:
-        case [
-            ast.Assign(value=ast.List(elts=[])),
-            ast.For(body=[ast.Expr(value=call)], orelse=[]) as loop,
-        ]:
-            return (
-                [loop]
-                if call is above and last_name(getattr(call, "func", call)) == "append"
-                else None
-            )
-    return None
+class _Route:
+    """The one way from an assign to its run, through statements that follow each other."""
 
+    def __init__(self, program: Program, assign: ast.Call) -> None:
+        self._program, self._assign = program, assign
+        self.clauses: list[ast.comprehension] = []
+        self.spent: list[ast.stmt] = []
+        """The statements on the way, apart from the assign's own."""
 
-def _lead_up_to(statements: list[ast.stmt], last: ast.stmt) -> bool:
-    block = block_of(last)
-    index = block.index(last)
-    return block[max(index - len(statements), 0) : index] == statements
+    def follow(self) -> Run | None:
+        node: ast.AST | None = self._assign
+        while node is not None:
+            if run := self._program.runs.fetching(node):
+                return run
+            node = self._next(node)
+        return None
+
+    def _next(self, node: ast.AST) -> ast.AST | None:
+        above, call = parent(node), call_taking(node)
+        if isinstance(above, ast.ListComp) and above.elt is node and not self.clauses:
+            self.clauses = list(above.generators)
+            is_first = statement_of(node) is statement_of(self._assign)
+            return above if is_first and not self._program.repetition.runs_within(above) else None
+        if last_name(above) == "op" and isinstance(above, ast.Attribute):
+            return above
+        if isinstance(above, ast.Assign) and isinstance(above.targets[0], ast.Name):
+            loads = loads_of(above.targets[0]) if len(above.targets) == 1 else []
+            is_private = len(loads) == 1 and sole_binding(loads[0]) is not None
+            return self._step(above, loads[0]) if is_private else None
+        if call and len(arguments(call)) == 1 and self._program.actions.name(call) == "group":
+            return call
+        is_added = call and last_name(call.func) == "append" and isinstance(parent(call), ast.Expr)
+        return self._out_of_loop(call) if call and is_added and not self.clauses else None
+
+    def _step(self, earlier: ast.AST, use: ast.Name) -> ast.Name | None:
+        later = statement_of(use)
+        block = block_of(later)
+        self.spent.append(later)
+        return use if block.index(later) and block[block.index(later) - 1] is earlier else None
+
+    def _out_of_loop(self, append: ast.Call) -> ast.Name | None:
+        """From `ops.append(op)` to the use of `ops` just after the loop."""
+        holder = receiver(append)
+        binding = sole_binding(holder) if holder else None
+        empty = assigned_value(binding) if binding else None
+        if not binding or not isinstance(empty, ast.List) or empty.elts:
+            return None
+        others = [load for load in loads_of(binding) if load is not holder]
+        loops = [loop for loop in loops_around(append) if loop not in loops_around(binding)]
+        if len(others) != 1 or not loops or self._program.repetition.runs_within(loops[-1]):
+            return None
+        if any(isinstance(n, ast.Return | ast.Raise | ast.Yield) for n in ast.walk(loops[-1])):
+            return None
+        if isinstance(start := parent(binding), ast.Assign):
+            self.spent.append(start)
+        return self._step(loops[-1], others[0])

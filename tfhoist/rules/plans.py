@@ -51,11 +51,14 @@ class Feed:
     source: ast.expr | None = None
     """The tensor from which the value was fetched."""
     shape: Shape = Shape.OF_VALUE
+    rank: int | None = None
+    """Where the source shows it."""
     is_array: bool = False
     runs: list[Run] = field(default_factory=list)
     is_named: bool = False
     """It has to be computed where it stood, and kept in a variable until it is fed."""
     column: Column | None = None
+    lift: Lift | None = None
     constant: ast.Call | None = None
     """A `constant` in a builder, which has to let a placeholder through."""
 
@@ -65,7 +68,8 @@ class Feed:
 
     @property
     def is_keyed(self) -> bool:
-        return self.has_own_dtype or self.shape in (Shape.OF_VALUE, Shape.RANK, Shape.ROWS)
+        is_measured = self.shape in (Shape.OF_VALUE, Shape.RANK, Shape.ROWS) and self.rank is None
+        return self.has_own_dtype or is_measured
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,16 @@ class Column:
     """What an op is given, made from the target."""
     peer_target: ast.Name
     peers: ast.expr
+
+
+@dataclass(frozen=True)
+class Lift:
+    """An expression in a builder that the caller computes instead, and feeds."""
+
+    computed: ast.expr
+    parameter: str
+    spelled: dict[ast.Name, ast.expr]
+    """The caller's argument for each parameter in it."""
 
 
 @dataclass(frozen=True)
@@ -121,9 +135,11 @@ class Load(Plan):
     variable: ast.expr
     value: ast.expr
     run: Run
-    clauses: list[ast.comprehension | ast.For]
-    replaced: list[ast.stmt]
-    """The statements that built the ops, apart from the run's own."""
+    clauses: list[ast.comprehension]
+    statement: ast.stmt
+    """The one that built the assign."""
+    spent: list[ast.stmt]
+    """Those that only carried it to the run, and the run's own."""
 
 
 @dataclass(eq=False)
