@@ -51,7 +51,9 @@ REFUSED = {
     "feeds more than one batch": BATCH + "other = tf.train.batch([record], 2)",
     "they race for its records": READ + "for _ in range(2):\n    tf.train.batch([record], 2)",
     "several ops take from": BATCH + "tf.TextLineReader().read(names)",
-    "is run from Python": READ + "put = tf.FIFOQueue(4, [tf.string]).enqueue([record])",
+    "is run from Python": "queue = tf.FIFOQueue(4, [tf.string])\n"
+    "queue.enqueue([names.dequeue() + tf.placeholder(tf.string)])",
+    "no QueueRunner": READ + "put = tf.FIFOQueue(4, [tf.string]).enqueue([record])",
     "has no equal for": BATCH + "monitor(names)",
     "keeps a queue of its own": READ + "tf.contrib.training.bucket([record], 0, 4, 2)",
     "runs single examples": READ + "tf.Session().run(record)\ntf.train.batch([record], 4)",
@@ -116,6 +118,27 @@ def test_what_the_source_does_not_show_makes_it_unsafe(fix, line, assumption):
     (finding,) = repair.left
     assert finding.fix == "unsafe"
     assert assumption in finding.reason
+
+
+def test_a_queue_that_python_fills_is_reported(fix):
+    code = """
+        queue = tf.FIFOQueue(9, [tf.int32], [[]])
+        put, batch = queue.enqueue([tf.placeholder(tf.int32, [])]), queue.dequeue_many(3)
+        """
+    repair, _ = fix(code, start="import tensorflow as tf\n")
+
+    assert ["from_generator" in finding.reason for finding in repair.left] == [True]
+
+
+def test_a_unit_test_is_left_alone(fix):
+    code = """
+        class ReaderTest(tf.test.TestCase):
+            def test_names(self):
+                tf.train.string_input_producer(["a"]).dequeue()
+        """
+    repair, _ = fix(code, start="import tensorflow as tf\n")
+
+    assert not repair.original.findings
 
 
 def test_a_queue_of_tokens_is_no_pipeline(fix):

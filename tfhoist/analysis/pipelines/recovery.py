@@ -18,6 +18,7 @@ from tfhoist.analysis.pipelines.model import (
     Take,
     What,
     marks_of,
+    within,
 )
 from tfhoist.analysis.pipelines.walker import Walker
 from tfhoist.analysis.scopes import Module, Scope, scope_of
@@ -109,8 +110,9 @@ def recover(program: Program, modules: Iterable[Module]) -> list[Pipeline]:
 
 
 def _carries_input(pipeline: Pipeline) -> bool:
-    """A hand-made queue may pass tokens between workers instead."""
-    is_fed = any(m.what is What.FED for put in pipeline.puts for m in put.about)
+    """A hand-made queue may pass tokens between workers, or hold the state of a model."""
+    given = {value.node for put in pipeline.puts if put.tensors for value in within(put.tensors)}
+    is_fed = any(m.what is What.FED and m.node in given for p in pipeline.puts for m in p.about)
     is_filled = is_fed or any(put.has_runner for put in pipeline.puts)
     is_shared = any(queue.args.get("shared_name") for queue in pipeline.queues)
     is_plain = any(q.name not in queues.QUEUES for q in pipeline.queues)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from tfhoist.analysis.pipelines.recovery import Pipeline, recover
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.scopes import Module, scope_of
+from tfhoist.analysis.scopes import Module, Scope, scope_of
 from tfhoist.rules.model import Fault, Refusal, quoted
 from tfhoist.rules.queues.conversion import Choice, Conversion, Names
 from tfhoist.rules.queues.draft import Draft
@@ -25,7 +25,9 @@ def queue_faults(
 ) -> Iterator[Fault]:
     pipelines, names = recover(program, modules), Names()
     for pipeline in pipelines:
-        heads = pipeline.heads
+        heads = [head for head in pipeline.heads if not _is_test(program, scope_of(head.node))]
+        if not heads:
+            continue
         home = scope_of(heads[0].node).module
         around = program.project.companions(home)
         near = [other for other in pipelines if scope_of(other.heads[0].node).module in around]
@@ -49,6 +51,10 @@ def queue_faults(
             yield Fault("queue-pipeline", head.node, message, advice, plan, reason, covers=covers)
         for node, message, cure in leaks(program, pipeline):
             yield Fault("sparse-queue-leak", node, message, advice if plan else cure, plan, reason)
+
+
+def _is_test(program: Program, scope: Scope) -> bool:
+    return "testing_util" in scope.module.source.path.stem or program.repetition.is_test(scope)
 
 
 def _planned(program: Program, pipeline: Pipeline, names: Names) -> QueuePlan:

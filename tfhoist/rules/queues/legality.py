@@ -121,7 +121,9 @@ def _check_put(put: Put) -> None:
     kinds = {mark.what for mark in put.about}
     if not put.queues:
         raise Refusal(f"the queue that {quoted(put.node)} fills is not in sight")
-    if not put.has_runner or What.FED in kinds:
+    if not put.has_runner and What.FED not in kinds:
+        raise Refusal(f"no QueueRunner that runs {quoted(put.node)} is in sight")
+    if What.FED in kinds:
         raise Refusal(
             f"{quoted(put.node)} is run from Python and not by a QueueRunner; "
             "`Dataset.from_generator` is the nearest equal"
