@@ -206,6 +206,8 @@ class Actions:
     def _effect(self, call: ast.Call, symbol: Symbol) -> Effect:
         if symbol.effect is Effect.REAPPLIES and self._is_new_layer(call):
             return Effect.STATE
+        if symbol.name == "TRACED.__call__" and self._program.runs.is_fetched(call):
+            return Effect.STATEFUL
         if symbol.name.endswith(".Model") and call.args + call.keywords:
             # A view of another model's layers, such as a feature extractor, has no new weights.
             return Effect.PURE if all(map(_is_endpoint, arguments(call))) else symbol.effect

@@ -207,7 +207,7 @@ class _Writer:
             self._editor.insert_before(plan.loop, f"{store} = {{}}")
         else:
             owner = self._owner(lines)
-            suffix = "cache" if self._keys else "ops"
+            suffix = "cache" if self._keys else "ops" if len(outputs) > 1 else "op"
             name = names.attribute(
                 plan.anchor, f"_{stem}_{suffix}", f"_{self._region.scope.name}_{suffix}"
             )

@@ -27,7 +27,7 @@ from tfhoist.analysis.tree import (
     statement_of,
 )
 from tfhoist.catalog.model import Role
-from tfhoist.rules.earliness import expects_type_error, own_dependency
+from tfhoist.rules.earliness import expects, own_dependency
 from tfhoist.rules.model import Refusal, quoted
 from tfhoist.rules.plans import Feed, Restart
 from tfhoist.rules.restarting import initializes
@@ -77,7 +77,7 @@ def deliver(
             )
         if manager := own_dependency(region.program, unit):
             raise Refusal(f"{quoted(feed.value)} changes, and a feed would cut {quoted(manager)}")
-        if feed.peer and expects_type_error(region.program, unit):
+        if feed.peer and expects(region.program, unit, "TypeError"):
             raise Refusal(f"a `try` counts on the TypeError that {quoted(feed.value)} may cause")
         _check_static_uses(region, feed, later)
         feed.runs = list(uses.runs)

@@ -55,10 +55,10 @@ def callers_dependency(program: Program, function: Scope) -> ast.expr | None:
     )
 
 
-def expects_type_error(program: Program, node: ast.AST) -> bool:
-    """Building refuses 0.5 for an integer, where a feed would round it."""
+def expects(program: Program, node: ast.AST, error: str) -> bool:
+    """Whether a `try` here or in a caller names an error of building, which a feed could lose."""
     return any(
-        handler.type and "TypeError" in ast.unparse(handler.type)
+        handler.type and error in ast.unparse(handler.type)
         for place in (node, *_call_sites(program, scope_of(node)))
         for child, above in ancestors(place)
         if isinstance(above, ast.Try) and child in above.body

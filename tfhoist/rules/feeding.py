@@ -25,6 +25,7 @@ from tfhoist.analysis.tree import (
     root,
 )
 from tfhoist.catalog.model import NUMBERS, Effect, Kind, Role
+from tfhoist.rules.earliness import expects
 from tfhoist.rules.evidence import (
     DTYPE,
     evident_dtype,
@@ -148,7 +149,7 @@ def _choose_shape(region: Region, feed: Feed, slot: Slot) -> None:
     functions = [inner for f in region.functions for inner in program.builders.of(f).functions]
     reads = [*described, *(node for unit in region.units for node in ast.walk(unit))]
     reads += [n for f in functions for nodes in f.body.attributes.values() for n in nodes]
-    is_shape_read = any(
+    is_shape_read = expects(program, feed.value, "ValueError") or any(
         isinstance(node, ast.Attribute)
         and node.attr in ("shape", "get_shape")
         and program.values.is_tensor(node.value)

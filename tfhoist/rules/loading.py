@@ -24,7 +24,7 @@ from tfhoist.analysis.tree import (
 )
 from tfhoist.catalog.model import Kind
 from tfhoist.rules.delivery import between
-from tfhoist.rules.earliness import callers_dependency, expects_type_error, own_dependency
+from tfhoist.rules.earliness import callers_dependency, expects, own_dependency
 from tfhoist.rules.plans import Load
 
 _FIRST_WITH_LOAD = (1, 1)
@@ -42,7 +42,7 @@ def as_load(region: Region) -> Load | None:
         return None
     if own_dependency(program, assign) or callers_dependency(program, region.scope):
         return None
-    if expects_type_error(program, assign):
+    if expects(program, assign, "TypeError"):
         return None
     route = _Route(program, assign)
     run = route.follow()
