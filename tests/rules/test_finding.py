@@ -99,6 +99,13 @@ def show(rows):
     sess.run(tf.square(loss), {x: rows})  # here
 for i in range(99):
     show([[i, i]])
+== a default that the caller leaves
+def save(saver=None):
+    if saver is None:
+        saver = tf.train.Saver()  # here
+    saver.save(sess, "model")
+for i in range(99):
+    save()
 == a counter that starts again
 count, log = 0, []
 for i in range(99):
@@ -182,6 +189,22 @@ class Net:
             sess.run(tf.global_variables_initializer())
             self.ready = True
         return sess.run(w)
+== a default that the caller fills
+def save(saver=None):
+    if saver is None:
+        saver = tf.train.Saver()
+    saver.save(sess, "model")
+shared = tf.train.Saver()
+for i in range(99):
+    save(shared)
+== a loss that is added up from fetched values
+def style_loss(images):
+    total = 0.0
+    for image in images:
+        sess.run(w.initializer)
+        total += tf.reduce_sum(tf.square(w - sess.run(w)))
+    return total
+sess.run(style_loss(np.load("images")))
 == a cached function
 import functools
 @functools.lru_cache()

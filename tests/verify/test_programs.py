@@ -122,8 +122,9 @@ def test_each_way_to_run_a_graph(name, tmp_path):
         "sh start.sh",
         f"cd pkg && SIZE=1 {command('train.py')} > out.txt",
         command("{before}/pkg/train.py"),
+        f"env PYTHONPATH=. {command('pkg/train.py')}",
     ],
-    ids=["module", "wrapper", "shell", "absolute"],
+    ids=["module", "wrapper", "shell", "absolute", "env"],
 )
 def test_each_way_to_start(run, tmp_path):
     wrapper = f"export PYTHONPATH=.\n{command('pkg/train.py')}\n"

@@ -7,6 +7,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 
+from tfhoist.analysis.reaching import sole_binding
 from tfhoist.analysis.scopes import scope_of
 from tfhoist.analysis.tree import (
     Jump,
@@ -16,6 +17,7 @@ from tfhoist.analysis.tree import (
     is_within,
     iterations,
     last_name,
+    literal,
     loops_around,
     names_in,
     parent,
@@ -36,6 +38,27 @@ def tests_before(node: ast.AST, stop: ast.AST | None) -> Iterator[ast.expr]:
             yield from clause.ifs if child is not clause else ()
         if isinstance(child, ast.stmt):
             yield from (earlier.test for earlier in earlier_exits(child))
+
+
+def omitted_before(node: ast.AST) -> tuple[ast.arg, ...]:
+    """The parameters that have to be None for the node to be reached."""
+    found = []
+    for child, above in ancestors(node):
+        match above:
+            case ast.If(test=ast.Compare(left=name, ops=[ast.Is()])) if child in above.body:
+                found.append(sole_binding(name))
+            case ast.If(test=ast.UnaryOp(op=ast.Not(), operand=name)) if child in above.body:
+                found.append(sole_binding(name))
+            case ast.BoolOp(op=ast.Or(), values=[name, *_]) if child is not name:
+                found.append(sole_binding(name))
+    return tuple(b for b in found if isinstance(b, ast.arg) and _defaults_to_none(b))
+
+
+def _defaults_to_none(parameter: ast.arg) -> bool:
+    function = scope_of(parameter)
+    defaults = getattr(function.node, "args").defaults  # noqa: B009
+    pairs = zip(reversed(function.positional), reversed(defaults), strict=False)
+    return any(own is parameter and literal(default) is None for own, default in pairs)
 
 
 def earlier_exits(statement: ast.stmt) -> list[ast.If | ast.Assert]:

@@ -101,8 +101,7 @@ class Laziness:
         ]
         if is_local and (loops or scope.is_function):
             # `op = cache.get(key)` may miss again, but a flag such as `done` is no guard at all.
-            is_branch = first < end(statement_of(test))
-            is_sound = all(self._reads_cache(store, first, last, is_branch) for store in others)
+            is_sound = all(self._reads_cache(store, first, last) for store in others)
             return is_sound and not (_detects_change(test) and self._runs_in(scope, first, last))
         if not self._runs_in(scope, first, last):
             return True
@@ -118,12 +117,8 @@ class Laziness:
     def _runs_in(self, scope: Scope, first: Position, last: Position) -> bool:
         return _any_in(self._program.repetition.running.get(scope, ()), first, last)
 
-    def _reads_cache(
-        self, store: ast.AST, first: Position, last: Position, is_branch: bool
-    ) -> bool:
-        """Whether it is an optional parameter, or is looked up in what the branch fills."""
-        if isinstance(store, ast.arg):
-            return is_branch
+    def _reads_cache(self, store: ast.AST, first: Position, last: Position) -> bool:
+        """Whether it is looked up in what the branch fills."""
         value = assigned_value(store)
         subjects = _subjects(value) if value else ()
         stores = self._stores_in(scope_of(store))

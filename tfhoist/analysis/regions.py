@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tfhoist.analysis.dependence import followed
+from tfhoist.analysis.guards import omitted_before
 from tfhoist.analysis.partition import connected
 from tfhoist.analysis.reaching import loads_of, reaching
 from tfhoist.analysis.repetition import Cause, Subject
@@ -180,7 +181,8 @@ class Region:
         nearby = map(
             self.program.runs.at, self.program.repetition.runs_in(self.level or self.scope)
         )
-        return Subject(tuple(self.uses.runs or filter(None, nearby)), tuple(self._objects()))
+        runs = tuple(self.uses.runs or filter(None, nearby))
+        return Subject(runs, tuple(self._objects()), omitted=omitted_before(self.units[0]))
 
     def _objects(self) -> Iterator[ast.expr]:
         for operand in self.operands:
@@ -210,9 +212,20 @@ class Region:
         if not self.uses.runs and any(map(repetition.makes_graph, self.functions)):
             return None
         cause = repetition.cause(self.units[0], self.subject)
+        if cause and cause.loop and not cause.calls and self._is_only_returned(cause.loop):
+            return repetition.cause_of_calls(self.scope, self.subject)
         if cause and self.level and cause.loop is self.level and self._runs_only_for_itself():
             return repetition.cause(self.level, self.subject)
         return cause
+
+    def _is_only_returned(self, loop: Loop) -> bool:
+        """Whether the loop adds up a result for the caller, and runs none of it."""
+        is_returned = any(isinstance(parent(use), ast.Return) for use in self.uses.escapes)
+        return (
+            is_returned
+            and not self.uses.runs
+            and not any(is_within(e, loop) for e in self.uses.escapes)
+        )
 
     def _runs_only_for_itself(self) -> bool:
         """Whether the loop builds a model from values that it fetches, and runs nothing else."""

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from tfhoist.analysis.calls import in_source_order
 from tfhoist.analysis.dependence import depends_on_pass, is_short
-from tfhoist.analysis.guards import runs_once_in
+from tfhoist.analysis.guards import omitted_before, runs_once_in
 from tfhoist.analysis.laziness import is_cached
 from tfhoist.analysis.results import looks_like_run
 from tfhoist.analysis.runs import Run
@@ -73,12 +73,14 @@ class Subject:
     inputs: tuple[ast.expr, ...] = ()
     is_eager: bool = False
     """It is a trace, which repeats in any loop and belongs to no graph."""
+    omitted: tuple[ast.arg, ...] = ()
+    """The ops are built only in calls that leave these parameters None."""
 
 
 class Repetition:
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._causes: dict[tuple[Scope, tuple[Run, ...], bool], Cause | None] = {}
+        self._causes: dict[tuple[object, ...], Cause | None] = {}
         self._ways: dict[tuple[str, ...], dict[Scope, list[ast.AST]]] = {}
 
     @cached_property
@@ -234,7 +236,7 @@ class Repetition:
         return bool(is_named) and any(map(module.mentions, ("pytest", "unittest", "TestCase")))
 
     def cause_of_calls(self, function: Scope, subject: Subject) -> Cause | None:
-        key = (function, subject.runs, subject.is_eager)
+        key = (function, subject.runs, subject.is_eager, subject.omitted)
         if key not in self._causes:
             self._causes[key] = None
             if function.is_function and not is_cached(function):
@@ -243,10 +245,14 @@ class Repetition:
 
     def _cause_of_calls(self, function: Scope, subject: Subject) -> Cause | None:
         for call in in_source_order(self._program.calls.callers(function)):
-            inputs = tuple(self._objects_given(call.site))
-            if cause := self.cause(call.site, replace(subject, inputs=inputs)):
+            given = filter(None, map(call.argument_for, subject.omitted))
+            if any(self._program.values.kinds(node) != {Kind.NONE} for node in given):
+                continue
+            inputs, omitted = tuple(self._objects_given(call.site)), omitted_before(call.site)
+            if cause := self.cause(call.site, replace(subject, inputs=inputs, omitted=omitted)):
                 return replace(cause, calls=(*cause.calls, call.site))
-        return Cause(None, function) if self._program.entry_points.describe(function) else None
+        is_entry = not subject.omitted and self._program.entry_points.describe(function)
+        return Cause(None, function) if is_entry else None
 
     def _objects_given(self, site: ast.expr) -> Iterator[ast.expr]:
         values = self._program.values

@@ -14,6 +14,7 @@ from pathlib import Path
 from tfhoist.errors import TfhoistError
 
 _SHELL_SYNTAX = re.compile(r"[|&;<>()$`*?~\n]|^\s*\w+=")
+_SETS_PATH = re.compile(r"^\s*(env\s+)?(\w+=\S*\s+)*PYTHONPATH=")
 _MAIN_GUARD = re.compile(rb"""(?m)^if\s*\(?\s*__name__\s*==\s*["']__main__""")
 _RUNS_AT_TOP = re.compile(rb"(?m)^(for|while|with)\b")
 _NOT_A_PROGRAM = re.compile(r"(setup|conftest|__init__|test_.*|.*_test)\.py")
@@ -75,6 +76,8 @@ def working_folder(command: str, folders: Iterable[Path]) -> Path:
 
 def arguments(command: str, moves: Mapping[Path, Path], folder: Path, path: str) -> list[str]:
     """What to execute in `folder`. Each absolute path into a user's tree leads into the copy."""
+    # The probe loads from the first folder on the path, which has to stay there.
+    command = _SETS_PATH.sub(r'\g<0>"${PYTHONPATH%%:*}":', command)
     if _SHELL_SYNTAX.search(command):
         return ["/bin/sh", "-c", moved(command, moves)]
     program, *rest = (moved(word, moves) for word in words(command))
