@@ -104,6 +104,7 @@ def test_the_hook_joins_the_programs_own(tmp_path, call, expected):
     assert not repair.left
 
 
+@pytest.mark.tensorflow
 @pytest.mark.skipif(not PYTHON113, reason="TFHOIST_TEST_PYTHON113 is not set")
 def test_on_1_13_the_hook_frees_each_graph_and_keeps_the_summaries(reported):
     def run():

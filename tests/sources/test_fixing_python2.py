@@ -100,6 +100,7 @@ def test_every_construct_is_fixed_and_keeps_its_spelling(tmp_path):
         assert spelling in result.data
 
 
+@pytest.mark.tensorflow
 @pytest.mark.skipif(not PYTHON27, reason="TFHOIST_TEST_PYTHON27 is not set")
 @pytest.mark.parametrize("name", [None, "dqn_copy_weights"])
 def test_the_result_runs_on_python27_and_stops_growing(name, tmp_path):
