@@ -111,7 +111,8 @@ def test_a_harmful_edit_is_refused(edits, cause):
 @settings(max_examples=60, derandomize=True, database=None, deadline=None)
 @given(st.sampled_from(sorted(CORPUS.glob("*/main.py"))), savings(), st.data())
 def test_renaming_in_a_saved_program_gives_the_saved_renamed_program(path, saving, data):
-    clean = source_of(path.read_bytes())
+    # Escaped, so that every encoding can hold it. Each saving adds a word of its own.
+    clean = source_of(path.read_text("utf-8").encode("ascii", "backslashreplace"))
     saved = source_of(saving.save(clean.text))
     count = sum(isinstance(node, ast.Name) for node in ast.walk(clean.parse()))
     chosen = data.draw(st.sets(st.integers(0, count - 1), min_size=1, max_size=5))

@@ -24,7 +24,9 @@ CHOSEN = (
 
 def program(name):
     files = read_tree(load_case(name).folder)
-    return {path: source_of(data).text for path, data in files.items() if path.endswith(".py")}
+    texts = {path: source_of(data).text for path, data in files.items() if path.endswith(".py")}
+    # Escaped, so that every encoding can hold them.
+    return {path: text.encode("ascii", "backslashreplace").decode() for path, text in texts.items()}
 
 
 def fixed(files):

@@ -41,6 +41,7 @@ def test_an_original_that_does_not_run(code, run, sign, tmp_path):
     verdict = verify(tmp_path, code, code, run=run)
     assert_inconclusive(verdict, sign)
     assert "loading" in verdict.output
+    assert "_tfhoist_probe" not in verdict.output
 
 
 @bulk

@@ -85,7 +85,8 @@ ARITHMETIC = [
         signature="learning_rate:own global_step:own",
     ),
     *_pure("train.piecewise_constant"),
-    *_loose("divide realdiv div_no_nan atan2", signature="x:peer y:peer"),
+    *_loose("divide realdiv div_no_nan", signature="x:peer y:peer"),
+    *_loose("atan2", signature="y:peer x:peer"),
     *_pure(
         "cholesky diag diag_part matrix_determinant matrix_diag matrix_diag_part matrix_inverse "
         "matrix_transpose trace linalg.det linalg.inv nn.zero_fraction",

@@ -8,6 +8,8 @@ import signal
 from tfhoist.verify.record import Record
 
 _SHOWN_LINES = 15
+# The probe's wrappers would crowd the program's own lines out of a traceback.
+_PROBE_FRAME = re.compile(r'(?m)^  File "[^"\n]*_tfhoist_probe[^\n]*\n(?:    [^\n]*\n)*')
 _HINTS = {
     r"No module named '?tensorflow": "that interpreter has no TensorFlow; name one that has, "
     'as in --run "/envs/tf/bin/python train.py"',
@@ -21,7 +23,7 @@ _HINTS = {
 
 
 def output_end(record: Record) -> str:
-    lines = record.exit.output.replace("\r\n", "\n").rstrip().split("\n")
+    lines = _PROBE_FRAME.sub("", record.exit.output.replace("\r\n", "\n")).rstrip().split("\n")
     return "\n".join(line.rpartition("\r")[2][:300] for line in lines[-_SHOWN_LINES:])
 
 
