@@ -83,3 +83,14 @@ def test_a_change_in_a_file_that_never_loads(tmp_path):
     before = {"main.py": training("pass"), "unused.py": "a = 1\n"}
     verdict = verify(tmp_path, before, {**before, "unused.py": "a = 2\n"})
     assert_inconclusive(verdict, "unused.py:1 was not exercised")
+
+
+def test_output_written_in_tiny_pieces_is_kept(tmp_path):
+    code = (
+        "import os, time\n"
+        "for letter in 'loading' + '.' * 100:\n"
+        "    os.write(1, letter.encode())\n"
+        "    time.sleep(0.002)\n"
+        "1 / 0\n"
+    )
+    assert "loading" in verify(tmp_path, code, code).output

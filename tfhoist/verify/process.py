@@ -8,7 +8,6 @@ import subprocess
 import sys
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -24,7 +23,7 @@ Ending = Literal["exited", "halted", "time", "memory"]
 
 _POLL_SECONDS = 0.02
 _SURVEY_SECONDS = 0.25
-_KEPT_CHUNKS = 64
+_KEPT_BYTES = 256 * 1024
 
 
 @dataclass(frozen=True)
@@ -68,8 +67,8 @@ def run_command(
     except OSError as error:
         raise TfhoistError(f"cannot run {arguments[0]}: {error.strerror}") from None
     family: set[psutil.Process] = set()
-    chunks: deque[bytes] = deque(maxlen=_KEPT_CHUNKS)
-    reader = threading.Thread(target=_drain, args=(process, chunks), daemon=True)
+    tail = bytearray()
+    reader = threading.Thread(target=_drain, args=(process, tail), daemon=True)
     try:
         reader.start()
         ending = _supervise(process, family, limits, tick)
@@ -77,14 +76,15 @@ def run_command(
     finally:
         _kill(process, family)
     reader.join(timeout=2)
-    return Exit(ending, status, b"".join(chunks).decode(errors="replace"))
+    return Exit(ending, status, bytes(tail).decode(errors="replace"))
 
 
-def _drain(process: subprocess.Popen[bytes], chunks: deque[bytes]) -> None:
+def _drain(process: subprocess.Popen[bytes], tail: bytearray) -> None:
     assert process.stdout
     with process.stdout as output:
         while chunk := output.read(8192):
-            chunks.append(chunk)
+            tail += chunk
+            del tail[:-_KEPT_BYTES]
 
 
 def _supervise(
