@@ -2,6 +2,7 @@ import functools
 import glob
 import os
 import tempfile
+import time
 
 import tensorflow as tf
 from tensorflow.contrib import summary
@@ -40,6 +41,7 @@ estimator = tf.contrib.tpu.TPUEstimator(
 for _ in range(ROUNDS):
     estimator.train(input_fn, steps=2)
     print('%.4f' % estimator.get_variable_value('weight'))
+    time.sleep(1)  # an event file is named by the second, and would be overwritten
 
 files = glob.glob(os.path.join(model_dir, 'host', '*'))
 print(sum(len(event.summary.value) for f in files for event in tf.train.summary_iterator(f)))
