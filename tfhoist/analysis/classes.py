@@ -28,6 +28,7 @@ class Classes:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._stores: dict[tuple[Module, str], list[ast.Attribute]] = {}
+        self._lineages: dict[Scope, list[Scope]] = {}
 
     def bases(self, cls: Scope) -> Iterator[Value]:
         assert isinstance(cls.node, ast.ClassDef)
@@ -36,10 +37,14 @@ class Classes:
 
     def lineage(self, cls: Scope) -> list[Scope]:
         """The class, and then the project's classes that it inherits from."""
-        found = [cls]
+        if cls in self._lineages:
+            return self._lineages[cls]
+        found, open_reads = [cls], self._program.solver.open_reads
         for current in found:
             bases = [base.ref for base in self.bases(current) if base.kind is Kind.CLASS]
             found += [base for base in bases if base not in found]
+        if self._program.solver.open_reads == open_reads:
+            self._lineages[cls] = found
         return found
 
     def foreign_bases(self, cls: Scope) -> list[Value]:

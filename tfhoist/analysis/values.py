@@ -244,6 +244,10 @@ class ValueAnalysis:
 
     def member(self, owner: Value, name: str) -> Iterable[Value]:
         match owner.kind:
+            case Kind.INSTANCE if name == "__dict__":
+                return [owner]
+            case Kind.INSTANCE | Kind.CLASS:
+                return self._ask(self._class_member, owner.kind, owner.ref, name)
             case Kind.TENSORFLOW | Kind.EXTERNAL if name == "FLAGS":
                 return [Value(Kind.FLAGS)]
             case Kind.TENSORFLOW | Kind.EXTERNAL if owner.ref.count(".") > 8:
@@ -255,10 +259,6 @@ class ValueAnalysis:
                 return [Value(catalog.python.CONSTANTS.get(full, owner.kind), full)]
             case Kind.MODULE:
                 return self._ask(self._module_member, owner.ref, name)
-            case Kind.INSTANCE if name == "__dict__":
-                return [owner]
-            case Kind.INSTANCE | Kind.CLASS:
-                return self._ask(self._class_member, owner.kind, owner.ref, name)
             case Kind.FLAGS | Kind.SETTING:
                 return [Value(Kind.SETTING)]
             case Kind.NONE:
