@@ -108,7 +108,7 @@ class Trial:
 
 
 def share(part, whole):
-    return f"{part} of {whole} ({part / whole:.0%})" if whole else "0 of 0"
+    return f"{part} of {whole} ({part / whole:.1%})" if whole else "0 of 0"
 
 
 def targets(trial):

@@ -60,6 +60,22 @@ for i in range(99):
         sess.run(w * float(i))
 --
 would cut
+== a changing constant that carries a control dependency
+for i in range(99):
+    with tf.control_dependencies([loss]):
+        fetch = tf.constant(float(i))
+    sess.run(fetch)
+--
+would cut
+== a placeholder that only one branch would make
+heads = [w + 1.0]
+for i in range(99):
+    fetch = w
+    if i > 1:
+        fetch = heads[-1] * tf.cast(i, tf.float32)
+    sess.run(fetch)
+--
+only one branch
 == control dependencies in a caller
 def show():
     sess.run(tf.identity(w))

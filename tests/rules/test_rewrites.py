@@ -54,3 +54,9 @@ def test_a_module_without_tensorflow_gets_the_import(snippets):
     assert snippets.fixed(code, "").startswith(
         "from model import sess, w\nimport tensorflow as tf\ni_input = tf.placeholder("
     )
+
+
+def test_ops_are_not_kept_under_a_name_that_the_graph_has(snippets):
+    code = "def show(sess):\n    sess.run(tf.add(w, loss))\nwhile True:\n    show(sess)\n"
+
+    assert 'hasattr(sess.graph, "_show_op")' in snippets.fixed(code)

@@ -29,7 +29,8 @@ def trace_once(plan: TraceOnce, workspace: Workspace) -> None:
     wish = f"traced_{_wrapped_name(plan.node)}" if is_call else name
     if plan.home is Home.INSTANCE:
         owner = scope_of(plan.node).self_name
-        attribute = workspace.names.attribute(plan.node, f"_{wish}")
+        # The prefix keeps it apart from what a Keras base class has.
+        attribute = workspace.names.attribute(plan.node, f"_traced_{wish.removeprefix('traced_')}")
         made = editor.expression(plan.node) if is_call else name
         built = "\n\n".join([*pieces, f"{owner}.{attribute} = {made}"])
         guard = f"if not hasattr({owner}, {workspace.string(plan.node, attribute)}):"

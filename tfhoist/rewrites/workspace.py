@@ -13,6 +13,7 @@ from tfhoist.analysis.program import Program
 from tfhoist.analysis.reaching import all_bindings, all_loads, bound_name
 from tfhoist.analysis.scopes import Module, scope_of
 from tfhoist.analysis.tree import parent, start
+from tfhoist.catalog.members import GRAPH_INTERNALS
 from tfhoist.rewrites.editor import Editor
 
 _RESERVED = {*keyword.kwlist, *dir(builtins), "exec", "print"}
@@ -55,11 +56,11 @@ class Namer:
         return is_free
 
     def attribute(self, near: ast.AST, *wishes: str) -> str:
-        """A name for an attribute that no module of the same process mentions."""
+        """A name for an attribute that no module of the same process mentions, nor a graph has."""
         modules = self._program.project.companions(scope_of(near).module)
         stems = tuple(map(_identifier, wishes))
         used = {word for module in modules for word in module.words if word.startswith(stems)}
-        return self._give(None, wishes, used | self._given[None])
+        return self._give(None, wishes, used | self._given[None] | GRAPH_INTERNALS)
 
     def _give(self, owner: object, wishes: tuple[str, ...], used: set[str]) -> str:
         names = list(map(_identifier, wishes))

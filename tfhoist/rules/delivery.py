@@ -75,8 +75,9 @@ def deliver(
                 f"{quoted(feed.value)} changes, and {quoted(lost[0])} takes the op to where it "
                 "cannot be fed"
             )
-        if manager := own_dependency(region.program, unit):
-            raise Refusal(f"{quoted(feed.value)} changes, and a feed would cut {quoted(manager)}")
+        for node in filter(None, (feed.value, feed.constant)):
+            if block := own_dependency(region.program, node):
+                raise Refusal(f"{quoted(feed.value)} changes, and a feed would cut {quoted(block)}")
         if feed.peer and expects(region.program, unit, "TypeError"):
             raise Refusal(f"a `try` counts on the TypeError that {quoted(feed.value)} may cause")
         _check_static_uses(region, feed, later)
@@ -99,9 +100,21 @@ def deliver(
         _check_every_path(region, feed)
 
 
+def check_built_before_runs(region: Region, feeds: list[Feed], anchor: ast.stmt) -> None:
+    """A placeholder that is made on first use does not exist on a way round that place."""
+    for feed in feeds:
+        for run in feed.runs:
+            if not (_is_after_loop(region, run.call) or dominates(anchor, run.call)):
+                raise Refusal(f"{quoted(feed.value)} changes, and is used in only one branch")
+
+
+def _is_after_loop(region: Region, node: ast.AST) -> bool:
+    return region.level is not None and start(node) > end(region.level)
+
+
 def _is_last_one(region: Region, use: ast.AST) -> bool:
     """Whether it reads, after the loop, the op that was built last. A variable keeps its value."""
-    is_after = region.level is not None and start(use) > end(region.level)
+    is_after = _is_after_loop(region, use)
     return (
         is_after and isinstance(use, ast.Name) and reaching(use).bindings <= region.bindings.keys()
     )
@@ -110,7 +123,7 @@ def _is_last_one(region: Region, use: ast.AST) -> bool:
 def _check_every_path(region: Region, feed: Feed) -> None:
     """A run that another branch reaches too computes the value there as well."""
     for run in feed.runs:
-        is_after = region.level is not None and start(run.call) > end(region.level)
+        is_after = _is_after_loop(region, run.call)
         if not (is_after or feed.column or dominates(statement_of(feed.value), run.call)):
             value = feed.value
             is_bound = (

@@ -20,7 +20,7 @@ from tfhoist.analysis.tree import (
     statement_of,
 )
 from tfhoist.rules import instances
-from tfhoist.rules.delivery import deliver
+from tfhoist.rules.delivery import check_built_before_runs, deliver
 from tfhoist.rules.earliness import callers_dependency, contexts, hazard
 from tfhoist.rules.first_use import first_use, graph_at_hand, is_bound_in
 from tfhoist.rules.inputs import Inputs, is_steady
@@ -171,6 +171,8 @@ def _before_lambda(region: Region, terms: Terms) -> BuildOnce:
 def _plan(region: Region, terms: Terms, inputs: Inputs, home: Home, anchor: ast.stmt) -> BuildOnce:
     restart = restart_for(region, terms.iterator) if terms.iterator else None
     deliver(region, inputs.feeds, terms.iterator, restart)
+    if home not in (Home.BEFORE_LOOP, Home.CONSTRUCTOR):
+        check_built_before_runs(region, inputs.feeds, anchor)
     return BuildOnce(
         region,
         home,
