@@ -60,3 +60,26 @@ def test_ops_are_not_kept_under_a_name_that_the_graph_has(snippets):
     code = "def show(sess):\n    sess.run(tf.add(w, loss))\nwhile True:\n    show(sess)\n"
 
     assert 'hasattr(sess.graph, "_show_op")' in snippets.fixed(code)
+
+
+def test_a_name_that_is_deleted_is_set_after_its_op_is_built(snippets):
+    fixed = snippets.fixed("""
+        for i in range(99):
+            with tf.device("/cpu:0"):
+                out = w * tf.reduce_sum(tf.cast(np.arange(i), tf.float32))
+                sess.run(out)
+                del out
+                sess.run(loss * tf.reduce_sum(tf.cast(np.arange(i), tf.float32)))
+    """)
+
+    assert fixed.index("out_op = ") < fixed.index("out = out_op")
+
+
+def test_a_branch_that_may_leave_a_name_as_it_was_stays(snippets):
+    branch = "    fetch = w\n    if i % 3 == 1:\n        fetch = -w\n"
+    code = (
+        f"for i in range(99):\n{branch}    for j in range(99):\n        sess.run(tf.abs(fetch))\n"
+    )
+
+    assert "only one branch" in snippets.findings(code)[0].reason
+    assert branch in snippets.fixed(code)

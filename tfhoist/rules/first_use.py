@@ -67,8 +67,9 @@ def _needs(region: Region) -> list[ast.AST]:
         loads = region.outside_loads(binding)
         is_private = all(
             isinstance(load, ast.Name)
+            and not isinstance(parent(load), ast.AugAssign | ast.Delete)
             and scope_of(load) is region.scope
-            and reaching(load).bindings.issubset(region.bindings)
+            and set(map(region.unit_of, reaching(load).bindings)) == {region.unit_of(binding)}
             for load in loads
         )
         needs += loads if is_private else [binding]

@@ -11,6 +11,7 @@ from tfhoist.analysis.regions import Region, wraps_data
 from tfhoist.analysis.scopes import comprehension_binding, scope_of
 from tfhoist.analysis.summaries import Build
 from tfhoist.analysis.tree import (
+    ancestors,
     argument,
     call_taking,
     dominates,
@@ -48,6 +49,7 @@ class Terms:
 def terms_for(region: Region) -> Terms:
     terms = Terms()
     _check_flow(region)
+    _check_branches(region)
     for build in region.builds:
         _check_build(region, build, terms)
     for function in region.functions:
@@ -83,6 +85,18 @@ def _check_flow(region: Region) -> None:
                 raise Refusal(f"`{name.id}` carries a value from one pass, or branch, to the next")
             if name in filled and not is_own:
                 raise Refusal(f"the ops are added to `{name.id}`, which outlasts them")
+
+
+def _check_branches(region: Region) -> None:
+    """What a moved `if` or `for` hands on must be bound by the region on every way through it."""
+    for binding in region.bindings:
+        around = [above for _, above in ancestors(binding) if region.unit_of(above)]
+        if not any(isinstance(above, ast.If | ast.For) for above in around):
+            continue
+        for load in region.outside_loads(binding):
+            reach = reaching(load) if isinstance(load, ast.Name) else None
+            if not reach or reach.is_open or not reach.bindings.issubset(region.bindings):
+                raise Refusal(f"`{last_name(binding)}` gets its op in only one branch")
 
 
 def _is_settled(region: Region, use: ast.Name, bindings: list[ast.AST]) -> bool:
