@@ -1,6 +1,7 @@
 """The exact text of each kind of fix. The corpus shows that such fixes run."""
 
 from pathlib import Path
+from textwrap import indent
 
 import pytest
 from support.snippets import EAGER, cases
@@ -75,11 +76,11 @@ def test_a_name_that_is_deleted_is_set_after_its_op_is_built(snippets):
     assert fixed.index("out_op = ") < fixed.index("out = out_op")
 
 
-def test_a_branch_that_may_leave_a_name_as_it_was_stays(snippets):
+def test_a_branch_moves_only_with_the_default_that_it_replaces(snippets):
     branch = "    fetch = w\n    if i % 3 == 1:\n        fetch = -w\n"
     code = (
         f"for i in range(99):\n{branch}    for j in range(99):\n        sess.run(tf.abs(fetch))\n"
     )
 
     assert "only one branch" in snippets.findings(code)[0].reason
-    assert branch in snippets.fixed(code)
+    assert indent(branch, "    ") in snippets.fixed(code)
