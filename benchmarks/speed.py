@@ -124,7 +124,9 @@ def measure_peers(options, scratch):
         "perflint": ["--exit-zero", *files],
         "pyupgrade": ["--exit-zero-even-if-changed", *files],
     }
-    search_path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    # On Python 3.11, tf_upgrade_v2 crashes on these files, so take the one beside --python.
+    homes = [str(Path(python).parent) for python in (options.python, sys.executable)]
+    search_path = os.pathsep.join([*homes, os.environ["PATH"]])
     programs = {name: shutil.which(name, path=search_path) for name in peers}
     if missing := [name for name, program in programs.items() if program is None]:
         sys.exit(f"error: {', '.join(missing)} not found; install the `benchmarks` extra")
