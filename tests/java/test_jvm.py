@@ -26,6 +26,8 @@ pytestmark = [
 
 # A heap of fixed size, all resident from the start, leaves only native memory to grow.
 JAVA = ("java", "-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch", "-XX:TieredStopAtLevel=1")
+# By default glibc keeps tens of MiB of freed tensors, which a short run would count as growth.
+RETURN_FREED_MEMORY = ("env", "MALLOC_MMAP_THRESHOLD_=131072")
 
 
 def run(*command):
@@ -51,7 +53,7 @@ def launch(tmp_path_factory):
         classes = ("-cp", f"{folder}{os.pathsep}{jars(release)}")
         helper = PROGRAMS / "Resident.java"
         run("javac", "-encoding", "UTF-8", "-proc:none", *classes, "-d", folder, source, helper)
-        return run(*JAVA, f"-Djava.io.tmpdir={folder}", *classes, name)
+        return run(*RETURN_FREED_MEMORY, *JAVA, f"-Djava.io.tmpdir={folder}", *classes, name)
 
     return launched
 
