@@ -24,6 +24,8 @@ from support.corpus import load_cases
 import tfhoist
 
 TARGET_COST = 1.3
+# Bare runs are spread among the rounds, so that a busy minute slows both sides.
+ROUNDS_PER_BARE_RUN = 4
 TFHOIST = [sys.executable, "-c", "from tfhoist.cli import main; main()"]
 
 
@@ -41,13 +43,15 @@ def measure(case, options, scratch):
     environment = {**os.environ, "STEPS": str(options.steps)}
     run = ["--run", shlex.join([options.python, "main.py"]), "--steps", "50000"]
     arguments = [*TFHOIST, "verify", before, after, "--format", "json", *run]
-    verdicts, seconds = [], []
-    for _ in range(options.rounds):
+    verdicts, seconds, bare = [], [], []
+    for number in range(options.rounds):
         taken, done = timed(arguments, scratch, environment)
         seconds.append(taken)
         verdicts.append(json.loads(done.stdout) if done.stdout else {"reason": done.stderr})
-    bare = sum(timed([options.python, "main.py"], f, environment)[0] for f in (before, after))
-    return verdicts, statistics.median(seconds), bare
+        if number % ROUNDS_PER_BARE_RUN == 0:
+            alone = [options.python, "main.py"]
+            bare.append(sum(timed(alone, folder, environment)[0] for folder in (before, after)))
+    return verdicts, statistics.median(seconds), statistics.median(bare)
 
 
 def main():
@@ -72,7 +76,8 @@ def main():
             wrong = [v["reason"] for v in verdicts if v.get("verdict") != "equivalent"]
             rows.append((len(wrong), seconds, bare))
             held = f"{options.rounds - len(wrong)}/{options.rounds}"
-            print(f"{case.name:28} {held:>5} {seconds / bare:5.2f}x", *wrong[:1], flush=True)
+            cost = f"{seconds:5.1f} s / {bare:5.1f} s = {seconds / bare:4.2f}x"
+            print(f"{case.name:28} {held:>5} {cost}", *wrong[:1], flush=True)
     if not rows:
         sys.exit("no corpus program with a fix has such a name")
 
