@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tfhoist.errors import FileError
 from tfhoist.sources import Change, Edit
@@ -35,6 +35,29 @@ class Note:
 
 
 @dataclass(frozen=True)
+class Operand:
+    """A changing value that a placeholder could stand for, if a run showed its dtype or shape."""
+
+    name: str
+    """Stays the same when other fixes move it."""
+    path: Path
+    span: tuple[int, int]
+    lines: tuple[int, int]
+    """The first and the last of its statement, as Python numbers them."""
+
+
+class TensorType(NamedTuple):
+    dtype: str
+    shape: tuple[int, ...]
+
+
+Sightings = Sequence[frozenset[TensorType]]
+"""For each time that an operand was computed, the constants that TensorFlow made of it."""
+Observed = Mapping[str, Sightings]
+"""By the operand's name."""
+
+
+@dataclass(frozen=True)
 class Finding:
     rule: str
     place: Place
@@ -49,6 +72,8 @@ class Finding:
     fix_id: str | None = None
     reason: str | None = None
     """Why there is no fix, or what an unsafe one assumes."""
+    to_observe: tuple[Operand, ...] = ()
+    """It has no fix until a run has shown these."""
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from tfhoist.api.other_languages import repair_other_languages
 from tfhoist.api.settling import repair_group
 from tfhoist.api.working import Pace, each_result
 from tfhoist.errors import FileError
-from tfhoist.findings import CheckResult, Repair
+from tfhoist.findings import CheckResult, Observed, Repair
 from tfhoist.sources import Change, Settings, write_changes
 
 
@@ -30,10 +30,11 @@ def plan_repair(
     settings: Settings,
     only: Collection[str] | None = None,
     pace: Pace | None = None,
+    observed: Observed | None = None,
 ) -> Repair:
     """What `fix` would do. With `only`, just the fixes that have those ids."""
     work = plan_work(paths, settings)
-    job = partial(repair_group, settings=settings, only=only)
+    job = partial(repair_group, settings=settings, only=only, observed=observed)
     parts = [
         Repair(errors=(p,), original=CheckResult((), (p,), 0)) if isinstance(p, FileError) else p
         for p in (*each_result(job, work.groups, pace or Pace()), *work.errors)

@@ -36,10 +36,6 @@ class Work:
     other_languages: list[Path] = field(default_factory=list)
     errors: list[FileError] = field(default_factory=list)
 
-    @property
-    def file_count(self) -> int:
-        return len(self.other_languages) + sum(len(group.targets) for group in self.groups)
-
 
 def plan_work(paths: Iterable[Path], settings: Settings) -> Work:
     paths = [Path(os.path.abspath(path)) for path in paths]

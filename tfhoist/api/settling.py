@@ -11,7 +11,7 @@ from tfhoist.analysis.scopes import Module
 from tfhoist.api.grouping import Group
 from tfhoist.api.surveying import Survey, load
 from tfhoist.errors import FileError
-from tfhoist.findings import CheckResult, Finding, Fix, Repair
+from tfhoist.findings import CheckResult, Finding, Fix, Observed, Repair
 from tfhoist.rules.model import Refusal
 from tfhoist.sources import Change, Edit, Settings, Source
 
@@ -19,13 +19,22 @@ from tfhoist.sources import Change, Edit, Settings, Source
 _MAX_ROUNDS = 40
 
 
-def repair_group(group: Group, settings: Settings, only: Collection[str] | None) -> Repair:
-    return _Settling(group, settings, only).repair()
+def repair_group(
+    group: Group, settings: Settings, only: Collection[str] | None, observed: Observed | None
+) -> Repair:
+    return _Settling(group, settings, only, observed).repair()
 
 
 class _Settling:
-    def __init__(self, group: Group, settings: Settings, only: Collection[str] | None) -> None:
+    def __init__(
+        self,
+        group: Group,
+        settings: Settings,
+        only: Collection[str] | None,
+        observed: Observed | None,
+    ) -> None:
         self._group, self._settings, self._only = group, settings, only
+        self._observed = observed
         self._modules, self._errors = load(group)
         self._fixes: list[Fix] = []
         self._fixed: list[Finding] = []
@@ -59,7 +68,9 @@ class _Settling:
         )
 
     def _survey(self, targets: list[Path]) -> Survey:
-        return Survey(self._group, self._modules, self._settings, dict.fromkeys(targets))
+        return Survey(
+            self._group, self._modules, self._settings, dict.fromkeys(targets), self._observed
+        )
 
     def _identified(self, survey: Survey) -> dict[str, Finding]:
         """This round's findings by their fingerprints, each under the one that it first had."""

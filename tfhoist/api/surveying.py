@@ -16,8 +16,8 @@ from tfhoist.analysis.scopes import Module, scope_of
 from tfhoist.analysis.tree import end, start, statement_of
 from tfhoist.api.grouping import Group
 from tfhoist.errors import FileError
-from tfhoist.findings import Finding, Note, Place
-from tfhoist.rules import find_faults
+from tfhoist.findings import Finding, Note, Observed, Place
+from tfhoist.rules import find_faults, observed
 from tfhoist.rules.model import Fault, Plan, Remark
 from tfhoist.sources import Settings, read_source
 
@@ -44,6 +44,7 @@ class Survey:
         modules: dict[Path, Module],
         settings: Settings,
         targets: Collection[Path],
+        seen: Observed | None = None,
     ) -> None:
         project = Project(modules.values(), group.layout, group.imported)
         self.program = Program(project, group.root, settings.target_tf)
@@ -51,7 +52,7 @@ class Survey:
         self._seen: Counter[str] = Counter()
         asked = [modules[path] for path in targets if path in modules]
         faults = [
-            fault
+            observed.completed(fault, seen or {})
             for fault in (find_faults(self.program, asked) if asked else ())
             if settings.wants(fault.rule)
             and scope_of(fault.node).module.source.path in targets
@@ -80,6 +81,7 @@ class Survey:
             tuple(map(_note, fault.chain)),
             fix=("unsafe" if plan.assumption else "safe") if plan else None,
             reason=plan.assumption if plan else fault.reason,
+            to_observe=observed.operands(fault),
         )
 
     def _fingerprint(self, fault: Fault) -> str:

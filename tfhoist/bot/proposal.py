@@ -8,8 +8,9 @@ from pathlib import Path
 
 from tfhoist.api.fixing import plan_repair
 from tfhoist.api.git import Git
+from tfhoist.api.observing import observe
 from tfhoist.api.verifying import keep_verified
-from tfhoist.findings import Repair
+from tfhoist.findings import Observed, Repair
 from tfhoist.sources import Settings
 from tfhoist.verify.options import Options
 from tfhoist.verify.verdict import Verdict
@@ -33,18 +34,21 @@ def propose(
     git: Git, head: str, paths: Sequence[Path], settings: Settings, running: Options | None
 ) -> Proposal:
     tracked = git.entries(head)
+    observed: Observed = {}
 
     def is_tracked(path: Path) -> bool:
         """False in a submodule too, and behind a link that leads out of the checkout."""
         return git.name_of(path) in tracked
 
     def plan(only: Collection[str] | None) -> Repair:
-        whole = plan_repair(paths, settings, only)
+        whole = plan_repair(paths, settings, only, observed=observed)
         left = tuple(finding for finding in whole.left if is_tracked(finding.place.path))
         errors = tuple(e for e in whole.errors if is_tracked(e.path) or not e.path.is_file())
         return replace(whole, left=left, errors=errors)
 
     repair, verdict = plan(None), None
+    if running and settings.unsafe_fixes and (observed := observe(repair, None, paths, running)):
+        repair = plan(None)
     ours = {fix.id for fix in repair.fixes if all(map(is_tracked, fix.edits))}
     if len(ours) < len(repair.fixes):
         repair = plan(ours)

@@ -74,11 +74,18 @@ def fix(
     )
     pace = Pace(jobs, options.progress_line())
     news = None if since is None else check_since(since, paths, settings, pace)
-    repair = plan_repair(paths, settings, news.fix_ids if news else None, pace)
-    verdict = None
+    only = news.fix_ids if news else None
+    plan = partial(plan_repair, paths, settings, pace=pace)
+    repair, verdict = plan(only), None
     if verify:
-        redo = partial(plan_repair, paths, settings, pace=pace)
-        repair, verdict = running.verified(repair, redo, paths, wait=wait, **flags)
+        from tfhoist.api.observing import observe
+        from tfhoist.api.verifying import keep_verified
+
+        with running.options_with_progress(paths[0], wait=wait, **flags) as chosen:
+            if settings.unsafe_fixes and (observed := observe(repair, only, paths, chosen)):
+                plan = partial(plan, observed=observed)
+                repair = plan(only)
+            repair, verdict = keep_verified(repair, plan, paths, chosen)
     if not diff:
         repair = write_repair(repair)
     if news:

@@ -14,9 +14,7 @@ import typer
 from tfhoist.errors import FileError, TfhoistError
 
 if TYPE_CHECKING:
-    from tfhoist.api.verifying import Redo
-    from tfhoist.findings import Repair
-    from tfhoist.verify.options import Progress
+    from tfhoist.verify.options import Options, Progress
     from tfhoist.verify.verdict import Verdict
 
 EXIT_STATUS = {"equivalent": 0, "different": 1, "inconclusive": 3}
@@ -84,14 +82,12 @@ def refuse_unused(flags: Mapping[str, object]) -> None:
             raise TfhoistError(f"--{name.replace('_', '-')} does nothing without --verify")
 
 
-def verified(
-    repair: Repair, redo: Redo, paths: Sequence[Path], **flags: Any
-) -> tuple[Repair, Verdict]:
+@contextmanager
+def options_with_progress(near: Path, **flags: Any) -> Iterator[Options]:
     from tfhoist.api.programs import run_options
-    from tfhoist.api.verifying import keep_verified
 
     with progress_bar() as progress:
-        return keep_verified(repair, redo, paths, run_options(paths[0], progress=progress, **flags))
+        yield run_options(near, progress=progress, **flags)
 
 
 def show_verdict(verdict: Verdict | None, stream: TextIO) -> None:

@@ -73,8 +73,8 @@ class Placeholder:
     @property
     def keys(self) -> list[str]:
         keys = [self._own_dtype] if self.feed.has_own_dtype else []
-        match self.feed.shape:
-            case Shape.RANK if self.feed.rank is None:
+        match self.feed.has_own_shape and self.feed.shape:
+            case Shape.RANK:
                 keys.append(self._measured("ndim"))
             case Shape.OF_VALUE:
                 keys.append(self._measured("shape"))
@@ -97,6 +97,7 @@ class Placeholder:
             self.value,
             feed.dtype,
             feed.shape,
+            feed.sizes,
             is_rebound and feed.peer,
             *(n and code_of(n) for n in nodes),
         )
@@ -164,6 +165,8 @@ class Placeholder:
         return node
 
     def _shape(self) -> str:
+        if self.feed.sizes is not None:
+            return str(list(self.feed.sizes))
         match self.feed.shape:
             case Shape.SCALAR:
                 return "[]"

@@ -78,7 +78,7 @@ def deliver(
         for node in filter(None, (feed.value, feed.constant)):
             if block := own_dependency(region.program, node):
                 raise Refusal(f"{quoted(feed.value)} changes, and a feed would cut {quoted(block)}")
-        if feed.peer and expects(region.program, unit, "TypeError"):
+        if (feed.peer or feed.observes_dtype) and expects(region.program, unit, "TypeError"):
             raise Refusal(f"a `try` counts on the TypeError that {quoted(feed.value)} may cause")
         _check_static_uses(region, feed, later)
         feed.runs = list(uses.runs)

@@ -36,7 +36,7 @@ from tfhoist.rules.evidence import (
 )
 from tfhoist.rules.lifting import lift_for
 from tfhoist.rules.model import Refusal, quoted
-from tfhoist.rules.plans import Column, Feed, Lift, Shape
+from tfhoist.rules.plans import Column, Feed, Lift, Observing, Shape
 from tfhoist.rules.slots import Slot, slot_of
 
 # These choose their kernel, their dtype or their number of results by the static shape.
@@ -49,7 +49,7 @@ _TAKES_TEXT = re.compile(r"identity|expand_dims|reshape|equal|assign|add|stack|s
 _OTHER_FLOATS = ("float64", "float16", "double", "half", "bfloat16", "complex64", "complex128")
 
 
-def feed_for(region: Region, operand: ast.expr) -> Feed:
+def feed_for(region: Region, operand: ast.expr, observing: Observing) -> Feed:
     """The feed for an operand that changes, without the runs that get it."""
     program = region.program
     if column := _column(region, operand):
@@ -66,9 +66,16 @@ def feed_for(region: Region, operand: ast.expr) -> Feed:
     feed.is_array |= bool(is_numeric and fetch and is_dense(program, fetch))
     if slot.role is Role.CONSTANT and slot.call and slot.call is call_taking(operand):
         feed.replaced = slot.call
-    _choose_dtype(region, feed, slot)
+    if obstacle := _choose_dtype(region, feed, slot):
+        leave_dtype_to_a_run(feed, observing, f"{quoted(operand)} changes, and {obstacle}")
     _choose_shape(region, feed, slot)
     return feed
+
+
+def leave_dtype_to_a_run(feed: Feed, observing: Observing, why: str) -> None:
+    if observing is Observing.NOTHING:
+        raise Refusal(why)
+    feed.dtype, feed.observes_dtype = None, True
 
 
 def _lifted(region: Region, operand: ast.expr, lift: Lift) -> Feed:
@@ -79,7 +86,8 @@ def _lifted(region: Region, operand: ast.expr, lift: Lift) -> Feed:
     return Feed(operand, operand, "string", shape=Shape.SCALAR, lift=lift)
 
 
-def _choose_dtype(region: Region, feed: Feed, slot: Slot) -> None:
+def _choose_dtype(region: Region, feed: Feed, slot: Slot) -> str | None:
+    """Returns what keeps the source from showing the dtype, if anything does."""
     program, value = region.program, feed.value
     kinds = program.values.kinds(value)
     symbol = program.actions.symbol(slot.call) if slot.call else None
@@ -90,9 +98,11 @@ def _choose_dtype(region: Region, feed: Feed, slot: Slot) -> None:
         feed.stated_dtype = argument(slot.call, 1, "dtype")
         if feed.replaced is not slot.call:
             _pass_through(feed, slot.call, symbol.name)
+            if feed.dtype and feed.dtype != "string" and not DTYPE.fullmatch(feed.dtype):
+                return f"takes its dtype from {quoted(slot.call)}"
         if symbol.name.startswith("keras.") and not feed.stated_dtype:
             if program.project.uses_word(region.scope.module, "set_floatx"):
-                raise Refusal(f"{quoted(value)} changes, and its dtype depends on `set_floatx`")
+                return "its dtype depends on `set_floatx`"
             feed.dtype = "float32"
     elif slot.role is Role.PEER and slot.peer:
         if _is_nameable(region, slot.peer, value):
@@ -102,17 +112,18 @@ def _choose_dtype(region: Region, feed: Feed, slot: Slot) -> None:
         ):
             feed.dtype = "float32"
         else:
-            raise Refusal(f"{quoted(value)} changes, and takes its dtype from {quoted(slot.peer)}")
+            return f"takes its dtype from {quoted(slot.peer)}"
     elif slot.role is Role.TEXT:
         feed.dtype = "string"
     elif slot.role is Role.FLOAT32:
         if slot.call and symbol and argument(slot.call, symbol.position("dtype"), "dtype"):
-            raise Refusal(f"{quoted(value)} changes, and takes its dtype from {quoted(slot.call)}")
+            return f"takes its dtype from {quoted(slot.call)}"
         feed.dtype = "float32"
     elif slot.role is Role.INDEX and slot.call is None:
         feed.dtype = "int32"
     if feed.has_own_dtype:
         feed.dtype = evident_dtype(program, value)
+    return None
 
 
 def _pass_through(feed: Feed, conversion: ast.Call, name: str) -> None:
@@ -120,8 +131,7 @@ def _pass_through(feed: Feed, conversion: ast.Call, name: str) -> None:
     if stated := feed.stated_dtype:
         spelled = literal(stated) if isinstance(stated, ast.Constant) else last_name(stated)
         feed.stated_dtype, feed.dtype = None, str(spelled)
-    is_plain = not feed.dtype or DTYPE.fullmatch(feed.dtype) or feed.dtype == "string"
-    if name.startswith("keras.") or not is_plain or not receiver(conversion):
+    if name.startswith("keras.") or not receiver(conversion):
         raise Refusal(f"{quoted(feed.value)} changes, and {quoted(conversion)} needs its value")
     feed.constant = conversion if name == "constant" else None
 

@@ -14,12 +14,12 @@ from tfhoist.analysis.summaries import Extent
 from tfhoist.analysis.tree import is_within
 from tfhoist.catalog.model import Kind
 from tfhoist.rules.earliness import contexts
-from tfhoist.rules.feeding import feed_for
+from tfhoist.rules.feeding import feed_for, leave_dtype_to_a_run
 from tfhoist.rules.keys import collection_keys, is_shown_whole, object_key, value_keys
 from tfhoist.rules.model import Refusal, quoted
 from tfhoist.rules.movability import Terms
 from tfhoist.rules.options import Options
-from tfhoist.rules.plans import Feed, Key, Shape
+from tfhoist.rules.plans import Feed, Key, Observing, Shape
 from tfhoist.rules.wording import how_it_changes
 
 _FIRST_WITH_TENSOR_PROTO = (1, 3)
@@ -35,6 +35,7 @@ class Inputs:
     def __init__(self, region: Region, terms: Terms, extent: Extent, around: ast.AST) -> None:
         self._region, self._program = region, region.program
         self._extent, self._around = extent, around
+        self._observing = terms.observing
         self.steady: list[ast.expr] = []
         self.feeds: list[Feed] = []
         self.keys: list[Key] = []
@@ -101,7 +102,7 @@ class Inputs:
         program, around = self._program, self._around
         if not (can_be_key and Options(program, around, counts=False).has_few_values(operand)):
             try:
-                self._add_feed(feed_for(self._region, operand))
+                self._add_feed(feed_for(self._region, operand, self._observing))
                 return
             except Refusal:
                 if not (can_be_key and Options(program, around).has_few_values(operand)):
@@ -126,7 +127,11 @@ class Inputs:
             )
         is_old = program.releases.of(region.scope.module).target < _FIRST_WITH_TENSOR_PROTO
         if is_old and feed.has_own_dtype and not feed.is_array:
-            raise Refusal(f"this release cannot tell the dtype that {quoted(feed.value)} would get")
+            why = f"this release cannot tell the dtype that {quoted(feed.value)} would get"
+            leave_dtype_to_a_run(feed, self._observing, why)
+        if self._observing is Observing.KEYS:
+            feed.observes_dtype |= feed.has_own_dtype
+            feed.observes_shape = feed.has_own_shape
         self.feeds.append(feed)
 
     def _check_the_rest(self) -> None:

@@ -33,6 +33,8 @@ class Fault:
     chain: tuple[Remark, ...] = ()
     covers: tuple[ast.AST, ...] = ()
     """More code that the fault is about. A comment on any of it silences the fault."""
+    incomplete: Plan | None = None
+    """A plan whose placeholders lack a dtype or a shape that a run could show."""
 
 
 class Refusal(Exception):

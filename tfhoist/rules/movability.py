@@ -29,6 +29,7 @@ from tfhoist.analysis.tree import (
 from tfhoist.analysis.units import filled_names
 from tfhoist.catalog.model import Effect, Kind
 from tfhoist.rules.model import Refusal, quoted
+from tfhoist.rules.plans import Observing
 
 _SHOWING = ("print", "str", "repr", "format", "info", "debug", "write")
 
@@ -44,6 +45,7 @@ class Terms:
     collection_readers: list[ast.Call] = field(default_factory=list)
     savers: list[ast.Call] = field(default_factory=list)
     iterator: ast.Call | None = None
+    observing: Observing = Observing.NOTHING
 
 
 def terms_for(region: Region) -> Terms:

@@ -26,13 +26,14 @@ from tfhoist.rules.first_use import first_use, graph_at_hand, is_bound_in
 from tfhoist.rules.inputs import Inputs, is_steady
 from tfhoist.rules.model import Refusal, quoted
 from tfhoist.rules.movability import Terms, terms_for
-from tfhoist.rules.plans import BuildOnce, Home, Key
+from tfhoist.rules.plans import BuildOnce, Home, Key, Observing
 from tfhoist.rules.restarting import restart_for
 
 
-def place(region: Region) -> BuildOnce:
+def place(region: Region, observing: Observing = Observing.NOTHING) -> BuildOnce:
     """The first legal home, from the outermost inwards. A safe one wins over an unsafe one."""
     terms = terms_for(region)
+    terms.observing = observing
     refusals, unsafe = [], []
     for attempt in _attempts(region, terms):
         try:

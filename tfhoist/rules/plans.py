@@ -37,6 +37,16 @@ class Shape(Enum):
     """The value's own, with any number of rows."""
 
 
+class Observing(Enum):
+    """What a plan may leave for a run to show."""
+
+    NOTHING = auto()
+    DTYPES = auto()
+    """A dtype that no code at the placeholder could ask for."""
+    KEYS = auto()
+    """Also a dtype or a shape that the ops would be looked up by."""
+
+
 @dataclass(eq=False)
 class Feed:
     """A value that a placeholder stands in for."""
@@ -61,15 +71,28 @@ class Feed:
     lift: Lift | None = None
     constant: ast.Call | None = None
     """A `constant` in a builder, which has to let a placeholder through."""
+    observes_dtype: bool = False
+    observes_shape: bool = False
+    sizes: tuple[int | None, ...] | None = None
+    """The shape, once a run has shown it."""
 
     @property
     def has_own_dtype(self) -> bool:
-        return not (self.dtype or self.stated_dtype or self.peer or self.source)
+        is_shown = self.dtype or self.stated_dtype or self.peer or self.source
+        return not (is_shown or self.observes_dtype)
+
+    @property
+    def has_own_shape(self) -> bool:
+        is_measured = self.shape in (Shape.OF_VALUE, Shape.RANK, Shape.ROWS) and self.rank is None
+        return is_measured and not self.observes_shape
 
     @property
     def is_keyed(self) -> bool:
-        is_measured = self.shape in (Shape.OF_VALUE, Shape.RANK, Shape.ROWS) and self.rank is None
-        return self.has_own_dtype or is_measured
+        return self.has_own_dtype or self.has_own_shape
+
+    @property
+    def is_observed(self) -> bool:
+        return self.observes_dtype or self.observes_shape
 
 
 @dataclass(frozen=True)

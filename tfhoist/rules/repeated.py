@@ -21,6 +21,7 @@ from tfhoist.rules import dead, state
 from tfhoist.rules.earliness import contexts
 from tfhoist.rules.loading import as_load
 from tfhoist.rules.model import Fault, Plan, Refusal, Remark, quoted
+from tfhoist.rules.observed import incomplete_plan
 from tfhoist.rules.placement import place
 from tfhoist.rules.plans import BuildOnce
 from tfhoist.rules.wording import chain_remarks, how_often, loop_remark, what_it_does
@@ -219,6 +220,7 @@ def _fault(region: Region, plan: Plan | None, reason: str | None) -> Fault:
         loop_remark(program, cause),
         (*chain_remarks(cause), *inside, *_futile_resets(region)),
         tuple(region.units),
+        None if plan or is_dead else incomplete_plan(region),
     )
 
 

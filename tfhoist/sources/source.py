@@ -65,10 +65,6 @@ class Source:
         except Refusal as refusal:
             raise self._error(refusal) from None
 
-    @classmethod
-    def from_bytes(cls, path: Path, data: bytes) -> Source:
-        return cls(path, data)
-
     def __repr__(self) -> str:
         return f"<Source {self.path}>"
 
@@ -149,10 +145,6 @@ class Source:
         """The user's line around an offset, without its ending."""
         line = bisect_right(self._starts, offset)
         return self.spelling(self._starts[line - 1], self._starts[line] - 1)
-
-    def prints_at(self, offset: int) -> bool:
-        """Whether a `print` or `exec` statement that is not spelled as a call starts here."""
-        return self._masks is not None and self._masks.statements.get(offset) in ("print", "exec")
 
     def suppressions(self) -> dict[int, frozenset[str] | None]:
         """The rules that a comment silences, or None for all, by line of `text`."""

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tfhoist.findings import TensorType
 from tfhoist.verify.process import Exit
 
 
@@ -82,6 +83,8 @@ class Record:
     steps: list[Step] = field(default_factory=list)
     train_calls: list[TrainCall] = field(default_factory=list)
     constants: dict[Stack, list[str]] = field(default_factory=lambda: defaultdict(list))
+    operands: dict[int, list[frozenset[TensorType]]] = field(default_factory=dict)
+    """For each marked operand, the constants that were made of each of its values."""
     passes: Counter[int] = field(default_factory=Counter)
     wanted: dict[int, int] = field(default_factory=dict)
     awaited: set[int] = field(default_factory=set)
@@ -147,6 +150,9 @@ class _Reader:
                 record.train_calls.append(TrainCall(stack, entry["graphs"], entry["rss"]))
             case "constant":
                 record.constants[self._sites[entry["site"]]].append(entry["type"])
+            case "operand":
+                made = frozenset(TensorType(dtype, tuple(sizes)) for dtype, sizes in entry["made"])
+                record.operands.setdefault(entry["number"], []).append(made)
             case "passed":
                 record.passes[entry["place"]] += 1
                 record.wanted[entry["place"]] = entry["wanted"]
