@@ -1,9 +1,11 @@
 """Programs as people write and start them."""
 
 import json
+import subprocess
 
 import pytest
 from verify.harness import (
+    PYTHON,
     V2,
     assert_cured,
     assert_different,
@@ -190,6 +192,18 @@ def test_an_estimator(tmp_path):
     """)
     assert_equivalent(verify(tmp_path / "same", before, before))
     assert_different(verify(tmp_path / "other", before, rewritten(before, "0.1", "0.2")), "step 2")
+
+
+@bulk
+def test_a_gym_environment_repeats_and_keeps_a_seed_of_its_own(tmp_path):
+    if subprocess.run([PYTHON, "-c", "import gym"], capture_output=True).returncode:
+        pytest.skip("needs Gym")
+    setup = "import gym\nenv = gym.make('CartPole-v0')\n"
+    setup += "assert gym.make('CartPole-v0').seed(7) == [7]"
+    inside = "print(sess.run(w[0]), sess.run(logits, {x: [env.reset()[:3]]}))"
+    before = training(inside, setup)
+    after = rewritten(before, "w[0]", "op", "for i in", "op = w[0]\nfor i in")
+    assert_cured(verify(tmp_path, before, after))
 
 
 @pytest.mark.tensorflow

@@ -31,6 +31,7 @@ def install():
     hooks.wrap(random.Random, "seed", _seed_generator)
     hooks.wrap(random, "seed", _seed_module)
     hooks.after_import("numpy.random", _patch_numpy)
+    hooks.after_import("gym.utils.seeding", _patch_gym)
     hooks.after_import("~framework.random_seed", lambda m: hooks.wrap(m, "get_seed", _get_seed))
     if PLAN["streams"]:
         hooks.after_import("~ops.gen_random_ops", _patch_random_ops)
@@ -73,6 +74,18 @@ def _patch_numpy(module):
     for name in ("numpy.random.bit_generator", "numpy.random._bit_generator"):
         if name in sys.modules:  # where RandomState() and default_rng() get their entropy
             vars(sys.modules[name])["randbits"] = lambda bits: _fresh_seed()
+
+
+def _patch_gym(module):
+    # type: (Any) -> None
+    """Before 0.22, an environment takes its seed from `os.urandom`, not from NumPy."""
+    for name in ("create_seed", "_seed"):
+        hooks.wrap(module, name, _seed_environment)
+
+
+def _seed_environment(original, a=None, *args, **kwargs):
+    # type: (Any, Any, *Any, **Any) -> Any
+    return original(_next("environment") if a is None else a, *args, **kwargs)
 
 
 def _get_seed(original, op_seed):
