@@ -77,3 +77,17 @@ def test_the_summary_of_fix_has_the_verdict(checkout, tmp_path):
     done = checkout.tfhoist("fix", "--verify", "--run", f"{PYTHON} crash.py", "--summary", summary)
     assert done.returncode == 3
     assert "**Inconclusive:**" in summary.read_text()
+
+
+@pytest.mark.tensorflow
+@pytest.mark.skipif(
+    "TFHOIST_TEST_PYTHON" not in os.environ, reason="three runs are slow on the current TensorFlow"
+)
+def test_an_observed_dtype_completes_a_proposed_fix(bot, forge, push):
+    start = "import numpy as np\nimport tensorflow.compat.v1 as tf\ntf.disable_v2_behavior()\n"
+    squares = "print([sess.run(tf.square(row)) for row in np.random.rand(9, 2)])\n"
+    push({"train.py": f"{start}sess = tf.Session()\n{squares}"})
+    assert "Opened" in bot("--run", f"{PYTHON} train.py", "--unsafe-fixes").stdout
+    [pull] = forge.pulls
+    assert "**Equivalent:**" in pull.body
+    assert "is always float64" in pull.body
