@@ -9,6 +9,11 @@ for i in range(99):
     sess.run(tf.random_normal([2], seed=7))
 --
 has a seed
+== a comprehension in a class body
+class Table:
+    squares = [sess.run(tf.square(i * 0.5)) for i in range(99)]
+--
+the body of a class
 == a chain that grows
 for i in range(99):
     loss = loss * 0.9
@@ -171,6 +176,13 @@ the tags change
 """
 
 EAGER_CASES = """
+== a comprehension in a class body
+def twice(v):
+    return v * 2
+class Table:
+    doubles = [tf.function(twice)(w) for i in range(99)]
+--
+the body of a class
 == a captured rate
 for i in range(99):
     rate = 0.1 * i
@@ -226,6 +238,14 @@ def test_an_unsafe_fix_is_made_when_asked_for(snippets):
     assert snippets.fixed(code, unsafe_fixes=True) == (
         "from unseen import model\nout = model(x)\nfor i in range(99):\n    sess.run(out)\n"
     )
+
+
+def test_of_two_fed_values_of_unknown_kind_the_first_sets_the_dtype(snippets):
+    code = "from unseen import pairs\nfor a, b in pairs():\n    sess.run(tf.add(a, b))\n"
+    text = snippets.fixed(code, unsafe_fixes=True)
+    assert "dtype = a.dtype if" in text
+    assert "a_input = tf.placeholder(dtype)" in text
+    assert "b_input = tf.placeholder(a_input.dtype" in text
 
 
 def test_a_release_before_load_gets_a_placeholder(snippets):

@@ -6,7 +6,7 @@ import ast
 
 from tfhoist.analysis.reaching import reaching
 from tfhoist.analysis.regions import Region
-from tfhoist.analysis.scopes import comprehension_binding, is_elif, scope_of
+from tfhoist.analysis.scopes import Scope, comprehension_binding, is_elif, scope_of
 from tfhoist.analysis.summaries import Extent
 from tfhoist.analysis.tree import (
     ancestors,
@@ -24,6 +24,12 @@ from tfhoist.rules.earliness import contexts, hazard
 from tfhoist.rules.inputs import Inputs
 from tfhoist.rules.model import Refusal, quoted
 from tfhoist.rules.plans import Key
+
+
+def check_takes_variables(scope: Scope) -> None:
+    """In a class body a new name is a new attribute, and no comprehension there can see it."""
+    if scope.is_class:
+        raise Refusal("it is built in the body of a class, where no variable can keep it")
 
 
 def first_use(region: Region, inputs: Inputs) -> ast.stmt:

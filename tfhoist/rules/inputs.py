@@ -11,7 +11,7 @@ from tfhoist.analysis.reaching import reaching
 from tfhoist.analysis.regions import Region, wraps_data
 from tfhoist.analysis.scopes import scope_of
 from tfhoist.analysis.summaries import Extent
-from tfhoist.analysis.tree import is_within
+from tfhoist.analysis.tree import is_within, start
 from tfhoist.catalog.model import Kind
 from tfhoist.rules.earliness import contexts
 from tfhoist.rules.feeding import feed_for, leave_dtype_to_a_run
@@ -111,6 +111,12 @@ class Inputs:
 
     def _add_feed(self, feed: Feed) -> None:
         program, region, source = self._program, self._region, feed.source
+        if (
+            feed.peer
+            and start(feed.peer) > start(feed.value)
+            and self._is_taken_for_data(feed.peer)
+        ):
+            feed.peer = None  # Among plain values, the first sets the dtype.
         if source and (region.is_internal(source) or not is_steady(region, self._extent, source)):
             feed.source, feed.shape = None, Shape.OF_VALUE
         others = [n for n in feed.lift.spelled.values() if n is not feed.value] if feed.lift else []
@@ -133,6 +139,13 @@ class Inputs:
             feed.observes_dtype |= feed.has_own_dtype
             feed.observes_shape = feed.has_own_shape
         self.feeds.append(feed)
+
+    def _is_taken_for_data(self, node: ast.expr) -> bool:
+        """Whether it is a changing operand of unknown kind, which will be fed too."""
+        region, values = self._region, self._program.values
+        if node not in region.operands or values.is_data(node) or values.holds_graph_objects(node):
+            return False
+        return not (is_steady(region, self._extent, node) or object_key(region, node, self._around))
 
     def _check_the_rest(self) -> None:
         region, changes = self._region, self._program.changes

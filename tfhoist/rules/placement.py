@@ -22,7 +22,7 @@ from tfhoist.analysis.tree import (
 from tfhoist.rules import instances
 from tfhoist.rules.delivery import check_built_before_runs, deliver
 from tfhoist.rules.earliness import callers_dependency, contexts, hazard
-from tfhoist.rules.first_use import first_use, graph_at_hand, is_bound_in
+from tfhoist.rules.first_use import check_takes_variables, first_use, graph_at_hand, is_bound_in
 from tfhoist.rules.inputs import Inputs, is_steady
 from tfhoist.rules.model import Refusal, quoted
 from tfhoist.rules.movability import Terms, terms_for
@@ -32,6 +32,7 @@ from tfhoist.rules.restarting import restart_for
 
 def place(region: Region, observing: Observing = Observing.NOTHING) -> BuildOnce:
     """The first legal home, from the outermost inwards. A safe one wins over an unsafe one."""
+    check_takes_variables(region.scope)
     terms = terms_for(region)
     terms.observing = observing
     refusals, unsafe = [], []

@@ -28,6 +28,7 @@ from tfhoist.analysis.tree import (
     statement_of,
 )
 from tfhoist.catalog.model import Effect, Kind
+from tfhoist.rules.first_use import check_takes_variables
 from tfhoist.rules.instances import takes_attributes
 from tfhoist.rules.model import Refusal, quoted
 from tfhoist.rules.plans import Home, TraceOnce
@@ -50,6 +51,7 @@ def captured(program: Program, trace: Trace) -> list[ast.Name]:
 
 def place_trace(program: Program, trace: Trace, cause: Cause) -> TraceOnce:
     scope = scope_of(trace.node)
+    check_takes_variables(scope)
     if any(scope_of(call) is not scope for call in trace.calls) and cause.calls:
         return _place_factory(program, trace, cause)
     assumption = _check_body(program, trace)
