@@ -51,8 +51,13 @@ class TensorType(NamedTuple):
     shape: tuple[int, ...]
 
 
-Sightings = Sequence[frozenset[TensorType]]
-"""For each time that an operand was computed, the constants that TensorFlow made of it."""
+class Sightings(NamedTuple):
+    passes: Sequence[frozenset[TensorType]]
+    """For each time that an operand was computed, the constants that TensorFlow made of it."""
+    is_whole: bool
+    """Whether the program ran to its end."""
+
+
 Observed = Mapping[str, Sightings]
 """By the operand's name."""
 

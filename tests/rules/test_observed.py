@@ -3,7 +3,7 @@
 import pytest
 
 from tfhoist.api.fixing import plan_repair
-from tfhoist.findings import TensorType
+from tfhoist.findings import Sightings, TensorType
 from tfhoist.sources import Settings
 
 HINT = "`fix --verify --unsafe-fixes` can take the dtype and shape from a run"
@@ -24,12 +24,12 @@ def made(*types):
     return frozenset(TensorType(dtype, tuple(shape)) for dtype, *shape in types)
 
 
-def repaired(snippets, code, sightings, unsafe_fixes=True):
+def repaired(snippets, code, passes, unsafe_fixes=True, is_whole=True):
     path = snippets.write(code)
     [finding] = plan_repair([path], Settings()).left
     assert finding.fix is None
     assert finding.reason.endswith(HINT)
-    observed = {operand.name: sightings for operand in finding.to_observe}
+    observed = {operand.name: Sightings(passes, is_whole) for operand in finding.to_observe}
     return plan_repair([path], Settings(unsafe_fixes=unsafe_fixes), observed=observed)
 
 
@@ -48,6 +48,27 @@ def test_only_what_the_ops_read_is_pinned(code, passes, placeholder, snippets):
     assert not repair.left
     assert repair.fixed[0].fix == "unsafe"
     assert f"is always {passes[0][0]}" in repair.fixed[0].reason
+
+
+@pytest.mark.parametrize(("is_whole", "extent"), [(True, "all 3"), (False, "the first 3")])
+def test_the_reason_names_what_gives_the_dtype_and_how_much_was_seen(is_whole, extent, snippets):
+    repair = repaired(snippets, HIDDEN_PEER, [made(("float32", 2))] * 3, is_whole=is_whole)
+    assert repair.fixed[0].reason.endswith(
+        f"takes from `hidden` is always float32, as in {extent} passes of the run"
+    )
+
+
+def test_two_places_with_one_text_keep_their_own_observations(snippets):
+    path = snippets.write(
+        ROWS + "print([sess.run([tf.square(row), tf.square(row)]) for row in rows])"
+    )
+    waiting = [each for f in plan_repair([path], Settings()).left for each in f.to_observe]
+    observed = {
+        operand.name: Sightings([made((dtype,))] * 2, True)
+        for operand, dtype in zip(waiting, ("int64", "float64"), strict=True)
+    }
+    text = plan_repair([path], Settings(unsafe_fixes=True), observed=observed).changes[0].after.text
+    assert text.index("placeholder(tf.int64)") < text.index("placeholder(tf.float64)")
 
 
 def test_a_small_number_that_another_argument_shares_for_one_pass(snippets):

@@ -19,7 +19,7 @@ MODEL = """
     small = [sess.run(tf.image.resize_images(image, (4, 4))) for image in images]
 """
 INTEGER_THEN_FLOAT = """
-    rates = [1] + [0.5 ** i for i in range(1, 8)]
+    rates = list(range(30)) + [0.5]
     print([sess.run(tf.square(rate)) for rate in rates])
 """
 
@@ -39,13 +39,36 @@ def assert_completed(text):
 
 
 @always
-def test_values_of_one_type_are_fed_and_one_of_two_types_is_not(tmp_path):
+def test_values_of_one_type_are_fed_and_one_that_changes_after_the_last_step_is_not(tmp_path):
     write(tmp_path, program(MODEL + INTEGER_THEN_FLOAT))
-    [left] = fixed(tmp_path, "--unsafe-fixes")["findings"]
+    flags = ("--unsafe-fixes", "--steps", "20", "--report", "report.md", "--report", "report.html")
+    [left] = fixed(tmp_path, *flags)["findings"]
     assert left["reason"].endswith("the run saw `rate` as float32 and int32")
     text = (tmp_path / "main.py").read_text("utf-8")
     assert_completed(text)
     assert "sess.run(tf.square(rate))" in text
+    for report in ("report.md", "report.html"):
+        assert (tmp_path / report).read_text("utf-8").count("is unsafe: this assumes") == 2
+
+
+@bulk
+def test_a_run_that_an_unsafe_fix_led_astray_does_not_cost_a_safe_one(tmp_path):
+    noisy = """
+        import os
+        w = tf.Variable(np.ones(3))
+        sess = tf.Session()
+        sess.run(w.initializer)
+        for i in range(9):
+            print(sess.run(-w))
+        noise = [np.frombuffer(os.urandom(4), np.uint8) for _ in range(8)]
+        out = [sess.run(tf.reduce_max(row) - row) for row in noise]
+    """
+    write(tmp_path, program(noisy))
+    [left] = fixed(tmp_path, "--unsafe-fixes", "--steps", "5")["findings"]
+    assert "waited for it was inconclusive: the original differs from itself" in left["reason"]
+    text = (tmp_path / "main.py").read_text("utf-8")
+    assert "sess.run(-w)" not in text
+    assert "placeholder" not in text
 
 
 @bulk

@@ -7,9 +7,10 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from tfhoist.api.programs import program_for
-from tfhoist.findings import Observed, Operand, Repair, Sightings
+from tfhoist.findings import Observed, Operand, Repair, Sightings, TensorType
 from tfhoist.sources import Edit, read_source
 from tfhoist.verify.changes import Watch
+from tfhoist.verify.failures import failure
 from tfhoist.verify.options import Options
 from tfhoist.verify.sandbox import Mode, sandbox
 from tfhoist.verify.tree import Version
@@ -32,10 +33,11 @@ def observe(
     with sandbox(program, options) as box:
         version = Version(program.root, contents)
         record = box.run("original, to observe it", version, Mode(), watches)
-    observed: dict[str, Sightings] = defaultdict(tuple)
+    is_whole = not record.was_stopped and not failure(record, "")
+    passes: dict[str, list[frozenset[TensorType]]] = defaultdict(list)
     for number, operand in enumerate(operands):
-        observed[operand.name] = (*observed[operand.name], *record.operands.get(number, ()))
-    return dict(observed)
+        passes[operand.name] += record.operands.get(number, ())
+    return {name: Sightings(own, is_whole) for name, own in passes.items()}
 
 
 def _marked(path: Path, operands: Sequence[Operand]) -> bytes:

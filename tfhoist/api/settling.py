@@ -62,29 +62,15 @@ class _Settling:
             tuple(Change(old, after[path]) for path, old in before.items() if old != after[path]),
             tuple(self._fixes),
             tuple(self._fixed),
-            tuple(map(self._left, self._identified(survey).values())),
+            tuple(map(self._left, survey.findings)),
             tuple(self._errors),
             original,
         )
 
     def _survey(self, targets: list[Path]) -> Survey:
-        return Survey(
-            self._group, self._modules, self._settings, dict.fromkeys(targets), self._observed
-        )
-
-    def _identified(self, survey: Survey) -> dict[str, Finding]:
-        """This round's findings by their fingerprints, each under the one that it first had."""
-        taken = {finding.fingerprint for finding in self._fixed}
-        found: dict[str, Finding] = {}
-        for finding in survey.findings:
-            digest, number = finding.fingerprint.partition("-")[0], 1
-            while f"{digest}-{number}" in taken:
-                number += 1
-            taken.add(name := f"{digest}-{number}")
-            leader = found.get(finding.fix_id or "")
-            fix_id = finding.fix_id and (leader.fingerprint if leader else name)
-            found[finding.fingerprint] = replace(finding, fingerprint=name, fix_id=fix_id)
-        return found
+        fixed = {finding.fingerprint for finding in self._fixed}
+        asked = dict.fromkeys(targets)
+        return Survey(self._group, self._modules, self._settings, asked, fixed, self._observed)
 
     def _left(self, finding: Finding) -> Finding:
         if failure := self._failures.get(finding.fix_id or ""):
@@ -100,7 +86,7 @@ class _Settling:
             chosen = [fix for fix in fixes if self._is_sound_alone(fix)][:1]
             edited = self._edited(chosen)
         ids = {fix.id for fix in chosen}
-        found = [f for f in self._identified(survey).values() if f.fix_id in ids]
+        found = [f for f in survey.findings if f.fix_id in ids]
         self._fixed += [self._as_first_seen(finding) for finding in found]
         self._fixes += chosen
         self._modules.update({path: Module(source) for path, source in edited.items()})
@@ -111,12 +97,7 @@ class _Settling:
         return replace(finding, place=first.place, loop=first.loop, chain=first.chain)
 
     def _wanted(self, survey: Survey) -> list[Fix]:
-        identified = self._identified(survey)
-        plans = {
-            plan: [identified[finding.fingerprint] for finding in findings]
-            for plan, findings in survey.plans.items()
-            if self._is_wanted(identified[findings[0].fingerprint])
-        }
+        plans = {plan: found for plan, found in survey.plans.items() if self._is_wanted(found[0])}
         if not plans:
             return []
         from tfhoist.rewrites import Rewriter

@@ -44,15 +44,18 @@ class Survey:
         modules: dict[Path, Module],
         settings: Settings,
         targets: Collection[Path],
+        fixed: Collection[str] = (),
         seen: Observed | None = None,
     ) -> None:
+        """`fixed` holds the fingerprints of earlier rounds, so that the rest keep theirs."""
         project = Project(modules.values(), group.layout, group.imported)
         self.program = Program(project, group.root, settings.target_tf)
         self._root = group.root
-        self._seen: Counter[str] = Counter()
+        self._fixed = fixed
+        self._numbers: Counter[str] = Counter()
         asked = [modules[path] for path in targets if path in modules]
         faults = [
-            observed.completed(fault, seen or {})
+            fault
             for fault in (find_faults(self.program, asked) if asked else ())
             if settings.wants(fault.rule)
             and scope_of(fault.node).module.source.path in targets
@@ -61,27 +64,29 @@ class Survey:
         faults.sort(key=lambda f: (scope_of(f.node).module.source.path, start(f.node), f.rule))
         self.findings: list[Finding] = []
         self.plans: dict[Plan, list[Finding]] = defaultdict(list)
-        for fault in faults:
-            finding = self._finding(fault)
+        for found in faults:
+            fingerprint = self._fingerprint(found)
+            fault = observed.completed(found, fingerprint, seen or {})
+            finding = self._finding(fault, fingerprint)
             if fault.plan:
                 first = next(iter(self.plans[fault.plan]), finding)
                 finding = replace(finding, fix_id=first.fingerprint)
                 self.plans[fault.plan].append(finding)
             self.findings.append(finding)
 
-    def _finding(self, fault: Fault) -> Finding:
+    def _finding(self, fault: Fault, fingerprint: str) -> Finding:
         plan = fault.plan
         return Finding(
             fault.rule,
             _place(fault.node),
             fault.message,
             fault.advice,
-            self._fingerprint(fault),
+            fingerprint,
             _note(fault.loop) if fault.loop else None,
             tuple(map(_note, fault.chain)),
             fix=("unsafe" if plan.assumption else "safe") if plan else None,
             reason=plan.assumption if plan else fault.reason,
-            to_observe=observed.operands(fault),
+            to_observe=observed.operands(fault, fingerprint),
         )
 
     def _fingerprint(self, fault: Fault) -> str:
@@ -90,8 +95,10 @@ class Survey:
         code = "".join(scope.module.source.spelling(*_span(fault.node)).split())
         text = "\n".join((fault.rule, path, scope.qualified_name, code))
         digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
-        self._seen[digest] += 1
-        return f"{digest}-{self._seen[digest]}"
+        while True:
+            self._numbers[digest] += 1
+            if (fingerprint := f"{digest}-{self._numbers[digest]}") not in self._fixed:
+                return fingerprint
 
 
 def _span(node: ast.AST) -> tuple[int, int]:

@@ -59,11 +59,25 @@ def keep_verified(
         return repair, _without_fixes(repair, paths, options)
     program = program_for(paths, options, [change.before.path for change in changes])
     watches = _watches(repair, changes, program.root)
-    every = list(dict.fromkeys(watch for found in watches.values() for watch in found))
+    changed = [_within(change, program.root) for change in changes]
     with sandbox(program, options) as box:
-        changed = [_within(change, program.root) for change in changes]
-        judge = Judge(box, Version(program.root), every, changed)
-        return _Sieve(repair, redo, judge, watches, program.root).sift()
+
+        def sieve(without: dict[str, str]) -> _Sieve:
+            awaited = (watch for fix in watches if fix not in without for watch in watches[fix])
+            judge = Judge(box, Version(program.root), list(dict.fromkeys(awaited)), changed)
+            return _Sieve(repair, redo, judge, watches, program.root, without)
+
+        whole = sieve({})
+        kept, verdict = whole.sift()
+        unsafe = [fix.id for fix in repair.fixes if fix.safety == "unsafe" and fix.id in watches]
+        # Waiting for an unsafe fix may have led the run astray, which must not cost the safe ones.
+        has_waited = whole.steps > options.steps
+        if verdict.verdict == "inconclusive" and has_waited and 0 < len(unsafe) < len(watches):
+            why = f"unsafe, and a run that waited for it was inconclusive: {verdict.reason}"
+            safe, second = sieve(dict.fromkeys(unsafe, why)).sift()
+            if second.holds:
+                return safe, second
+        return kept, verdict
 
 
 def _without_fixes(repair: Repair, paths: Sequence[Path], options: Options) -> Verdict:
@@ -85,14 +99,21 @@ def _without_fixes(repair: Repair, paths: Sequence[Path], options: Options) -> V
 
 class _Sieve:
     def __init__(
-        self, repair: Repair, redo: Redo, judge: Judge, watches: dict[str, list[Watch]], root: Path
+        self,
+        repair: Repair,
+        redo: Redo,
+        judge: Judge,
+        watches: dict[str, list[Watch]],
+        root: Path,
+        dropped: dict[str, str],
     ) -> None:
         self._repair, self._redo, self._judge = repair, redo, judge
         self._watches, self._root = watches, root
-        self._python = [fix for fix in repair.fixes if fix.id in watches]
+        self._python = [fix for fix in repair.fixes if fix.id in watches.keys() - dropped]
         self._java = [fix.id for fix in repair.fixes if fix.id not in watches]
-        self._dropped: dict[str, str] = {}
+        self._dropped = dropped
         self._tried: dict[frozenset[str], tuple[Repair, Verdict]] = {}
+        self.steps = len(judge.first.steps)
 
     def sift(self) -> tuple[Repair, Verdict]:
         unproven = [fix for fix in self._python if not self._is_exercised(fix)]
@@ -114,6 +135,7 @@ class _Sieve:
             repair = self._redo(self._java)
             return self._with_reasons(repair), replace(verdict, notes=tuple(notes))
         verdict = replace(verdict, notes=tuple(notes), not_exercised=_labels(missed))
+        verdict = replace(verdict, assumptions=tuple(self._assumptions(repair)))
         return self._with_reasons(repair), verdict
 
     def _ids(self, fixes: Iterable[Fix]) -> list[str]:
@@ -129,7 +151,7 @@ class _Sieve:
     def _try(self, fixes: Sequence[Fix]) -> tuple[Repair, Verdict]:
         ids = frozenset(self._ids(fixes))
         if ids not in self._tried:
-            is_whole = len(ids) == len(self._python)
+            is_whole = len(ids) == len(self._watches)
             repair = self._repair if is_whole else self._redo([*ids, *self._java])
             changes = [change for change in repair.changes if change.before.is_python]
             version = Version(self._root, {_within(c, self._root): c.after.data for c in changes})
@@ -152,6 +174,14 @@ class _Sieve:
         return [
             f"Dropped the fix at {', '.join(_labels(self._watches[fix]))}: {why}."
             for fix, why in self._dropped.items()
+        ]
+
+    def _assumptions(self, repair: Repair) -> list[str]:
+        reasons = {f.fix_id: f.reason for f in repair.fixed if f.fix == "unsafe"}
+        return [
+            f"The fix at {', '.join(_labels(watches))} is unsafe: {reasons[fix]}."
+            for fix, watches in self._watches.items()
+            if fix in reasons
         ]
 
     def _with_reasons(self, repair: Repair) -> Repair:

@@ -90,7 +90,7 @@ def fix(
         repair = write_repair(repair)
     if news:
         repair = news.narrowed(repair)
-    _report(repair, diff, output_format, verdict)
+    _report(repair, diff, output_format, verdict, settings.unsafe_fixes)
     services.summarize(summary_file, repair.left, repair.errors, repair.fixed, verdict)
     if verdict:
         running.write_reports(verdict, reports)
@@ -101,7 +101,11 @@ def fix(
 
 
 def _report(
-    repair: Repair, diff: bool, output_format: options.Format, verdict: Verdict | None
+    repair: Repair,
+    diff: bool,
+    output_format: options.Format,
+    verdict: Verdict | None,
+    allows_unsafe: bool,
 ) -> None:
     from tfhoist.report import diagnostics
     from tfhoist.sources import unified_diff
@@ -138,5 +142,5 @@ def _report(
         sys.stdout.buffer.write(patch)
         sys.stdout.buffer.flush()
     left = [line for finding in repair.left for line in diagnostics.finding_lines(finding)]
-    diagnostics.show([*left, diagnostics.fix_summary(repair, diff)], stream)
+    diagnostics.show([*left, diagnostics.fix_summary(repair, diff, allows_unsafe)], stream)
     running.show_verdict(verdict, stream)

@@ -115,14 +115,14 @@ def check_summary(findings: Sequence[Finding], files: int, has_errors: bool) -> 
     return [(f"{counted(len(findings), 'finding')}.{fixable}{_unsafe_hint(findings)}", "")]
 
 
-def fix_summary(repair: Repair, is_dry_run: bool) -> Line:
+def fix_summary(repair: Repair, is_dry_run: bool, allows_unsafe: bool) -> Line:
     if not repair.fixed and not repair.left:
         return check_summary((), repair.original.files_checked, bool(repair.errors))
     verb = "Would fix" if is_dry_run else "Fixed"
     done = (
         f"{verb} {counted(len(repair.fixed), 'finding')} in {counted(len(repair.changes), 'file')}"
     )
-    left = f"{len(repair.left) or 'none'} left.{_unsafe_hint(repair.left)}"
+    left = f"{len(repair.left) or 'none'} left.{'' if allows_unsafe else _unsafe_hint(repair.left)}"
     return [(f"{done if repair.fixed else 'Fixed nothing'}; {left}", "")]
 
 

@@ -55,7 +55,8 @@ def _body(verdict: Verdict) -> Iterator[str]:
     if verdict.command:
         scope = escape(measurements.scope(verdict) or "")
         yield f"<p>Ran <code>{escape(verdict.command)}</code>. {scope}</p>"
-    if remarks := [f"<li>{escape(remark)}</li>" for remark in measurements.remarks(verdict)]:
+    sentences = [*measurements.remarks(verdict), *verdict.assumptions]
+    if remarks := [f"<li>{escape(sentence)}</li>" for sentence in sentences]:
         yield f"<ul>{''.join(remarks)}</ul>"
     if verdict.output:
         yield f"<h2>The end of the program's output</h2>\n<pre>{escape(verdict.output)}</pre>"

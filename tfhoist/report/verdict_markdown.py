@@ -21,7 +21,8 @@ def render(verdict: Verdict, with_patch: bool = True) -> str:
         parts.append("\n".join(table))
     if verdict.command:
         parts.append(f"Ran {code(verdict.command)}. {prose(measurements.scope(verdict) or '')}")
-    parts.append("\n".join(f"- {prose(remark)}" for remark in measurements.remarks(verdict)))
+    remarks = [*measurements.remarks(verdict), *(verdict.assumptions if with_patch else ())]
+    parts.append("\n".join(f"- {prose(remark)}" for remark in remarks))
     if verdict.output:
         parts += ["The program's output ends:", code_block(verdict.output)]
     if with_patch and verdict.patch:

@@ -66,8 +66,10 @@ def feed_for(region: Region, operand: ast.expr, observing: Observing) -> Feed:
     feed.is_array |= bool(is_numeric and fetch and is_dense(program, fetch))
     if slot.role is Role.CONSTANT and slot.call and slot.call is call_taking(operand):
         feed.replaced = slot.call
-    if obstacle := _choose_dtype(region, feed, slot):
-        leave_dtype_to_a_run(feed, observing, f"{quoted(operand)} changes, and {obstacle}")
+    feed.dtype_giver = _choose_dtype(region, feed, slot)
+    if feed.dtype_giver:
+        why = f"{quoted(operand)} changes, and takes its dtype from {feed.dtype_giver}"
+        leave_dtype_to_a_run(feed, observing, why)
     _choose_shape(region, feed, slot)
     return feed
 
@@ -87,7 +89,7 @@ def _lifted(region: Region, operand: ast.expr, lift: Lift) -> Feed:
 
 
 def _choose_dtype(region: Region, feed: Feed, slot: Slot) -> str | None:
-    """Returns what keeps the source from showing the dtype, if anything does."""
+    """Returns what gives the dtype, if that is out of the placeholder's reach."""
     program, value = region.program, feed.value
     kinds = program.values.kinds(value)
     symbol = program.actions.symbol(slot.call) if slot.call else None
@@ -99,10 +101,10 @@ def _choose_dtype(region: Region, feed: Feed, slot: Slot) -> str | None:
         if feed.replaced is not slot.call:
             _pass_through(feed, slot.call, symbol.name)
             if feed.dtype and feed.dtype != "string" and not DTYPE.fullmatch(feed.dtype):
-                return f"takes its dtype from {quoted(slot.call)}"
+                return quoted(slot.call)
         if symbol.name.startswith("keras.") and not feed.stated_dtype:
             if program.project.uses_word(region.scope.module, "set_floatx"):
-                return "its dtype depends on `set_floatx`"
+                return "`set_floatx`"
             feed.dtype = "float32"
     elif slot.role is Role.PEER and slot.peer:
         if _is_nameable(region, slot.peer, value):
@@ -112,12 +114,12 @@ def _choose_dtype(region: Region, feed: Feed, slot: Slot) -> str | None:
         ):
             feed.dtype = "float32"
         else:
-            return f"takes its dtype from {quoted(slot.peer)}"
+            return quoted(slot.peer)
     elif slot.role is Role.TEXT:
         feed.dtype = "string"
     elif slot.role is Role.FLOAT32:
         if slot.call and symbol and argument(slot.call, symbol.position("dtype"), "dtype"):
-            return f"takes its dtype from {quoted(slot.call)}"
+            return quoted(slot.call)
         feed.dtype = "float32"
     elif slot.role is Role.INDEX and slot.call is None:
         feed.dtype = "int32"

@@ -28,22 +28,26 @@ def incomplete_plan(region: Region) -> BuildOnce | None:
     return None
 
 
-def operands(fault: Fault) -> tuple[Operand, ...]:
-    return tuple(_operand(feed.value) for feed in _observed_feeds(fault))
+def operands(fault: Fault, fingerprint: str) -> tuple[Operand, ...]:
+    return tuple(_operand(feed.value, fingerprint) for feed in _observed_feeds(fault))
 
 
-def completed(fault: Fault, observed: Observed) -> Fault:
+def completed(fault: Fault, fingerprint: str, observed: Observed) -> Fault:
     """With an unsafe fix if the run gave one answer, or else with the reason why it did not."""
     plan, feeds = fault.incomplete, _observed_feeds(fault)
     if not isinstance(plan, BuildOnce):
         return fault
-    if not all(_name(feed.value) in observed for feed in feeds):
+    seen = [observed[o.name] for o in operands(fault, fingerprint) if o.name in observed]
+    if len(seen) < len(feeds):
         return replace(fault, reason=f"{fault.reason}; {_HINT}")
     try:
-        assumptions = [_complete(feed, observed[_name(feed.value)]) for feed in feeds]
+        facts = [fact for pair in zip(feeds, seen, strict=True) for fact in _complete(*pair)]
     except Refusal as refusal:
         return replace(fault, reason=f"{fault.reason}; {refusal}", incomplete=None)
-    plan.assumption = "; ".join(dict.fromkeys(filter(None, [*assumptions, plan.assumption])))
+    passes = min(len(sightings.passes) for sightings in seen)
+    extent = f"all {passes:,}" if seen[0].is_whole else f"the first {passes:,}"
+    assumed = f"this assumes that {', and '.join(dict.fromkeys(facts))}, as in {extent} passes"
+    plan.assumption = "; ".join(filter(None, [f"{assumed} of the run", plan.assumption]))
     return replace(fault, plan=plan, advice=what_it_does(plan), reason=None, incomplete=None)
 
 
@@ -52,26 +56,22 @@ def _observed_feeds(fault: Fault) -> list[Feed]:
     return [feed for feed in feeds if feed.is_observed]
 
 
-def _name(value: ast.expr) -> str:
-    scope, taker = scope_of(value), call_taking(value) or parent(value)
-    codes = ("".join(code_of(node).split()) for node in (taker, value))
-    return "\n".join((str(scope.module.source.path), scope.qualified_name, *codes))
-
-
-def _operand(value: ast.expr) -> Operand:
+def _operand(value: ast.expr, fingerprint: str) -> Operand:
     module, statement = scope_of(value).module, statement_of(value)
+    codes = ("".join(code_of(n).split()) for n in (call_taking(value) or parent(value), value))
+    name = "\n".join((str(module.source.path), fingerprint, *codes))
     lines = start(statement)[0], end(statement)[0]
-    return Operand(_name(value), module.source.path, module.span(value), lines)
+    return Operand(name, module.source.path, module.span(value), lines)
 
 
-def _complete(feed: Feed, sightings: Sightings) -> str:
+def _complete(feed: Feed, sightings: Sightings) -> list[str]:
     """Fill in the feed, and return what that assumes."""
-    value = quoted(feed.value)
-    if len(sightings) < 2:
+    value, passes = quoted(feed.value), sightings.passes
+    if len(passes) < 2:
         raise Refusal(f"the run did not reach {value} twice")
-    if not all(sightings):
+    if not all(passes):
         raise Refusal(f"in the run, {value} did not always become a constant")
-    dtypes = [{made.dtype for made in sighting} for sighting in sightings]
+    dtypes = [{made.dtype for made in each} for each in passes]
     # Python shares its small numbers, so another argument may be the same object for one pass.
     lasting = set.intersection(*dtypes)
     if len(lasting) != 1:
@@ -79,13 +79,15 @@ def _complete(feed: Feed, sightings: Sightings) -> str:
     (dtype,) = lasting
     facts = []
     if feed.observes_dtype:
-        feed.dtype = dtype
-        facts.append(dtype)
+        feed.dtype, giver = dtype, feed.dtype_giver
+        subject = f"the dtype that {value} takes from {giver}" if giver else value
+        facts.append(f"{subject} is always {dtype}")
     if feed.observes_shape:
-        shapes = {made.shape for sighting in sightings for made in sighting if made.dtype == dtype}
-        feed.sizes = _sizes(feed, shapes)
-        facts.append(f"of shape {list(feed.sizes)}")
-    return f"this assumes that {value} is always {' '.join(facts)}, as it was in the run"
+        shapes = {made.shape for each in passes for made in each if made.dtype == dtype}
+        feed.sizes = sizes = _sizes(feed, shapes)
+        shown = f"rank {len(sizes)}" if feed.shape is Shape.RANK else f"the shape {list(sizes)}"
+        facts.append(f"{value} always has {shown}")
+    return facts
 
 
 def _sizes(feed: Feed, shapes: set[tuple[int, ...]]) -> tuple[int | None, ...]:

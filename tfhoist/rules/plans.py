@@ -72,6 +72,8 @@ class Feed:
     constant: ast.Call | None = None
     """A `constant` in a builder, which has to let a placeholder through."""
     observes_dtype: bool = False
+    dtype_giver: str | None = None
+    """In words, what sets an observed dtype that is not the value's own."""
     observes_shape: bool = False
     sizes: tuple[int | None, ...] | None = None
     """The shape, once a run has shown it."""

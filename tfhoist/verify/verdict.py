@@ -32,6 +32,8 @@ class Verdict:
     patch: str = ""
     has_candidate: bool = True
     """False when there was no fix, so that nothing was left to verify."""
+    assumptions: tuple[str, ...] = ()
+    """A sentence for each unsafe fix in `patch`."""
 
     @property
     def holds(self) -> bool:

@@ -33,13 +33,21 @@ def install():
     # type: () -> None
     builtins = sys.modules["builtins" if sys.version_info[0] > 2 else "__builtin__"]
     vars(builtins)["_tfhoist_operand"] = _mark
+    # What differs tends to come late: a short last batch, a call after the loop.
+    steps.reasons_to_go_on.append(lambda: bool(_passes))
     steps.finishers.append(_report_last_passes)
+
+
+def _patch(tensor_util):
+    # type: (Any) -> None
+    hooks.wrap(tensor_util, "make_tensor_proto", _convert)
 
 
 def _mark(number, lines, value):
     # type: (int, tuple[int, int], Any) -> Any
-    hooks.wrap(hooks.loaded("~framework.tensor_util"), "make_tensor_proto", _convert)
     with journal.lock:
+        if not _passes:
+            hooks.after_import("~framework.tensor_util", _patch)
         if number in _passes:
             journal.write("operand", number=number, made=_passes[number].made)
         _passes[number] = _Pass(value, sys._getframe(1).f_code.co_filename, lines)
