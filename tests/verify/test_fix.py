@@ -7,7 +7,7 @@ import pytest
 from support.corpus import load_case, read_tree
 from verify.harness import always, bulk, cli, command, rewritten, training, write
 
-from tfhoist.api.verifying import keep_verified
+from tfhoist.api.sifting import keep_verified
 from tfhoist.findings import Finding, Fix, Note, Place, Repair
 from tfhoist.sources import Change, Edit, read_source
 from tfhoist.verify.options import Options

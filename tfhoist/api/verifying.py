@@ -1,28 +1,21 @@
-"""`verify`, and the part of `fix --verify` that keeps only the fixes that hold."""
+"""`verify`: run any two versions, and present the verdict."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tfhoist.api.programs import program_for, run_options, versions_of
-from tfhoist.api.tracing import located, trace_program
-from tfhoist.errors import TfhoistError
-from tfhoist.findings import Finding, Fix, Repair
+from tfhoist.api.programs import run_options, versions_of
+from tfhoist.api.tracing import located
 from tfhoist.sources import Change, unified_diff
-from tfhoist.verify.changes import Watch, edited, watch_of
+from tfhoist.verify.changes import Watch, edited
 from tfhoist.verify.judge import Candidate, Judge
-from tfhoist.verify.options import Options
 from tfhoist.verify.sandbox import sandbox
 from tfhoist.verify.tree import Version
 from tfhoist.verify.verdict import Verdict
-
-Redo = Callable[[Collection[str]], Repair]
-
-_JAVA_NOTE = "Not verified: the fixes to Java files, which running the program does not cover."
 
 
 def verify(
@@ -31,213 +24,42 @@ def verify(
     """Run two versions, files or folders, and compare them. Keywords are those of `Options`."""
     chosen = run_options(Path(before), **options)
     program, version, changes = versions_of(Path(before), Path(after), chosen)
-    candidate = _candidate(version, changes, program.root)
+    candidate = candidate_of(version, changes, program.root)
     watches = [watch for edit in candidate.edits for watch in edit.watches]
     with sandbox(program, chosen) as box:
         judge = Judge(box, Version(program.root), watches, [e.path for e in candidate.edits])
-        verdict = _presented(judge.verdict(candidate), changes, program.root, version.root)
+        verdict = presented(judge.verdict(candidate), changes, program.root, version.root)
     if not verdict.holds:
         return verdict
     missed = [watch for watch in watches if not judge.is_exercised(watch)]
     if judge.first.was_stopped and (awaited := sorted(judge.first.awaited)):
-        return _unproven(verdict, [watches[number] for number in awaited])
+        return as_unproven(verdict, [watches[number] for number in awaited])
     if watches and not any(map(judge.was_reached, watches)):
-        return _unproven(verdict, watches)
-    return replace(verdict, not_exercised=_labels(w for w in missed if not judge.was_reached(w)))
+        return as_unproven(verdict, watches)
+    return replace(verdict, not_exercised=labels_of(w for w in missed if not judge.was_reached(w)))
 
 
-def keep_verified(
-    repair: Repair, redo: Redo, root: Path | Sequence[Path], options: Options
-) -> tuple[Repair, Verdict]:
-    """The part of a repair that may be written, and the verdict on that part.
-
-    `root` is the folder or the paths that were fixed. `redo` plans again with some fixes only.
-    """
-    changes = [change for change in repair.changes if change.before.is_python]
-    paths = [root] if isinstance(root, Path) else root
-    if not changes:
-        return repair, _without_fixes(repair, paths, options)
-    program = program_for(paths, options, [change.before.path for change in changes])
-    watches = _watches(repair, changes, program.root)
-    changed = [_within(change, program.root) for change in changes]
-    with sandbox(program, options) as box:
-
-        def sieve(without: dict[str, str]) -> _Sieve:
-            awaited = (watch for fix in watches if fix not in without for watch in watches[fix])
-            judge = Judge(box, Version(program.root), list(dict.fromkeys(awaited)), changed)
-            return _Sieve(repair, redo, judge, watches, program.root, without)
-
-        whole = sieve({})
-        kept, verdict = whole.sift()
-        unsafe = [fix.id for fix in repair.fixes if fix.safety == "unsafe" and fix.id in watches]
-        # Waiting for an unsafe fix may have led the run astray, which must not cost the safe ones.
-        has_waited = whole.steps > options.steps
-        if verdict.verdict == "inconclusive" and has_waited and 0 < len(unsafe) < len(watches):
-            why = f"unsafe, and a run that waited for it was inconclusive: {verdict.reason}"
-            safe, second = sieve(dict.fromkeys(unsafe, why)).sift()
-            if second.holds:
-                return safe, second
-        return kept, verdict
-
-
-def _without_fixes(repair: Repair, paths: Sequence[Path], options: Options) -> Verdict:
-    """There is nothing to compare, but one run may show growth that no rule found."""
-    notes = (_JAVA_NOTE,) if repair.changes else ()
-    verdict = Verdict("inconclusive", "there is no fix to run", notes=notes, has_candidate=False)
-    if repair.errors or repair.changes:
-        return verdict
-    try:
-        program = program_for(paths, options)
-    except TfhoistError:
-        if options.run:
-            raise
-        return verdict
-    seen = trace_program(program, options)
-    failed = (f"Not traced: {seen.failure}.",) if seen.failure else ()
-    return replace(verdict, growing=seen.sites, notes=(*seen.notes, *failed))
-
-
-class _Sieve:
-    def __init__(
-        self,
-        repair: Repair,
-        redo: Redo,
-        judge: Judge,
-        watches: dict[str, list[Watch]],
-        root: Path,
-        dropped: dict[str, str],
-    ) -> None:
-        self._repair, self._redo, self._judge = repair, redo, judge
-        self._watches, self._root = watches, root
-        self._python = [fix for fix in repair.fixes if fix.id in watches.keys() - dropped]
-        self._java = [fix.id for fix in repair.fixes if fix.id not in watches]
-        self._dropped = dropped
-        self._tried: dict[frozenset[str], tuple[Repair, Verdict]] = {}
-        self.steps = len(judge.first.steps)
-
-    def sift(self) -> tuple[Repair, Verdict]:
-        unproven = [fix for fix in self._python if not self._is_exercised(fix)]
-        fixes = [fix for fix in self._python if fix.safety == "safe" or fix not in unproven]
-        self._drop(
-            set(self._ids(self._python)) - set(self._ids(fixes)), "unsafe, and not exercised"
-        )
-        repair, verdict = self._try(fixes)
-        if verdict.verdict == "different":
-            fixes = self._holding([], fixes)
-            if any(map(self._is_exercised, fixes)):
-                repair, verdict = self._try(fixes)
-        missed = [w for fix in unproven for w in self._watches[fix.id]]
-        missed = [watch for watch in missed if not self._judge.is_exercised(watch)]
-        if verdict.holds and not any(map(self._is_exercised, fixes)):
-            verdict = _unproven(verdict, missed)
-        notes = [*verdict.notes, *self._dropped_notes(), *([_JAVA_NOTE] if self._java else [])]
-        if not verdict.holds:
-            repair = self._redo(self._java)
-            return self._with_reasons(repair), replace(verdict, notes=tuple(notes))
-        verdict = replace(verdict, notes=tuple(notes), not_exercised=_labels(missed))
-        verdict = replace(verdict, assumptions=tuple(self._assumptions(repair)))
-        return self._with_reasons(repair), verdict
-
-    def _ids(self, fixes: Iterable[Fix]) -> list[str]:
-        return [fix.id for fix in fixes]
-
-    def _is_exercised(self, fix: Fix) -> bool:
-        watches = self._watches[fix.id]
-        return bool(watches) and all(map(self._judge.is_exercised, watches))
-
-    def _drop(self, ids: Iterable[str], why: str) -> None:
-        self._dropped.update(dict.fromkeys(ids, why))
-
-    def _try(self, fixes: Sequence[Fix]) -> tuple[Repair, Verdict]:
-        ids = frozenset(self._ids(fixes))
-        if ids not in self._tried:
-            is_whole = len(ids) == len(self._watches)
-            repair = self._repair if is_whole else self._redo([*ids, *self._java])
-            changes = [change for change in repair.changes if change.before.is_python]
-            version = Version(self._root, {_within(c, self._root): c.after.data for c in changes})
-            verdict = self._judge.verdict(_candidate(version, changes, self._root))
-            self._tried[ids] = repair, _presented(verdict, changes, self._root, self._root)
-        return self._tried[ids]
-
-    def _holding(self, kept: list[Fix], fixes: list[Fix]) -> list[Fix]:
-        """`kept`, and as many of `fixes` as hold together with it, found by halving."""
-        verdict = self._try(kept + fixes)[1]
-        if verdict.holds:
-            return kept + fixes
-        if len(fixes) <= 1:
-            self._drop(self._ids(fixes), f"rejected by verification: {verdict.reason}")
-            return kept
-        half = len(fixes) // 2
-        return self._holding(self._holding(kept, fixes[:half]), fixes[half:])
-
-    def _dropped_notes(self) -> list[str]:
-        return [
-            f"Dropped the fix at {', '.join(_labels(self._watches[fix]))}: {why}."
-            for fix, why in self._dropped.items()
-        ]
-
-    def _assumptions(self, repair: Repair) -> list[str]:
-        reasons = {f.fix_id: f.reason for f in repair.fixed if f.fix == "unsafe"}
-        return [
-            f"The fix at {', '.join(_labels(watches))} is unsafe: {reasons[fix]}."
-            for fix, watches in self._watches.items()
-            if fix in reasons
-        ]
-
-    def _with_reasons(self, repair: Repair) -> Repair:
-        """A finding whose fix was dropped must not go on offering it."""
-        dropped = self._dropped
-        reasons = {
-            f.fingerprint: dropped[f.fix_id] for f in self._repair.fixed if f.fix_id in dropped
-        }
-
-        def explained(finding: Finding) -> Finding:
-            reason = reasons.get(finding.fingerprint)
-            return replace(finding, fix=None, fix_id=None, reason=reason) if reason else finding
-
-        return replace(repair, left=tuple(map(explained, repair.left)))
-
-
-def _watches(repair: Repair, changes: Sequence[Change], root: Path) -> dict[str, list[Watch]]:
-    """For each fix to Python, the statements that it repairs."""
-    by_path = {change.before.path: change for change in changes}
-    repeating = {finding.place for finding in repair.fixed if finding.loop}
-    watches = {}
-    for fix in repair.fixes:
-        if touched := [by_path[path] for path in fix.edits if path in by_path]:
-            found = [
-                watch_of(place, _within(change, root), change.before, place in repeating)
-                for place in fix.places
-                if (change := by_path.get(place.path))
-            ]
-            # A fix may edit only the caller of the function that holds its finding.
-            watches[fix.id] = [watch for watch in found if watch] or [
-                w for c in touched for w in edited(_within(c, root), c.before, c.after).watches
-            ]
-    return watches
-
-
-def _within(change: Change, root: Path) -> Path:
+def path_within(change: Change, root: Path) -> Path:
     return change.before.path.resolve().relative_to(root)
 
 
-def _candidate(version: Version, changes: Iterable[Change], root: Path) -> Candidate:
-    return Candidate(version, [edited(_within(c, root), c.before, c.after) for c in changes])
+def candidate_of(version: Version, changes: Iterable[Change], root: Path) -> Candidate:
+    return Candidate(version, [edited(path_within(c, root), c.before, c.after) for c in changes])
 
 
-def _presented(verdict: Verdict, changes: Sequence[Change], root: Path, new_root: Path) -> Verdict:
+def presented(verdict: Verdict, changes: Sequence[Change], root: Path, new_root: Path) -> Verdict:
     patch = b"".join(unified_diff(change, root) for change in changes).decode(errors="replace")
-    sources = {str(_within(change, root)): change.after for change in changes}
+    sources = {str(path_within(change, root)): change.after for change in changes}
     growing = tuple(located(site, new_root, sources.get(site.path)) for site in verdict.growing)
     return replace(verdict, patch=patch, growing=growing)
 
 
-def _labels(watches: Iterable[Watch]) -> tuple[str, ...]:
+def labels_of(watches: Iterable[Watch]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(watch.label for watch in watches))
 
 
-def _unproven(verdict: Verdict, missed: Iterable[Watch]) -> Verdict:
-    labels = _labels(missed)
+def as_unproven(verdict: Verdict, missed: Iterable[Watch]) -> Verdict:
+    labels = labels_of(missed)
     reason = (
         f"{verdict.reason} as far as the run went, but {', '.join(labels[:3]) or 'the change'} "
         "was not exercised: raise --steps or --timeout, or give --run a command that gets there"

@@ -9,7 +9,7 @@ from pathlib import Path
 from tfhoist.api.fixing import plan_repair
 from tfhoist.api.git import Git
 from tfhoist.api.observing import observe
-from tfhoist.api.verifying import keep_verified
+from tfhoist.api.sifting import keep_verified
 from tfhoist.findings import Observed, Repair
 from tfhoist.sources import Settings
 from tfhoist.verify.options import Options

@@ -79,7 +79,7 @@ def fix(
     repair, verdict = plan(only), None
     if verify:
         from tfhoist.api.observing import observe
-        from tfhoist.api.verifying import keep_verified
+        from tfhoist.api.sifting import keep_verified
 
         with running.options_with_progress(paths[0], wait=wait, **flags) as chosen:
             if settings.unsafe_fixes and (observed := observe(repair, only, paths, chosen)):
