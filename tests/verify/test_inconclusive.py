@@ -62,9 +62,17 @@ def test_a_rare_place_is_waited_for_or_named(tmp_path):
     after = rewritten(before, "w[0]", "op", "pass", "op = w[0]")
     waited = verify(tmp_path / "a", before, after)
     assert_cured(waited)
-    assert waited.before.steps == 400
+    assert waited.before.steps == 601
     hurried = verify(tmp_path / "b", before, after, wait=False)
     assert_inconclusive(hurried, "main.py:18 was not exercised")
+
+
+@bulk
+def test_a_pass_whose_run_was_cut_off_does_not_count(tmp_path):
+    late = "for i in range(9):\n    sess.run(w * float(i))"
+    before = training("pass", after=late)
+    verdict = verify(tmp_path, before, rewritten(before, "float(i)", "0.0"), steps=8, wait=False)
+    assert_inconclusive(verdict, "was not exercised")
 
 
 @bulk

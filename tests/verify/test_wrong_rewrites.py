@@ -133,6 +133,33 @@ def test_a_wrong_rewrite_far_into_the_run_is_reached(tmp_path):
     assert_different(verdict, "step 100")
 
 
+WARM_UP = "for k in range(40):\n    sess.run(w)\n"
+# Each is right on its first pass, and that pass alone falls within the steps that were asked for.
+STALE = {
+    "after a warm-up": (WARM_UP, "for i in range(9):\n    sess.run(w * float(i))"),
+    "run long after it is built": (
+        "for i in range(9):\n    op = w * float(i)\n",
+        "    for k in range(20):\n        sess.run(w)\n    sess.run(op)",
+    ),
+    "in a rare lambda": (
+        "scaled = lambda i: sess.run(w * float(i))\nfor i in range(99):\n    sess.run(w)\n",
+        "    if i % 40 == 0:\n        scaled(i)",
+    ),
+    "in a rare comprehension": (
+        "for i in range(-3, 99):\n    sess.run(w)\n",
+        "    if i % 40 == 0:\n        sess.run([w * float(i) for _ in range(3)])",
+    ),
+}
+
+
+@bulk
+@pytest.mark.parametrize("name", STALE)
+def test_the_result_of_the_second_pass_is_compared(name, tmp_path):
+    before = training("pass", after="".join(STALE[name]))
+    verdict = verify(tmp_path, before, rewritten(before, "float(i)", "0.0"))
+    assert_different(verdict, "became")
+
+
 @bulk
 def test_a_rewrite_that_leaks_memory_is_rejected(tmp_path):
     before = rewritten(training("pass", "kept = []"), "range(8)", "range(10 ** 9)")

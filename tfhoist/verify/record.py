@@ -154,7 +154,7 @@ class _Reader:
                 made = frozenset(TensorType(dtype, tuple(sizes)) for dtype, sizes in entry["made"])
                 record.operands.setdefault(entry["number"], []).append(made)
             case "passed":
-                record.passes[entry["place"]] += 1
+                record.passes[entry["place"]] += entry["count"]
                 record.wanted[entry["place"]] = entry["wanted"]
             case "awaited":
                 record.awaited.update(entry["places"])

@@ -12,15 +12,49 @@ if MYPY:
     from typing import Any  # noqa: F401
 
 
+# A line is passed before its run, and that run may be the one that opens the next step.
+_STEPS_TO_FINISH_A_PASS = 2
+
+
 class _Place(object):
     def __init__(self, number, first, last, wanted, scope):
         # type: (int, int, int, int, str | None) -> None
         self.number, self.first, self.last, self.wanted = number, first, last, wanted
         self.scope = scope
         """The function that holds it, unless a loop in that function does."""
-        self.passes = 0
+        self.is_known_to_repeat = wanted > 1
+        self.steps = []  # type: list[int]
+        """The step of each pass."""
+        self._by_code = {}  # type: dict[Any, list[tuple[int, int]]]
+
+    @property
+    def passes(self):
+        # type: () -> int
+        return len(self.steps)
+
+    def visit(self, code):
+        # type: (Any) -> bool
+        """Whether this visit is one more pass. Defining a lambda is no call of it."""
+        visits, progress = self._by_code.setdefault(code, []), steps.progress
+        # Building one op for each Variable is one pass, unless the model is only being set up.
+        if visits and visits[-1][1] == progress.runs and (self.is_known_to_repeat or progress.step):
+            return False
+        visits.append((progress.step, progress.runs))
+        if len(visits) <= self.passes:
+            return False
+        self.steps = [step for step, _ in visits]
+        return True
+
+    def is_in_flight(self):
+        # type: () -> bool
+        """What a pass built may be run at any time until the next pass is due."""
+        if not self.steps:
+            return False
+        due = self.steps[-1] + (self.steps[-1] - self.steps[0])
+        return steps.progress.step < due + _STEPS_TO_FINISH_A_PASS
 
 
+_places = []  # type: list[_Place]
 _by_path = {}  # type: dict[str | None, list[_Place]]
 _by_filename = {}  # type: dict[str, list[_Place]]
 _awaited = set()  # type: set[_Place]
@@ -30,12 +64,14 @@ _awaited = set()  # type: set[_Place]
 def install():
     # type: () -> None
     for number, place in enumerate(PLAN["places"]):
-        _by_path.setdefault(journal.native(place[0]), []).append(_Place(number, *place[1:]))
+        _places.append(_Place(number, *place[1:]))
+        _by_path.setdefault(journal.native(place[0]), []).append(_places[-1])
     if _by_path or PLAN["watched_steps"]:
         threading.settrace(_enter)
         sys.settrace(_enter)
         steps.samplers.append(_stop_watching_when_done)
-    steps.reasons_to_go_on.append(lambda: bool(_awaited))
+    steps.reasons_to_go_on.append(lambda: bool(_awaited) or any(p.is_in_flight() for p in _places))
+    steps.finishers.append(_take_back_unfinished_passes)
     steps.finishers.append(_report_originals)
     steps.finishers.append(lambda: journal.write("awaited", places=[p.number for p in _awaited]))
 
@@ -92,19 +128,30 @@ def _is_left_behind(place, frame, event):
 
 def _count(place, frame):
     # type: (_Place, Any) -> None
-    place.passes += 1
+    if not place.visit(frame.f_code):
+        return
     if place.wanted == 1 and _repeats(frame):
         place.wanted = 2
-    journal.write("passed", place=place.number, wanted=place.wanted)
+    journal.write("passed", place=place.number, count=1, wanted=place.wanted)
     if place.passes >= place.wanted:
         _awaited.discard(place)
+
+
+def _take_back_unfinished_passes():
+    # type: () -> None
+    for place in _places if steps.progress.was_stopped else ():
+        last = steps.progress.step - _STEPS_TO_FINISH_A_PASS
+        unfinished = sum(step > last for step in place.steps)
+        if unfinished:
+            journal.write("passed", place=place.number, count=-unfinished, wanted=place.wanted)
+            _awaited.add(place)
 
 
 def _stop_watching_when_done():
     # type: () -> dict[str, Any]
     """Watching slows the program, so the other version is watched for as many steps."""
     was_watched = sys.gettrace() is _enter
-    is_wanted = any(p.passes < p.wanted for places in _by_path.values() for p in places)
+    is_wanted = any(place.passes < place.wanted for place in _places)
     if was_watched and not is_wanted and steps.progress.step + 1 >= PLAN["watched_steps"]:
         sys.settrace(None)
         for frame in frames.outwards():

@@ -27,9 +27,11 @@ _MAIN_THREAD = threading.current_thread()
 class _Progress(object):
     step = 0
     """The steps that this process has completed."""
+    runs = 0
     began = None  # type: float | None
     overhead = 0.0
     finished = False
+    was_stopped = False
 
 
 class _Thread(threading.local):
@@ -87,6 +89,7 @@ def arrive(stack, detail=None):
         elif progress.began is None:
             progress.began, progress.overhead = journal.now(), 0.0
         _seen.add(key)
+        progress.runs += 1
     return frames.site(stack)
 
 
@@ -122,7 +125,7 @@ def finish(stopped=False):
     # type: (bool) -> None
     if progress.finished:
         return
-    progress.finished = True
+    progress.finished, progress.was_stopped = True, stopped
     sys.settrace(None)
     if progress.began is not None:
         if not stopped:
