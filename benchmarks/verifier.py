@@ -10,6 +10,7 @@ import argparse
 import json
 import os
 import shlex
+import shutil
 import statistics
 import subprocess
 import sys
@@ -49,8 +50,10 @@ def measure(case, options, scratch):
         seconds.append(taken)
         verdicts.append(json.loads(done.stdout) if done.stdout else {"reason": done.stderr})
         if number % ROUNDS_PER_BARE_RUN == 0:
+            # In copies, for a bare run leaves its files behind.
+            copies = [shutil.copytree(f, f.with_name(f"bare-{number}")) for f in (before, after)]
             alone = [options.python, "main.py"]
-            bare.append(sum(timed(alone, folder, environment)[0] for folder in (before, after)))
+            bare.append(sum(timed(alone, folder, environment)[0] for folder in copies))
     return verdicts, statistics.median(seconds), statistics.median(bare)
 
 

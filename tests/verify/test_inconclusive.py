@@ -76,6 +76,26 @@ def test_a_pass_whose_run_was_cut_off_does_not_count(tmp_path):
 
 
 @bulk
+def test_code_that_runs_once_is_not_awaited_again(tmp_path):
+    before = program("""
+        def run():
+            w = tf.Variable([1.0, 2.0])
+            sess = tf.Session()
+            for i in range(3):
+                sess.run(w.initializer)
+            pass
+            print("warm")
+            while True:
+                sess.run(w[0])
+        run()
+    """)
+    after = rewritten(before, "w[0]", "op", "pass", "op = w[0]")
+    verdict = verify(tmp_path, before, after)
+    assert_cured(verdict)
+    assert verdict.before.steps == 12
+
+
+@bulk
 def test_a_branch_that_setup_did_not_take_is_named_but_not_waited_for(tmp_path):
     setup = "if not w.shape:\n    print('a')\npass"
     before = rewritten(training("print(sess.run(w[0]))", setup), *ENDLESS)

@@ -134,6 +134,8 @@ def test_a_wrong_rewrite_far_into_the_run_is_reached(tmp_path):
 
 
 WARM_UP = "for k in range(40):\n    sess.run(w)\n"
+LONG = "for i in range(99):\n    sess.run(w)\n"
+SCALED = "def scaled(i):\n    sess.run(w * float(i))\n"
 # Each is right on its first pass, and that pass alone falls within the steps that were asked for.
 STALE = {
     "after a warm-up": (WARM_UP, "for i in range(9):\n    sess.run(w * float(i))"),
@@ -144,6 +146,20 @@ STALE = {
     "in a rare lambda": (
         "scaled = lambda i: sess.run(w * float(i))\nfor i in range(99):\n    sess.run(w)\n",
         "    if i % 40 == 0:\n        scaled(i)",
+    ),
+    "in a lambda that is first called late": (
+        "scaled = lambda i: sess.run(w * float(i))\nfor i in range(99):\n    sess.run(w)\n",
+        "    if i % 40 == 39:\n        scaled(i)",
+    ),
+    "on the line of its test": (LONG, "    if i % 40 == 0: sess.run(w * float(i))"),
+    "in a conditional expression": (LONG, "    got = None if i % 40 else sess.run(w * float(i))"),
+    "in the second of two changed branches": (
+        LONG + "    if i < 40:\n        sess.run(w * (0 * float(i)))\n",
+        "    else:\n        sess.run(w * float(i))",
+    ),
+    "in a helper that each epoch calls twice": (
+        SCALED + "for epoch in range(3):\n    scaled(epoch)\n    scaled(0)\n",
+        "    for k in range(40):\n        sess.run(w)",
     ),
     "in a rare comprehension": (
         "for i in range(-3, 99):\n    sess.run(w)\n",
@@ -158,6 +174,20 @@ def test_the_result_of_the_second_pass_is_compared(name, tmp_path):
     before = training("pass", after="".join(STALE[name]))
     verdict = verify(tmp_path, before, rewritten(before, "float(i)", "0.0"))
     assert_different(verdict, "became")
+
+
+@bulk
+def test_a_helper_that_the_setup_calls_is_awaited_in_the_loop(tmp_path):
+    before = training("if i == 40:\n    scaled(i)", SCALED + "scaled(0)")
+    before = rewritten(before, "range(8)", "range(99)")
+    assert_different(verify(tmp_path, before, rewritten(before, "float(i)", "0.0")), "step 41")
+
+
+@bulk
+def test_a_run_added_after_a_long_loop_is_reached(tmp_path):
+    before = rewritten(training("pass", after="# added"), "range(8)", "range(40)")
+    after = rewritten(before, "# added", "sess.run(train, feed)")
+    assert_different(verify(tmp_path, before, after), "Variable")
 
 
 @bulk

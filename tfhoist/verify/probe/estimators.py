@@ -1,6 +1,6 @@
 """Live graphs and memory after each `Estimator.train()`, which builds a graph of its own."""
 
-from . import frames, graphs, hooks, journal, memory, steps
+from . import frames, graphs, hooks, journal, loops, memory, steps
 
 MYPY = False
 if MYPY:
@@ -33,7 +33,7 @@ def _patch(module):
 def _train(original, *args, **kwargs):
     # type: (Any, *Any, **Any) -> Any
     with steps.unobserved():
-        _calls.repeats = _calls.repeats or frames.is_in_loop(frames.outwards())
+        _calls.repeats = _calls.repeats or loops.is_in_loop(frames.outwards())
     result = original(*args, **kwargs)
     with steps.unobserved():
         _calls.done += 1

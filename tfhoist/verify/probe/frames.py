@@ -1,8 +1,6 @@
 """Which of the user's lines the process is at."""
 
-import ast
 import itertools
-import linecache
 import os
 import re
 import sys
@@ -21,7 +19,6 @@ _OWN_FOLDER = os.path.dirname(os.path.abspath(__file__))
 _paths = {}  # type: dict[str, str | None]
 _columns = {}  # type: dict[Any, Any]
 _sites = {}  # type: dict[Any, int]
-_loop_lines = {}  # type: dict[str, set[int]]
 
 
 def user_path(filename):
@@ -47,6 +44,13 @@ def outwards():
         if not frame.f_code.co_filename.startswith(_OWN_FOLDER):
             yield frame
         frame = frame.f_back
+
+
+def callers(frame):
+    # type: (Any) -> Any
+    while frame.f_back is not None:
+        frame = frame.f_back
+        yield frame
 
 
 def called_by_user(through=()):
@@ -101,22 +105,3 @@ def site(stack):
             _sites[key] = len(_sites)
             journal.write("site", id=_sites[key], stack=key[1])
         return _sites[key]
-
-
-def is_in_loop(stack):
-    # type: (Any) -> bool
-    """Whether one of the user's frames stands in the body of a `for` or a `while`."""
-    users = (frame for frame in stack if user_path(frame.f_code.co_filename))
-    return any(frame.f_lineno in _lines_in_loops(frame.f_code.co_filename) for frame in users)
-
-
-def _lines_in_loops(filename):
-    # type: (str) -> set[int]
-    if filename not in _loop_lines:
-        try:
-            nodes = list(ast.walk(ast.parse("".join(linecache.getlines(filename)))))
-        except (SyntaxError, ValueError):
-            nodes = []
-        bodies = [s for node in nodes if isinstance(node, (ast.For, ast.While)) for s in node.body]
-        _loop_lines[filename] = {getattr(n, "lineno", 0) for s in bodies for n in ast.walk(s)}
-    return _loop_lines[filename]

@@ -77,6 +77,7 @@ def repeating_site(graph):
 def _add_op(original, graph, op, *args, **kwargs):
     # type: (Any, Any, Any, *Any, **Any) -> Any
     result = original(graph, op, *args, **kwargs)
+    steps.progress.ops += not steps.thread.in_probe
     if not steps.thread.in_probe and steps.progress.began is not None:
         with steps.unobserved():
             site = repeating_site(graph)

@@ -1,79 +1,43 @@
-"""Count how often the changed places run, and notice code loaded from outside the copy."""
+"""Watch the changed places, keep the run going for them, and notice code from outside the copy."""
 
 import os
 import sys
 import threading
 
-from . import frames, journal, steps
+from . import frames, journal, loops, passes, steps
 from .journal import PLAN
 
 MYPY = False
 if MYPY:
     from typing import Any  # noqa: F401
 
-
-# A line is passed before its run, and that run may be the one that opens the next step.
-_STEPS_TO_FINISH_A_PASS = 2
-
-
-class _Place(object):
-    def __init__(self, number, first, last, wanted, scope):
-        # type: (int, int, int, int, str | None) -> None
-        self.number, self.first, self.last, self.wanted = number, first, last, wanted
-        self.scope = scope
-        """The function that holds it, unless a loop in that function does."""
-        self.is_known_to_repeat = wanted > 1
-        self.steps = []  # type: list[int]
-        """The step of each pass."""
-        self._by_code = {}  # type: dict[Any, list[tuple[int, int]]]
-
-    @property
-    def passes(self):
-        # type: () -> int
-        return len(self.steps)
-
-    def visit(self, code):
-        # type: (Any) -> bool
-        """Whether this visit is one more pass. Defining a lambda is no call of it."""
-        visits, progress = self._by_code.setdefault(code, []), steps.progress
-        # Building one op for each Variable is one pass, unless the model is only being set up.
-        if visits and visits[-1][1] == progress.runs and (self.is_known_to_repeat or progress.step):
-            return False
-        visits.append((progress.step, progress.runs))
-        if len(visits) <= self.passes:
-            return False
-        self.steps = [step for step, _ in visits]
-        return True
-
-    def is_in_flight(self):
-        # type: () -> bool
-        """What a pass built may be run at any time until the next pass is due."""
-        if not self.steps:
-            return False
-        due = self.steps[-1] + (self.steps[-1] - self.steps[0])
-        return steps.progress.step < due + _STEPS_TO_FINISH_A_PASS
-
-
-_places = []  # type: list[_Place]
-_by_path = {}  # type: dict[str | None, list[_Place]]
-_by_filename = {}  # type: dict[str, list[_Place]]
-_awaited = set()  # type: set[_Place]
+_places = []  # type: list[passes.Place]
+_by_path = {}  # type: dict[str | None, list[passes.Place]]
+_by_filename = {}  # type: dict[str, list[passes.Place]]
+_awaited = set()  # type: set[passes.Place]
 """The places, in files that the program has loaded, that have not run often enough."""
 
 
 def install():
     # type: () -> None
     for number, place in enumerate(PLAN["places"]):
-        _places.append(_Place(number, *place[1:]))
+        _places.append(passes.Place(number, *place[1:]))
         _by_path.setdefault(journal.native(place[0]), []).append(_places[-1])
     if _by_path or PLAN["watched_steps"]:
         threading.settrace(_enter)
         sys.settrace(_enter)
         steps.samplers.append(_stop_watching_when_done)
-    steps.reasons_to_go_on.append(lambda: bool(_awaited) or any(p.is_in_flight() for p in _places))
+    steps.reasons_to_go_on.append(_is_waiting)
     steps.finishers.append(_take_back_unfinished_passes)
     steps.finishers.append(_report_originals)
     steps.finishers.append(lambda: journal.write("awaited", places=[p.number for p in _awaited]))
+
+
+def _is_waiting():
+    # type: () -> bool
+    if _awaited or any(place.is_in_flight() for place in _places):
+        return True
+    return sys.gettrace() is _enter and any(place.is_expected_again() for place in _places)
 
 
 def _enter(frame, event, argument):
@@ -83,67 +47,92 @@ def _enter(frame, event, argument):
     if places is None:
         places = _by_filename[filename] = _by_path.get(frames.user_path(filename), [])
         _awaited.update(place for place in places if place.passes < place.wanted)
-    return _line_watcher(places) if places else None
+    return _Watcher(places).watch if places else None
 
 
-def _line_watcher(places):
-    # type: (list[_Place]) -> Any
-    visits = {}  # type: dict[_Place, dict[int, int]]
+class _Watcher(object):
+    """Follows one frame from line to line."""
 
-    def watch(frame, event, argument):
+    def __init__(self, places):
+        # type: (list[passes.Place]) -> None
+        self._places = places
+        self._was_stepping = steps.progress.step > 0
+        self._instructions = {}  # type: dict[passes.Place, dict[int, int]]
+        self._inside = {}  # type: dict[passes.Place, int]
+        """The places that count once they are left, and TensorFlow's activity on entering them."""
+
+    def watch(self, frame, event, argument):
         # type: (Any, str, Any) -> Any
-        for place in places:
-            if place.passes >= place.wanted:
+        for place in self._places:
+            if place.has_repeated:
                 continue
-            if event == "line" and place.first <= frame.f_lineno <= place.last:
-                # One pass may report several lines, but each instruction only once.
-                seen = visits.setdefault(place, {})
-                most = max(seen.values()) if seen else 0
-                seen[frame.f_lasti] = seen.get(frame.f_lasti, 0) + 1
-                if seen[frame.f_lasti] > most:
-                    _count(place, frame)
-            elif place in _awaited and _is_left_behind(place, frame, event):
+            is_on_it = place.first <= frame.f_lineno <= place.last
+            if event == "line" and is_on_it:
+                self._arrive(place, frame)
+            elif event != "exception" and place in self._inside:
+                self._leave(place, frame)
+            elif place in _awaited and self._is_left_behind(place, frame, event):
                 _awaited.discard(place)
-        return watch
+        return self.watch
 
-    return watch
+    def _arrive(self, place, frame):
+        # type: (passes.Place, Any) -> None
+        if place.counts == "end":
+            self._inside[place] = _activity()
+            return
+        # One pass may report several lines, but each instruction only once.
+        seen = self._instructions.setdefault(place, {})
+        most = max(seen.values()) if seen else 0
+        seen[frame.f_lasti] = seen.get(frame.f_lasti, 0) + 1
+        if seen[frame.f_lasti] <= most:
+            return
+        if place.counts == "start":
+            self._count(place, frame)
+            return
+        if place in self._inside:
+            self._leave(place, frame)
+        self._inside[place] = _activity()
+
+    def _leave(self, place, frame):
+        # type: (passes.Place, Any) -> None
+        if self._inside.pop(place) != _activity() or place.counts == "end":
+            self._count(place, frame)
+
+    def _count(self, place, frame):
+        # type: (passes.Place, Any) -> None
+        if place.visit(frame):
+            if place.wanted == 1 and (place.scope is None or self._is_called_repeatedly(frame)):
+                place.wanted = 2
+            journal.write("passed", place=place.number, count=1, wanted=place.wanted)
+        if place.passes >= place.wanted:
+            _awaited.discard(place)
+
+    def _is_called_repeatedly(self, frame):
+        # type: (Any) -> bool
+        """A library's loop, which calls a hook or a callback, shows only by the steps."""
+        return self._was_stepping or loops.is_in_loop(frames.callers(frame))
+
+    def _is_left_behind(self, place, frame, event):
+        # type: (passes.Place, Any, str) -> bool
+        """A branch that the program's setup did not take is not worth waiting for."""
+        if place.passes or place.scope != frame.f_code.co_name:
+            return False
+        is_over = event == "return" or frame.f_lineno > place.last
+        return is_over and not self._is_called_repeatedly(frame)
 
 
-def _repeats(frame):
-    # type: (Any) -> bool
-    stack = []
-    while frame is not None:
-        stack.append(frame)
-        frame = frame.f_back
-    return steps.progress.step > 0 or frames.is_in_loop(stack)
-
-
-def _is_left_behind(place, frame, event):
-    # type: (_Place, Any, str) -> bool
-    """A branch that the program's setup did not take is not worth waiting for."""
-    if place.passes or place.scope != frame.f_code.co_name:
-        return False
-    return (event == "return" or frame.f_lineno > place.last) and not _repeats(frame.f_back)
-
-
-def _count(place, frame):
-    # type: (_Place, Any) -> None
-    if not place.visit(frame.f_code):
-        return
-    if place.wanted == 1 and _repeats(frame):
-        place.wanted = 2
-    journal.write("passed", place=place.number, count=1, wanted=place.wanted)
-    if place.passes >= place.wanted:
-        _awaited.discard(place)
+def _activity():
+    # type: () -> int
+    return steps.progress.runs + steps.progress.ops
 
 
 def _take_back_unfinished_passes():
     # type: () -> None
     for place in _places if steps.progress.was_stopped else ():
-        last = steps.progress.step - _STEPS_TO_FINISH_A_PASS
-        unfinished = sum(step > last for step in place.steps)
+        unfinished = place.unfinished_passes()
         if unfinished:
             journal.write("passed", place=place.number, count=-unfinished, wanted=place.wanted)
+        if unfinished and place.passes - unfinished < place.wanted:
             _awaited.add(place)
 
 
@@ -151,8 +140,8 @@ def _stop_watching_when_done():
     # type: () -> dict[str, Any]
     """Watching slows the program, so the other version is watched for as many steps."""
     was_watched = sys.gettrace() is _enter
-    is_wanted = any(place.passes < place.wanted for place in _places)
-    if was_watched and not is_wanted and steps.progress.step + 1 >= PLAN["watched_steps"]:
+    is_due = was_watched and steps.progress.step + 1 >= PLAN["watched_steps"]
+    if is_due and not any(p.passes < p.wanted or p.is_expected_again() for p in _places):
         sys.settrace(None)
         for frame in frames.outwards():
             del frame.f_trace  # Before 3.10, a frame that keeps it reports a stale line.

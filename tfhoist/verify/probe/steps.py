@@ -28,6 +28,7 @@ class _Progress(object):
     step = 0
     """The steps that this process has completed."""
     runs = 0
+    ops = 0
     began = None  # type: float | None
     overhead = 0.0
     finished = False
