@@ -1,5 +1,7 @@
 """`[tool.tfhoist]`, the flags over it, and suppression comments."""
 
+from dataclasses import replace
+
 import pytest
 from support.files import source_of, write_tree
 
@@ -29,7 +31,7 @@ def load(folder, content, **flags):
 def test_every_key_is_read_however_the_file_was_saved(encoding, ending, tmp_path):
     settings = load(tmp_path, EVERY_KEY.replace("\n", ending).rstrip().encode(encoding))
 
-    assert settings == Settings(
+    assert replace(settings, installed_tf=None) == Settings(
         RULES, ("second-rule",), ("old",), True, "2.10", "python train.py", 7, tmp_path
     )
     assert [settings.wants(rule) for rule in RULES] == [True, False]

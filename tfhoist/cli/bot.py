@@ -51,6 +51,7 @@ def bot(
     ignore: options.Ignore = None,
     exclude: options.Exclude = None,
     target_tf: options.TargetTf = None,
+    python: options.Python = None,
     exit_zero: options.ExitZero = False,
     summary_file: options.Summary = None,
     base: Annotated[str | None, _where("NAME", "The branch to fix. By default, this one.")] = None,
@@ -76,6 +77,8 @@ def bot(
         ignore=ignore or None,
         exclude=exclude or None,
         target_tf=target_tf,
+        python=python,
+        run=run or None,
     )
     how = run_options(paths[0], run=run or None, steps=steps, rtol=rtol, atol=atol, timeout=timeout)
     verifying = how if how.run and not no_verify else None

@@ -15,6 +15,7 @@ def check(
     ignore: options.Ignore = None,
     exclude: options.Exclude = None,
     target_tf: options.TargetTf = None,
+    python: options.Python = None,
     jobs: options.Jobs = None,
     exit_zero: options.ExitZero = False,
     since: options.Since = None,
@@ -32,6 +33,7 @@ def check(
         ignore=ignore or None,
         exclude=exclude or None,
         target_tf=target_tf,
+        python=python,
     )
     pace = Pace(jobs, options.progress_line())
     if since is None:

@@ -35,6 +35,7 @@ def fix(
     ignore: options.Ignore = None,
     exclude: options.Exclude = None,
     target_tf: options.TargetTf = None,
+    python: options.Python = None,
     jobs: options.Jobs = None,
     exit_zero: options.ExitZero = False,
     since: options.Since = None,
@@ -70,6 +71,8 @@ def fix(
         ignore=ignore or None,
         exclude=exclude or None,
         target_tf=target_tf,
+        python=python,
+        run=run or None,
         unsafe_fixes=unsafe_fixes,
     )
     pace = Pace(jobs, options.progress_line())

@@ -37,6 +37,10 @@ TargetTf = Annotated[
     str | None,
     typer.Option(metavar="RELEASE", help="The TensorFlow that the code runs on, such as 1.15."),
 ]
+Python = Annotated[
+    str | None,
+    typer.Option(metavar="PATH", help="Take the TensorFlow release from this interpreter."),
+]
 Jobs = Annotated[
     int | None,
     typer.Option("--jobs", "-j", min=1, metavar="N", help="Processes. By default, one a core."),

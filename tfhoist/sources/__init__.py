@@ -2,6 +2,7 @@
 
 from tfhoist.sources.discovery import FoundFiles, find_files, project_files, project_root
 from tfhoist.sources.edits import Edit, Location
+from tfhoist.sources.interpreters import InstalledRelease
 from tfhoist.sources.patches import unified_diff
 from tfhoist.sources.settings import Settings, load_settings
 from tfhoist.sources.source import Change, Source, notebook_script, read_source
@@ -11,6 +12,7 @@ __all__ = [
     "Change",
     "Edit",
     "FoundFiles",
+    "InstalledRelease",
     "Location",
     "Settings",
     "Source",

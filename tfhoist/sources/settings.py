@@ -13,6 +13,7 @@ from typing import Any
 
 from tfhoist.errors import FileError, TfhoistError
 from tfhoist.sources.edits import with_newlines
+from tfhoist.sources.interpreters import InstalledRelease, release_of_command, release_of_python
 from tfhoist.sources.source import unreadable
 
 _KEYS = ("select", "ignore", "exclude", "unsafe-fixes", "target-tf", "run", "steps")
@@ -32,6 +33,8 @@ class Settings:
     steps: int | None = None
     exclude_base: Path | None = None
     """The folder that `exclude` is relative to; by default, each folder that is searched."""
+    installed_tf: InstalledRelease | None = None
+    """What the interpreter of `--python`, or else of `run`, has. `target_tf` wins over it."""
 
     def wants(self, rule: str) -> bool:
         return (self.select is None or rule in self.select) and rule not in self.ignore
@@ -40,6 +43,7 @@ class Settings:
 def load_settings(start: Path, known_rules: Collection[str], **overrides: object) -> Settings:
     """The nearest settings at or above `start`, with the overrides that are not None."""
     settings = Settings()
+    python = overrides.pop("python", None)
     if found := _nearest_table(Path(os.path.abspath(start))):
         path, table = found
         try:
@@ -53,7 +57,14 @@ def load_settings(start: Path, known_rules: Collection[str], **overrides: object
     if "select" in flags:
         # A rule that is asked for by name wins over the file that ignores it.
         flags.setdefault("ignore", tuple(r for r in settings.ignore if r not in flags["select"]))
-    return replace(settings, **flags)
+    # The command may be written for the working folder, or for that of its settings.
+    folders = [Path.cwd(), start] if "run" in flags else [settings.exclude_base or start, start]
+    settings = replace(settings, **flags)
+    if python is not None:
+        return replace(settings, installed_tf=release_of_python(str(python)))
+    if settings.run:
+        return replace(settings, installed_tf=release_of_command(settings.run, folders))
+    return settings
 
 
 def _nearest_table(start: Path) -> tuple[Path, Mapping[str, object]] | None:
