@@ -10,7 +10,7 @@ from verify.harness import always, bulk, cli, command, rewritten, training, writ
 from tfhoist.api.sifting import keep_verified
 from tfhoist.findings import Finding, Fix, Note, Place, Repair
 from tfhoist.sources import Change, Edit, read_source
-from tfhoist.verify.options import Options
+from tfhoist.verify.options import RunOptions
 
 FOUR_LEAKS = training(
     "a = sess.run(w[0])\nb = sess.run(w[1])\nc = sess.run(w[2])\nif i > 99:\n    d = sess.run(-w)",
@@ -42,7 +42,7 @@ def sift(folder, **fixes):
             tuple(findings[name] for name in made if name not in ids),
         )
 
-    return keep_verified(redo(made), redo, folder, Options(run=command()))
+    return keep_verified(redo(made), redo, folder, RunOptions(run=command()))
 
 
 @bulk

@@ -6,7 +6,7 @@ import pytest
 from verify.harness import cli, training, write
 
 from tfhoist.report import verdict_html, verdict_markdown
-from tfhoist.verify.options import Options
+from tfhoist.verify.options import RunOptions
 from tfhoist.verify.printed import difference
 from tfhoist.verify.verdict import Verdict
 
@@ -71,4 +71,4 @@ def test_markup_in_a_program_stays_text():
     ],
 )
 def test_only_what_cannot_repeat_is_left_out_of_printed_text(old, new, agree):
-    assert (difference(old, new, Options(), ()) is None) == agree
+    assert (difference(old, new, RunOptions(), ()) is None) == agree

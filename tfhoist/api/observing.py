@@ -11,13 +11,13 @@ from tfhoist.findings import Observed, Operand, Repair, Sightings, TensorType
 from tfhoist.sources import Edit, read_source
 from tfhoist.verify.changes import Watch
 from tfhoist.verify.failures import failure
-from tfhoist.verify.options import Options
-from tfhoist.verify.sandbox import Mode, sandbox
+from tfhoist.verify.options import RunOptions
+from tfhoist.verify.sandbox import ProbeMode, sandbox
 from tfhoist.verify.tree import Version
 
 
 def observe(
-    repair: Repair, only: Collection[str] | None, paths: Sequence[Path], options: Options
+    repair: Repair, only: Collection[str] | None, paths: Sequence[Path], options: RunOptions
 ) -> Observed:
     """What the findings that are left wait for. If none waits, nothing is run."""
     left = {finding.fingerprint for finding in repair.left if finding.to_observe}
@@ -32,7 +32,7 @@ def observe(
     watches = [Watch(inside[o.path], *o.lines, label="", wanted=2) for o in operands]
     with sandbox(program, options) as box:
         version = Version(program.root, contents)
-        record = box.run("original, to observe it", version, Mode(), watches)
+        record = box.run("original, to observe it", version, ProbeMode(), watches)
     is_whole = not record.was_stopped and not failure(record, "")
     passes: dict[str, list[frozenset[TensorType]]] = defaultdict(list)
     for number, operand in enumerate(operands):

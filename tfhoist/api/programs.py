@@ -12,19 +12,21 @@ from tfhoist.api.checking import settings_for
 from tfhoist.errors import FileError, TfhoistError
 from tfhoist.sources import Change, Settings, Source, find_files, project_root, read_source
 from tfhoist.verify import command
-from tfhoist.verify.options import Options
-from tfhoist.verify.sandbox import Program
+from tfhoist.verify.options import RunOptions
+from tfhoist.verify.sandbox import Invocation
 from tfhoist.verify.tree import Version
 
 
-def run_options(near: Path, **given: Any) -> Options:
+def run_options(near: Path, **given: Any) -> RunOptions:
     """The options that are not None, over `run` and `steps` from the settings near a path."""
     settings = settings_for([near])
     layers: list[dict[str, Any]] = [{"run": settings.run, "steps": settings.steps}, given]
-    return Options(**{k: v for layer in layers for k, v in layer.items() if v is not None})
+    return RunOptions(**{k: v for layer in layers for k, v in layer.items() if v is not None})
 
 
-def program_for(paths: Sequence[Path], options: Options, changed: Iterable[Path] = ()) -> Program:
+def program_for(
+    paths: Sequence[Path], options: RunOptions, changed: Iterable[Path] = ()
+) -> Invocation:
     """The program in these paths. Its tree is large enough to hold the `changed` files."""
     paths = [path.resolve() for path in paths]
     named = _common(path if path.is_dir() else path.parent for path in paths)
@@ -39,7 +41,7 @@ def program_for(paths: Sequence[Path], options: Options, changed: Iterable[Path]
         folder = named if script.is_relative_to(named) else project
         run = command.command_for(script, folder)
     root = _common([folder, named, *(path.resolve().parent for path in changed)])
-    return Program(root, folder.relative_to(root), run)
+    return Invocation(root, folder.relative_to(root), run)
 
 
 def _entry_script(paths: Sequence[Path], named: Path, project: Path) -> Path:
@@ -63,8 +65,8 @@ def _common(folders: Iterable[Path]) -> Path:
 
 
 def versions_of(
-    before: Path, after: Path, options: Options
-) -> tuple[Program, Version, list[Change]]:
+    before: Path, after: Path, options: RunOptions
+) -> tuple[Invocation, Version, list[Change]]:
     """The program, its second version, and the sources that differ."""
     for path in (before, after):
         if not path.exists():
@@ -75,7 +77,7 @@ def versions_of(
     if before.is_dir():
         run = options.run or command.command_for(_entry_script([before], before, before), before)
         changes = _changes((f, after / f.relative_to(before)) for f in _code_in([before]))
-        return Program(before, Path(), run, after), Version(after), changes
+        return Invocation(before, Path(), run, after), Version(after), changes
     old, new = read_source(before), read_source(after)
     changes = [Change(old, Source(before, new.data))] if old.data != new.data else []
     if before.name == after.name:
@@ -85,7 +87,7 @@ def versions_of(
     if options.run:
         program = program_for([before], options)
     else:
-        program = Program(before.parent, Path(), command.command_for(before, before.parent))
+        program = Invocation(before.parent, Path(), command.command_for(before, before.parent))
     contents = {c.before.path.relative_to(program.root): c.after.data for c in changes}
     return program, Version(program.root, contents), changes
 

@@ -14,7 +14,7 @@ from tfhoist.findings import Finding, Fix, Repair
 from tfhoist.sources import Change
 from tfhoist.verify.changes import Watch, edited, watch_of
 from tfhoist.verify.judge import Judge
-from tfhoist.verify.options import Options
+from tfhoist.verify.options import RunOptions
 from tfhoist.verify.sandbox import sandbox
 from tfhoist.verify.tree import Version
 from tfhoist.verify.verdict import Verdict
@@ -25,7 +25,7 @@ _JAVA_NOTE = "Not verified: the fixes to Java files, which running the program d
 
 
 def keep_verified(
-    repair: Repair, redo: Redo, root: Path | Sequence[Path], options: Options
+    repair: Repair, redo: Redo, root: Path | Sequence[Path], options: RunOptions
 ) -> tuple[Repair, Verdict]:
     """The part of a repair that may be written, and the verdict on that part.
 
@@ -58,7 +58,7 @@ def keep_verified(
         return kept, verdict
 
 
-def _without_fixes(repair: Repair, paths: Sequence[Path], options: Options) -> Verdict:
+def _without_fixes(repair: Repair, paths: Sequence[Path], options: RunOptions) -> Verdict:
     """There is nothing to compare, but one run may show growth that no rule found."""
     notes = (_JAVA_NOTE,) if repair.changes else ()
     verdict = Verdict("inconclusive", "there is no fix to run", notes=notes, has_candidate=False)

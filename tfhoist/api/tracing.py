@@ -13,24 +13,24 @@ from tfhoist.sources import Source, read_source
 from tfhoist.verify.failures import failure, output_end
 from tfhoist.verify.growth import Site, growing_sites
 from tfhoist.verify.measures import measure
-from tfhoist.verify.options import Options
+from tfhoist.verify.options import RunOptions
 from tfhoist.verify.remarks import other_growth
-from tfhoist.verify.sandbox import Mode, Program, sandbox
+from tfhoist.verify.sandbox import Invocation, ProbeMode, sandbox
 from tfhoist.verify.tree import Version
 from tfhoist.verify.verdict import Trace
 
 
 def trace(path: str | os.PathLike[str] = ".", **options: Any) -> Trace:
-    """Run the program in a file or a folder. Keywords are those of `Options`."""
+    """Run the program in a file or a folder. Keywords are those of `RunOptions`."""
     if not os.path.exists(path):
         raise FileError(Path(path), "no such file or folder")
     chosen = run_options(Path(path), **options)
     return trace_program(program_for([Path(path)], chosen), chosen)
 
 
-def trace_program(program: Program, options: Options) -> Trace:
+def trace_program(program: Invocation, options: RunOptions) -> Trace:
     with sandbox(program, options) as box:
-        record = box.run("program", Version(program.root), Mode())
+        record = box.run("program", Version(program.root), ProbeMode())
         measures = measure(record)
     problem = failure(record, "the program")
     if not problem and measures.steps < 3:

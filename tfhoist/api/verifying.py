@@ -21,7 +21,7 @@ from tfhoist.verify.verdict import Verdict
 def verify(
     before: str | os.PathLike[str], after: str | os.PathLike[str], **options: Any
 ) -> Verdict:
-    """Run two versions, files or folders, and compare them. Keywords are those of `Options`."""
+    """Run two versions, files or folders, and compare them. Keywords are those of `RunOptions`."""
     chosen = run_options(Path(before), **options)
     program, version, changes = versions_of(Path(before), Path(after), chosen)
     candidate = candidate_of(version, changes, program.root)

@@ -12,7 +12,7 @@ from tfhoist.api.observing import observe
 from tfhoist.api.sifting import keep_verified
 from tfhoist.findings import Observed, Repair
 from tfhoist.sources import Settings
-from tfhoist.verify.options import Options
+from tfhoist.verify.options import RunOptions
 from tfhoist.verify.verdict import Verdict
 
 
@@ -31,7 +31,7 @@ class Proposal:
 
 
 def propose(
-    git: Git, head: str, paths: Sequence[Path], settings: Settings, running: Options | None
+    git: Git, head: str, paths: Sequence[Path], settings: Settings, running: RunOptions | None
 ) -> Proposal:
     tracked = git.entries(head)
     observed: Observed = {}

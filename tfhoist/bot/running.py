@@ -17,7 +17,7 @@ from tfhoist.bot.remote import Remote, remote_url
 from tfhoist.bot.secrets import program_environment
 from tfhoist.errors import TfhoistError
 from tfhoist.sources import Settings
-from tfhoist.verify.options import Options
+from tfhoist.verify.options import RunOptions
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Outcome:
 def run_bot(
     paths: Sequence[Path],
     settings: Settings,
-    running: Options | None,
+    running: RunOptions | None,
     to: Destination | None,
     say: Callable[[str], None],
 ) -> Outcome:

@@ -14,7 +14,7 @@ import typer
 from tfhoist.errors import FileError, TfhoistError
 
 if TYPE_CHECKING:
-    from tfhoist.verify.options import Options, Progress
+    from tfhoist.verify.options import Progress, RunOptions
     from tfhoist.verify.verdict import Verdict
 
 EXIT_STATUS = {"equivalent": 0, "different": 1, "inconclusive": 3}
@@ -83,7 +83,7 @@ def refuse_unused(flags: Mapping[str, object]) -> None:
 
 
 @contextmanager
-def options_with_progress(near: Path, **flags: Any) -> Iterator[Options]:
+def options_with_progress(near: Path, **flags: Any) -> Iterator[RunOptions]:
     from tfhoist.api.programs import run_options
 
     with progress_bar() as progress:

@@ -7,7 +7,7 @@ import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tfhoist.verify.record import Value
+from tfhoist.verify.record import RecordedValue
 
 _FORMATS = {
     "float16": "e",
@@ -37,11 +37,11 @@ class Mismatch:
     is_certain: bool = True
 
 
-def is_float(value: Value) -> bool:
+def is_float(value: RecordedValue) -> bool:
     return "float" in value.dtype or "complex" in value.dtype
 
 
-def elements(value: Value) -> Sequence[float] | None:
+def elements(value: RecordedValue) -> Sequence[float] | None:
     if value.at is None or value.dtype not in _FORMATS:
         return None
     count = math.prod(value.shape) * (2 if "complex" in value.dtype else 1)
@@ -51,13 +51,13 @@ def elements(value: Value) -> Sequence[float] | None:
         return layout.unpack(store.read(layout.size))
 
 
-def described(value: Value) -> str:
+def described(value: RecordedValue) -> str:
     if value.dtype == "outcome":
         return value.digest
     return f"{value.dtype}{list(value.shape)}"
 
 
-def is_identical(old: Value, new: Value) -> bool:
+def is_identical(old: RecordedValue, new: RecordedValue) -> bool:
     return (old.digest, old.dtype, old.shape, old.tag) == (
         new.digest,
         new.dtype,
@@ -66,7 +66,9 @@ def is_identical(old: Value, new: Value) -> bool:
     )
 
 
-def mismatch(old: Value, new: Value, rtol: float = 0, atol: float = 0) -> Mismatch | None:
+def mismatch(
+    old: RecordedValue, new: RecordedValue, rtol: float = 0, atol: float = 0
+) -> Mismatch | None:
     if is_identical(old, new):
         return None
     if old.tag != new.tag:
@@ -99,11 +101,11 @@ def _is_close(a: float, b: float, rtol: float, atol: float) -> bool:
     return abs(a - b) <= atol + rtol * abs(a)
 
 
-def _number(number: float, value: Value) -> str:
+def _number(number: float, value: RecordedValue) -> str:
     return f"{number:.9g}" if value.dtype in ("float32", "float16") else repr(number)
 
 
-def _position(index: int, value: Value) -> list[int]:
+def _position(index: int, value: RecordedValue) -> list[int]:
     index //= 2 if "complex" in value.dtype else 1
     position: list[int] = []
     for size in reversed(value.shape):

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from tfhoist.verify import files, printed, shuffles
 from tfhoist.verify.arrays import is_identical, mismatch
 from tfhoist.verify.fetches import Lines, align, where
-from tfhoist.verify.options import Options
-from tfhoist.verify.record import Record, Value
+from tfhoist.verify.options import RunOptions
+from tfhoist.verify.record import Record, RecordedValue
 
 
 @dataclass
@@ -31,14 +31,14 @@ class Noise:
     files: frozenset[str] = frozenset()
 
 
-def noise_between(first: Record, second: Record, options: Options) -> Noise:
+def noise_between(first: Record, second: Record, options: RunOptions) -> Noise:
     lines = printed.differing_lines(first.text, second.text, options)
     names = (name for name, state in first.files.items() if second.files.get(name) != state)
     return Noise(frozenset(number for number, _, _ in lines), frozenset(names))
 
 
 def compare(
-    before: Record, after: Record, changed: tuple[Lines, Lines], options: Options, noise: Noise
+    before: Record, after: Record, changed: tuple[Lines, Lines], options: RunOptions, noise: Noise
 ) -> Comparison:
     alignment = align(before.values, after.values, changed, options)
     result = Comparison(alignment.compared, is_exact=not alignment.inexact)
@@ -74,7 +74,9 @@ def compare(
     return result
 
 
-def _compare_variables(before: Record, after: Record, options: Options, result: Comparison) -> None:
+def _compare_variables(
+    before: Record, after: Record, options: RunOptions, result: Comparison
+) -> None:
     olds, news = before.variables, after.variables
     if len(olds) != len(news):
         # A session that was opened again and again may now be opened once.
@@ -90,8 +92,8 @@ def _compare_variables(before: Record, after: Record, options: Options, result: 
 
 
 def _pairs(
-    old: Mapping[str, Value], new: Mapping[str, Value], result: Comparison
-) -> list[tuple[Value, Value]]:
+    old: Mapping[str, RecordedValue], new: Mapping[str, RecordedValue], result: Comparison
+) -> list[tuple[RecordedValue, RecordedValue]]:
     lost = [value for name, value in old.items() if name not in new]
     gained = [value for name, value in new.items() if name not in old]
     pairs = [(value, new[name]) for name, value in old.items() if name in new]

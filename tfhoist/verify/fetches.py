@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from itertools import combinations, islice
 
 from tfhoist.verify.arrays import Mismatch, described, is_identical, mismatch
-from tfhoist.verify.options import Options
-from tfhoist.verify.record import Stack, Value
+from tfhoist.verify.options import RunOptions
+from tfhoist.verify.record import RecordedValue, Stack
 
 Lines = Collection[tuple[str, int]]
 """The changed lines of one version, with their paths."""
@@ -21,9 +21,9 @@ class Alignment:
     compared: int = 0
     inexact: int = 0
     """How many of them agree only within the tolerance."""
-    first: tuple[Value, Mismatch] | None = None
+    first: tuple[RecordedValue, Mismatch] | None = None
     """The first that differs."""
-    extra: tuple[str, Value] | None = None
+    extra: tuple[str, RecordedValue] | None = None
     """The first value that the other version never reached, and the version that has it."""
     skipped: list[tuple[str, Stack]] = field(default_factory=list)
 
@@ -33,7 +33,10 @@ class Alignment:
 
 
 def align(
-    before: Sequence[Value], after: Sequence[Value], changed: tuple[Lines, Lines], options: Options
+    before: Sequence[RecordedValue],
+    after: Sequence[RecordedValue],
+    changed: tuple[Lines, Lines],
+    options: RunOptions,
 ) -> Alignment:
     """Values are compared in order. Only a run on a changed line may be one version's alone.
 
@@ -55,8 +58,8 @@ def align(
 
 
 def _without_runs(
-    values: Sequence[Value], lines: Lines
-) -> Iterator[tuple[Sequence[Stack], list[Value]]]:
+    values: Sequence[RecordedValue], lines: Lines
+) -> Iterator[tuple[Sequence[Stack], list[RecordedValue]]]:
     stacks = dict.fromkeys(value.stack for value in values)
     sites = [s for s in stacks if any((frame.path, frame.line) in lines for frame in s)]
     sizes = sorted(range(1, len(sites) + 1), key=lambda size: (size > 1, -size))
@@ -72,15 +75,19 @@ def _without_runs(
         yield subset, rest
 
 
-def _firsts_of_constants(values: Sequence[Value], sites: Sequence[Stack]) -> list[Value] | None:
-    firsts: dict[tuple[Stack, int], Value] = {}
+def _firsts_of_constants(
+    values: Sequence[RecordedValue], sites: Sequence[Stack]
+) -> list[RecordedValue] | None:
+    firsts: dict[tuple[Stack, int], RecordedValue] = {}
     for value in (value for value in values if value.stack in sites):
         if not is_identical(firsts.setdefault((value.stack, value.slot), value), value):
             return None
     return list(firsts.values())
 
 
-def _in_order(before: Sequence[Value], after: Sequence[Value], options: Options) -> Alignment:
+def _in_order(
+    before: Sequence[RecordedValue], after: Sequence[RecordedValue], options: RunOptions
+) -> Alignment:
     result = Alignment()
     olds, news = iter(before), iter(after)
     old, new = next(olds, None), next(news, None)
@@ -103,7 +110,7 @@ def _in_order(before: Sequence[Value], after: Sequence[Value], options: Options)
     return result
 
 
-def where(value: Value) -> str:
+def where(value: RecordedValue) -> str:
     name = f"`{value.name}`" if value.name else described(value)
     place = f" ({value.stack[0].path}:{value.stack[0].line})" if value.stack else ""
     return f"step {value.step}, {name}{place}"

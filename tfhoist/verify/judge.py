@@ -15,7 +15,7 @@ from tfhoist.verify.growth import growing_sites
 from tfhoist.verify.measures import Measures, measure, regression
 from tfhoist.verify.record import Record
 from tfhoist.verify.remarks import other_growth
-from tfhoist.verify.sandbox import Mode, Sandbox
+from tfhoist.verify.sandbox import ProbeMode, Sandbox
 from tfhoist.verify.tree import Version
 from tfhoist.verify.verdict import Outcome, Verdict
 
@@ -32,7 +32,7 @@ class Candidate:
 
 @dataclass(frozen=True)
 class _Trial:
-    mode: Mode
+    mode: ProbeMode
     before: Record
     after: Record
     comparison: Comparison
@@ -49,9 +49,9 @@ class Judge:
         self._sandbox, self._original = sandbox, original
         self._watches, self._changed = watches, changed
         self._options = sandbox.options
-        self.first = sandbox.run("original", original, Mode(), watches, changed=changed)
-        self._originals = {Mode(): self.first}
-        self._repeats: dict[Mode, Record] = {}
+        self.first = sandbox.run("original", original, ProbeMode(), watches, changed=changed)
+        self._originals = {ProbeMode(): self.first}
+        self._repeats: dict[ProbeMode, Record] = {}
 
     def is_exercised(self, watch: Watch) -> bool:
         number = self._watches.index(watch)
@@ -85,10 +85,10 @@ class Judge:
             output=output_end(trial.after) if has_failed else "",
         )
 
-    def _run(self, name: str, version: Version, mode: Mode) -> Record:
+    def _run(self, name: str, version: Version, mode: ProbeMode) -> Record:
         return self._sandbox.run(name, version, mode, like=self.first, changed=self._changed)
 
-    def _trial(self, candidate: Candidate, mode: Mode) -> _Trial:
+    def _trial(self, candidate: Candidate, mode: ProbeMode) -> _Trial:
         # Where the original has no use for a setting, its first run serves.
         needed = mode if self.first.has_shuffled else replace(mode, shuffle=True)
         needed = replace(needed, one_reader=mode.one_reader and not needed.shuffle)
@@ -101,7 +101,7 @@ class Judge:
     def _settled_trial(self, candidate: Candidate) -> _Trial:
         """A fix may change a last bit, or a stream with no seed. Rule those out, and try again."""
         first = self.first
-        mode = Mode(shuffle=not first.has_queues, one_reader=first.has_joined_readers)
+        mode = ProbeMode(shuffle=not first.has_queues, one_reader=first.has_joined_readers)
         while True:
             trial = self._trial(candidate, mode)
             if not trial.comparison.difference or failure(trial.after, ""):

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from tfhoist.verify.arrays import elements, is_float
-from tfhoist.verify.record import Record, Step, Value
+from tfhoist.verify.record import Record, RecordedValue, StepSample
 
 Point = tuple[int, float]
 
@@ -62,7 +62,7 @@ class Measures:
         )
 
 
-def settled_steps(record: Record) -> list[tuple[int, Step]]:
+def settled_steps(record: Record) -> list[tuple[int, StepSample]]:
     """The numbered steps after warm-up. A last, partial one counts if it alone shows growth."""
     steps = list(enumerate(record.steps, 1))
     whole = [pair for pair in steps if pair[1].is_whole]
@@ -113,7 +113,7 @@ def measure(record: Record) -> Measures:
     )
 
 
-def _graph_counts(steps: Iterable[tuple[int, Step]]) -> list[Point]:
+def _graph_counts(steps: Iterable[tuple[int, StepSample]]) -> list[Point]:
     return [(number, float(step.graphs)) for number, step in steps if step.graphs is not None]
 
 
@@ -157,9 +157,9 @@ def _keeps_growing(rss: Sequence[Point]) -> bool:
     return is_long and all(slope(half).value > _LEAK_BYTES_PER_STEP for half in halves)
 
 
-def loss_curve(values: Iterable[Value]) -> list[Point]:
+def loss_curve(values: Iterable[RecordedValue]) -> list[Point]:
     """The scalar that is named like a loss, or else is fetched together with a training op."""
-    channels: dict[object, list[Value]] = defaultdict(list)
+    channels: dict[object, list[RecordedValue]] = defaultdict(list)
     for value in values:
         is_scalar = is_float(value) and value.shape == () and not value.assigns
         if is_scalar and (value.trains or _LOSS.search(value.name)):

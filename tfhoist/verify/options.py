@@ -16,7 +16,7 @@ Progress = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True)
-class Options:
+class RunOptions:
     run: str | None = None
     """The user's command. Without it, the one evident entry script is run."""
     steps: int = DEFAULT_STEPS

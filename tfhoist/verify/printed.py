@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import zip_longest
 
-from tfhoist.verify.options import Options
+from tfhoist.verify.options import RunOptions
 
 # The probe pins `time.time`, but not the calendar, addresses, or the numbers in ops' names.
 _UNSTABLE = re.compile(
@@ -29,7 +29,7 @@ def steady(text: str) -> str:
     return _SIZE.sub("", _UNSTABLE.sub("", text))
 
 
-def difference(before: str, after: str, options: Options, noisy: Collection[int]) -> str | None:
+def difference(before: str, after: str, options: RunOptions, noisy: Collection[int]) -> str | None:
     for number, old, new in differing_lines(before, after, options):
         if number not in noisy or old is None or new is None:
             return f"printed line {number}: {_shown(old)} became {_shown(new)}"
@@ -37,7 +37,7 @@ def difference(before: str, after: str, options: Options, noisy: Collection[int]
 
 
 def differing_lines(
-    before: str, after: str, options: Options
+    before: str, after: str, options: RunOptions
 ) -> Iterator[tuple[int, str | None, str | None]]:
     for number, (old, new) in enumerate(zip_longest(before.splitlines(), after.splitlines()), 1):
         if old is None or new is None or not _agree(old, new, options):
@@ -48,7 +48,7 @@ def _shown(line: str | None) -> str:
     return "nothing" if line is None else repr(line[:_SHOWN])
 
 
-def _agree(old: str, new: str, options: Options) -> bool:
+def _agree(old: str, new: str, options: RunOptions) -> bool:
     if old == new or steady(old) == steady(new):
         return True
     olds, news = _NUMBER.split(steady(old)), _NUMBER.split(steady(new))

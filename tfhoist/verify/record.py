@@ -14,18 +14,18 @@ from tfhoist.findings import TensorType
 from tfhoist.verify.process import Exit
 
 
-class Frame(NamedTuple):
+class StackFrame(NamedTuple):
     path: str
     line: int
     function: str
 
 
-Stack = tuple[Frame, ...]
+Stack = tuple[StackFrame, ...]
 """The user's frames, innermost first."""
 
 
 @dataclass(frozen=True, slots=True)
-class Value:
+class RecordedValue:
     """One array that a run returned, or one Variable."""
 
     name: str
@@ -47,7 +47,7 @@ class Value:
 
 
 @dataclass(frozen=True)
-class Step:
+class StepSample:
     seconds: float
     rss: int
     built: dict[Stack, int]
@@ -73,14 +73,14 @@ class Record:
     refusal: str | None = None
     loaded_original: str | None = None
     runs: int = 0
-    values: list[Value] = field(default_factory=list)
-    variables: list[dict[str, Value]] = field(default_factory=list)
+    values: list[RecordedValue] = field(default_factory=list)
+    variables: list[dict[str, RecordedValue]] = field(default_factory=list)
     """For each session, in the order of their first runs."""
     text: str = ""
     notes: list[str] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)
     removed: list[str] = field(default_factory=list)
-    steps: list[Step] = field(default_factory=list)
+    steps: list[StepSample] = field(default_factory=list)
     train_calls: list[TrainCall] = field(default_factory=list)
     constants: dict[Stack, list[str]] = field(default_factory=lambda: defaultdict(list))
     operands: dict[int, list[frozenset[TensorType]]] = field(default_factory=dict)
@@ -112,7 +112,7 @@ class _Reader:
         self._store = journal.with_suffix(".arrays")
         self._sites: dict[int, Stack] = {}
         self._text: list[str] = []
-        self._variables: dict[int, dict[str, Value]] = {}
+        self._variables: dict[int, dict[str, RecordedValue]] = {}
 
     def read(self) -> None:
         for entry in self._entries():
@@ -134,7 +134,7 @@ class _Reader:
             case "tensorflow":
                 record.tensorflow = entry["version"]
             case "site":
-                self._sites[entry["id"]] = tuple(Frame(*frame) for frame in entry["stack"])
+                self._sites[entry["id"]] = tuple(StackFrame(*frame) for frame in entry["stack"])
             case "run":
                 record.runs += 1
                 record.values += self._values(entry["values"], self._sites[entry["site"]])
@@ -182,20 +182,20 @@ class _Reader:
             case "end":
                 record.was_stopped |= entry["stopped"]
 
-    def _values(self, leaves: list[dict[str, Any]], stack: Stack) -> list[Value]:
+    def _values(self, leaves: list[dict[str, Any]], stack: Stack) -> list[RecordedValue]:
         step = len(self._record.steps) + 1
         shared: dict[str, Any] = {"store": self._store, "step": step, "stack": stack}
         return [
-            Value(**{**leaf, **shared, "shape": tuple(leaf["shape"]), "slot": slot})
+            RecordedValue(**{**leaf, **shared, "shape": tuple(leaf["shape"]), "slot": slot})
             for slot, leaf in enumerate(leaves)
         ]
 
-    def _step(self, entry: dict[str, Any]) -> Step:
+    def _step(self, entry: dict[str, Any]) -> StepSample:
         built, traced = (
             {self._sites[int(site)]: count for site, count in entry[key].items()}
             for key in ("built", "traced")
         )
-        return Step(
+        return StepSample(
             entry["seconds"],
             entry["rss"],
             built,

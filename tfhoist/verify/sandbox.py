@@ -20,7 +20,7 @@ from tfhoist.sources import Source, notebook_script
 from tfhoist.verify import command
 from tfhoist.verify.changes import Watch
 from tfhoist.verify.files import written_files
-from tfhoist.verify.options import Options
+from tfhoist.verify.options import RunOptions
 from tfhoist.verify.probe.mirror import Mirror
 from tfhoist.verify.process import Limits, run_command, unwinding_on_signals
 from tfhoist.verify.record import Record, StepCounter, read_record
@@ -52,7 +52,7 @@ finally:
 
 
 @dataclass(frozen=True)
-class Mode:
+class ProbeMode:
     """What the probe changes in both versions, beyond pinning seeds."""
 
     grappler: bool = True
@@ -66,7 +66,7 @@ class Mode:
 
 
 @dataclass(frozen=True)
-class Program:
+class Invocation:
     """What to run, and where."""
 
     root: Path
@@ -78,7 +78,7 @@ class Program:
 
 
 class Sandbox:
-    def __init__(self, scratch: Path, program: Program, options: Options) -> None:
+    def __init__(self, scratch: Path, program: Invocation, options: RunOptions) -> None:
         self.program, self.options = program, options
         self._scratch = scratch
         self._live = scratch / "live"
@@ -97,7 +97,7 @@ class Sandbox:
         self,
         name: str,
         version: Version,
-        mode: Mode,
+        mode: ProbeMode,
         watches: Sequence[Watch] = (),
         like: Record | None = None,
         changed: Sequence[Path] = (),
@@ -163,7 +163,11 @@ class Sandbox:
                 shim.chmod(0o755)
 
     def _plan(
-        self, mode: Mode, watches: Sequence[Watch], like: Record | None, changed: Sequence[Path]
+        self,
+        mode: ProbeMode,
+        watches: Sequence[Watch],
+        like: Record | None,
+        changed: Sequence[Path],
     ) -> dict[str, object]:
         steps = most = self.options.steps
         if like:
@@ -220,7 +224,7 @@ class Sandbox:
 
 
 @contextmanager
-def sandbox(program: Program, options: Options) -> Iterator[Sandbox]:
+def sandbox(program: Invocation, options: RunOptions) -> Iterator[Sandbox]:
     if os.name != "posix":
         raise TfhoistError("running a program needs Linux or macOS; on Windows, use WSL")
     with unwinding_on_signals():

@@ -9,12 +9,12 @@ if MYPY:
 CALLS_FOR_A_SLOPE = 5
 
 
-class _Calls(object):
+class _TrainCalls(object):
     done = 0
     repeats = False
 
 
-_calls = _Calls()
+_calls = _TrainCalls()
 
 
 def install():

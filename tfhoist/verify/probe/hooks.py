@@ -115,7 +115,7 @@ def _load(name, load):
         sys.settrace(tracer)
 
 
-class _Finder(object):
+class _ImportFinder(object):
     def find_spec(self, name, path=None, target=None):
         # type: (str, Any, Any) -> Any
         if not _patches(name):
@@ -152,5 +152,5 @@ class _Python2Finder(object):
 
 def install():
     # type: () -> None
-    finder = _Finder() if sys.version_info[0] > 2 else _Python2Finder()  # type: Any
+    finder = _ImportFinder() if sys.version_info[0] > 2 else _Python2Finder()  # type: Any
     sys.meta_path.insert(0, finder)

@@ -10,7 +10,7 @@ if MYPY:
 _STEPS_TO_FINISH_A_PASS = 2
 
 
-class Place(object):
+class WatchedPlace(object):
     def __init__(self, number, first, last, wanted, scope, counts):
         # type: (int, int, int, int, str | None, str) -> None
         self.number, self.first, self.last, self.wanted = number, first, last, wanted

@@ -11,17 +11,17 @@ MYPY = False
 if MYPY:
     from typing import Any  # noqa: F401
 
-_places = []  # type: list[passes.Place]
-_by_path = {}  # type: dict[str | None, list[passes.Place]]
-_by_filename = {}  # type: dict[str, list[passes.Place]]
-_awaited = set()  # type: set[passes.Place]
+_places = []  # type: list[passes.WatchedPlace]
+_by_path = {}  # type: dict[str | None, list[passes.WatchedPlace]]
+_by_filename = {}  # type: dict[str, list[passes.WatchedPlace]]
+_awaited = set()  # type: set[passes.WatchedPlace]
 """The places, in files that the program has loaded, that have not run often enough."""
 
 
 def install():
     # type: () -> None
     for number, place in enumerate(PLAN["places"]):
-        _places.append(passes.Place(number, *place[1:]))
+        _places.append(passes.WatchedPlace(number, *place[1:]))
         _by_path.setdefault(journal.native(place[0]), []).append(_places[-1])
     if _by_path or PLAN["watched_steps"]:
         threading.settrace(_enter)
@@ -54,11 +54,11 @@ class _Watcher(object):
     """Follows one frame from line to line."""
 
     def __init__(self, places):
-        # type: (list[passes.Place]) -> None
+        # type: (list[passes.WatchedPlace]) -> None
         self._places = places
         self._was_stepping = steps.progress.step > 0
-        self._instructions = {}  # type: dict[passes.Place, dict[int, int]]
-        self._inside = {}  # type: dict[passes.Place, int]
+        self._instructions = {}  # type: dict[passes.WatchedPlace, dict[int, int]]
+        self._inside = {}  # type: dict[passes.WatchedPlace, int]
         """The places that count once they are left, and TensorFlow's activity on entering them."""
 
     def watch(self, frame, event, argument):
@@ -76,7 +76,7 @@ class _Watcher(object):
         return self.watch
 
     def _arrive(self, place, frame):
-        # type: (passes.Place, Any) -> None
+        # type: (passes.WatchedPlace, Any) -> None
         if place.counts == "end":
             self._inside[place] = _activity()
             return
@@ -94,12 +94,12 @@ class _Watcher(object):
         self._inside[place] = _activity()
 
     def _leave(self, place, frame):
-        # type: (passes.Place, Any) -> None
+        # type: (passes.WatchedPlace, Any) -> None
         if self._inside.pop(place) != _activity() or place.counts == "end":
             self._count(place, frame)
 
     def _count(self, place, frame):
-        # type: (passes.Place, Any) -> None
+        # type: (passes.WatchedPlace, Any) -> None
         if place.visit(frame):
             if place.wanted == 1 and (place.scope is None or self._is_called_repeatedly(frame)):
                 place.wanted = 2
@@ -113,7 +113,7 @@ class _Watcher(object):
         return self._was_stepping or loops.is_in_loop(frames.callers(frame))
 
     def _is_left_behind(self, place, frame, event):
-        # type: (passes.Place, Any, str) -> bool
+        # type: (passes.WatchedPlace, Any, str) -> bool
         """A branch that the program's setup did not take is not worth waiting for."""
         if place.passes or place.scope != frame.f_code.co_name:
             return False

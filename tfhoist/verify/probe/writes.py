@@ -25,11 +25,11 @@ _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _UNICODE = type(b"".decode())
 
 
-class _Thread(threading.local):
+class _Resolving(threading.local):
     is_resolving = False
 
 
-_thread = _Thread()
+_thread = _Resolving()
 _open_files = weakref.WeakSet()  # type: Any
 
 
