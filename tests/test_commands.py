@@ -33,7 +33,7 @@ def test_check_shows_the_code_and_the_loop_without_colour(leaking):
 def test_check_loads_neither_libcst_nor_tensorflow(leaking):
     log = tfhoist(leaking, "check", python=["-X", "importtime"]).stderr
     loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
-    assert "tfhoist.rules.placement" in loaded
+    assert "tfhoist.planning.build_once" in loaded
     assert not loaded & {"libcst", "tensorflow"}
 
 

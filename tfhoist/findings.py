@@ -79,6 +79,8 @@ class Finding:
     """Why there is no fix, or what an unsafe one assumes."""
     to_observe: tuple[Operand, ...] = ()
     """It has no fix until a run has shown these."""
+    reason_code: str | None = None
+    """Why there is no fix, as a word that stays the same from release to release."""
 
 
 @dataclass(frozen=True)

@@ -142,7 +142,7 @@ only under `index is None`
 for i in range(99):
     sess.run(tf.layers.Dense(3)(x))
 --
-state of its own
+creates new state
 == an unlisted op
 for i in range(99):
     sess.run(tf.contrib.novel.transform(w))

@@ -1,43 +1,92 @@
-"""The one analysis that all rules share."""
+"""The one analysis that all rules share. Each part is handed the earlier parts that it uses."""
 
 from __future__ import annotations
 
 from pathlib import Path
 
-from tfhoist.analysis.actions import Actions
-from tfhoist.analysis.builders import Builders
-from tfhoist.analysis.calls import Calls
-from tfhoist.analysis.changes import Changes
-from tfhoist.analysis.classes import Classes
-from tfhoist.analysis.containers import Containers
-from tfhoist.analysis.entry_points import EntryPoints
-from tfhoist.analysis.laziness import Laziness
-from tfhoist.analysis.project import Project
-from tfhoist.analysis.release import Releases
-from tfhoist.analysis.repetition import Repetition
-from tfhoist.analysis.results import Results
-from tfhoist.analysis.runs import Runs
-from tfhoist.analysis.solver import Solver
-from tfhoist.analysis.summaries import Summaries
-from tfhoist.analysis.value import widened
-from tfhoist.analysis.values import ValueAnalysis
+from tfhoist.analysis.effects.actions import Actions
+from tfhoist.analysis.effects.builders import Builders
+from tfhoist.analysis.effects.call_graph import CallGraph
+from tfhoist.analysis.effects.graphs import Graphs
+from tfhoist.analysis.effects.laziness import Laziness
+from tfhoist.analysis.effects.mutation import Mutation
+from tfhoist.analysis.effects.running import Running
+from tfhoist.analysis.effects.runs import Runs
+from tfhoist.analysis.effects.set_up import SetUp
+from tfhoist.analysis.effects.summaries import Summaries
+from tfhoist.analysis.effects.symbols import Symbols
+from tfhoist.analysis.effects.uses import UseTracker
+from tfhoist.analysis.loops.entry_points import EntryPoints
+from tfhoist.analysis.loops.invariance import Invariance
+from tfhoist.analysis.loops.lifetimes import Lifetimes
+from tfhoist.analysis.loops.repetition import Repetition
+from tfhoist.analysis.project.index import Project
+from tfhoist.analysis.project.release import Releases
+from tfhoist.analysis.values.fixed_point import FixedPoint
 
 
 class Program:
     def __init__(self, project: Project, root: Path, target_tf: str | None) -> None:
         self.project = project
-        self.solver = Solver(widened)
         self.releases = Releases(project, root, target_tf)
-        self.values = ValueAnalysis(self)
-        self.containers = Containers(self)
-        self.results = Results(self)
-        self.classes = Classes(self)
-        self.calls = Calls(self)
-        self.entry_points = EntryPoints(self)
-        self.runs = Runs(self)
-        self.actions = Actions(self)
-        self.laziness = Laziness(self)
-        self.summaries = Summaries(self)
-        self.repetition = Repetition(self)
-        self.changes = Changes(self)
-        self.builders = Builders(self)
+
+        solved = FixedPoint(project)
+        self.values = solved.values
+        self.containers = solved.containers
+        self.results = solved.results
+        self.classes = solved.classes
+        self.calls = solved.calls
+
+        self.symbols = Symbols(self.values, self.results)
+        self.runs = Runs(self.project, self.values, self.calls, self.symbols)
+        self.call_graph = CallGraph(self.project, self.values, self.classes, self.calls)
+        self.running = Running(self.project, self.values, self.classes, self.calls, self.runs)
+        self.graphs = Graphs(self.project, self.values, self.classes, self.calls)
+        self.uses = UseTracker(self.values, self.calls, self.runs, self.running)
+        self.actions = Actions(
+            self.values, self.results, self.calls, self.symbols, self.runs, self.uses
+        )
+        self.mutation = Mutation(
+            self.values, self.containers, self.calls, self.symbols, self.actions
+        )
+        self.set_up = SetUp(self.calls, self.call_graph, self.running)
+        self.laziness = Laziness(self.classes, self.call_graph, self.running, self.set_up)
+        self.summaries = Summaries(
+            self.call_graph, self.running, self.graphs, self.actions, self.laziness
+        )
+        self.builders = Builders(
+            self.values,
+            self.symbols,
+            self.call_graph,
+            self.actions,
+            self.mutation,
+            self.laziness,
+            self.summaries,
+        )
+
+        self.entry_points = EntryPoints(self.values, self.results, self.calls)
+        self.lifetimes = Lifetimes(
+            self.project, self.calls, self.call_graph, self.running, self.set_up
+        )
+        self.invariance = Invariance(
+            self.project,
+            self.values,
+            self.classes,
+            self.symbols,
+            self.call_graph,
+            self.running,
+            self.actions,
+            self.mutation,
+            self.summaries,
+            self.builders,
+        )
+        self.repetition = Repetition(
+            self.values,
+            self.classes,
+            self.calls,
+            self.runs,
+            self.running,
+            self.graphs,
+            self.laziness,
+            self.entry_points,
+        )

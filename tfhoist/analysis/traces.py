@@ -7,9 +7,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from tfhoist.analysis.loops.repetition import Cause, Subject
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.scopes import Module, Scope, scope_of
-from tfhoist.analysis.tree import argument, parent
+from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
+from tfhoist.analysis.syntax.tree import argument, parent
 from tfhoist.catalog.model import Kind
 
 _APPLIED = re.compile(r"\bfunction\s*\(|@.*\bfunction\b")
@@ -49,9 +50,9 @@ def traces_in(program: Program, module: Module) -> Iterator[Trace]:
             if (
                 isinstance(call, ast.Call)
                 and call.args
-                and program.actions.name(call) == "function"
+                and program.symbols.name(call) == "function"
             ):
-                functions = tuple(program.summaries.handed(call))
+                functions = tuple(program.call_graph.handed(call))
                 yield Trace(call, call, functions, _calls(program, program.calls.carriers([call])))
 
 
@@ -68,3 +69,11 @@ def _calls(program: Program, uses: set[ast.AST]) -> tuple[ast.Call, ...]:
 def is_traced(program: Program, scope: Scope) -> bool:
     """Whether the code of a scope runs only while a function is being traced."""
     return any(map(program.results.tracing_decorator, scope.enclosing()))
+
+
+def cause_of_remaking(program: Program, trace: Trace) -> Cause | None:
+    """What applies `tf.function` again and again, if anything does."""
+    scope = scope_of(trace.node)
+    if not trace.calls or is_traced(program, scope) or scope.name == "__init__":
+        return None
+    return program.repetition.cause(trace.node, Subject(is_eager=True))

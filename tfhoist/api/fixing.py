@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from tfhoist.analysis.partition import connected
+from tfhoist.analysis.components import connected
 from tfhoist.api.checking import Paths, as_paths, in_order, merged, settings_for
 from tfhoist.api.grouping import plan_work
 from tfhoist.api.other_languages import repair_other_languages

@@ -9,7 +9,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tfhoist.analysis.project import Import, Layout, closure, import_groups, imports_in, inverted
+from tfhoist.analysis.project.imports import (
+    Import,
+    Layout,
+    closure,
+    import_groups,
+    imports_in,
+    inverted,
+)
 from tfhoist.errors import FileError
 from tfhoist.sources import Settings, find_files, project_files, project_root
 from tfhoist.sources.languages import language_of

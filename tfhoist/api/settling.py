@@ -7,12 +7,12 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from tfhoist.analysis.scopes import Module
+from tfhoist.analysis.syntax.scopes import Module
 from tfhoist.api.grouping import Group
 from tfhoist.api.surveying import Survey, load
 from tfhoist.errors import FileError
 from tfhoist.findings import CheckResult, Finding, Fix, Observed, Repair
-from tfhoist.rules.model import Refusal
+from tfhoist.planning.refusals import Refusal
 from tfhoist.sources import Change, Edit, Settings, Source
 
 # Each round fixes at least one of the findings that share a statement.
@@ -38,7 +38,7 @@ class _Settling:
         self._modules, self._errors = load(group)
         self._fixes: list[Fix] = []
         self._fixed: list[Finding] = []
-        self._failures: dict[str, str] = {}
+        self._failures: dict[str, Refusal] = {}
         self._originals: dict[str, Finding] = {}
 
     def repair(self) -> Repair:
@@ -74,7 +74,9 @@ class _Settling:
 
     def _left(self, finding: Finding) -> Finding:
         if failure := self._failures.get(finding.fix_id or ""):
-            return replace(finding, fix=None, fix_id=None, reason=failure)
+            return replace(
+                finding, fix=None, fix_id=None, reason=str(failure), reason_code=failure.code
+            )
         return finding
 
     def _apply(self, survey: Survey) -> set[Path]:
@@ -110,7 +112,7 @@ class _Settling:
                 edits = rewriter.edits(name, plan)
                 self._check_paths(edits)
             except Refusal as refusal:
-                self._failures[name] = str(refusal)
+                self._failures[name] = refusal
             else:
                 places = tuple(self._as_first_seen(finding).place for finding in findings)
                 fixes.append(Fix(name, safety, edits, places))
@@ -123,13 +125,16 @@ class _Settling:
 
     def _check_paths(self, paths: Iterable[Path]) -> None:
         for path in set(paths).difference(self._group.targets):
-            raise Refusal(f"the fix has to change {path.name} too, which was not given")
+            raise Refusal(
+                "file-not-given",
+                f"the fix has to change {path.name} too. Give tfhoist that file as well",
+            )
 
     def _is_sound_alone(self, fix: Fix) -> bool:
         try:
             self._edited([fix])
         except FileError as error:
-            self._failures[fix.id] = error.message
+            self._failures[fix.id] = Refusal("unwritable-result", error.message)
         return fix.id not in self._failures
 
     def _edited(self, fixes: list[Fix]) -> dict[Path, Source]:

@@ -11,14 +11,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.project import Project
-from tfhoist.analysis.scopes import Module, scope_of
-from tfhoist.analysis.tree import end, start, statement_of
+from tfhoist.analysis.project.index import Project
+from tfhoist.analysis.syntax.scopes import Module, scope_of
+from tfhoist.analysis.syntax.tree import end, start, statement_of
 from tfhoist.api.grouping import Group
 from tfhoist.errors import FileError
 from tfhoist.findings import Finding, Note, Observed, Place
-from tfhoist.rules import find_faults, observed
-from tfhoist.rules.model import Fault, Plan, Remark
+from tfhoist.planning.plans import Plan
+from tfhoist.rules import observed
+from tfhoist.rules.rule import Fault, Remark
+from tfhoist.rules.search import find_faults
 from tfhoist.sources import Settings, read_source
 
 
@@ -56,10 +58,8 @@ class Survey:
         asked = [modules[path] for path in targets if path in modules]
         faults = [
             fault
-            for fault in (find_faults(self.program, asked) if asked else ())
-            if settings.wants(fault.rule)
-            and scope_of(fault.node).module.source.path in targets
-            and not _is_silenced(fault)
+            for fault in (find_faults(self.program, asked, settings.wants) if asked else ())
+            if scope_of(fault.node).module.source.path in targets and not _is_silenced(fault)
         ]
         faults.sort(key=lambda f: (scope_of(f.node).module.source.path, start(f.node), f.rule))
         self.findings: list[Finding] = []
@@ -85,7 +85,8 @@ class Survey:
             _note(fault.loop) if fault.loop else None,
             tuple(map(_note, fault.chain)),
             fix=("unsafe" if plan.assumption else "safe") if plan else None,
-            reason=plan.assumption if plan else fault.reason,
+            reason=plan.assumption if plan else str(fault.refusal),
+            reason_code=fault.refusal.code if fault.refusal else None,
             to_observe=observed.operands(fault, fingerprint),
         )
 

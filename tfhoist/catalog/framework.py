@@ -1,6 +1,8 @@
 """Everything around the ops: state, collections, sessions, graphs and settings."""
 
-from tfhoist.catalog.model import Effect, Kind, symbols
+from __future__ import annotations
+
+from tfhoist.catalog.model import Effect, Kind, Topic, symbols
 
 VARIABLES = "variables"
 SUMMARIES = "summaries"
@@ -109,9 +111,16 @@ COLLECTIONS = [
         Effect.GATHERS,
         Kind.OPERATION,
         collection=VARIABLES,
+        topic=Topic.INITIALIZER,
     ),
     *symbols("report_uninitialized_variables", Effect.GATHERS, collection=VARIABLES),
-    *symbols("tables_initializer", Effect.GATHERS, Kind.OPERATION, collection=TABLES),
+    *symbols(
+        "tables_initializer",
+        Effect.GATHERS,
+        Kind.OPERATION,
+        collection=TABLES,
+        topic=Topic.INITIALIZER,
+    ),
     *symbols(
         "train.Saver",
         Effect.GATHERS,
@@ -119,7 +128,7 @@ COLLECTIONS = [
         "var_list reshape sharded max_to_keep",
         collection=VARIABLES,
     ),
-    *symbols("summary.merge_all", Effect.GATHERS, collection=SUMMARIES),
+    *symbols("summary.merge_all", Effect.GATHERS, collection=SUMMARIES, topic=Topic.SUMMARY),
     *symbols(
         "losses.get_total_loss losses.get_regularization_loss", Effect.GATHERS, collection=LOSSES
     ),
@@ -160,11 +169,18 @@ COLLECTIONS = [
         signature="name tensor:own",
         under="summary",
         collection=SUMMARIES,
+        topic=Topic.SUMMARY,
     ),
     *symbols(
-        "summary.histogram", Effect.SUMMARY, signature="name values:own", collection=SUMMARIES
+        "summary.histogram",
+        Effect.SUMMARY,
+        signature="name values:own",
+        collection=SUMMARIES,
+        topic=Topic.SUMMARY,
     ),
-    *symbols("summary.text summary.audio", Effect.SUMMARY, collection=SUMMARIES),
+    *symbols(
+        "summary.text summary.audio", Effect.SUMMARY, collection=SUMMARIES, topic=Topic.SUMMARY
+    ),
 ]
 
 SESSIONS = [

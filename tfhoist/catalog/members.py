@@ -1,9 +1,11 @@
 """Methods and attributes of TensorFlow's objects, named KIND.member."""
 
+from __future__ import annotations
+
 from functools import partial
 
 from tfhoist.catalog.framework import ANY_COLLECTION
-from tfhoist.catalog.model import Effect, Kind, symbols
+from tfhoist.catalog.model import Effect, Kind, Topic, symbols
 
 _tensor = partial(symbols, under="TENSOR")
 _variable = partial(symbols, under="VARIABLE")
@@ -26,7 +28,11 @@ METHODS = [
     *_variable("eval", Effect.RUN, Kind.ARRAY, "session"),
     *_variable("load", Effect.RUN, Kind.NONE, "value session"),
     *_variable(
-        "assign assign_add assign_sub", Effect.STATEFUL, signature="value:peer", any_shape=True
+        "assign assign_add assign_sub",
+        Effect.STATEFUL,
+        signature="value:peer",
+        any_shape=True,
+        topic=Topic.ASSIGN,
     ),
     *_variable("read_value value initialized_value", Effect.PURE),
     *symbols("OPERATION.run", Effect.RUN, Kind.NONE, "feed_dict session"),
@@ -71,8 +77,8 @@ METHODS = [
     *_dataset("shuffle", Effect.RANDOM, Kind.DATASET, "buffer_size seed"),
     *_dataset("cache apply", Effect.UNLISTED, Kind.DATASET),
     *_dataset("make_one_shot_iterator make_initializable_iterator", Effect.STATE, Kind.ITERATOR),
-    *symbols("ITERATOR.get_next", Effect.STATEFUL, element=Kind.TENSOR),
-    *symbols("ITERATOR.make_initializer", Effect.STATEFUL, Kind.OPERATION),
+    *symbols("ITERATOR.get_next", Effect.STATEFUL, element=Kind.TENSOR, topic=Topic.DATASET),
+    *symbols("ITERATOR.make_initializer", Effect.STATEFUL, Kind.OPERATION, topic=Topic.DATASET),
     *symbols("ITERATOR.string_handle", Effect.LOOKUP),
     *symbols(
         "dequeue dequeue_many dequeue_up_to", Effect.STATEFUL, under="QUEUE", element=Kind.TENSOR

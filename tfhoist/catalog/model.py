@@ -136,6 +136,16 @@ class Role(Enum):
     """A value, or a tuple or dict of values, each with its own dtype."""
 
 
+class Topic(Enum):
+    """What an op is for, where a rule of its own reports it."""
+
+    ASSIGN = auto()
+    DATASET = auto()
+    INITIALIZER = auto()
+    SAVER = auto()
+    SUMMARY = auto()
+
+
 @dataclass(frozen=True)
 class Symbol:
     name: str
@@ -151,10 +161,14 @@ class Symbol:
     """Its result has the dtype of its first argument."""
     collection: str | None = None
     """The collection that it reads or adds to."""
+    topic: Topic | None = None
 
     def position(self, parameter: str) -> int | None:
         names = [name for name, _ in self.parameters]
         return names.index(parameter) if parameter in names else None
+
+
+_TOPICS = {Kind.SAVER: Topic.SAVER, Kind.DATASET: Topic.DATASET, Kind.ITERATOR: Topic.DATASET}
 
 
 def symbols(
@@ -168,6 +182,7 @@ def symbols(
     any_shape: bool = False,
     keeps_dtype: bool = False,
     collection: str | None = None,
+    topic: Topic | None = None,
 ) -> list[Symbol]:
     """One symbol for each name. A signature reads like "x:own axis"."""
     parameters = tuple(
@@ -176,7 +191,15 @@ def symbols(
     prefix = f"{under}." if under else ""
     return [
         Symbol(
-            prefix + name, effect, result, element, parameters, any_shape, keeps_dtype, collection
+            prefix + name,
+            effect,
+            result,
+            element,
+            parameters,
+            any_shape,
+            keeps_dtype,
+            collection,
+            topic or _TOPICS.get(result),
         )
         for name in names.split()
     ]

@@ -1,8 +1,10 @@
 """Functions that build ops which may be built once and run many times."""
 
+from __future__ import annotations
+
 from functools import partial
 
-from tfhoist.catalog.model import Effect, Kind, symbols
+from tfhoist.catalog.model import Effect, Kind, Topic, symbols
 
 _pure = partial(symbols, effect=Effect.PURE)
 _loose = partial(_pure, any_shape=True)
@@ -126,8 +128,12 @@ ARRAYS = [
         "cond case map_fn scan foldl foldr while_loop"
     ),
     *_loose("group", result=Kind.OPERATION),
-    *_pure("no_op variables_initializer initialize_variables", result=Kind.OPERATION),
-    *_pure("summary.merge is_variable_initialized"),
+    *_pure("no_op", result=Kind.OPERATION),
+    *_pure(
+        "variables_initializer initialize_variables", result=Kind.OPERATION, topic=Topic.INITIALIZER
+    ),
+    *_pure("summary.merge", topic=Topic.SUMMARY),
+    *_pure("is_variable_initialized"),
 ]
 
 TEXT_AND_IMAGES = [
@@ -204,6 +210,7 @@ STATEFUL = [
         signature="ref:peer value:peer",
         any_shape=True,
         keeps_dtype=True,
+        topic=Topic.ASSIGN,
     ),
     *_stateful(
         "scatter_update scatter_add scatter_sub scatter_nd_update scatter_nd_add",

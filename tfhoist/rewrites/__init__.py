@@ -8,17 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.tree import block_of
+from tfhoist.analysis.syntax.tree import block_of
+from tfhoist.planning.build_once import BuildOnce
+from tfhoist.planning.delete import Delete
+from tfhoist.planning.load import Load
+from tfhoist.planning.plans import Plan
+from tfhoist.planning.queues.plan import QueuePlan
+from tfhoist.planning.release_writers import ReleaseWriters
+from tfhoist.planning.trace_once import TraceOnce
 from tfhoist.rewrites.build_once import build_once
 from tfhoist.rewrites.estimator import release_writers
 from tfhoist.rewrites.queues import convert_pipeline
 from tfhoist.rewrites.statements import delete, load
 from tfhoist.rewrites.trace_once import trace_once
 from tfhoist.rewrites.workspace import Namer, Workspace
-from tfhoist.rules.estimator import ReleaseWriters
-from tfhoist.rules.model import Plan
-from tfhoist.rules.plans import BuildOnce, Delete, Load, TraceOnce
-from tfhoist.rules.queues.plan import QueuePlan
 from tfhoist.sources import Edit
 
 _WRITERS: dict[type[Plan], Callable[[Any, Workspace], None]] = {

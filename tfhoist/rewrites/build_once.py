@@ -6,16 +6,17 @@ import ast
 import re
 from collections import defaultdict
 
-from tfhoist.analysis.runs import Run
-from tfhoist.analysis.scopes import code_of
-from tfhoist.analysis.tree import is_within, last_name, parent, start, statement_of
+from tfhoist.analysis.effects.runs import Run
+from tfhoist.analysis.syntax.scopes import code_of
+from tfhoist.analysis.syntax.tree import is_within, last_name, parent, start, statement_of
+from tfhoist.planning.build_once import BuildOnce
+from tfhoist.planning.plans import Home
 from tfhoist.rewrites import feeds
 from tfhoist.rewrites.editor import indented
 from tfhoist.rewrites.naming import op_names
 from tfhoist.rewrites.placeholders import Placeholder
 from tfhoist.rewrites.renaming import rename, webs_of
 from tfhoist.rewrites.workspace import Workspace
-from tfhoist.rules.plans import BuildOnce, Home
 
 # Where threads may call at once, one assignment has to store all the ops together.
 _THREADS = ("threading", "Thread", "flask", "Flask", "ThreadPoolExecutor", "ThreadPool")

@@ -7,8 +7,8 @@ import re
 from collections import Counter, defaultdict
 from functools import cached_property
 
-from tfhoist.analysis.scopes import Module
-from tfhoist.analysis.tree import block_of, parent
+from tfhoist.analysis.syntax.scopes import Module
+from tfhoist.analysis.syntax.tree import block_of, parent
 from tfhoist.sources import Edit
 
 # Text on its way to an edit has no margin. These two stand for one level of the file's own

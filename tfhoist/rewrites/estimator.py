@@ -5,11 +5,11 @@ from __future__ import annotations
 import ast
 import re
 
-from tfhoist.analysis.scopes import Module, scope_of
-from tfhoist.analysis.tree import argument, arguments, last_name, literal, start
+from tfhoist.analysis.syntax.scopes import Module, scope_of
+from tfhoist.analysis.syntax.tree import argument, arguments, last_name, literal, start
+from tfhoist.planning.release_writers import ReleaseWriters
 from tfhoist.rewrites.editor import INDENT, Editor
 from tfhoist.rewrites.workspace import Workspace
-from tfhoist.rules.estimator import ReleaseWriters
 
 _HOOK = '''\
 class {name}({tf}.train.SessionRunHook):

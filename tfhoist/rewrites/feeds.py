@@ -7,14 +7,15 @@ import re
 
 import libcst as cst
 
-from tfhoist.analysis.dependence import followed
-from tfhoist.analysis.runs import Run
-from tfhoist.analysis.scopes import scope_of
-from tfhoist.analysis.tree import last_name, receiver
+from tfhoist.analysis.effects.runs import Run
+from tfhoist.analysis.syntax.passes import followed
+from tfhoist.analysis.syntax.scopes import scope_of
+from tfhoist.analysis.syntax.tree import last_name, receiver
 from tfhoist.catalog.model import Kind
+from tfhoist.planning.refusals import Refusal
+from tfhoist.planning.wording import quoted
 from tfhoist.rewrites.editor import with_string_breaks
 from tfhoist.rewrites.workspace import Workspace
-from tfhoist.rules.model import Refusal, quoted
 
 Entry = tuple[str, str, bool]
 """A placeholder, its value, and whether both are lists."""
@@ -119,7 +120,7 @@ def _with_argument(workspace: Workspace, call: ast.Call, keyword: str, value: st
     try:
         parsed = cst.parse_expression(f"({with_string_breaks(code)})")
     except cst.ParserSyntaxError:
-        raise Refusal(f"{quoted(call)} uses syntax that cannot be rewritten") from None
+        raise Refusal("unnamed", f"{quoted(call)} uses syntax that cannot be rewritten") from None
     assert isinstance(parsed, cst.Call)
     added = cst.Arg(cst.Name("VALUE__"), cst.Name(keyword), cst.AssignEqual(_NO_SPACE, _NO_SPACE))
     given = list(parsed.args)

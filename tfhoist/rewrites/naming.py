@@ -5,7 +5,14 @@ from __future__ import annotations
 import ast
 import re
 
-from tfhoist.analysis.tree import Comprehension, call_taking, last_name, parent, receiver, root
+from tfhoist.analysis.syntax.tree import (
+    Comprehension,
+    call_taking,
+    last_name,
+    parent,
+    receiver,
+    root,
+)
 
 _OPERATORS = {
     ast.Mult: "scaled_{}",

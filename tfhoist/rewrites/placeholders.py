@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ast
 
-from tfhoist.analysis.scopes import code_of, scope_of
-from tfhoist.analysis.tree import argument
+from tfhoist.analysis.syntax.scopes import code_of, scope_of
+from tfhoist.analysis.syntax.tree import argument
 from tfhoist.catalog.model import CONTAINERS, SCALARS, Kind
+from tfhoist.planning.build_once import BuildOnce
+from tfhoist.planning.placeholders.feed import Feed, Shape
 from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.naming import op_names, value_name
 from tfhoist.rewrites.workspace import Workspace
-from tfhoist.rules.plans import BuildOnce, Feed, Shape
 
 
 class Placeholder:
@@ -84,7 +85,7 @@ class Placeholder:
 
     def can_serve(self, other: Placeholder) -> bool:
         """Whether this one, already made, is just what the other would be."""
-        is_pure = self._workspace.program.changes.is_pure(self.feed.value)
+        is_pure = self._workspace.program.invariance.is_pure(self.feed.value)
         is_plain = self.name and is_pure and not self.feed.column
         return bool(is_plain) and self._signature == other._signature
 
@@ -149,7 +150,7 @@ class Placeholder:
         program = self._workspace.program
         inner: list[ast.expr | None] = []
         if isinstance(node, ast.Call):
-            symbol = program.actions.symbol(node)
+            symbol = program.symbols.of(node)
             inner = [argument(node, 0)] if symbol and symbol.keeps_dtype else []
         elif isinstance(node, ast.BinOp) and not isinstance(node.op, ast.Div):
             inner = [node.left, node.right]

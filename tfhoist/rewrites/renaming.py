@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from tfhoist.analysis.partition import connected
-from tfhoist.analysis.reaching import all_bindings, loads_of, reaching
-from tfhoist.analysis.regions import Region
-from tfhoist.analysis.scopes import scope_of
-from tfhoist.analysis.tree import last_name, parent, start
+from tfhoist.analysis.components import connected
+from tfhoist.analysis.regions.region import Region
+from tfhoist.analysis.syntax.reaching import all_bindings, loads_of, reaching
+from tfhoist.analysis.syntax.scopes import scope_of
+from tfhoist.analysis.syntax.tree import last_name, parent, start
 from tfhoist.rewrites.workspace import Workspace
 
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ast
 
-from tfhoist.analysis.reaching import loads_of
-from tfhoist.analysis.scopes import comprehension_binding, scope_of
-from tfhoist.analysis.tree import names_in
+from tfhoist.analysis.syntax.reaching import loads_of
+from tfhoist.analysis.syntax.scopes import comprehension_binding, scope_of
+from tfhoist.analysis.syntax.tree import names_in
+from tfhoist.planning.delete import Delete
+from tfhoist.planning.load import Load
 from tfhoist.rewrites.editor import indented
 from tfhoist.rewrites.workspace import Workspace
-from tfhoist.rules.plans import Delete, Load
 
 
 def delete(plan: Delete, workspace: Workspace) -> None:

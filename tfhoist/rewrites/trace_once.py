@@ -5,12 +5,13 @@ from __future__ import annotations
 import ast
 import re
 
-from tfhoist.analysis.reaching import all_bindings, loads_of
-from tfhoist.analysis.scopes import scope_of
-from tfhoist.analysis.tree import last_name, parent
+from tfhoist.analysis.syntax.reaching import all_bindings, loads_of
+from tfhoist.analysis.syntax.scopes import scope_of
+from tfhoist.analysis.syntax.tree import last_name, parent
+from tfhoist.planning.plans import Home
+from tfhoist.planning.trace_once import TraceOnce
 from tfhoist.rewrites.editor import Editor, indented
 from tfhoist.rewrites.workspace import Workspace
-from tfhoist.rules.plans import Home, TraceOnce
 
 
 def trace_once(plan: TraceOnce, workspace: Workspace) -> None:

@@ -10,9 +10,9 @@ from collections import defaultdict
 from itertools import count
 
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.reaching import all_bindings, all_loads, bound_name
-from tfhoist.analysis.scopes import Module, scope_of
-from tfhoist.analysis.tree import parent, start
+from tfhoist.analysis.syntax.reaching import all_bindings, all_loads, bound_name
+from tfhoist.analysis.syntax.scopes import Module, scope_of
+from tfhoist.analysis.syntax.tree import parent, start
 from tfhoist.catalog.members import GRAPH_INTERNALS
 from tfhoist.rewrites.editor import Editor
 

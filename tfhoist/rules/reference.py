@@ -9,7 +9,7 @@ _PAGES = Path(__file__).with_name("pages")
 
 
 @dataclass(frozen=True)
-class Rule:
+class RulePage:
     name: str
 
     def page(self) -> str:
@@ -20,4 +20,4 @@ class Rule:
         return " ".join(self.page().split("\n\n")[1].split())
 
 
-RULES = tuple(Rule(path.stem) for path in sorted(_PAGES.glob("*.md")))
+RULES = tuple(RulePage(path.stem) for path in sorted(_PAGES.glob("*.md")))

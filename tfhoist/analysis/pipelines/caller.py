@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from tfhoist.analysis.classes import is_property
 from tfhoist.analysis.pipelines.library import Library
 from tfhoist.analysis.pipelines.model import (
     PARTS,
@@ -26,8 +25,8 @@ from tfhoist.analysis.pipelines.model import (
     takes_of,
     within,
 )
-from tfhoist.analysis.scopes import Scope, scope_of
-from tfhoist.analysis.tree import (
+from tfhoist.analysis.syntax.scopes import Scope, scope_of
+from tfhoist.analysis.syntax.tree import (
     Function,
     argument,
     arguments,
@@ -40,7 +39,8 @@ from tfhoist.analysis.tree import (
     root,
     start,
 )
-from tfhoist.analysis.value import Call
+from tfhoist.analysis.values.classes import is_property
+from tfhoist.analysis.values.value import Call
 from tfhoist.catalog.model import PLAIN_DATA, Kind
 from tfhoist.catalog.queues import PIPELINE_CALLS
 
@@ -338,7 +338,7 @@ class Caller:
             return evaluator.marked(Form.UNKNOWN, node, What.ITERATOR, *given)
         evaluator.misuse(node, *given)
         is_statement = isinstance(parent(node), ast.Expr)
-        behaviour = self._program.actions.behaviour(node)
+        behaviour = self._program.symbols.behaviour(node)
         is_known = name in _PRINTING or behaviour
         tensors = [v for value in inputs for v in within(value) if v.form is not Form.PYTHON]
         if takes_of(*tensors) and not is_known and not (owner and takes_of(owner)):

@@ -28,8 +28,8 @@ from tfhoist.analysis.pipelines.model import (
     parts_of,
     takes_of,
 )
-from tfhoist.analysis.scopes import Scope, opened_by, scope_of
-from tfhoist.analysis.tree import Comprehension, last_name, literal, parent, same_code
+from tfhoist.analysis.syntax.scopes import Scope, opened_by, scope_of
+from tfhoist.analysis.syntax.tree import Comprehension, last_name, literal, parent, same_code
 from tfhoist.catalog.model import Kind
 
 if TYPE_CHECKING:

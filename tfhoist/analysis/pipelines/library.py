@@ -19,8 +19,8 @@ from tfhoist.analysis.pipelines.model import (
     takes_of,
 )
 from tfhoist.analysis.pipelines.parts import Parts, bound_arguments
-from tfhoist.analysis.scopes import scope_of
-from tfhoist.analysis.tree import argument
+from tfhoist.analysis.syntax.scopes import scope_of
+from tfhoist.analysis.syntax.tree import argument
 from tfhoist.catalog import queues
 from tfhoist.catalog.model import BUILDING, Effect, Kind
 
@@ -37,7 +37,7 @@ class Library:
         self.method, self.plumbing = self._parts.method, self._parts.plumbing
 
     def function(self, node: ast.Call, inputs: list[Val]) -> Val:
-        dotted = self._program.actions.name(node)
+        dotted = self._program.symbols.name(node)
         name = queues.short_name(dotted)
         args = bound_arguments(node, name, self._walker.step.frame) if name else {}
         if name in queues.PIPELINE_CALLS:
@@ -63,7 +63,7 @@ class Library:
 
     def _other(self, node: ast.Call, dotted: str, inputs: list[Val]) -> Val:
         walker, evaluator = self._walker, self._evaluator
-        symbol, name = self._program.actions.symbol(node), dotted.rpartition(".")[2]
+        symbol, name = self._program.symbols.of(node), dotted.rpartition(".")[2]
         effect, marks = symbol.effect if symbol else None, marks_of(*inputs)
         if effect is Effect.CONTEXT or name in ("name_scope", "op_scope", "device"):
             return evaluator.made(Form.PYTHON, node)

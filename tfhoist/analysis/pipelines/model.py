@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
-from tfhoist.analysis.scopes import Scope
-from tfhoist.analysis.tree import parent
-from tfhoist.analysis.value import Call
+from tfhoist.analysis.syntax.scopes import Scope
+from tfhoist.analysis.syntax.tree import parent
+from tfhoist.analysis.values.value import Call
 
 
 class What(Enum):

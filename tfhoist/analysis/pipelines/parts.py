@@ -27,7 +27,7 @@ from tfhoist.analysis.pipelines.model import (
     takes_of,
     within,
 )
-from tfhoist.analysis.tree import has_unpacking, last_name
+from tfhoist.analysis.syntax.tree import has_unpacking, last_name
 from tfhoist.catalog import queues
 
 if TYPE_CHECKING:

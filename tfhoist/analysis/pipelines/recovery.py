@@ -21,8 +21,8 @@ from tfhoist.analysis.pipelines.model import (
     within,
 )
 from tfhoist.analysis.pipelines.walker import Walker
-from tfhoist.analysis.scopes import Module, Scope, scope_of
-from tfhoist.analysis.tree import last_name, start
+from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
+from tfhoist.analysis.syntax.tree import last_name, start
 from tfhoist.catalog import queues
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ def pipeline_calls(program: Program, module: Module) -> Iterator[ast.Call]:
         for node in scope.body.operations:
             is_named = isinstance(node, ast.Call) and last_name(node.func) in names
             if isinstance(node, ast.Call) and is_named and is_global_call(node):
-                name = queues.short_name(program.actions.name(node))
+                name = queues.short_name(program.symbols.name(node))
                 yield from [node] * (name in queues.PIPELINE_CALLS)
 
 

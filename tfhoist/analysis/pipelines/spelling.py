@@ -17,9 +17,9 @@ from tfhoist.analysis.pipelines.model import (
     takes_of,
 )
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.reaching import all_bindings
-from tfhoist.analysis.tree import dotted, last_name, root
-from tfhoist.analysis.value import UNKNOWN
+from tfhoist.analysis.syntax.reaching import all_bindings
+from tfhoist.analysis.syntax.tree import dotted, last_name, root
+from tfhoist.analysis.values.value import UNKNOWN
 from tfhoist.catalog.model import Kind
 
 _COMPOSITE = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.List, ast.Tuple, ast.Dict)

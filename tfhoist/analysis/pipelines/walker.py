@@ -18,10 +18,10 @@ from tfhoist.analysis.pipelines.model import (
     What,
     merged,
 )
-from tfhoist.analysis.reaching import bound_name
-from tfhoist.analysis.scopes import Module, Scope, opened_by
-from tfhoist.analysis.tree import statement_of
-from tfhoist.analysis.value import Call
+from tfhoist.analysis.syntax.reaching import bound_name
+from tfhoist.analysis.syntax.scopes import Module, Scope, opened_by
+from tfhoist.analysis.syntax.tree import statement_of
+from tfhoist.analysis.values.value import Call
 
 if TYPE_CHECKING:
     from tfhoist.analysis.program import Program

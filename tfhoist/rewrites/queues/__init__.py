@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from tfhoist.planning.queues.plan import QueuePlan
 from tfhoist.rewrites.workspace import Workspace
-from tfhoist.rules.queues.plan import QueuePlan
 
 
 def convert_pipeline(plan: QueuePlan, workspace: Workspace) -> None:

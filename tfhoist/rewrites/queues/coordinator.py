@@ -6,10 +6,11 @@ import ast
 import re
 import sys
 
-from tfhoist.analysis.project import Project, imports_in
-from tfhoist.analysis.reaching import loads_of, reaching
-from tfhoist.analysis.scopes import Module, Scope, scope_of
-from tfhoist.analysis.tree import (
+from tfhoist.analysis.project.imports import imports_in
+from tfhoist.analysis.project.index import Project
+from tfhoist.analysis.syntax.reaching import loads_of, reaching
+from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
+from tfhoist.analysis.syntax.tree import (
     argument,
     assigned_value,
     call_taking,

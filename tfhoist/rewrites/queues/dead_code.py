@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 from collections import Counter
 
-from tfhoist.analysis.reaching import all_loads, bound_name, loads_of
-from tfhoist.analysis.scopes import Module, Scope, scope_of
-from tfhoist.analysis.tree import last_name, parent
+from tfhoist.analysis.syntax.reaching import all_loads, bound_name, loads_of
+from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
+from tfhoist.analysis.syntax.tree import last_name, parent
 from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.queues.layout import all_scopes
 

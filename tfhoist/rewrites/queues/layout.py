@@ -6,8 +6,8 @@ import ast
 import re
 from itertools import pairwise
 
-from tfhoist.analysis.scopes import Module, Scope
-from tfhoist.analysis.tree import block_of, parent
+from tfhoist.analysis.syntax.scopes import Module, Scope
+from tfhoist.analysis.syntax.tree import block_of, parent
 from tfhoist.rewrites.editor import INDENT, Editor
 
 _NARROW, _WIDE = 79, 100

@@ -7,9 +7,11 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from tfhoist.analysis.reaching import reaching
-from tfhoist.analysis.scopes import Module
+from tfhoist.analysis.syntax.reaching import reaching
+from tfhoist.analysis.syntax.scopes import Module
 from tfhoist.errors import FileError
+from tfhoist.planning.queues.plan import QueuePlan
+from tfhoist.planning.refusals import Refusal
 from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.queues.coordinator import can_hold_queues, drop_coordinators
 from tfhoist.rewrites.queues.dead_code import DeadCode
@@ -21,8 +23,6 @@ from tfhoist.rewrites.queues.layout import (
 )
 from tfhoist.rewrites.queues.placing import add_starter, place
 from tfhoist.rewrites.workspace import Workspace
-from tfhoist.rules.model import Refusal
-from tfhoist.rules.queues.plan import QueuePlan
 
 _MAX_PASSES = 12
 _STARTS_THREADS = re.compile(r"Coordinator|start_queue_runners")
@@ -44,12 +44,14 @@ def write(plan: QueuePlan, workspace: Workspace) -> None:
             now[module] = _again(now[module], drop_coordinators)
     helpers = {scope.module for scope in plan.dissolved}
     for module in helpers - plan.editable - first.editors.keys():
-        raise Refusal(f"the fix has to change {module.source.path.name} too, which was not given")
+        raise Refusal(
+            "unnamed", f"the fix has to change {module.source.path.name} too, which was not given"
+        )
     changed = [module for module, new in now.items() if new is not module or module in helpers]
     _clean(plan, now, changed)
     for module in changed:
         for name in sorted(_unbound(now[module]) - _unbound(module)):
-            raise Refusal(f"the conversion would leave `{name}` without a value")
+            raise Refusal("unnamed", f"the conversion would leave `{name}` without a value")
     for module in dict.fromkeys([*changed, *starters * plan.waits_its_turn]):
         _hand_on(workspace, module, now[module], plan.waits_its_turn)
 
@@ -85,7 +87,7 @@ def _applied(editor: Editor) -> Module:
     try:
         return Module(editor.module.source.edited(edits)) if edits else editor.module
     except FileError as error:
-        raise Refusal(error.message) from None
+        raise Refusal("unnamed", error.message) from None
 
 
 def _hand_on(workspace: Workspace, old: Module, new: Module, claims_file: bool) -> None:

@@ -5,12 +5,9 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 
-from tfhoist.analysis.scopes import Scope
-from tfhoist.analysis.tree import ancestors
-from tfhoist.rewrites.editor import INDENT, Editor, indented
-from tfhoist.rewrites.queues.layout import taken, wrapped
-from tfhoist.rewrites.workspace import Workspace
-from tfhoist.rules.queues.plan import (
+from tfhoist.analysis.syntax.scopes import Scope
+from tfhoist.analysis.syntax.tree import ancestors
+from tfhoist.planning.queues.plan import (
     NESTED,
     STARTER,
     UNIMPORTED,
@@ -20,6 +17,9 @@ from tfhoist.rules.queues.plan import (
     Definition,
     Piece,
 )
+from tfhoist.rewrites.editor import INDENT, Editor, indented
+from tfhoist.rewrites.queues.layout import taken, wrapped
+from tfhoist.rewrites.workspace import Workspace
 
 _STARTER = f'''\
 class {STARTER}(object):

@@ -1,0 +1,253 @@
+"""What one call or operator does to the graph by itself."""
+
+from __future__ import annotations
+
+import ast
+from typing import NamedTuple
+
+from tfhoist import catalog
+from tfhoist.analysis.effects.runs import Runs
+from tfhoist.analysis.effects.symbols import Symbols
+from tfhoist.analysis.effects.uses import UseTracker
+from tfhoist.analysis.syntax.passes import followed
+from tfhoist.analysis.syntax.reaching import loads_of, reaching
+from tfhoist.analysis.syntax.scopes import scope_of
+from tfhoist.analysis.syntax.tree import (
+    ancestors,
+    argument,
+    arguments,
+    call_taking,
+    is_load,
+    last_name,
+    loops_around,
+    method_called_on,
+    parent,
+    receiver,
+)
+from tfhoist.analysis.values.calls import Calls
+from tfhoist.analysis.values.expressions import ValueAnalysis
+from tfhoist.analysis.values.results import Results
+from tfhoist.analysis.values.value import UNLISTED
+from tfhoist.catalog import conventions, python
+from tfhoist.catalog.model import (
+    BUILDING,
+    CONTAINERS,
+    GRAPH_OBJECTS,
+    NUMBERS,
+    TENSORS,
+    Effect,
+    Kind,
+    Role,
+    Symbol,
+)
+
+_UNSEEN = frozenset({Kind.UNKNOWN, Kind.EXTERNAL})
+_DATA_TAKERS = ("numpy.", "os.", "cv2.", "PIL.", "math.", "open", "float", "int")
+_SHARED_METHODS = ("get_shape", "eval", "run")
+_ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+
+
+class Action(NamedTuple):
+    effect: Effect
+    symbol: Symbol | None = None
+    """None for an operator, and for a function whose source is not visible."""
+
+    @property
+    def builds(self) -> bool:
+        return self.effect in BUILDING
+
+
+_OPERATOR = Action(Effect.PURE)
+UNSEEN_BUILDER = Action(Effect.UNLISTED)
+
+
+class Actions:
+    def __init__(
+        self,
+        values: ValueAnalysis,
+        results: Results,
+        calls: Calls,
+        symbols: Symbols,
+        runs: Runs,
+        uses: UseTracker,
+    ) -> None:
+        self._values = values
+        self._results = results
+        self._calls = calls
+        self._symbols = symbols
+        self._runs = runs
+        self._uses = uses
+        self._known: dict[ast.AST, Action | None] = {}
+
+    def of(self, node: ast.AST) -> Action | None:
+        if node not in self._known:
+            self._known[node] = None
+            is_call = isinstance(node, ast.Call)
+            self._known[node] = self._call(node) if is_call else self._operator(node)  # type: ignore[arg-type]
+        return self._known[node]
+
+    def is_unlisted(self, call: ast.Call) -> bool:
+        """Whether it calls a part of TensorFlow that the catalog does not list."""
+        if self.of(call):
+            return False
+        owners = self._values.of(receiver(call) or call.func)
+        is_own = all(v == UNLISTED or v.kind in GRAPH_OBJECTS | {Kind.NONE} for v in owners)
+        return bool(self._symbols.name(call) or (owners and is_own))
+
+    def role(self, node: ast.AST) -> Role | None:
+        """How a listed TensorFlow call takes this argument. None if it is no such argument."""
+        call = call_taking(node)
+        action = self.of(call) if call else None
+        if not call or not action or not action.symbol:
+            return None
+        for position, (name, role) in enumerate(action.symbol.parameters):
+            if argument(call, position, name) is node:
+                return role
+        return Role.STATIC
+
+    def must_be_graph_object(self, node: ast.AST) -> bool:
+        """Whether its place allows nothing else: it is assigned to, advanced or differentiated."""
+        call = method_called_on(node) or call_taking(node)
+        action = self.of(call) if call else None
+        if not call or not action or not action.symbol:
+            return False
+        if receiver(call) is node:
+            return not self._symbols.name(call)
+        name = last_name(call.func)
+        is_target = action.symbol.position("ref") == 0 and argument(call, 0, "ref") is node
+        return is_target or name in ("gradients", "Saver", "variables_initializer", "group")
+
+    def is_used_as_data(self, node: ast.expr) -> bool:
+        """Whether the code treats a value of unknown kind in a way that no tensor allows."""
+        if self._values.holds_graph_objects(node):
+            return False
+        if isinstance(node, ast.BinOp | ast.UnaryOp | ast.Subscript) and not self.of(node):
+            parts = [c for c in ast.iter_child_nodes(node) if isinstance(c, ast.expr)]
+            parts = parts[:1] if isinstance(node, ast.Subscript) else parts
+            return all(self._values.is_data(p) or self.is_used_as_data(p) for p in parts)
+        bindings = reaching(node).bindings if isinstance(node, ast.Name) else frozenset()
+        return bool(bindings) and all(any(map(self._needs_data, loads_of(b))) for b in bindings)
+
+    def _needs_data(self, use: ast.Name) -> bool:
+        above, call = parent(use), call_taking(use)
+        if isinstance(above, ast.Dict) and use in above.values:
+            key = above.keys[above.values.index(use)]
+            return key is not None and self._values.is_tensor(key)
+        if method := method_called_on(use):
+            return (
+                last_name(method.func) in python.METHODS
+                and last_name(method.func) not in _SHARED_METHODS
+            )
+        targets = self._results.targets(call) if call else ()
+        return any(t.kind is Kind.EXTERNAL and t.ref.startswith(_DATA_TAKERS) for t in targets)
+
+    def _call(self, call: ast.Call) -> Action | None:
+        symbol = self._symbols.of(call)
+        if self._runs.at(call):
+            return Action(Effect.RUN, symbol)
+        if self._calls.callees(call):
+            return None
+        if symbol:
+            return Action(self._effect(call, symbol), symbol)
+        owner, name = receiver(call), last_name(call.func)
+        if owner and name in conventions.TOLD_BY_NAME and self._values.is_only(owner, _UNSEEN):
+            symbol = catalog.method(conventions.TOLD_BY_NAME[name], name)
+            if symbol and (name.startswith("make_") or self._is_used_as_op(call)):
+                return Action(symbol.effect, symbol)
+        takes_tensor = any(map(self._values.is_tensor, arguments(call)))
+        if isinstance(call.func, ast.Name) and name in ("abs", "pow", "sum"):
+            is_summed = call.args and self._values.leaf_kinds(call.args[0]) <= TENSORS
+            return (
+                _OPERATOR if takes_tensor or (is_summed and self._values.is_tensor(call)) else None
+            )
+        if full_name := self._symbols.name(call):
+            is_op = takes_tensor or self._is_used_as_op(call)
+            builds = is_op and name[:1].islower() and not name.startswith(("get_", "is_", "add_"))
+            return Action(Effect.UNLISTED, Symbol(full_name, Effect.UNLISTED)) if builds else None
+        if takes_tensor and not self._symbols.behaviour(call) and self._uses.is_fetched(call):
+            return UNSEEN_BUILDER
+        return None
+
+    def _effect(self, call: ast.Call, symbol: Symbol) -> Effect:
+        if symbol.effect is Effect.REAPPLIES and self._is_new_layer(call):
+            return Effect.STATE
+        if symbol.name == "TRACED.__call__" and self._uses.is_fetched(call):
+            return Effect.STATEFUL
+        if symbol.name.endswith(".Model") and call.args + call.keywords:
+            # A view of another model's layers, such as a feature extractor, has no new weights.
+            return Effect.PURE if all(map(_is_endpoint, arguments(call))) else symbol.effect
+        if symbol.effect is not Effect.SHARED:
+            return symbol.effect
+        # A second `get_variable` of one name raises unless it reuses; a layer makes up a name.
+        if symbol.result is Kind.VARIABLE or argument(call, None, "reuse", "name", "scope"):
+            return Effect.SHARED
+        reuses = any(
+            isinstance(item.context_expr, ast.Call)
+            and last_name(item.context_expr.func) == "variable_scope"
+            and argument(item.context_expr, None, "reuse")
+            for _, above in ancestors(call)
+            for item in getattr(above, "items", ())
+        )
+        is_reused = reuses or "reuse_variables" in scope_of(call).body.attributes
+        return Effect.SHARED if is_reused else Effect.STATE
+
+    def _is_new_layer(self, call: ast.Call) -> bool:
+        """Whether the layer is made each time that it is applied, and its weights with it."""
+        made = followed(call.func)
+        symbol = self._symbols.of(made)
+        if not symbol or symbol.effect is not Effect.NONE or scope_of(made) is not scope_of(call):
+            return False
+        return loops_around(made)[:1] == loops_around(call)[:1]
+
+    def _operator(self, node: ast.AST) -> Action | None:
+        match node:
+            case ast.BinOp(left=left, right=right) | ast.AugAssign(target=left, value=right):
+                operands = [left, right]
+                if self._values.kinds(left) & (CONTAINERS | {Kind.STR}):
+                    return None
+                is_arithmetic = not isinstance(node.op, ast.Add | ast.Mult | ast.Mod) or any(
+                    self._values.is_only(operand, NUMBERS) for operand in operands
+                )
+            case ast.UnaryOp(op=ast.USub() | ast.Invert()):
+                operands, is_arithmetic = [node.operand], True
+            case ast.Compare() if isinstance(node.ops[0], _ORDERINGS):
+                operands, is_arithmetic = [node.left, *node.comparators], True
+            case ast.Subscript() if is_load(node):
+                operands = [node.value]
+                is_arithmetic = isinstance(node.slice, ast.Tuple) and any(
+                    isinstance(part, ast.Slice) for part in node.slice.elts
+                )
+                is_key = self._values.is_only(node.slice, {Kind.STR})
+                if is_key or self._may_be_structure(node.value):
+                    return None
+            case _:
+                return None
+        if any(self._is_tensor_operand(operand, node) for operand in operands):
+            return _OPERATOR
+        is_unseen = is_arithmetic and any(self._values.is_only(o, _UNSEEN) for o in operands)
+        return _OPERATOR if is_unseen and self._uses.is_fetched(node) else None
+
+    def _is_tensor_operand(self, operand: ast.expr, node: ast.AST) -> bool:
+        if self._values.is_tensor(operand):
+            return True
+        # `total = 0`, and then `total += tensor` or `total = total + tensor`.
+        kinds = self._values.kinds(operand)
+        is_sum = not isinstance(node, ast.Subscript) and kinds & TENSORS
+        return bool(is_sum and kinds <= TENSORS | NUMBERS and self._uses.is_fetched(node))
+
+    def _may_be_structure(self, node: ast.expr) -> bool:
+        """Whether the catalog calls it a tensor though it may be a tuple of them."""
+        return any(value.ref is Kind.TENSOR for value in self._values.of(node))
+
+    def _is_used_as_op(self, call: ast.Call) -> bool:
+        uses = self._uses.of([call], None)
+        takers = [self._symbols.of(taker) for node in uses.escapes if (taker := call_taking(node))]
+        return bool(uses.runs) or any(s and s.effect is Effect.PURE for s in takers)
+
+
+def _is_endpoint(node: ast.expr) -> bool:
+    node = followed(node)
+    if isinstance(node, ast.List | ast.Tuple):
+        return all(map(_is_endpoint, node.elts))
+    node = node.elt if isinstance(node, ast.ListComp) else node
+    return isinstance(node, ast.Attribute) and node.attr in ("input", "inputs", "output", "outputs")

@@ -1,0 +1,1 @@
+"""What repeats, and what stays the same meanwhile."""

@@ -1,0 +1,171 @@
+"""What makes code run again, on a graph that lives on."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from tfhoist.analysis.effects.graphs import Graphs
+from tfhoist.analysis.effects.laziness import Laziness, is_cached
+from tfhoist.analysis.effects.running import Running
+from tfhoist.analysis.effects.runs import Run, Runs
+from tfhoist.analysis.loops.entry_points import EntryPoints
+from tfhoist.analysis.syntax.guards import omitted_before, runs_once_in
+from tfhoist.analysis.syntax.passes import depends_on_pass, is_short
+from tfhoist.analysis.syntax.scopes import Scope, code_of, scope_of
+from tfhoist.analysis.syntax.tree import (
+    Loop,
+    arguments,
+    loops_around,
+    receiver,
+)
+from tfhoist.analysis.values.calls import Calls, in_source_order
+from tfhoist.analysis.values.classes import Classes
+from tfhoist.analysis.values.expressions import ValueAnalysis
+from tfhoist.analysis.values.unit_tests import is_test
+from tfhoist.catalog.model import Kind
+
+
+@dataclass(frozen=True)
+class Cause:
+    """Why a place runs again: a loop, or else an entry point, and the calls from there to it."""
+
+    loop: Loop | None
+    entry: Scope | None = None
+    calls: tuple[ast.expr, ...] = ()
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The runs that use some ops, and the objects that those are built on."""
+
+    runs: tuple[Run, ...] = ()
+    inputs: tuple[ast.expr, ...] = ()
+    is_eager: bool = False
+    """It is a trace, which repeats in any loop and belongs to no graph."""
+    omitted: tuple[ast.arg, ...] = ()
+    """The ops are built only in calls that leave these parameters None."""
+
+
+class Repetition:
+    def __init__(
+        self,
+        values: ValueAnalysis,
+        classes: Classes,
+        calls: Calls,
+        runs: Runs,
+        running: Running,
+        graphs: Graphs,
+        laziness: Laziness,
+        entry_points: EntryPoints,
+    ) -> None:
+        self._values = values
+        self._classes = classes
+        self._calls = calls
+        self._runs = runs
+        self._running = running
+        self._graphs = graphs
+        self._laziness = laziness
+        self._entry_points = entry_points
+        self._causes: dict[tuple[object, ...], Cause | None] = {}
+
+    def may_repeat(self, scope: Scope) -> bool:
+        """A cheap test that comes before any look at what a running scope builds."""
+        return any(map(loops_around, self._running.sites[scope])) or self.is_called_again(scope)
+
+    def is_called_again(self, scope: Scope) -> bool:
+        """Whether a running function is called again and again while one of its sessions lives."""
+        if not self.is_called_in_loop(scope):
+            return False
+        runs = [run for site in self._running.sites[scope] if (run := self._runs.at(site))]
+        # What only its callees run may be any session.
+        subjects = [
+            Subject((run,))
+            for run in {run.session and code_of(run.session): run for run in runs}.values()
+        ] or [Subject()]
+        return any(self.cause_of_calls(scope, subject) for subject in subjects)
+
+    def is_called_in_loop(self, scope: Scope) -> bool:
+        return scope in self._in_loops
+
+    @cached_property
+    def _in_loops(self) -> set[Scope]:
+        """The running functions that a loop or an entry point may reach."""
+        describe, callers = self._entry_points.describe, self._calls.callers
+        callees = defaultdict(list)
+        found = set()
+        for function in filter(lambda scope: scope.is_function, self._running.sites):
+            sites = [call.site for call in callers(function)]
+            if describe(function) or any(map(loops_around, sites)):
+                found.add(function)
+            for site in sites:
+                callees[scope_of(site)].append(function)
+        pending = list(found)
+        for function in pending:
+            fresh = set(callees[function]) - found
+            found |= fresh
+            pending += fresh
+        return found
+
+    def cause(self, node: ast.AST, subject: Subject) -> Cause | None:
+        loops, is_open = self.loops_on_one_graph(node, subject)
+        for loop in loops:
+            if self.repeats(node, loop, subject):
+                return Cause(loop)
+        return self.cause_of_calls(scope_of(node), subject) if is_open else None
+
+    def loops_on_one_graph(self, node: ast.AST, subject: Subject) -> tuple[list[Loop], bool]:
+        """The loops around a node, innermost first, up to one that starts afresh or builds once.
+
+        The flag says that nothing of the kind stands between the node and its scope.
+        """
+        found: list[Loop] = []
+        for loop in loops_around(node):
+            if self._laziness.is_built_once(node, loop) or self._graphs.is_renewed(
+                node, loop, subject.runs, subject.is_eager
+            ):
+                return found, False
+            found.append(loop)
+        scope = scope_of(node)
+        return found, scope.is_function and not (
+            self._laziness.is_built_once(node)
+            or self._graphs.is_renewed(node, scope.node, subject.runs, subject.is_eager)
+        )
+
+    def repeats(self, node: ast.AST, loop: Loop, subject: Subject) -> bool:
+        if not (subject.is_eager or self._running.runs_within(loop)):
+            return False
+        if is_short(loop) or runs_once_in(node, loop) or is_test(self._classes, scope_of(loop)):
+            return False
+        # One op for each Variable is a walk over the model, not a repetition.
+        return not any(depends_on_pass(given, loop) for given in subject.inputs)
+
+    def cause_of_calls(self, function: Scope, subject: Subject) -> Cause | None:
+        key = (function, subject.runs, subject.is_eager, subject.omitted)
+        if key not in self._causes:
+            self._causes[key] = None
+            if function.is_function and not is_cached(function):
+                self._causes[key] = self._cause_of_calls(function, subject)
+        return self._causes[key]
+
+    def _cause_of_calls(self, function: Scope, subject: Subject) -> Cause | None:
+        for call in in_source_order(self._calls.callers(function)):
+            given = filter(None, map(call.argument_for, subject.omitted))
+            if any(self._values.kinds(node) != {Kind.NONE} for node in given):
+                continue
+            inputs, omitted = tuple(self._objects_given(call.site)), omitted_before(call.site)
+            if cause := self.cause(call.site, replace(subject, inputs=inputs, omitted=omitted)):
+                return replace(cause, calls=(*cause.calls, call.site))
+        is_entry = not subject.omitted and self._entry_points.describe(function)
+        return Cause(None, function) if is_entry else None
+
+    def _objects_given(self, site: ast.expr) -> Iterator[ast.expr]:
+        values = self._values
+        given = [receiver(site), *arguments(site)] if isinstance(site, ast.Call) else []
+        for node in filter(None, given):
+            is_owner = node is receiver(site)
+            if is_owner or values.leaf_kinds(node) & {Kind.VARIABLE, Kind.MODEL, Kind.LAYER}:
+                yield node

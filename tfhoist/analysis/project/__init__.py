@@ -1,0 +1,1 @@
+"""Which files import which, and which TensorFlow release they are for."""

@@ -1,0 +1,112 @@
+"""Which file an import names. The imports are skimmed as text, so nothing has to be parsed."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from tfhoist.analysis.components import connected
+from tfhoist.analysis.syntax.text import import_lines
+from tfhoist.catalog import PACKAGES
+
+_IMPORT = re.compile(
+    r"(?:^|[;:\"])[ \t\f]*(?:from[ \t]+(\.*)[ \t]*([\w.]*)[ \t]+import[ \t]*(\([^)]*\)|[^\n#;]*)"
+    r"|import[ \t]+([^\n#;]*))",
+    re.MULTILINE,
+)
+
+_IMPORTED_NAME = re.compile(r"#.*|([\w.]+)(?:\s+as\s+\w+)?")
+
+Import = tuple[int, str]
+"""How many leading dots, and the dotted name."""
+
+
+def imports_in(text: str) -> list[Import]:
+    """What a text may import. It is read without parsing, so it may hold too much."""
+    found = []
+    for dots, package, names, plain in _IMPORT.findall("\n".join(import_lines(text))):
+        listed = [name for name in _IMPORTED_NAME.findall(plain or names) if name]
+        if plain:
+            found += [(0, name) for name in listed]
+        else:
+            prefix = f"{package}." if package else ""
+            found += [(len(dots), package), *((len(dots), prefix + name) for name in listed)]
+    return found
+
+
+class Layout:
+    """Finds the file that an import names. A package is known by its folder."""
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self._files: dict[tuple[str, ...], Path] = {}
+        self._by_last_name: dict[str, set[tuple[str, ...]]] = defaultdict(set)
+        for path in paths:
+            if path.suffix != ".py":
+                continue
+            parts = path.parent.parts if path.stem == "__init__" else path.with_suffix("").parts
+            self._files[parts] = path
+            for length in range(2, len(parts) + 1):
+                self._by_last_name[parts[length - 1]].add(parts[:length])
+
+    def file(self, place: tuple[str, ...]) -> Path | None:
+        return self._files.get(place)
+
+    def exists(self, place: tuple[str, ...]) -> bool:
+        return place in self._by_last_name.get(place[-1], ())
+
+    def is_tensorflow(self, importer: Path, package: str) -> bool:
+        """Whether the name leads into TensorFlow, and not into the importer's own package."""
+        if package not in PACKAGES:
+            return False
+        folders = [
+            importer.parts[: i + 1] for i, part in enumerate(importer.parts) if part == package
+        ]
+        return package != "tf_slim" or not any(map(self.file, folders))
+
+    def resolve(self, importer: Path, level: int, name: str) -> tuple[str, ...] | None:
+        folder = importer.parts[:-1]
+        parts = tuple(name.split(".")) if name else ()
+        if level:
+            place = folder[: len(folder) - level + 1] + parts
+            return place if place and self.exists(place) else None
+        if not parts or self.is_tensorflow(importer, parts[0]):
+            return None
+        places = [p for p in self._by_last_name.get(parts[-1], ()) if p[-len(parts) :] == parts]
+        places = [place for place in places if self.file(place) != importer]
+        # A script's own folder comes first, and then the folders above it.
+        above = [p for p in places if folder[: len(p) - len(parts)] == p[: -len(parts)]]
+        if above:
+            return max(above, key=len)
+        # Old projects extend `sys.path`, with folders that are no packages.
+        loose = [p for p in places if p in self._files and p[: -len(parts)] not in self._files]
+        return loose[0] if len(loose) == 1 else None
+
+    def imported_files(self, importer: Path, imports: Iterable[Import]) -> set[Path]:
+        places = {self.resolve(importer, level, name) for level, name in set(imports)}
+        return {file for place in places if place and (file := self.file(place))}
+
+
+def import_groups(imported: dict[Path, set[Path]]) -> list[list[Path]]:
+    """The sets of files that imports connect. Nothing in one bears on another."""
+    links = ((path, target) for path, targets in imported.items() for target in targets)
+    return [sorted(group) for group in connected(imported, links)]
+
+
+def inverted(edges: dict[Path, set[Path]]) -> dict[Path, set[Path]]:
+    reverse: dict[Path, set[Path]] = defaultdict(set)
+    for path, targets in edges.items():
+        for target in targets:
+            reverse[target].add(path)
+    return reverse
+
+
+def closure(start: Iterable[Path], edges: dict[Path, set[Path]]) -> set[Path]:
+    seen = set(start)
+    pending = list(seen)
+    while pending:
+        fresh = edges.get(pending.pop(), set()) - seen
+        seen |= fresh
+        pending += fresh
+    return seen

@@ -1,0 +1,75 @@
+"""The modules of a project, and which of them import which."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property, reduce
+from operator import or_
+from pathlib import Path
+
+from tfhoist.analysis.project.imports import Layout, inverted
+from tfhoist.analysis.syntax.scopes import Module
+
+
+class Project:
+    """One group of modules. Sets of them are bit masks, for there are many such sets."""
+
+    def __init__(
+        self, modules: Iterable[Module], layout: Layout, imported: dict[Path, set[Path]]
+    ) -> None:
+        self.modules = {module.source.path: module for module in modules}
+        self.layout = layout
+        self._listed = list(self.modules.values())
+        bits = {path: 1 << index for index, path in enumerate(self.modules)}
+        importers = inverted(imported)
+        self._bits = dict(zip(self._listed, bits.values(), strict=True))
+        self._imports = [sum(bits.get(p, 0) for p in imported[path]) for path in bits]
+        self._importers = [sum(bits.get(p, 0) for p in importers[path]) for path in bits]
+        self._related: dict[tuple[Module, bool], int] = {}
+
+    def module_at(self, place: tuple[str, ...]) -> Module | None:
+        path = self.layout.file(place)
+        return self.modules.get(path) if path else None
+
+    def dependants(self, module: Module, word: str | None = None) -> list[Module]:
+        """The module and all that import it at any remove; or those of them that hold a word."""
+        return self._members(self._relatives(module, False) & self._holding(word))
+
+    def companions(self, module: Module, word: str | None = None) -> list[Module]:
+        """The modules that can be in one process with this one; or those that hold a word."""
+        return self._members(self._relatives(module, True) & self._holding(word))
+
+    def uses_word(self, module: Module, *words: str) -> bool:
+        return any(self._relatives(module, True) & self._holding(word) for word in words)
+
+    def _holding(self, word: str | None) -> int:
+        return -1 if word is None else self._index.get(word, 0)
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        index: dict[str, int] = defaultdict(int)
+        for module, bit in self._bits.items():
+            for word in module.words:
+                index[word] |= bit
+        return index
+
+    def _relatives(self, module: Module, with_their_imports: bool) -> int:
+        if (module, with_their_imports) not in self._related:
+            found = self._relatives(module, False) if with_their_imports else self._bits[module]
+            edges, fresh = self._imports if with_their_imports else self._importers, found
+            while fresh:
+                reached = reduce(or_, (edges[index] for index in _indices(fresh)))
+                found, fresh = found | reached, reached & ~found
+            self._related[module, with_their_imports] = found
+        return self._related[module, with_their_imports]
+
+    def _members(self, mask: int) -> list[Module]:
+        return [self._listed[index] for index in _indices(mask)]
+
+
+def _indices(mask: int) -> Iterator[int]:
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest

@@ -1,0 +1,1 @@
+"""The pieces of repeated construction that rules report and planners move."""

@@ -1,0 +1,180 @@
+"""Sort the regions that repeat by what they leave in the graph: a model, state, or only ops."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from tfhoist.analysis.effects.summaries import Build
+from tfhoist.analysis.loops.repetition import Cause
+from tfhoist.analysis.program import Program
+from tfhoist.analysis.project.release import Mode
+from tfhoist.analysis.regions.contexts import contexts
+from tfhoist.analysis.regions.region import Region, makes_state
+from tfhoist.analysis.regions.search import regions_in
+from tfhoist.analysis.syntax.scopes import Scope, scope_of
+from tfhoist.analysis.syntax.tree import receiver, start
+from tfhoist.catalog.model import Effect, Kind
+
+_MANY_VARIABLES = 2
+
+
+class Leftover(Enum):
+    MODEL = auto()
+    STATE = auto()
+    OPS = auto()
+
+
+@dataclass(frozen=True)
+class Leak:
+    region: Region
+    leftover: Leftover
+    companions: tuple[Region, ...] = ()
+    """For a model, all that is built along with it."""
+    is_beside_state: bool = False
+    """Its loop makes new Variables too."""
+
+    @property
+    def cause(self) -> Cause:
+        assert self.region.cause is not None
+        return self.region.cause
+
+
+class Leaks:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._levels: dict[Scope, list[list[Region]]] = {}
+        self._remakers: dict[ast.AST, Region | None] = {}
+
+    def levels(self, scope: Scope) -> list[list[Region]]:
+        """A running scope's regions, by the innermost loop that runs a session around them."""
+        if scope not in self._levels:
+            levels = defaultdict(list)
+            may_repeat = self._program.repetition.may_repeat(scope)
+            regions = regions_in(self._program, scope) if may_repeat else []
+            for region in sorted(filter(_is_on_graph, regions), key=lambda r: start(r.units[0])):
+                levels[region.level].append(region)
+            self._levels[scope] = list(levels.values())
+        return self._levels[scope]
+
+    def among(self, regions: list[Region]) -> Iterator[Leak]:
+        """The leaks of one level."""
+        stateful = _stateful(regions)
+        for region in regions:
+            # All that a round builds along with a new model belongs to that model.
+            if remaker := self._remaker(region):
+                if region is remaker and not _is_kept(region):
+                    yield Leak(region, Leftover.MODEL, tuple(regions))
+            elif region in stateful:
+                yield Leak(region, Leftover.STATE)
+            elif not _only_finds_variables(region):
+                yield Leak(region, Leftover.OPS, is_beside_state=bool(stateful))
+
+    def _remaker(self, region: Region) -> Region | None:
+        """The region that makes a model anew each time that this one is built, if one does."""
+        origin = _origin(region)
+        if origin not in self._remakers:
+            inside = self._program.call_graph.extent(origin).functions
+            scopes = dict.fromkeys(
+                filter(self._program.running.is_running, [scope_of(origin), *inside])
+            )
+            levels = [regions for scope in scopes for regions in self.levels(scope)]
+            stateful = [r for regions in levels for r in _stateful(regions) if _origin(r) is origin]
+            is_model = _builds_model(stateful) or any(
+                r.scope.name == "__init__" and r.level is None for r in stateful
+            )
+            self._remakers[origin] = stateful[0] if is_model else None
+        return self._remakers[origin]
+
+
+def _origin(region: Region) -> ast.AST:
+    assert region.cause is not None
+    return region.cause.loop or (region.cause.entry or region.scope).node
+
+
+def _stateful(regions: list[Region]) -> list[Region]:
+    return [r for r in regions if r.makes_state or _remakes_variables(r, regions)]
+
+
+def _is_on_graph(region: Region) -> bool:
+    """Eager ops leave nothing behind, but an eager Keras model does."""
+    program = region.program
+    mode = program.releases.mode(region.scope.module)
+    if mode is Mode.GRAPH or any(not run.is_keras for run in region.uses.runs):
+        return True
+    if any(build.action.effect is Effect.MODEL for build in region.builds):
+        return True
+    if mode is Mode.UNTOLD:
+        return assumes_graph(region) or any(not run.is_keras for run in region.subject.runs)
+    managers = contexts(program, region.units[0], None)
+    return any(program.values.kinds(manager) & {Kind.GRAPH, Kind.SESSION} for manager in managers)
+
+
+def assumes_graph(region: Region) -> bool:
+    """Whether only Keras's backend runs the ops, and nothing tells the release."""
+    runs = region.uses.runs
+    is_backend = all(run.is_keras and run.fetches is not receiver(run.call) for run in runs)
+    is_untold = region.program.releases.mode(region.scope.module) is Mode.UNTOLD
+    return bool(runs) and is_backend and is_untold
+
+
+def _remakes_variables(region: Region, neighbours: list[Region]) -> bool:
+    """Variables that are initialized or restored again each time are new, not shared."""
+    if not any(build.action.effect is Effect.SHARED for build in region.builds):
+        return False
+    symbols = [build.action.symbol for other in neighbours for build in other.builds]
+    return any(
+        s and ("variables_init" in s.name or "initialize_" in s.name or s.result is Kind.SAVER)
+        for s in symbols
+    )
+
+
+def _only_finds_variables(region: Region) -> bool:
+    """A `get_variable` that reuses builds nothing."""
+    return all(symbol and symbol.name == "get_variable" for _, (_, symbol) in region.builds)
+
+
+def _is_kept(region: Region) -> bool:
+    """Whether the models are collected on purpose, as in an ensemble."""
+    values = region.program.values
+    return any(
+        isinstance(escape, ast.Name | ast.Attribute)
+        and values.is_only(escape, {Kind.LIST, Kind.DICT})
+        and Kind.MODEL in values.leaf_kinds(escape)
+        for escape in region.uses.escapes
+    )
+
+
+def _builds_model(regions: list[Region]) -> bool:
+    """Whether this much state is a whole model, rather than a stray Variable or optimizer."""
+    builds = [build for region in regions for build in region.builds]
+    state = list(filter(makes_state, builds))
+    variables = [
+        b for b in state if result_of(b) in (Kind.VARIABLE, Kind.TENSOR) and not is_metric(b)
+    ]
+    trains = any(result_of(build) is Kind.OPERATION for build in state)
+    is_model = any(build.action.effect is Effect.MODEL for build in state)
+    return is_model or len(variables) >= _MANY_VARIABLES or bool(variables and trains)
+
+
+def result_of(build: Build) -> Kind | None:
+    return build.action.symbol.result if build.action.symbol else None
+
+
+def is_metric(build: Build) -> bool:
+    return bool(build.action.symbol and "metrics." in build.action.symbol.name)
+
+
+def is_state(build: Build) -> bool:
+    return makes_state(build) or build.action.effect is Effect.SHARED
+
+
+def first_state(region: Region) -> tuple[ast.AST, Build]:
+    """The region's first call that makes state, and the build inside it that does."""
+    builds_of = region.program.summaries.builds
+    stateful = [site for site in region.sites if any(map(is_state, builds_of(site)))]
+    site = min(stateful or region.sites, key=start)
+    return site, next(filter(is_state, builds_of(site)), region.builds[0])

@@ -1,0 +1,1 @@
+"""What one file shows by itself: trees, scopes, reaching definitions and guards."""

@@ -1,0 +1,239 @@
+"""Reaching definitions: which bindings of a name a use may see, and the reverse."""
+
+from __future__ import annotations
+
+import ast
+from bisect import bisect_left
+from collections import defaultdict
+from typing import NamedTuple
+
+from tfhoist.analysis.syntax.scopes import Scope, comprehension_binding, scope_of
+from tfhoist.analysis.syntax.tree import (
+    Jump,
+    LoopStatement,
+    Position,
+    ancestors,
+    block_of,
+    end,
+    is_within,
+    loops_around,
+    parent,
+    start,
+    statement_of,
+)
+
+
+class Reach(NamedTuple):
+    bindings: frozenset[ast.AST]
+    is_open: bool
+    """Some path passes no binding."""
+
+    def __or__(self, other: Reach) -> Reach:
+        return Reach(self.bindings | other.bindings, self.is_open or other.is_open)
+
+    def after(self, earlier: Reach) -> Reach:
+        return Reach(self.bindings | earlier.bindings, earlier.is_open) if self.is_open else self
+
+
+_OPEN = Reach(frozenset(), True)
+_UNREACHABLE = Reach(frozenset(), False)
+
+
+class _Variable:
+    """One name in one scope. The search goes backwards, over the statements that bind it."""
+
+    def __init__(self, scope: Scope, name: str) -> None:
+        self._scope = scope
+        bindings = scope.body.bindings.get(name, [])
+        self._parameters = frozenset(b for b in bindings if isinstance(b, ast.arg))
+        self._inside: dict[ast.AST, set[ast.AST]] = defaultdict(set)
+        self._own: dict[ast.AST, set[ast.AST]] = defaultdict(set)
+        self._binders: dict[int, list[ast.stmt]] = defaultdict(list)
+        self._effects: dict[ast.stmt, Reach] = {}
+        self._before: dict[ast.AST, Reach] = {}
+        for binding in bindings:
+            if binding in self._parameters:
+                continue
+            is_handler = isinstance(binding, ast.ExceptHandler)
+            self._own[binding if is_handler else statement_of(binding)].add(binding)
+            for node, _ in ancestors(binding):
+                if isinstance(node, ast.stmt) and node not in self._inside:
+                    self._binders[id(block_of(node))].append(node)
+                self._inside[node].add(binding)
+        for statements in self._binders.values():
+            statements.sort(key=start)
+
+    def at(self, use: ast.AST) -> Reach:
+        statement = statement_of(use)
+        reach = self.before(statement)
+        if isinstance(statement, ast.While):
+            reach = reach | self._carried(statement)
+        # A walrus, or an earlier item of the same `with`.
+        earlier = frozenset(
+            binding
+            for binding in self._own.get(statement, ())
+            if isinstance(parent(binding), ast.NamedExpr | ast.withitem)
+            and end(binding) <= start(use)
+        )
+        return Reach(reach.bindings | earlier, reach.is_open and not earlier)
+
+    def before(self, statement: ast.stmt) -> Reach:
+        if statement not in self._before:
+            reach = self._through(block_of(statement), start(statement))
+            self._before[statement] = reach.after(self._into(statement)) if reach.is_open else reach
+        return self._before[statement]
+
+    def _into(self, statement: ast.stmt) -> Reach:
+        """What reaches the start of the block that holds this statement."""
+        above = parent(statement)
+        if above is self._scope.node:
+            return Reach(self._parameters, not self._parameters)
+        holder = statement_of(above)
+        in_body = above is holder and block_of(statement) is getattr(holder, "body", None)
+        if above in self._own and (in_body or above is not holder):
+            return Reach(frozenset(self._own[above]), False)
+        outside = self.before(holder)
+        if isinstance(holder, LoopStatement) and in_body:
+            return outside | self._carried(holder)
+        if in_body or isinstance(holder, ast.If):
+            return outside
+        return outside | self._any_in(holder, start(statement))
+
+    def _through(self, block: list[ast.stmt], limit: Position = (1 << 30, 0)) -> Reach:
+        statements = self._binders.get(id(block), [])
+        reach = _OPEN
+        for index in reversed(range(bisect_left(statements, limit, key=start))):
+            reach = reach.after(self._effect(statements[index]))
+            if not reach.is_open:
+                break
+        return reach
+
+    def _leaving(self, block: list[ast.stmt]) -> Reach:
+        return _UNREACHABLE if block and isinstance(block[-1], Jump) else self._through(block)
+
+    def _effect(self, statement: ast.stmt) -> Reach:
+        if statement not in self._effects:
+            self._effects[statement] = self._new_effect(statement)
+        return self._effects[statement]
+
+    def _new_effect(self, statement: ast.stmt) -> Reach:
+        own = self._own.get(statement, set())
+        header = Reach(frozenset(own), not own)
+        if isinstance(statement, ast.If):
+            return (self._leaving(statement.body) | self._leaving(statement.orelse)).after(header)
+        if isinstance(statement, ast.With | ast.AsyncWith):
+            return self._through(statement.body).after(header)
+        if isinstance(statement, LoopStatement):
+            passes = self._carried(statement) | header | _OPEN
+            return passes | self._through(statement.orelse)
+        if isinstance(statement, ast.Try):
+            reach = self._leaving(statement.orelse).after(self._leaving(statement.body))
+            for handler in statement.handlers:
+                reach |= self._leaving(handler.body).after(self._any_in(statement) | _OPEN)
+            return self._through(statement.finalbody).after(reach)
+        if isinstance(statement, ast.Delete):
+            return Reach(frozenset(own), True)
+        is_simple = own == self._inside[statement]
+        return header if is_simple else self._any_in(statement) | _OPEN
+
+    def _carried(self, loop: LoopStatement) -> Reach:
+        """What one pass of the loop may leave behind."""
+        if loop not in self._inside:
+            return _UNREACHABLE
+        found = self._through(loop.body).bindings
+        for jump in self._scope.body.exits:
+            if isinstance(jump, ast.Break | ast.Continue) and loops_around(jump)[:1] == [loop]:
+                found |= self._any_in(loop, start(jump)).bindings
+        return Reach(found, False)
+
+    def _any_in(self, node: ast.AST, limit: Position = (1 << 30, 0)) -> Reach:
+        return Reach(frozenset(b for b in self._inside.get(node, ()) if start(b) < limit), False)
+
+
+def _variable(scope: Scope, name: str) -> _Variable:
+    variables: dict[str, _Variable] = scope.__dict__.setdefault("variables", {})
+    if name not in variables:
+        variables[name] = _Variable(scope, name)
+    return variables[name]
+
+
+def all_bindings(owner: Scope, name: str) -> list[ast.AST]:
+    """Every binding of a scope's variable, through `global` and `nonlocal` too."""
+    return [*owner.body.bindings.get(name, ()), *foreign_bindings(owner, name)]
+
+
+def foreign_bindings(owner: Scope, name: str) -> list[ast.AST]:
+    keyword = "nonlocal" if owner.outer else "global"
+    return [
+        binding
+        for scope in owner.module.scopes_mentioning(keyword)
+        if name in scope.body.outer_names and scope.owner_of(name) is owner
+        for binding in scope.body.bindings.get(name, ())
+    ]
+
+
+def all_loads(owner: Scope, name: str) -> list[ast.Name]:
+    if not owner.body.children:
+        return owner.body.loads.get(name, [])
+    return [
+        load
+        for scope in owner.module.scopes_mentioning(name)
+        if name in scope.body.loads and scope.owner_of(name) is owner
+        for load in scope.body.loads[name]
+    ]
+
+
+def reaching(use: ast.Name) -> Reach:
+    found: Reach | None = use.__dict__.get("reach")
+    if found is None:
+        found = use.__dict__["reach"] = _reaching(use)
+    return found
+
+
+def _reaching(use: ast.Name) -> Reach:
+    if target := comprehension_binding(use):
+        return Reach(frozenset([target]), False)
+    scope = scope_of(use)
+    owner = scope.owner_of(use.id)
+    is_bound_here = use.id in scope.body.bindings and not isinstance(scope.node, ast.Lambda)
+    local = _variable(scope, use.id).at(use) if is_bound_here else _OPEN
+    if owner is scope and is_bound_here:
+        if local.is_open and scope.is_class:
+            return local.after(Reach(frozenset(all_bindings(scope.module.scope, use.id)), False))
+        return Reach(local.bindings.union(foreign_bindings(owner, use.id)), local.is_open)
+    everywhere = frozenset(all_bindings(owner, use.id))
+    return local.after(Reach(everywhere, not everywhere))
+
+
+def reaching_before(statement: ast.stmt, name: str) -> Reach:
+    """The bindings in the statement's own scope that hold just before it."""
+    return _variable(scope_of(statement), name).before(statement)
+
+
+def sole_binding(use: ast.AST) -> ast.AST | None:
+    bindings = reaching(use).bindings if isinstance(use, ast.Name) else frozenset()
+    return next(iter(bindings)) if len(bindings) == 1 else None
+
+
+def bound_name(binding: ast.AST) -> str:
+    if isinstance(binding, ast.alias):
+        return binding.asname or binding.name.partition(".")[0]
+    fields = binding.__dict__
+    return str(fields.get("id") or fields.get("arg") or fields["name"])
+
+
+def loads_of(binding: ast.AST) -> list[ast.Name]:
+    """The uses that a binding reaches, in its module."""
+    name, scope = bound_name(binding), scope_of(binding)
+    if comprehension_binding(binding):
+        whole = statement_of(binding)
+        loads = [load for load in scope.body.loads.get(name, ()) if is_within(load, whole)]
+        return [load for load in loads if comprehension_binding(load) is binding]
+    owner = scope.owner_of(name)
+    users: dict[str, dict[ast.AST, list[ast.Name]]] = owner.__dict__.setdefault("users", {})
+    if name not in users:
+        users[name] = defaultdict(list)
+        for load in all_loads(owner, name):
+            for source in reaching(load).bindings:
+                users[name][source].append(load)
+    return users[name].get(binding, [])

@@ -1,0 +1,1 @@
+"""What each expression may be, and who calls whom. `fixed_point` ties the parts together."""

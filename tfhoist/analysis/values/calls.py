@@ -1,0 +1,266 @@
+"""The call graph, and where a value goes from the place that makes it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from tfhoist.analysis import limits
+from tfhoist.analysis.syntax.reaching import bound_name, loads_of, reaching
+from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
+from tfhoist.analysis.syntax.tree import (
+    Display,
+    assigned_value,
+    call_taking,
+    dotted,
+    is_load,
+    last_name,
+    names_in,
+    parent,
+    receiver,
+    root,
+    start,
+)
+from tfhoist.analysis.values.classes import is_property, is_self
+from tfhoist.analysis.values.value import Call
+from tfhoist.catalog.model import Kind
+
+if TYPE_CHECKING:
+    from tfhoist.analysis.values.fixed_point import FixedPoint
+
+_TAKING_FUNCTIONS = ast.Call | ast.keyword | ast.Assign | ast.Return | ast.IfExp | Display
+
+
+def in_source_order(calls: Iterable[Call]) -> list[Call]:
+    return sorted(
+        calls,
+        key=lambda call: (
+            scope_of(call.site).module.source.path,
+            start(call.site),
+            call.function.module.source.path,
+            start(call.function.node),
+        ),
+    )
+
+
+class Calls:
+    def __init__(self, parts: FixedPoint) -> None:
+        self._parts = parts
+        self._ask = parts.solver.ask
+        self._reads: dict[tuple[Module, str], list[ast.Attribute]] = {}
+        self._methods: dict[Scope, tuple[list[ast.Attribute], list[ast.Attribute]]] = {}
+        self._elsewhere: dict[tuple[Module, str], tuple[list[ast.Attribute], list[ast.AST]]] = {}
+        self._capped: set[Scope] = set()
+
+    def leading_to(self, nodes: Iterable[ast.AST]) -> dict[Scope, list[ast.AST]]:
+        """For each scope from which one of the nodes can be reached, the places that lead there."""
+        found: dict[Scope, list[ast.AST]] = {}
+        pending = list(nodes)
+        for node in pending:
+            scope = scope_of(node)
+            if scope not in found and scope.is_function:
+                pending += [call.site for call in in_source_order(self.callers(scope))]
+            found.setdefault(scope, []).append(node)
+        return found
+
+    def callees(self, site: ast.AST) -> frozenset[Call]:
+        """The project's functions that a call, or the read of a property, may enter."""
+        return self._ask(self._callees, site)
+
+    def _callees(self, site: ast.AST) -> Iterator[Call]:
+        classes = self._parts.classes
+        if isinstance(site, ast.Attribute):
+            for owner in self._parts.values.of(site.value):
+                method = owner.kind is Kind.INSTANCE and classes.method(owner.ref, site.attr)
+                if method and is_property(method):
+                    yield Call(site, method, 1)
+        elif isinstance(site, ast.Call):
+            for target in self._parts.results.targets(site):
+                if target.kind in (Kind.FUNCTION, Kind.METHOD):
+                    partial = target.origin if isinstance(target.origin, ast.Call) else None
+                    yield Call(site, target.ref, target.kind is Kind.METHOD, partial)
+                elif target.kind in (Kind.CLASS, Kind.INSTANCE):
+                    name = "__init__" if target.kind is Kind.CLASS else "__call__"
+                    method = classes.method(target.ref, name)
+                    if not method and name == "__call__" and classes.extends_tensorflow(target.ref):
+                        method = classes.method(target.ref, "call")
+                    if method:
+                        yield Call(site, method, 1)
+
+    def callers(self, function: Scope) -> frozenset[Call]:
+        return self._ask(self._callers, function)
+
+    def _callers(self, function: Scope) -> Iterator[Call]:
+        for node in self.references(function):
+            above = parent(node)
+            site = above if isinstance(above, ast.Call) and above.func is node else node
+            yield from (call for call in self.callees(site) if call.function is function)
+
+    def references(self, function: Scope) -> frozenset[ast.AST]:
+        """The expressions that may stand for a function."""
+        return self._ask(self._references, function)
+
+    def _references(self, function: Scope) -> Iterable[ast.AST]:
+        cls = function.owner_class
+        if isinstance(function.node, ast.Lambda):
+            return self.carriers([function.node])
+        if cls is None:
+            return self.carriers(self.uses(function.node))
+        if function.name not in ("__init__", "__call__"):
+            called, passed = self._method_reads(function)
+            values = self._parts.values
+            known = [read for read in passed if any(v.ref is function for v in values.of(read))]
+            return [*called, *self.carriers(known)]
+        family = self._parts.classes.family(cls)
+        named = self.carriers([use for member in family for use in self.uses(member.node)])
+        methods = [child for member in family for child in member.body.children]
+        explicit = [r for method in methods for r in method.body.attributes.get(function.name, ())]
+        if function.name == "__init__":
+            return [*named, *explicit, *(n for m in methods for n in m.body.loads.get("cls", ()))]
+        made = [parent(node) for node in named if getattr(parent(node), "func", None) is node]
+        selves = [name for method in methods for name in method.body.loads.get("self", ())]
+        return [*self.carriers(made), *explicit, *selves]
+
+    def _method_reads(self, method: Scope) -> tuple[list[ast.Attribute], list[ast.Attribute]]:
+        """The attributes of this name that are called, and those that are handed on."""
+        if method not in self._methods:
+            reads = self.attribute_reads(method.module, method.name)
+            if not is_property(method):
+                reads = [r for r in reads if isinstance(parent(r), _TAKING_FUNCTIONS)]
+            if len(reads) > limits.METHOD_READS:
+                self._capped.add(method)
+                name = method.owner_class.name if method.owner_class else ""
+                reads = [read for read in reads if scope_of(read).module.mentions(name)][
+                    : limits.METHOD_READS
+                ]
+            is_read = is_property(method)
+            called = [r for r in reads if is_read or getattr(parent(r), "func", None) is r]
+            self._methods[method] = called, [read for read in reads if read not in called]
+        return self._methods[method]
+
+    def has_unseen_callers(self, function: Scope) -> bool:
+        """Whether its name is so common that only the calls near its class were looked at."""
+        return function in self._capped
+
+    def attribute_reads(self, module: Module, name: str) -> list[ast.Attribute]:
+        if (module, name) not in self._reads:
+            self._reads[module, name] = [
+                node
+                for other in self._parts.project.companions(module, name)
+                for node in other.attributes_named(name)
+                if is_load(node) or isinstance(parent(node), ast.AugAssign)
+            ]
+        return self._reads[module, name]
+
+    def uses(self, binding: ast.AST) -> list[ast.AST]:
+        """The reads that a binding reaches, in other modules too."""
+        scope, name = scope_of(binding), bound_name(binding)
+        found: list[ast.AST] = list(loads_of(binding))
+        owner = scope.owner_of(name)
+        if owner.is_class:
+            found += self.attribute_reads(scope.module, name)
+        if owner.outer is not None:
+            return found
+        return found + self._uses_elsewhere(scope.module, name)
+
+    def _uses_elsewhere(self, home: Module, name: str) -> list[ast.AST]:
+        if (home, name) not in self._elsewhere:
+            reads: list[ast.Attribute] = []
+            loads: list[ast.AST] = []
+            for module in self._parts.project.dependants(home, name):
+                if module is home:
+                    continue
+                reads += [
+                    r for r in module.attributes_named(name) if is_load(r) and _is_imported(r)
+                ]
+                is_imported = module.scope.body.star_imports or name in module.imported_words
+                for other in module.scopes_mentioning(name) if is_imported else ():
+                    for alias in other.body.imported.get(name, ()):
+                        loads += loads_of(alias)
+                    if module.scope.body.star_imports:
+                        loads += other.body.loads.get(name, ())
+            self._elsewhere[home, name] = reads, loads
+        reads, loads = self._elsewhere[home, name]
+        kinds = self._parts.values.kinds
+        return [*(read for read in reads if Kind.MODULE in kinds(read.value)), *loads]
+
+    def carriers(self, sources: Iterable[ast.AST]) -> set[ast.AST]:
+        """The sources, and the expressions to which their values are handed on."""
+        found = set(sources)
+        pending = sorted(found, key=start)
+        limit = len(found) + limits.CARRIERS
+        while pending and len(found) < limit:
+            for node in self.handed_to(pending.pop()):
+                if node not in found:
+                    found.add(node)
+                    pending.append(node)
+        return found
+
+    def handed_to(self, node: ast.AST) -> list[ast.AST]:
+        """The expressions that get this one's value next."""
+        above = parent(node)
+        match above:
+            case ast.Assign() if node is above.value:
+                return [read for target in above.targets for read in self.reads_of(target)]
+            case ast.AnnAssign() | ast.NamedExpr() if node is above.value:
+                return [*self.reads_of(above.target), above]
+            case ast.IfExp() if node is not above.test:
+                return [above]
+            case ast.BoolOp() | ast.List() | ast.Tuple() | ast.Dict():
+                return [above]
+            case ast.Subscript() if node is above.value:
+                return [above]
+            case ast.For() | ast.comprehension() if node is above.iter:
+                return [
+                    use
+                    for name in names_in(above.target)
+                    if not is_load(name)
+                    for use in loads_of(name)
+                ]
+            case ast.Return() | ast.Lambda() if scope_of(node).is_function:
+                return [call.site for call in self.callers(scope_of(node))]
+        call = call_taking(node)
+        if call is None:
+            return []
+        if last_name(call.func) == "partial":
+            return [call]
+        if last_name(call.func) == "append" and (holder := receiver(call)):
+            is_local = isinstance(holder, ast.Name)
+            stores = reaching(holder).bindings if isinstance(holder, ast.Name) else [holder]
+            return [
+                read
+                for store in stores
+                for read in (self.uses if is_local else self.reads_of)(store)
+            ]
+        parameters = [callee.parameter_for(node) for callee in self.callees(call)]
+        return [load for parameter in parameters if parameter for load in loads_of(parameter)]
+
+    def reads_of(self, target: ast.AST) -> list[ast.AST]:
+        """The expressions that may read what is assigned to a name or an attribute."""
+        if isinstance(target, ast.Name):
+            return self.uses(target)
+        if not isinstance(target, ast.Attribute):
+            return []
+        owners = self._classes_of(target.value)
+        return [
+            read
+            for read in self.attribute_reads(scope_of(target).module, target.attr)
+            if not owners or not is_self(read.value) or owners & self._classes_of(read.value)
+        ]
+
+    def _classes_of(self, node: ast.AST) -> set[Scope]:
+        return {value.ref for value in self._parts.values.of(node) if value.kind is Kind.INSTANCE}
+
+
+def _is_imported(read: ast.Attribute) -> bool:
+    """Whether the first name of `a.b.c` comes from an import, or from an alias of one."""
+    first = root(read)
+    if not isinstance(first, ast.Name):
+        return False
+    bindings = scope_of(first).owner_of(first.id).body.bindings.get(first.id, ())
+    return not bindings or any(
+        isinstance(binding, ast.alias) or ((value := assigned_value(binding)) and dotted(value))
+        for binding in bindings
+        if not isinstance(binding, ast.arg)
+    )

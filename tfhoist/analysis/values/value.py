@@ -1,0 +1,76 @@
+"""What an expression may evaluate to."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any, NamedTuple
+
+from tfhoist.analysis import limits
+from tfhoist.analysis.syntax.scopes import Scope
+from tfhoist.catalog.model import CONTAINERS, Kind
+
+
+class Value(NamedTuple):
+    kind: Kind
+    ref: Any = None
+    """Which one: a dotted name, a module's place, the Scope of a function or class, or the Kind
+    of a container's items."""
+    origin: ast.AST | None = None
+    """Where it was made. Kept for what can be changed, and for sessions and graphs."""
+
+
+Values = frozenset[Value]
+UNKNOWN = Value(Kind.UNKNOWN)
+UNLISTED = Value(Kind.UNKNOWN, "tensorflow")
+"""It comes from TensorFlow, which the catalog does not describe whole."""
+
+
+class Call(NamedTuple):
+    """One way in which a place enters one of the project's functions."""
+
+    site: ast.expr
+    function: Scope
+    skipped: int = 0
+    """How many leading parameters the call does not spell out."""
+    partial: ast.Call | None = None
+
+    def argument_for(self, parameter: ast.arg) -> ast.expr | None:
+        calls = [call for call in (self.partial, self.site) if isinstance(call, ast.Call)]
+        for call in reversed(calls):
+            for keyword in call.keywords:
+                if keyword.arg == parameter.arg:
+                    return keyword.value
+        given = [argument for call in calls for argument in call.args[call is self.partial :]]
+        for index, candidate in enumerate(self.function.positional[self.skipped :]):
+            if index >= len(given) or isinstance(given[index], ast.Starred):
+                break
+            if candidate is parameter:
+                return given[index]
+        return None
+
+    def parameter_for(self, argument: ast.AST) -> ast.arg | None:
+        listed = getattr(self.function.node, "args")  # noqa: B009
+        parameters: list[ast.arg] = [*self.function.positional, *listed.kwonlyargs]
+        return next((p for p in parameters if self.argument_for(p) is argument), None)
+
+
+def kinds(values: Values) -> frozenset[Kind]:
+    return frozenset(value.kind for value in values)
+
+
+def widened(found: frozenset[Any]) -> frozenset[Any]:
+    """Forget where values were made once there are many. That only makes later steps careful."""
+    if len(found) <= limits.ORIGINS and _CROWDED not in found:
+        return found
+    if not isinstance(next(iter(found)), Value):
+        return found
+    return frozenset(map(_without_origin, found)) | {_CROWDED}
+
+
+def _without_origin(value: Value) -> Value:
+    if value.kind in CONTAINERS:
+        return Value(value.kind, value.ref if isinstance(value.ref, Kind) else None)
+    return Value(value.kind, value.ref)
+
+
+_CROWDED = Value(Kind.UNKNOWN, "many")

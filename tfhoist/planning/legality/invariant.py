@@ -1,0 +1,177 @@
+"""Invariant? Each operand stays the same, is fed, or becomes part of the key to the ops."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tfhoist.analysis.effects.call_graph import Extent
+from tfhoist.analysis.loops.invariance import Variation
+from tfhoist.analysis.loops.lifetimes import Lifetime
+from tfhoist.analysis.regions.contexts import contexts
+from tfhoist.analysis.regions.region import Region, wraps_data
+from tfhoist.analysis.syntax.guards import tests_before
+from tfhoist.analysis.syntax.reaching import reaching
+from tfhoist.analysis.syntax.scopes import scope_of
+from tfhoist.analysis.syntax.tree import is_within, start
+from tfhoist.catalog.model import Kind
+from tfhoist.planning.legality.cache_keys import (
+    Key,
+    collection_keys,
+    is_shown_whole,
+    object_key,
+    value_keys,
+)
+from tfhoist.planning.legality.few_values import Options
+from tfhoist.planning.legality.movable import Terms
+from tfhoist.planning.placeholders.dtype_and_shape import feed_for, leave_dtype_to_a_run
+from tfhoist.planning.placeholders.feed import Feed, Observing, Shape
+from tfhoist.planning.refusals import Refusal
+from tfhoist.planning.wording import how_it_changes, quoted
+
+_FIRST_WITH_TENSOR_PROTO = (1, 3)
+
+
+def is_steady(region: Region, extent: Extent, node: ast.expr) -> bool:
+    return region.program.invariance.variation(node, extent, region.bindings, follows=True) is None
+
+
+class Inputs:
+    """A region's operands, sorted for one extent: the loop or function `around` and its calls."""
+
+    def __init__(self, region: Region, terms: Terms, extent: Extent, around: ast.AST) -> None:
+        self._region, self._program = region, region.program
+        self._extent, self._around = extent, around
+        self._observing = terms.observing
+        self.steady: list[ast.expr] = []
+        self.feeds: list[Feed] = []
+        self.keys: list[Key] = []
+        self.assumptions = list(terms.assumptions)
+        invariance, builders = self._program.invariance, self._program.builders
+        for operand in (*region.operands, *self._context_operands()):
+            if variation := invariance.variation(operand, extent, region.bindings, follows=True):
+                self._add_changing(operand, variation)
+            else:
+                self.steady.append(operand)
+        for reader in terms.collection_readers:
+            if isinstance(extent, Lifetime) or builders.collection_changer(reader, extent):
+                self.keys += collection_keys(self._program, reader)
+        self._check_the_rest()
+
+    @property
+    def is_keyed(self) -> bool:
+        return bool(self.keys) or any(feed.is_keyed for feed in self.feeds)
+
+    @property
+    def read_at_building(self) -> list[ast.expr]:
+        sources = [feed.source for feed in self.feeds if feed.source]
+        return [*self.steady, *sources, *(key.node for key in self.keys if key.node)]
+
+    def _context_operands(self) -> Iterator[ast.expr]:
+        """What the `with` blocks that stay around the ops depend on."""
+        region, values = self._region, self._program.values
+        managers = (m for unit in region.units for m in contexts(self._program, unit, self._around))
+        for manager in dict.fromkeys(managers):
+            operands = list(region.operands_in(manager))
+            if not values.kinds(manager) & {Kind.GRAPH, Kind.SESSION}:
+                yield from operands if self._program.actions.of(manager) else ()
+            # Across calls, the graph is told apart by what keeps the ops.
+            elif not isinstance(self._extent, Lifetime):
+                yield from (node for node in operands if values.is_only(node, {Kind.GRAPH}))
+
+    def _add_changing(self, operand: ast.expr, variation: Variation) -> None:
+        program, values = self._program, self._program.values
+        is_hidden = scope_of(variation.subject) is not scope_of(operand)
+        if is_hidden and values.kinds(operand) & {Kind.FUNCTION, Kind.METHOD}:
+            raise Refusal("unnamed", f"{quoted(operand)} reads {how_it_changes(variation)}")
+        is_pure = program.invariance.is_pure(operand)
+        if test := self._guard_of(operand):
+            raise Refusal(
+                "unnamed", f"{quoted(operand)} changes, and is computed only under {quoted(test)}"
+            )
+        if key := object_key(self._region, operand, self._around):
+            if not is_pure:
+                raise Refusal("unnamed", f"{quoted(operand)} may give another object each time")
+            self.keys.append(key)
+        elif values.holds_graph_objects(operand):
+            raise Refusal(
+                "unnamed", f"{quoted(operand)} is a tensor at some times and plain data at others"
+            )
+        else:
+            can_be_key = is_pure and not variation.is_mutation and is_shown_whole(program, operand)
+            self._add_value(operand, can_be_key)
+
+    def _guard_of(self, operand: ast.expr) -> ast.expr | None:
+        """A test inside the region that protects it. Keys and feeds are computed outside."""
+        unit = self._region.unit_of(operand)
+        if unit is None or (isinstance(operand, ast.Name) and not reaching(operand).is_open):
+            return None
+        return next((t for t in tests_before(operand, unit) if is_within(t, unit)), None)
+
+    def _add_value(self, operand: ast.expr, can_be_key: bool) -> None:
+        """An option stays a constant. Anything else is fed, if it can be."""
+        program, around = self._program, self._around
+        if not (can_be_key and Options(program, around, counts=False).has_few_values(operand)):
+            try:
+                self._add_feed(feed_for(self._region, operand, self._observing))
+                return
+            except Refusal:
+                if not (can_be_key and Options(program, around).has_few_values(operand)):
+                    raise
+        self.keys += value_keys(program, operand)
+
+    def _add_feed(self, feed: Feed) -> None:
+        program, region, source = self._program, self._region, feed.source
+        if (
+            feed.peer
+            and start(feed.peer) > start(feed.value)
+            and self._is_taken_for_data(feed.peer)
+        ):
+            feed.peer = None  # Among plain values, the first sets the dtype.
+        if source and (region.is_internal(source) or not is_steady(region, self._extent, source)):
+            feed.source, feed.shape = None, Shape.OF_VALUE
+        others = [n for n in feed.lift.spelled.values() if n is not feed.value] if feed.lift else []
+        if not all(is_steady(region, self._extent, node) for node in others):
+            raise Refusal(
+                "unnamed", f"{quoted(feed.value)} changes, and so does what it is joined with"
+            )
+        if not (
+            feed.lift
+            or program.values.is_data(feed.value)
+            or program.actions.is_used_as_data(feed.value)
+        ):
+            self.assumptions.append(
+                f"the source does not show what {quoted(feed.value)} is, so this assumes that it "
+                "is plain data, not a tensor"
+            )
+        is_old = program.releases.of(region.scope.module).target < _FIRST_WITH_TENSOR_PROTO
+        if is_old and feed.has_own_dtype and not feed.is_array:
+            why = f"this release cannot tell the dtype that {quoted(feed.value)} would get"
+            leave_dtype_to_a_run(feed, self._observing, why)
+        if self._observing is Observing.KEYS:
+            feed.observes_dtype |= feed.has_own_dtype
+            feed.observes_shape = feed.has_own_shape
+        self.feeds.append(feed)
+
+    def _is_taken_for_data(self, node: ast.expr) -> bool:
+        """Whether it is a changing operand of unknown kind, which will be fed too."""
+        region, values = self._region, self._program.values
+        if node not in region.operands or values.is_data(node) or values.holds_graph_objects(node):
+            return False
+        return not (is_steady(region, self._extent, node) or object_key(region, node, self._around))
+
+    def _check_the_rest(self) -> None:
+        region, invariance = self._region, self._program.invariance
+        for function in region.functions:
+            if variation := invariance.hidden_variation(function, self._extent, region.bindings):
+                raise Refusal("unnamed", f"`{function.name}` reads {how_it_changes(variation)}")
+        for output in region.outputs:
+            is_container = self._program.values.kinds(output) & {Kind.LIST, Kind.DICT}
+            if is_container and (culprit := invariance.mutator(output, self._extent, region.units)):
+                raise Refusal(
+                    "unnamed", f"{quoted(culprit)} changes the list of ops, which would be shared"
+                )
+        replaced = {feed.replaced for feed in self.feeds}
+        for build in filter(wraps_data, region.builds):
+            if build.node not in replaced:
+                raise Refusal("unnamed", f"{quoted(build.node)} makes a new Variable each time")

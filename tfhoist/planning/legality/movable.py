@@ -1,0 +1,302 @@
+"""Movable? One op that runs many times has to mean the same as many ops that run once."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, field
+
+from tfhoist.analysis.effects.builders import Builder
+from tfhoist.analysis.effects.summaries import Build
+from tfhoist.analysis.regions.region import Region, wraps_data
+from tfhoist.analysis.regions.units import filled_names
+from tfhoist.analysis.syntax.reaching import loads_of, reaching
+from tfhoist.analysis.syntax.scopes import comprehension_binding, scope_of
+from tfhoist.analysis.syntax.tree import (
+    ancestors,
+    argument,
+    call_taking,
+    dominates,
+    has_unpacking,
+    is_load,
+    is_within,
+    last_name,
+    literal,
+    loops_around,
+    names_in,
+    parent,
+    start,
+    statement_of,
+)
+from tfhoist.catalog.model import Effect, Kind
+from tfhoist.planning.placeholders.feed import Observing
+from tfhoist.planning.refusals import Refusal
+from tfhoist.planning.wording import quoted
+
+_SHOWING = ("print", "str", "repr", "format", "info", "debug", "write")
+
+
+@dataclass
+class Terms:
+    """On what terms a region may be built once."""
+
+    assumptions: list[str] = field(default_factory=list)
+    stays_in_place: bool = False
+    """Its first build may do more than later ones, so it must not happen earlier."""
+    shares_variables: bool = False
+    collection_readers: list[ast.Call] = field(default_factory=list)
+    savers: list[ast.Call] = field(default_factory=list)
+    iterator: ast.Call | None = None
+    observing: Observing = Observing.NOTHING
+
+
+def terms_for(region: Region) -> Terms:
+    terms = Terms()
+    _check_flow(region)
+    _check_branches(region)
+    for build in region.builds:
+        _check_build(region, build, terms)
+    for function in region.functions:
+        if not _runs_later(region, function.node):
+            _check_builder(region.program.builders.of(function), terms)
+    _check_plain_code(region, terms)
+    _check_escapes(region, terms)
+    return terms
+
+
+def _runs_later(region: Region, function: ast.AST) -> bool:
+    """Whether the function is the body of a `py_func`, which runs with the op, not at building."""
+    return any(
+        last_name(getattr(site, "func", site)) in ("py_func", "py_function", "numpy_function")
+        and function in [handed.node for handed in region.program.call_graph.handed(site)]
+        for site in region.sites
+    )
+
+
+def _check_flow(region: Region) -> None:
+    """Each variable that the region both binds and reads must get its value in the same pass."""
+    for unit in region.units:
+        if isinstance(unit, ast.AugAssign) and not isinstance(unit.target, ast.Name):
+            raise Refusal("unnamed", f"{quoted(unit.target)} carries each new op into the next one")
+        filled = set(filled_names(unit))
+        for name in names_in(unit):
+            is_read = is_load(name) or isinstance(parent(name), ast.AugAssign)
+            if not is_read or comprehension_binding(name):
+                continue
+            bindings = sorted(reaching(name).bindings, key=start)
+            is_own = any(binding in region.bindings for binding in bindings)
+            if is_own and not _is_settled(region, name, bindings):
+                raise Refusal(
+                    "unnamed", f"`{name.id}` carries a value from one pass, or branch, to the next"
+                )
+            if name in filled and not is_own:
+                raise Refusal("unnamed", f"the ops are added to `{name.id}`, which outlasts them")
+
+
+def _check_branches(region: Region) -> None:
+    """What a moved `if` or `for` hands on must be bound by the region on every way through it."""
+    for binding in region.bindings:
+        around = [above for _, above in ancestors(binding) if region.unit_of(above)]
+        if not any(isinstance(above, ast.If | ast.For) for above in around):
+            continue
+        for load in region.outside_loads(binding):
+            reach = reaching(load) if isinstance(load, ast.Name) else None
+            if not reach or reach.is_open or not reach.bindings.issubset(region.bindings):
+                raise Refusal("unnamed", f"`{last_name(binding)}` gets its op in only one branch")
+
+
+def _is_settled(region: Region, use: ast.Name, bindings: list[ast.AST]) -> bool:
+    units = [region.unit_of(binding) for binding in bindings]
+    user, first = region.unit_of(use), units[0]
+    if first is None or user is None or None in units or reaching(use).is_open:
+        return False
+    if first is user:
+        return hasattr(user, "body") and start(bindings[0]) < start(use)
+    # Units are laid end to end, so a choice between bindings has to lie within one of them.
+    later = [unit for unit in units[1:] if unit and unit is not first]
+    in_order = all(start(unit) <= start(user) for unit in (first, *later))
+    return (
+        in_order
+        and all(hasattr(u, "body") and dominates(u, user) for u in later)
+        and (dominates(first, user))
+    )
+
+
+def _check_build(region: Region, build: Build, terms: Terms) -> None:
+    node, (effect, symbol) = build
+    name = quoted(getattr(node, "func", node))
+    if effect is Effect.UNLISTED and symbol is None:
+        terms.assumptions.append(
+            f"the source of {name} is not visible, so this assumes that it only builds ops on its "
+            "arguments"
+        )
+    elif symbol is None or not isinstance(node, ast.Call):
+        return
+    elif effect is Effect.UNLISTED:
+        raise Refusal("unnamed", f"tfhoist does not know whether one {name} can stand for many")
+    elif effect is Effect.RANDOM:
+        seed = argument(node, symbol.position("seed"), "seed")
+        if has_unpacking(node) or (seed and region.program.values.kinds(seed) != {Kind.NONE}):
+            raise Refusal(
+                "unnamed",
+                f"{name} has a seed: each new op starts its stream again, and one op would not",
+            )
+    elif effect is Effect.SUMMARY:
+        terms.assumptions.append(
+            "the tags change: TensorFlow numbers each new summary op (`loss_1`, `loss_2`), and "
+            "one op keeps one tag"
+        )
+    elif effect is Effect.COLLECTS:
+        words = ("get_total_loss", "get_losses", "LOSSES")
+        if region.program.project.uses_word(region.scope.module, *words):
+            terms.assumptions.append(f"nothing later counts the losses that {name} has collected")
+    elif effect in (Effect.SHARED, Effect.REAPPLIES):
+        terms.stays_in_place = True
+        terms.shares_variables |= effect is Effect.SHARED
+    elif effect is Effect.GATHERS:
+        terms.collection_readers.append(node)
+        if symbol.result is Kind.SAVER:
+            _check_saver(region, node, terms)
+    elif symbol.result is Kind.ITERATOR:
+        if terms.iterator or node not in region.sites or region.scope.body.yields:
+            raise Refusal("unnamed", f"each iterator from {name} has a position of its own")
+        terms.iterator = node
+    elif wraps_data(build) and node not in region.sites:
+        raise Refusal("unnamed", f"{name} makes a new Variable each time")
+
+
+def _check_saver(region: Region, saver: ast.Call, terms: Terms) -> None:
+    """A Saver deletes old checkpoints, but only those that it wrote itself."""
+    saves = [run.call for run in region.uses.runs if last_name(run.call.func) == "save"]
+    lost = [use for use in region.uses.escapes if last_name(parent(use)) != "restore"]
+    if not saves and not lost:
+        return
+    if saver not in region.sites or has_unpacking(saver) or lost:
+        raise Refusal(
+            "unnamed",
+            "the Saver is used elsewhere, and one shared Saver would delete old checkpoints",
+        )
+    if any(len(loops_around(save)) > len(loops_around(saver)) for save in saves):
+        raise Refusal(
+            "unnamed", "each Saver saves many times, and deletes only its own old checkpoints"
+        )
+    if len({literal(argument(saver, 3, "max_to_keep")), None, 0}) > 2 or not argument(
+        saver, 3, "max_to_keep"
+    ):
+        terms.savers.append(saver)
+    if any(a is not b and dominates(statement_of(a), b) for a in saves for b in saves):
+        terms.assumptions.append("the `checkpoint` file may list only the last of the saves")
+
+
+def _check_builder(builder: Builder, terms: Terms) -> None:
+    name = f"`{builder.functions[0].name}`"
+    if builder.effects:
+        raise Refusal("unnamed", f"{name} does more than build ops: {quoted(builder.effects[0])}")
+    if builder.unlisted:
+        raise Refusal(
+            "unnamed", f"tfhoist does not know what {quoted(builder.unlisted[0])} in {name} does"
+        )
+    if builder.prints:
+        terms.assumptions.append(f"{quoted(builder.prints[0])} in {name} may print only once")
+    if builder.unseen:
+        terms.assumptions.append(
+            f"the source of {quoted(builder.unseen[0])} in {name} is not visible, so this assumes "
+            "that it only builds ops on its arguments"
+        )
+    terms.stays_in_place |= builder.is_lazy
+    terms.collection_readers += builder.lookups
+
+
+def _check_plain_code(region: Region, terms: Terms) -> None:
+    """The Python between the ops will run once too."""
+    program = region.program
+    for node in (node for unit in region.units for node in ast.walk(unit)):
+        if not isinstance(node, ast.Call) or scope_of(node) is not region.scope:
+            continue
+        if (
+            node in region.sites
+            or not region.is_internal(node)
+            or isinstance(parent(node), ast.Expr)
+        ):
+            continue
+        action, called = program.actions.of(node), program.call_graph.called(node)
+        if action and action.effect in (Effect.NONE, Effect.CONTEXT, Effect.LOOKUP):
+            terms.collection_readers += [node] if action.effect is Effect.LOOKUP else []
+        elif called or not program.invariance.is_pure_call(node):
+            raise Refusal("unnamed", f"{quoted(node)} would run only once")
+
+
+def _check_escapes(region: Region, terms: Terms) -> None:
+    """Two ops with one value are interchangeable. Two draws, updates or placeholders are not."""
+    for output in region.outputs:
+        is_listed = isinstance(output, ast.GeneratorExp) and call_taking(output)
+        if Kind.STREAM in region.program.values.kinds(output) and not is_listed:
+            raise Refusal("unnamed", f"{quoted(output)} can be gone through only once")
+    for escape in region.uses.escapes:
+        call = call_taking(escape)
+        if _is_compared_later(region, escape):
+            raise Refusal(
+                "unnamed", f"{quoted(escape)} collects the ops, and may have to tell them apart"
+            )
+        is_named = last_name(parent(escape)) == "name"
+        if is_named or _is_formatted(escape) or (call and last_name(call.func) in _SHOWING):
+            terms.assumptions.append(f"nothing depends on the name that {quoted(escape)} shows")
+    distinct = next((b.node for b in region.builds if _has_identity(b)), None)
+    kept = next((e for e in region.uses.escapes if not _is_only_run(region, e, 3)), None)
+    stale = [use for use in region.uses.carried if region.level and is_within(use, region.level)]
+    kept = kept or next((use for use in stale if use not in region.outputs), None)
+    if distinct and kept:
+        raise Refusal(
+            "unnamed",
+            f"{quoted(kept)} takes the op out of sight, where two of "
+            f"{quoted(getattr(distinct, 'func', distinct))} may be run together",
+        )
+    inner = distinct and [
+        loop for loop in loops_around(distinct) if scope_of(distinct) is region.scope
+    ]
+    for loop in inner or ():
+        if not region.unit_of(loop) and not region.program.running.runs_within(loop):
+            raise Refusal(
+                "unnamed", f"the loop around {quoted(distinct or loop)} does more than build ops"
+            )
+
+
+def _is_compared_later(region: Region, escape: ast.AST) -> bool:
+    """Whether it is a container that outlasts the pass, and goes anywhere but into runs and ops."""
+    program = region.program
+    if not isinstance(escape, ast.Name) or not program.values.is_only(
+        escape, {Kind.LIST, Kind.DICT}
+    ):
+        return False
+    loads = [load for binding in reaching(escape).bindings for load in program.calls.uses(binding)]
+    return any(
+        not (call := call_taking(use)) or not program.actions.of(call)
+        for use in program.uses.of(loads, None).escapes
+        if use is not escape
+    )
+
+
+def _is_formatted(node: ast.AST) -> bool:
+    above = parent(node)
+    return isinstance(above, ast.FormattedValue) or (
+        isinstance(above, ast.BinOp) and isinstance(above.op, ast.Mod)
+    )
+
+
+def _has_identity(build: Build) -> bool:
+    effect, symbol = build.action
+    is_placeholder = symbol is not None and "placeholder" in symbol.name
+    return is_placeholder or effect in (Effect.STATEFUL, Effect.RANDOM, Effect.STATE)
+
+
+def _is_only_run(region: Region, escape: ast.AST, depth: int) -> bool:
+    """Whether the value goes to one of the project's functions, which only runs it."""
+    call = call_taking(escape)
+    callees = region.program.calls.callees(call) if call and depth else frozenset()
+    for callee in callees:
+        parameter = callee.parameter_for(escape)
+        if parameter is None:
+            return False
+        uses = region.program.uses.of(list(loads_of(parameter)), callee.function.node)
+        if not all(_is_only_run(region, further, depth - 1) for further in uses.escapes):
+            return False
+    return bool(callees)

@@ -1,0 +1,32 @@
+"""What all plans share. Each kind of plan stands beside its planner."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+
+@dataclass(eq=False)
+class Plan:
+    """A rewrite that a rule has found legal. Faults that share a plan get one fix."""
+
+    assumption: str | None = field(default=None, kw_only=True)
+    """What the source does not show. It makes the fix unsafe."""
+
+    def summary(self) -> str:
+        """What the fix does, as an imperative sentence with no full stop."""
+        raise NotImplementedError
+
+
+class Home(Enum):
+    """Where the ops are built, and what keeps them."""
+
+    BEFORE_LOOP = auto()
+    CONSTRUCTOR = auto()
+    MODULE = auto()
+    VARIABLE = auto()
+    """On first use, kept in a variable that is set before the loop."""
+    INSTANCE = auto()
+    """On first use, kept on `self`."""
+    GRAPH = auto()
+    """On first use, kept on the graph."""

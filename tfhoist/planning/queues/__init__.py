@@ -1,0 +1,1 @@
+"""Plan the conversion of a queue pipeline to tf.data."""

@@ -1,0 +1,149 @@
+"""What the rules on a growing graph share: one search, and one way to plan and word a fault.
+
+Each leak goes to the first rule that matches it, so a rule only has to say what sets it apart:
+
+    RULE = GrowthRule(
+        "repeated-saver",
+        precedence=30,
+        matches=builds(Topic.SAVER),
+        advice="Make one Saver before the loop",
+    )
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from tfhoist.analysis.regions.leaks import Leak, Leaks, Leftover, assumes_graph, first_state
+from tfhoist.analysis.syntax.tree import end, start
+from tfhoist.catalog.model import Effect, Topic
+from tfhoist.planning.build_once import place
+from tfhoist.planning.ladder import Outcome, Planner, climb, incomplete_plan, sharing_feeds
+from tfhoist.planning.load import as_load
+from tfhoist.planning.wording import quoted
+from tfhoist.rules.causes import chain_remarks, how_often, loop_remark
+from tfhoist.rules.rule import Fault, Remark, Rule, Search
+
+
+def growth_faults(search: Search) -> Iterator[Fault]:
+    leaks, asked = Leaks(search.program), set(search.modules)
+    rules = [rule for rule in search.rules if isinstance(rule, GrowthRule)]
+    sorter = _Sorter(sorted(rules, key=lambda rule: rule.precedence), search.wants)
+    for scope in search.program.running.sites:
+        if scope.module in asked:
+            for regions in leaks.levels(scope):
+                yield from sorter.faults(list(leaks.among(regions)))
+
+
+def describe_ops(leak: Leak) -> tuple[ast.AST, str]:
+    """The call or operator to point at, and the message."""
+    region = leak.region
+    # An empty `no_op` that a chain starts from says nothing about the chain.
+    sites = [site for site in region.sites if region.program.symbols.name(site) != "no_op"]
+    site = min(sites or region.sites, key=_outermost_first)
+    return site, f"{quoted(site)} adds to the graph {how_often(leak.cause)}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class GrowthRule(Rule):
+    precedence: int
+    """Of the rules that match a leak, the one with the lowest number reports it."""
+    matches: Callable[[Leak], bool]
+    advice: str | Callable[[Leak], str]
+    """What to do by hand, where no planner has a fix."""
+    planners: tuple[Planner, ...] = (as_load, place)
+    describe: Callable[[Leak], tuple[ast.AST, str]] = describe_ops
+    find: Callable[[Search], Iterable[Fault]] = growth_faults
+
+
+def builds(topic: Topic) -> Callable[[Leak], bool]:
+    """Matches the leaks that build an op of this topic."""
+
+    def matches(leak: Leak) -> bool:
+        symbols = (build.action.symbol for build in leak.region.builds)
+        return any(symbol and symbol.topic is topic for symbol in symbols)
+
+    return matches
+
+
+class _Sorter:
+    """Gives each leak its rule, and each selected one its plan."""
+
+    def __init__(self, rules: list[GrowthRule], wants: Callable[[str], bool]) -> None:
+        self._rules = rules
+        self._wants = wants
+
+    def faults(self, leaks: list[Leak]) -> Iterator[Fault]:
+        planned = [pair for leak in leaks for pair in self._planned(leak)]
+        outcomes = sharing_feeds([outcome for _, outcome in planned])
+        for (leak, _), outcome in zip(planned, outcomes, strict=True):
+            # What is built on new Variables is part of their finding, unless it can go by itself.
+            stands_alone = outcome.plan and not builds(Topic.INITIALIZER)(leak)
+            if stands_alone or not leak.is_beside_state:
+                yield _fault(self._rule_for(leak), leak, outcome)
+
+    def _rule_for(self, leak: Leak) -> GrowthRule:
+        return next(rule for rule in self._rules if rule.matches(leak))
+
+    def _planned(self, leak: Leak) -> list[tuple[Leak, Outcome]]:
+        """A region that spans several loops, and cannot move whole, is tried loop by loop."""
+        parts = [leak]
+        if leak.leftover is Leftover.OPS:
+            parts = [replace(leak, region=part) for part in leak.region.by_level() if part.cause]
+        if not any(self._wants(self._rule_for(each).name) for each in (leak, *parts)):
+            return []
+        outcome = climb(leak.region, self._rule_for(leak).planners)
+        if outcome.plan or len(parts) < 2:
+            return [(leak, outcome)]
+        return [pair for part in parts for pair in self._planned(part)]
+
+
+def _fault(rule: GrowthRule, leak: Leak, outcome: Outcome) -> Fault:
+    region, plan, refusal = outcome
+    site, message = rule.describe(leak)
+    if leak.leftover is Leftover.OPS and assumes_graph(region):
+        message += " (assuming TensorFlow 1.15, for nothing tells; see `--target-tf`)"
+    advice = rule.advice if isinstance(rule.advice, str) else rule.advice(leak)
+    can_be_observed = plan is None and place in rule.planners
+    return Fault(
+        rule.name,
+        site,
+        message,
+        plan.summary() if plan else advice,
+        plan,
+        refusal,
+        loop_remark(region.program, leak.cause),
+        (*chain_remarks(leak.cause), *_inner_build(leak, site), *_futile_resets(leak)),
+        tuple(unit for part in leak.companions or [region] for unit in part.units),
+        incomplete_plan(region) if can_be_observed else None,
+    )
+
+
+def _inner_build(leak: Leak, site: ast.AST) -> Iterator[Remark]:
+    if leak.leftover is Leftover.OPS:
+        build = leak.region.program.summaries.builds(site)[0]
+    else:
+        build = first_state(leak.region)[1]
+    if build.node is not site:
+        yield build.node, "builds here"
+
+
+def _futile_resets(leak: Leak) -> Iterator[Remark]:
+    program, loop = leak.region.program, leak.cause.loop
+    if loop is None or leak.leftover is not Leftover.OPS:
+        return
+    if not program.project.uses_word(leak.region.scope.module, "reset_default_graph"):
+        return
+    remark = (
+        "this reset is no cure: the session keeps the old graph, and inside "
+        "`with tf.Session()` the call raises"
+    )
+    for call, action in program.summaries.tensorflow_calls(program.call_graph.extent(loop)):
+        if action.effect is Effect.RESET:
+            yield call, remark
+
+
+def _outermost_first(node: ast.AST) -> tuple[tuple[int, int], int, int]:
+    return start(node), -end(node)[0], -end(node)[1]

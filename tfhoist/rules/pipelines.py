@@ -1,0 +1,85 @@
+"""What the rules on queues share: each pipeline is found and planned once, for all of them."""
+
+from __future__ import annotations
+
+import ast
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tfhoist.analysis.pipelines.recovery import Pipeline, recover
+from tfhoist.analysis.program import Program
+from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
+from tfhoist.analysis.values.unit_tests import is_test
+from tfhoist.catalog.queues import HINTS
+from tfhoist.planning.queues.conversion import Names
+from tfhoist.planning.queues.legality import check_convertible
+from tfhoist.planning.queues.plan import QueuePlan
+from tfhoist.planning.queues.strategy import plan_conversion
+from tfhoist.planning.refusals import Refusal
+from tfhoist.rules.rule import Fault, Rule, Search
+
+# Each pipeline that waits its turn costs a round of fixing.
+_MAX_TURNS = 16
+
+
+class PlannedPipeline(NamedTuple):
+    pipeline: Pipeline
+    heads: list[ast.AST]
+    """The calls that start it, outside of unit tests."""
+    plan: QueuePlan | None
+    refusal: Refusal | None
+
+    @property
+    def advice(self) -> str:
+        return "read the data with tf.data" + ("" if self.plan else ", ported by hand")
+
+
+def pipeline_faults(search: Search) -> Iterator[Fault]:
+    rules = [r for r in search.rules if isinstance(r, PipelineRule) and search.wants(r.name)]
+    for planned in _planned_pipelines(search.program, search.modules):
+        for rule in rules:
+            yield from rule.faults(search.program, planned)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PipelineRule(Rule):
+    faults: Callable[[Program, PlannedPipeline], Iterable[Fault]]
+    find: Callable[[Search], Iterable[Fault]] = pipeline_faults
+
+
+def _planned_pipelines(program: Program, modules: list[Module]) -> Iterator[PlannedPipeline]:
+    hinted = [module for module in modules if any(hint in module.source.text for hint in HINTS)]
+    if not hinted:
+        return
+    editable = frozenset(modules)
+    pipelines, names = recover(program, hinted), Names()
+    for pipeline in pipelines:
+        heads = [head for head in pipeline.heads if not _is_test(program, scope_of(head.node))]
+        if not heads:
+            continue
+        home = scope_of(heads[0].node).module
+        around = program.project.companions(home)
+        near = [other for other in pipelines if scope_of(other.heads[0].node).module in around]
+        plan, refusal = None, None
+        try:
+            check_convertible(program, pipeline, near)
+            plan = plan_conversion(program, pipeline, names)
+            plan.around, plan.editable = around, editable
+            plan.waits_its_turn = 1 < len(near) <= _MAX_TURNS
+        except Refusal as raised:
+            refusal = raised
+        except Exception as error:
+            # The finding holds without a plan, and so do those of the other rules.
+            if os.environ.get("TFHOIST_DEBUG"):
+                raise
+            refusal = Refusal(
+                "internal-error",
+                f"tfhoist failed to plan the conversion ({error!r}); please report this",
+            )
+        yield PlannedPipeline(pipeline, [head.node for head in heads], plan, refusal)
+
+
+def _is_test(program: Program, scope: Scope) -> bool:
+    return "testing_util" in scope.module.source.path.stem or is_test(program.classes, scope)
