@@ -46,4 +46,4 @@ def test_without_the_extra_it_is_said_once(tfhoist):
     done = tfhoist("check", first=WITHOUT_THE_EXTRA)
     assert done.returncode == 0
     assert done.stderr.count(b"2 Java files were skipped") == 1
-    assert b"tfhoist[java]" in done.stderr
+    assert b"pip install tree-sitter tree-sitter-java" in done.stderr

@@ -109,7 +109,7 @@ def test_the_project_is_the_nearest_marked_folder(tmp_path):
     root = project_root(tmp_path / "app/pkg/a.py")
 
     assert root == tmp_path / "app"
-    assert project_files(root, Settings()) == [root / "pkg/a.py", root / "setup.py"]
+    assert project_files(root, Settings()).own == [root / "pkg/a.py", root / "setup.py"]
 
 
 def test_the_home_folder_is_not_one_project(tmp_path, monkeypatch):
@@ -118,4 +118,4 @@ def test_the_home_folder_is_not_one_project(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(tmp_path))
 
     assert project_root(tmp_path / "work/b.py") == tmp_path / "work"
-    assert project_files(tmp_path, Settings()) == [tmp_path / "a.py"]
+    assert project_files(tmp_path, Settings()).own == [tmp_path / "a.py"]

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from functools import partial
 from pathlib import Path
 
 from tfhoist.api.grouping import Group, plan_work
 from tfhoist.api.other_languages import repair_other_languages
 from tfhoist.api.surveying import Survey, load
-from tfhoist.api.working import Pace, each_result
+from tfhoist.api.workers import Pace, each_result
 from tfhoist.errors import FileError
 from tfhoist.findings import CheckResult, Finding
 from tfhoist.rules.reference import RULES
@@ -30,7 +29,7 @@ def as_paths(paths: Paths) -> list[Path]:
 
 
 def settings_for(paths: list[Path], **overrides: object) -> Settings:
-    """The settings nearest to the first path."""
+    """The settings nearest to the first path. `governing` gives those of any other file."""
     first = Path(os.path.abspath(paths[0] if paths else "."))
     folder = first if os.path.isdir(first) else first.parent
     return load_settings(folder, [rule.name for rule in RULES], **overrides)
@@ -38,14 +37,14 @@ def settings_for(paths: list[Path], **overrides: object) -> Settings:
 
 def check_with(paths: Iterable[Path], settings: Settings, pace: Pace | None = None) -> CheckResult:
     work = plan_work(paths, settings)
-    others = repair_other_languages(work.other_languages, settings, only=())
-    parts = each_result(partial(_check_group, settings=settings), work.groups, pace or Pace())
+    others = repair_other_languages(work.other_languages, only=())
+    parts = each_result(_check_group, work.groups, pace or Pace())
     return merged([*parts, *work.errors, others.original])
 
 
-def _check_group(group: Group, settings: Settings) -> CheckResult:
+def _check_group(group: Group) -> CheckResult:
     modules, errors = load(group)
-    survey = Survey(group, modules, settings, dict.fromkeys(group.targets))
+    survey = Survey(group, modules, group.settings, dict.fromkeys(group.targets))
     return CheckResult(tuple(survey.findings), tuple(errors), len(group.targets))
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from tfhoist.analysis.components import connected
 from tfhoist.api.checking import Paths, as_paths, in_order, merged, settings_for
-from tfhoist.api.grouping import plan_work
+from tfhoist.api.grouping import Group, plan_work
 from tfhoist.api.other_languages import repair_other_languages
 from tfhoist.api.settling import repair_group
-from tfhoist.api.working import Pace, each_result
+from tfhoist.api.workers import Pace, each_result
 from tfhoist.errors import FileError
 from tfhoist.findings import CheckResult, Observed, Repair
 from tfhoist.sources import Change, Settings, write_changes
@@ -34,12 +34,12 @@ def plan_repair(
 ) -> Repair:
     """What `fix` would do. With `only`, just the fixes that have those ids."""
     work = plan_work(paths, settings)
-    job = partial(repair_group, settings=settings, only=only, observed=observed)
+    job = partial(_repair_group, only=only, observed=observed)
     parts = [
         Repair(errors=(p,), original=CheckResult((), (p,), 0)) if isinstance(p, FileError) else p
         for p in (*each_result(job, work.groups, pace or Pace()), *work.errors)
     ]
-    parts.append(repair_other_languages(work.other_languages, settings, only))
+    parts.append(repair_other_languages(work.other_languages, only))
     return Repair(
         tuple(sorted((c for part in parts for c in part.changes), key=lambda c: c.before.path)),
         tuple(fix for part in parts for fix in part.fixes),
@@ -48,6 +48,10 @@ def plan_repair(
         tuple(sorted((error for part in parts for error in part.errors), key=str)),
         merged(part.original for part in parts),
     )
+
+
+def _repair_group(group: Group, only: Collection[str] | None, observed: Observed | None) -> Repair:
+    return repair_group(group, group.settings, only, observed)
 
 
 def write_repair(repair: Repair) -> Repair:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from tfhoist.errors import FileError
@@ -10,9 +10,7 @@ from tfhoist.findings import CheckResult, Repair
 from tfhoist.sources import Change, Settings, read_source
 
 
-def repair_other_languages(
-    paths: list[Path], settings: Settings, only: Collection[str] | None
-) -> Repair:
+def repair_other_languages(paths: Mapping[Path, Settings], only: Collection[str] | None) -> Repair:
     if not paths:
         return Repair()
     from tfhoist import java
@@ -24,8 +22,8 @@ def repair_other_languages(
         except FileError as error:
             errors.append(error)
     findings, offered, failures = java.survey(list(sources.values()))
-    findings = [finding for finding in findings if settings.wants(finding.rule)]
-    wanted = {f.fix_id for f in findings if f.fix == "safe" or settings.unsafe_fixes}
+    findings = [f for f in findings if paths[f.place.path].wants(f.rule)]
+    wanted = {f.fix_id for f in findings if f.fix == "safe" or paths[f.place.path].unsafe_fixes}
     fixes = [fix for fix in offered if fix.id in wanted and (only is None or fix.id in only)]
     changes = [
         Change(sources[path], sources[path].edited(edits))
@@ -34,11 +32,15 @@ def repair_other_languages(
     ]
     changed = {change.after.path for change in changes}
     left = [finding for finding in findings if finding.place.path not in changed]
-    left += [f for f in java.survey([c.after for c in changes])[0] if settings.wants(f.rule)]
+    remaining = java.survey([change.after for change in changes])[0]
+    left += [f for f in remaining if paths[f.place.path].wants(f.rule)]
     notices = []
     if skipped := java.skipped(list(sources.values())):
         count = "1 Java file was" if len(skipped) == 1 else f"{len(skipped)} Java files were"
-        notices.append(f'{count} skipped. To include Java: pip install "tfhoist[java]"')
+        notices.append(
+            f"{count} skipped. To include Java, install its parser beside tfhoist: "
+            "pip install tree-sitter tree-sitter-java"
+        )
     errors += failures
     ids = {fix.id for fix in fixes}
     return Repair(

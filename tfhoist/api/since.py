@@ -6,24 +6,26 @@ import io
 import os
 import re
 import tempfile
-from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from pathlib import Path
 
 from tfhoist.api.checking import check_with
-from tfhoist.api.git import Git
-from tfhoist.api.working import Pace
+from tfhoist.api.workers import Pace
 from tfhoist.errors import TfhoistError
 from tfhoist.findings import CheckResult, Finding, Repair
 from tfhoist.sources import Settings, read_source
 from tfhoist.sources.edits import line_starts
+from tfhoist.sources.git import Git
 from tfhoist.sources.languages import language_of
 
 # Besides code, what marks a project, hides files or pins a release.
 _CONTEXT = re.compile(
-    r"(\.gitignore|Pipfile|Dockerfile|\.(toml|cfg|lock|in|ya?ml)|(req|constraint).*\.txt)$"
+    r"(\.gitignore|Pipfile|Dockerfile[^/]*|README[^/]*|\.(toml|cfg|lock|in|ya?ml)"
+    r"|(req|constraint).*\.txt)$",
+    re.IGNORECASE,
 )
 _SUBMODULE, _LINK = "160000", "120000"
 
@@ -94,7 +96,7 @@ class _Baseline:
             self._export(copy, earlier)
             old = Counter(
                 _key(each, each.place.path.relative_to(copy).as_posix())
-                for each in check_with([copy / n for n in earlier], self._moved_to(copy)).findings
+                for each in self._earlier_findings(copy, names)
             )
             keys = {each: _key(each, names[each.place.path]) for each in findings}
             counts = Counter(keys.values())
@@ -124,9 +126,15 @@ class _Baseline:
             for name in map(Path.as_posix, folders)
         )
 
-    def _moved_to(self, copy: Path) -> Settings:
-        name = self._git.name_of(self._settings.exclude_base or self._git.root)
-        return replace(self._settings, exclude_base=copy / (name or ""))
+    def _earlier_findings(self, copy: Path, names: Mapping[Path, str | None]) -> Iterator[Finding]:
+        """Each file is checked under today's settings, so that only its code makes a difference."""
+        by_settings: dict[Settings, list[Path]] = defaultdict(list)
+        for path, name in names.items():
+            if name:
+                settings = replace(self._settings.governing(path.parent), origin=None)
+                by_settings[settings].append(copy / name)
+        for settings, paths in by_settings.items():
+            yield from check_with(paths, settings).findings
 
     def _export(self, copy: Path, also: Collection[str]) -> None:
         wanted = {

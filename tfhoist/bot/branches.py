@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from tfhoist.api.git import Git
 from tfhoist.errors import TfhoistError
+from tfhoist.sources.git import Git
 
 OWN_PREFIX = "tfhoist/"
 

@@ -6,8 +6,8 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from tfhoist.api.git import Git
 from tfhoist.errors import TfhoistError
+from tfhoist.sources.git import Git
 
 _NAME, _EMAIL = "tfhoist", "bot@tfhoist.invalid"
 

@@ -6,13 +6,13 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tfhoist.api.git import Git
 from tfhoist.bot import description
 from tfhoist.bot.commits import make_commit, seal_of
 from tfhoist.bot.forge import Forge, PullRequest
 from tfhoist.bot.proposal import Proposal
 from tfhoist.bot.remote import Remote
 from tfhoist.errors import TfhoistError
+from tfhoist.sources.git import Git
 
 
 class Delivered(NamedTuple):

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tfhoist.api.fixing import plan_repair
-from tfhoist.api.git import Git
 from tfhoist.api.observing import observe
 from tfhoist.api.sifting import keep_verified
 from tfhoist.findings import Observed, Repair
 from tfhoist.sources import Settings
+from tfhoist.sources.git import Git
 from tfhoist.verify.options import RunOptions
 from tfhoist.verify.verdict import Verdict
 

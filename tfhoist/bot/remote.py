@@ -6,9 +6,9 @@ import os
 import re
 from urllib.parse import urlsplit
 
-from tfhoist.api.git import Git, GitError
 from tfhoist.bot.hosting import Hosting
 from tfhoist.errors import TfhoistError
+from tfhoist.sources.git import Git, GitError
 
 _DENIED = re.compile(
     r"error: 40[13]|denied|not granted|not allowed to (push|upload) code(?! to protected)"

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tfhoist.api.git import Git
 from tfhoist.bot.branches import OWN_PREFIX, branch_names
 from tfhoist.bot.commits import require_clean
 from tfhoist.bot.delivery import Delivery
@@ -17,6 +16,7 @@ from tfhoist.bot.remote import Remote, remote_url
 from tfhoist.bot.secrets import program_environment
 from tfhoist.errors import TfhoistError
 from tfhoist.sources import Settings
+from tfhoist.sources.git import Git
 from tfhoist.verify.options import RunOptions
 
 

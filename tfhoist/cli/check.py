@@ -23,7 +23,7 @@ def check(
 ) -> None:
     """Report graph construction that repeats. Change nothing."""
     from tfhoist.api.checking import check_with, settings_for
-    from tfhoist.api.working import Pace
+    from tfhoist.api.workers import Pace
     from tfhoist.report import diagnostics
 
     paths = paths or [Path()]

@@ -55,7 +55,7 @@ def fix(
     from tfhoist.api.checking import settings_for
     from tfhoist.api.fixing import plan_repair, write_repair
     from tfhoist.api.since import check_since
-    from tfhoist.api.working import Pace
+    from tfhoist.api.workers import Pace
 
     if diff and output_format in services.FORMATS:
         raise TfhoistError(f"--diff prints a patch: use `check --format {output_format.value}`")

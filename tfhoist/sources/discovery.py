@@ -4,17 +4,22 @@ from __future__ import annotations
 
 import os
 import stat
+from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from tfhoist.errors import FileError
 from tfhoist.sources.ignoring import (
+    Patterns,
     excluded_patterns,
     inherited_patterns,
     is_ignored,
     read_patterns,
+    tracked_paths,
 )
 from tfhoist.sources.languages import language_of
 from tfhoist.sources.settings import Settings
@@ -36,6 +41,7 @@ _ENVIRONMENT_MARKERS = (
     "bin/activate_this.py",
     "Scripts/activate_this.py",
 )
+_MAX_ENTRIES_WITHOUT_CODE = 20_000
 
 
 class FoundFiles(NamedTuple):
@@ -43,18 +49,26 @@ class FoundFiles(NamedTuple):
     errors: list[FileError]
 
 
+class ProjectFiles(NamedTuple):
+    own: list[Path]
+    passed_over: list[Path]
+    """Ignored or excluded. They are never checked, but they may call code that is."""
+
+
 def find_files(paths: Iterable[Path], settings: Settings) -> FoundFiles:
     """Every named file, and the files of a known language in the named folders."""
-    files: list[Path] = []
-    errors: list[FileError] = []
+    search = _Search(settings)
     for path in dict.fromkeys(Path(os.path.abspath(path)) for path in paths):
         try:
             is_folder = stat.S_ISDIR(path.stat().st_mode)
         except OSError as error:
-            errors.append(unreadable(path, error))
+            search.errors.append(unreadable(path, error))
+            continue
+        if is_folder:
+            search.walk(path)
         else:
-            files += _walk(path, settings, errors) if is_folder else [path]
-    return FoundFiles(_each_once(files), errors)
+            search.files.append(path)
+    return FoundFiles(_each_once(search.files), search.errors)
 
 
 def project_root(path: Path) -> Path:
@@ -73,40 +87,93 @@ def project_root(path: Path) -> Path:
     return folder
 
 
-def project_files(root: Path, settings: Settings) -> list[Path]:
+def project_files(root: Path, settings: Settings) -> ProjectFiles:
     """The files below `root`; of a folder such as the home folder, only those directly in it."""
     root = Path(os.path.abspath(root))
-    descend = not _holds_anything(root) or (_is_project(root) and root == Path.cwd())
-    return _each_once(_walk(root, settings, [], descend))
+    search = _Search(settings)
+    search.walk(root, not _holds_anything(root) or (_is_project(root) and root == Path.cwd()))
+    own = _each_once(search.files)
+    hidden = {file for path in search.passed_over for file in _code_at(path)}
+    return ProjectFiles(own, [file for file in _each_once([*own, *hidden]) if file in hidden])
 
 
-def _walk(
-    top: Path, settings: Settings, errors: list[FileError], descend: bool = True
-) -> Iterator[Path]:
-    excluded = excluded_patterns(top, settings.exclude, settings.exclude_base)
-    repository = next((f for f in (top, *top.parents) if os.path.exists(f / ".git")), None)
-    pending = [(top, inherited_patterns(top, repository or project_root(top)))]
-    while pending:
-        folder, ignored = pending.pop()
-        try:
-            with os.scandir(folder) as listing:
-                entries = list(listing)
-        except OSError as error:
-            errors.append(unreadable(folder, error))
-            continue
-        if any(entry.name == ".gitignore" for entry in entries):
-            ignored = ignored + read_patterns(folder)
+class _Folder(NamedTuple):
+    path: Path
+    repository: Path | None
+    ignored: list[Patterns]
+    is_ignored: bool = False
+    """It is searched only because git tracks something in it."""
+
+
+class _Search:
+    def __init__(self, settings: Settings) -> None:
+        self.files: list[Path] = []
+        self.passed_over: list[Path] = []
+        self.errors: list[FileError] = []
+        self._settings = settings
+        self._tracked = cache(tracked_paths)
+
+    def walk(self, top: Path, descend: bool = True) -> None:
+        repository = next((f for f in (top, *top.parents) if os.path.exists(f / ".git")), None)
+        pending = [
+            _Folder(top, repository, inherited_patterns(top, repository or project_root(top)))
+        ]
+        while pending:
+            folder = pending.pop()
+            try:
+                pending += self._read(folder, top, descend)
+            except OSError as error:
+                self.errors.append(unreadable(folder.path, error))
+            except FileError as error:
+                # Its settings are faulty, and may have been meant to keep tfhoist out.
+                self.errors.append(error)
+                self.passed_over.append(folder.path)
+
+    def _read(self, folder: _Folder, top: Path, descend: bool) -> list[_Folder]:
+        """Take the files of one folder, and return the folders in it that are to be searched."""
+        with os.scandir(folder.path) as listing:
+            entries = list(listing)
+        names = {entry.name for entry in entries}
+        settings = self._settings.governing(folder.path)
+        base = settings.exclude_base or top
+        excluded = excluded_patterns(
+            base if folder.path.is_relative_to(base) else top, settings.exclude
+        )
+        repository = folder.path if ".git" in names else folder.repository
+        ignored = folder.ignored + (read_patterns(folder.path) if ".gitignore" in names else [])
+        below = []
         for entry in entries:
             # Links to folders are not followed: they make cycles, and lead out of the project.
             is_folder = entry.is_dir(follow_symlinks=False)
             if not (descend and _is_own_folder(entry) if is_folder else _is_code(entry)):
                 continue
-            if any(is_ignored(layers, entry.path, is_folder) for layers in (excluded, ignored)):
-                continue
-            if is_folder:
-                pending.append((Path(entry.path), ignored))
+            path = Path(entry.path)
+            matches = folder.is_ignored or is_ignored(ignored, entry.path, is_folder)
+            is_hidden = matches and not (repository and path in self._tracked(repository))
+            if is_hidden or is_ignored(excluded, entry.path, is_folder):
+                self.passed_over.append(path)
+            elif is_folder:
+                below.append(_Folder(path, repository, ignored, matches))
             else:
-                yield Path(entry.path)
+                self.files.append(path)
+        return below
+
+
+def _code_at(path: Path) -> Iterator[Path]:
+    """The code in a file or folder that is passed over. Most such folders hold only data."""
+    if not path.is_dir():
+        yield path
+        return
+    pending, since_code = deque([str(path)]), 0
+    while pending and since_code < _MAX_ENTRIES_WITHOUT_CODE:
+        with suppress(OSError), os.scandir(pending.popleft()) as listing:
+            for entry in islice(listing, _MAX_ENTRIES_WITHOUT_CODE):
+                since_code += 1
+                if _is_code(entry):
+                    since_code = 0
+                    yield Path(entry.path)
+                elif entry.is_dir(follow_symlinks=False) and _is_own_folder(entry):
+                    pending.append(entry.path)
 
 
 def _is_own_folder(entry: os.DirEntry[str]) -> bool:

@@ -10,8 +10,12 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
+
+from tfhoist.errors import TfhoistError
+from tfhoist.sources.languages import language_of
 
 _GLOB_PART = r"(?s)((?<![^/])\*\*+(?:/|\Z))|\*+|\[[!^]?\]?[^\]]*\]|\\.|."
 _WITHOUT_TRAILING_SPACES = r"(?s)(?:\\.?|[^\\ ]| +(?=[^ ]))*"
@@ -61,7 +65,7 @@ def _translated(part: re.Match[str]) -> str:
     if text[0] in "*?":
         return "[^/]" if text == "?" else "[^/]*"
     if text[0] == "[" and len(text) > 2:
-        negation = "^" * (text[1] in "!^")
+        negation = "^" if text[1] in "!^" else ""
         members = "-".join(map(re.escape, text[1 + len(negation) : -1].split("-")))
         return f"(?!/)[{negation}{re.sub('--+', '-', members)}]"
     return re.escape(text[-1])
@@ -97,12 +101,22 @@ def inherited_patterns(folder: Path, top: Path) -> list[Patterns]:
     return layers
 
 
-def excluded_patterns(folder: Path, lines: Sequence[str], base: Path | None) -> list[Patterns]:
-    if not lines:
-        return []
-    if base is None or not folder.is_relative_to(base):
-        base = folder
-    return [Patterns(base, [_as_pattern(line, base) for line in lines])]
+def tracked_paths(repository: Path) -> set[Path]:
+    """The files that git tracks, which no pattern hides, and the folders that hold them."""
+    from tfhoist.sources.git import Git
+
+    try:
+        # The checkout's own settings could name a program for git to run as its monitor.
+        names = Git(repository).text("-c", "core.fsmonitor=", "ls-files", "-z").split("\0")
+    except TfhoistError:
+        return set()
+    files = [repository / name for name in names if language_of(os.path.basename(name))]
+    return {path for file in files for path in (file, *file.parents)}
+
+
+@lru_cache(maxsize=32)
+def excluded_patterns(base: Path, lines: tuple[str, ...]) -> Sequence[Patterns]:
+    return [Patterns(base, [_as_pattern(line, base) for line in lines])] if lines else []
 
 
 def _as_pattern(line: str, base: Path) -> str:

@@ -33,14 +33,18 @@ class InstalledRelease(NamedTuple):
     """A phrase such as "the interpreter /envs/tf115/bin/python"."""
 
 
-def release_of_python(given: str) -> InstalledRelease:
+def find_python(given: str) -> Path:
     """`given` is an interpreter, its name on the PATH, or the folder of its environment."""
     path = Path(os.path.expanduser(given))
     inside = [str(path / name) for name in ("bin/python", "Scripts/python.exe", "python.exe")]
     python = next(filter(None, map(shutil.which, [str(path), *inside])), None)
     if python is None:
         raise TfhoistError(f"--python: there is no interpreter at {given}")
-    if release := _release(Path(os.path.abspath(python))):
+    return Path(os.path.abspath(python))
+
+
+def release_of_python(python: Path) -> InstalledRelease:
+    if release := _release(python):
         return release
     raise TfhoistError(
         f"--python: no TensorFlow is installed for {python}. Name the interpreter inside the "

@@ -7,13 +7,18 @@ import os
 import re
 import sys
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from tfhoist.errors import FileError, TfhoistError
 from tfhoist.sources.edits import with_newlines
-from tfhoist.sources.interpreters import InstalledRelease, release_of_command, release_of_python
+from tfhoist.sources.interpreters import (
+    InstalledRelease,
+    find_python,
+    release_of_command,
+    release_of_python,
+)
 from tfhoist.sources.source import unreadable
 
 _KEYS = ("select", "ignore", "exclude", "unsafe-fixes", "target-tf", "run", "steps")
@@ -35,46 +40,75 @@ class Settings:
     """The folder that `exclude` is relative to; by default, each folder that is searched."""
     installed_tf: InstalledRelease | None = None
     """What the interpreter of `--python`, or else of `run`, has. `target_tf` wins over it."""
+    python: Path | None = None
+    """The interpreter of `--python`."""
+    origin: _Origin | None = field(default=None, compare=False, repr=False)
 
     def wants(self, rule: str) -> bool:
         return (self.select is None or rule in self.select) and rule not in self.ignore
 
+    def governing(self, folder: Path) -> Settings:
+        """The settings of the files in a folder: its own nearest table, under the same flags."""
+        if self.origin is None:
+            return self
+        found = self.origin.tables.settings_at(folder)
+        return self if found.origin is self.origin else found
+
 
 def load_settings(start: Path, known_rules: Collection[str], **overrides: object) -> Settings:
     """The nearest settings at or above `start`, with the overrides that are not None."""
-    settings = Settings()
+    start = Path(os.path.abspath(start))
     python = overrides.pop("python", None)
-    if found := _nearest_table(Path(os.path.abspath(start))):
-        path, table = found
-        try:
-            settings = Settings(**_checked(table, known_rules), exclude_base=path.parent)
-        except TfhoistError as error:
-            raise FileError(path, f"in [tool.tfhoist]: {error}") from None
     given = {key.replace("_", "-"): value for key, value in overrides.items() if value is not None}
     flags = _checked(given, known_rules)
     if "exclude" in flags:
         flags["exclude_base"] = Path.cwd()
-    if "select" in flags:
-        # A rule that is asked for by name wins over the file that ignores it.
-        flags.setdefault("ignore", tuple(r for r in settings.ignore if r not in flags["select"]))
-    # The command may be written for the working folder, or for that of its settings.
-    folders = [Path.cwd(), start] if "run" in flags else [settings.exclude_base or start, start]
-    settings = replace(settings, **flags)
     if python is not None:
-        return replace(settings, installed_tf=release_of_python(str(python)))
-    if settings.run:
-        return replace(settings, installed_tf=release_of_command(settings.run, folders))
-    return settings
+        flags["python"] = find_python(str(python))
+        flags["installed_tf"] = release_of_python(flags["python"])
+    elif "run" in flags:
+        flags["installed_tf"] = release_of_command(flags["run"], [Path.cwd(), start])
+    return _Tables(known_rules, flags).settings_at(start)
 
 
-def _nearest_table(start: Path) -> tuple[Path, Mapping[str, object]] | None:
-    for folder in (start, *start.parents):
+@dataclass(frozen=True, eq=False)
+class _Origin:
+    """Shared by the settings that come from one table, and the way to the other tables."""
+
+    tables: _Tables
+
+
+class _Tables:
+    """Finds the table of each folder, and reads each table once."""
+
+    def __init__(self, known_rules: Collection[str], flags: Mapping[str, Any]) -> None:
+        self._known_rules, self._flags = known_rules, flags
+        self._by_folder: dict[Path, Settings] = {}
+
+    def settings_at(self, folder: Path) -> Settings:
+        if folder not in self._by_folder:
+            self._by_folder[folder] = self._find(folder)
+        return self._by_folder[folder]
+
+    def _find(self, folder: Path) -> Settings:
         path = folder / "pyproject.toml"
         if os.path.isfile(path) and (table := _read_table(path)) is not None:
-            return path, table
-        if os.path.exists(folder / ".git"):
-            break
-    return None
+            try:
+                values = _checked(table, self._known_rules)
+            except TfhoistError as error:
+                raise FileError(path, f"in [tool.tfhoist]: {error}") from None
+            if "run" in values and "installed_tf" not in self._flags:
+                values["installed_tf"] = release_of_command(values["run"], [folder])
+            return self._under_flags({**values, "exclude_base": folder})
+        if folder == folder.parent or os.path.exists(folder / ".git"):
+            return self._under_flags({})
+        return self.settings_at(folder.parent)
+
+    def _under_flags(self, values: dict[str, Any]) -> Settings:
+        # A rule that is asked for by name wins over the file that ignores it.
+        asked = self._flags.get("select", ())
+        values["ignore"] = tuple(rule for rule in values.get("ignore", ()) if rule not in asked)
+        return Settings(**{**values, **self._flags}, origin=_Origin(self))
 
 
 def _read_table(path: Path) -> Mapping[str, object] | None:

@@ -188,16 +188,19 @@ class Change:
 
 def read_source(path: Path) -> Source:
     path = Path(os.path.abspath(path))
+    return Source(path, read_bytes(path))
+
+
+def read_bytes(path: Path) -> bytes:
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise FileError(path, "is not a regular file")
         if status.st_size > MAX_FILE_BYTES:
             raise FileError(path, f"is too large (the limit is {MAX_FILE_BYTES:,} bytes)")
-        data = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise unreadable(path, error) from None
-    return Source(path, data)
 
 
 def unreadable(path: Path, error: OSError) -> FileError:
