@@ -1,11 +1,16 @@
 """The command line's contract: streams, exit codes and JSON keys."""
 
 import json
+import os
+import shlex
 import subprocess
 import sys
 
 import pytest
+from support.checkout import LEAK
 from support.corpus import load_case, read_tree
+
+import tfhoist as api
 
 KEYS = {"rule", "path", "line", "column", "message", "fix", "reason"}
 
@@ -79,3 +84,26 @@ def test_several_processes_give_the_same_output(tmp_path):
 
     assert one.stdout.count("+++ b/") == 9
     assert (one.stdout, one.stderr) == (two.stdout, two.stderr)
+
+
+@pytest.mark.tensorflow
+def test_the_api_verifies_with_the_interpreter_that_it_is_given(tmp_path):
+    python = os.environ.get("TFHOIST_TEST_PYTHON") or sys.executable
+    (tmp_path / "main.py").write_text(LEAK)
+
+    repair = api.fix(tmp_path, verify=True, python=python, steps=4, timeout=200)
+
+    assert repair.verdict.verdict == "equivalent"
+    assert repair.verdict.command == shlex.join([python, "main.py"])
+    assert (tmp_path / "main.py").read_bytes() == repair.changes[0].after.data
+
+
+def test_the_api_writes_nothing_that_it_was_to_verify_and_could_not(tmp_path):
+    (tmp_path / "main.py").write_text(LEAK)
+
+    repair = api.fix(tmp_path, verify=True, run=shlex.join([sys.executable, "-c", "1 / 0"]))
+    with pytest.raises(api.TfhoistError, match="timeout does nothing without verify=True"):
+        api.fix(tmp_path, timeout=5)
+
+    assert (repair.verdict.verdict, repair.changes) == ("inconclusive", ())
+    assert (tmp_path / "main.py").read_text() == LEAK

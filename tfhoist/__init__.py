@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tfhoist.api.checking import check
-    from tfhoist.api.fixing import fix
+    from tfhoist.api.driver import fix
     from tfhoist.api.tracing import trace
     from tfhoist.api.verifying import verify
     from tfhoist.errors import TfhoistError
@@ -16,7 +16,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "check": "api.checking",
-    "fix": "api.fixing",
+    "fix": "api.driver",
     "trace": "api.tracing",
     "verify": "api.verifying",
     "TfhoistError": "errors",

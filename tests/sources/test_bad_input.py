@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import sys
 
 import pytest
 from support.files import source_of
@@ -56,6 +57,24 @@ def test_the_error_names_the_file_and_the_cause(name):
 )
 def test_large_real_code_is_read(text):
     assert source_of(text).spelling(0, len(text)) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "version"),
+    [
+        ("try: pass\nexcept* OSError: pass", (3, 11)),
+        ("type V = list[float]", (3, 12)),
+        ("def first[T](items: list[T]): pass", (3, 12)),
+        ('print(f"{row["loss"]}")', (3, 12)),
+        ("page = t'{name}'", (3, 14)),
+    ],
+)
+def test_newer_syntax_names_the_python_that_reads_it(text, version):
+    if sys.version_info >= version:
+        assert source_of(text).parse().body
+    else:
+        with pytest.raises(FileError, match=f"install tfhoist in Python 3.{version[1]} or newer"):
+            source_of(text)
 
 
 def test_a_missing_file(tmp_path):

@@ -87,6 +87,17 @@ def test_gitignore_is_read_as_git_reads_it(patterns, tmp_path):
     assert sorted(found(tmp_path, "src")) == [name for name in kept if name.startswith("src/")]
 
 
+def test_what_git_tracks_is_checked_though_ignored_and_the_rest_is_only_read(tmp_path):
+    create(tmp_path, "a.py lib/deep/tracked.py lib/deep/loose.py local.py old/b.py")
+    write_tree(tmp_path, {".gitignore": "lib/\nlocal.py"})
+    git(tmp_path, "init")
+    git(tmp_path, "add", "--force", "lib/deep/tracked.py", "old")
+
+    assert found(tmp_path, exclude=("old",)) == ["a.py", "lib/deep/tracked.py"]
+    passed_over = project_files(tmp_path, Settings(exclude=("old",))).passed_over
+    assert [path.name for path in passed_over] == ["loose.py", "local.py", "b.py"]
+
+
 def test_what_is_named_is_taken_though_ignored_or_excluded(tmp_path):
     create(tmp_path, ".git/HEAD out/a.py old.py train")
     write_tree(tmp_path, {".gitignore": "out/"})

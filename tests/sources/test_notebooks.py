@@ -62,13 +62,64 @@ def test_a_place_names_the_cell_and_the_line_within_it():
     assert source.locate(source.text.index("wanted")) == Location(line=3, column=5, cell=4)
 
 
-def test_a_syntax_error_names_the_cell():
-    with pytest.raises(FileError, match=r"syntax error: [^\d]* \(cell 3, line 2\)"):
-        read("a = 1", MARKDOWN, "b = 2\nc = 'open")
+@pytest.mark.parametrize(
+    ("cell", "line"),
+    [
+        ("b = 2\nc = 'open", 2),
+        ("depth = <fill this in>", 1),
+        ("for a in b:", 1),
+        ("\n(\n\nf(", 4),
+        (")", 1),
+        ("%%time\nprint 'old'", 2),
+    ],
+)
+def test_a_cell_that_does_not_parse_is_named_and_the_rest_is_read(cell, line):
+    source = read("a = f'{1}'", MARKDOWN, cell, "last = 1")
+
+    (notice,) = source.notices
+    assert notice.startswith("a cell was skipped: syntax error: ")
+    assert notice.endswith(f" (cell 3, line {line})")
+    assert ast.unparse(source.parse().body[-1]) == "last = 1"
+    assert source.locate(source.text.index("last")) == Location(1, 1, 4)
+    assert cells_of(source.edited([replacing(source, "last", "new")]))[2:] == [cell, "new = 1"]
+    compile(notebook_script(source), "lab.py", "exec")
 
 
-def test_another_language_is_passed_over():
-    assert not read("x <- c(1", kernelspec={"language": "R"}).parse().body
+def test_python2_with_a_broken_cell_stays_python2():
+    source = read("print a", "x = = 1", "print b")
+
+    assert (source.is_python2, list(source.skipped_cells)) == (True, [2])
+
+
+def test_an_edit_neither_breaks_a_cell_nor_touches_a_broken_one():
+    source = read("good = 1", "bad = = 1")
+
+    with pytest.raises(FileError, match=r"would break it: syntax error.*cell 1"):
+        source.edited([replacing(source, "good", "good =")])
+    with pytest.raises(FileError, match="a cell that does not parse"):
+        source.edited([replacing(source, "bad", "worse")])
+
+
+@pytest.mark.parametrize(
+    ("kernel", "language"), [({"language": "R"}, "R"), ({"name": "swift"}, "swift")]
+)
+def test_another_language_is_passed_over_with_a_note(kernel, language):
+    source = read("x <- c(1", kernelspec=kernel)
+
+    assert not source.parse().body
+    assert source.notices == [f"skipped, since its language is {language} and not Python"]
+
+
+@pytest.mark.parametrize(
+    "metadata",
+    [
+        {"kernelspec": {"name": "pysparkkernel", "language": ""}},
+        {"language_info": {"name": "pyspark"}},
+        {"kernelspec": {"name": "my-tf115"}},
+    ],
+)
+def test_pyspark_and_a_kernel_with_its_own_name_are_python(metadata):
+    assert read("x = 1", **metadata).parse().body
 
 
 def test_the_kernel_tells_python2():

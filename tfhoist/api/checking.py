@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from tfhoist.api.grouping import Group, plan_work
@@ -12,8 +13,10 @@ from tfhoist.api.surveying import Survey, load
 from tfhoist.api.workers import Pace, each_result
 from tfhoist.errors import FileError
 from tfhoist.findings import CheckResult, Finding
+from tfhoist.report.diagnostics import shown_path
 from tfhoist.rules.reference import RULES
-from tfhoist.sources import Settings, load_settings
+from tfhoist.sources import Settings, load_settings, read_source
+from tfhoist.sources.languages import language_of
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -45,7 +48,17 @@ def check_with(paths: Iterable[Path], settings: Settings, pace: Pace | None = No
 def _check_group(group: Group) -> CheckResult:
     modules, errors = load(group)
     survey = Survey(group, modules, group.settings, dict.fromkeys(group.targets))
-    return CheckResult(tuple(survey.findings), tuple(errors), len(group.targets))
+    return CheckResult(tuple(survey.findings), tuple(errors), len(group.targets), notices_of(group))
+
+
+def notices_of(group: Group) -> tuple[str, ...]:
+    """What is passed over in the notebooks that were asked for."""
+    notices = []
+    for path in group.targets:
+        if language_of(path.name) == "notebook":
+            with suppress(FileError):
+                notices += [f"{shown_path(path)}: {text}" for text in read_source(path).notices]
+    return tuple(notices)
 
 
 def merged(parts: Iterable[CheckResult | FileError]) -> CheckResult:
@@ -54,7 +67,7 @@ def merged(parts: Iterable[CheckResult | FileError]) -> CheckResult:
         in_order(finding for result in results for finding in result.findings),
         tuple(sorted((error for result in results for error in result.errors), key=str)),
         sum(result.files_checked for result in results),
-        tuple(notice for result in results for notice in result.notices),
+        tuple(sorted(notice for result in results for notice in result.notices)),
     )
 
 

@@ -1,4 +1,4 @@
-"""`fix`: plan the repair in memory, and then write it."""
+"""Plan a repair in memory, and write it."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from tfhoist.analysis.components import connected
-from tfhoist.api.checking import Paths, as_paths, in_order, merged, settings_for
+from tfhoist.api.checking import in_order, merged, notices_of
 from tfhoist.api.grouping import Group, plan_work
 from tfhoist.api.other_languages import repair_other_languages
 from tfhoist.api.settling import repair_group
@@ -16,13 +16,6 @@ from tfhoist.api.workers import Pace, each_result
 from tfhoist.errors import FileError
 from tfhoist.findings import CheckResult, Observed, Repair
 from tfhoist.sources import Change, Settings, write_changes
-
-
-def fix(paths: Paths, *, write: bool = True, **settings: object) -> Repair:
-    """Apply the safe fixes to these files and folders. Keywords override `[tool.tfhoist]`."""
-    listed = as_paths(paths)
-    repair = plan_repair(listed, settings_for(listed, **settings))
-    return write_repair(repair) if write else repair
 
 
 def plan_repair(
@@ -51,7 +44,9 @@ def plan_repair(
 
 
 def _repair_group(group: Group, only: Collection[str] | None, observed: Observed | None) -> Repair:
-    return repair_group(group, group.settings, only, observed)
+    repair = repair_group(group, group.settings, only, observed)
+    notices = (*repair.original.notices, *notices_of(group))
+    return replace(repair, original=replace(repair.original, notices=notices))
 
 
 def write_repair(repair: Repair) -> Repair:

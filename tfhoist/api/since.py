@@ -20,6 +20,7 @@ from tfhoist.sources import Settings, read_source
 from tfhoist.sources.edits import line_starts
 from tfhoist.sources.git import Git
 from tfhoist.sources.languages import language_of
+from tfhoist.verify.process import unwinding_on_signals
 
 # Besides code, what marks a project, hides files or pins a release.
 _CONTEXT = re.compile(
@@ -91,7 +92,7 @@ class _Baseline:
         earlier = {name for name in names.values() if name}
         if not earlier:
             return tuple(findings)
-        with tempfile.TemporaryDirectory(prefix="tfhoist-") as scratch:
+        with unwinding_on_signals(), tempfile.TemporaryDirectory(prefix="tfhoist-") as scratch:
             copy = Path(scratch).resolve()
             self._export(copy, earlier)
             old = Counter(

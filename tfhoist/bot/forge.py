@@ -42,7 +42,7 @@ class Forge(Protocol):
     def close(self, number: int, body: str) -> None: ...
 
 
-class Refusal(Exception):
+class ForgeError(Exception):
     """An answer with an error status."""
 
     def __init__(self, status: int, headers: Mapping[str, object], said: str) -> None:
@@ -81,7 +81,7 @@ def connect(hosting: Hosting, say: Callable[[str], None]) -> Forge:
 
 
 @dataclass(frozen=True)
-class Caller:
+class Retrier:
     """One policy for both client libraries, whose own retries may sleep for an hour."""
 
     hosting: Hosting
@@ -92,7 +92,7 @@ class Caller:
         for attempt in count(1):
             try:
                 return request()
-            except Refusal as refusal:
+            except ForgeError as refusal:
                 wait = refusal.rate_limit_wait(attempt)
                 cause = "the rate limit is reached"
                 if wait is None and refusal.status in (500, 502, 503, 504):
@@ -109,7 +109,7 @@ class Caller:
                 raise TfhoistError(f"cannot {purpose}: {cause}") from None
         raise AssertionError
 
-    def _cause(self, refusal: Refusal) -> str:
+    def _cause(self, refusal: ForgeError) -> str:
         place = f"{self.hosting.repository} at {self.hosting.api_url}"
         causes = {
             200: f"{self.hosting.api_url} does not answer as the API does; check --api-url",

@@ -8,7 +8,7 @@ from github import Auth, Github, GithubException
 from github.PullRequest import PullRequest as Pull
 from github.Repository import Repository
 
-from tfhoist.bot.forge import TIMEOUT_SECONDS, Caller, PullRequest, Refusal, T
+from tfhoist.bot.forge import TIMEOUT_SECONDS, ForgeError, PullRequest, Retrier, T
 from tfhoist.bot.hosting import Hosting
 
 
@@ -28,7 +28,7 @@ class GitHub:
             retry=None,
             seconds_between_requests=None,
         )
-        self._caller = Caller(hosting, self.write_access, say)
+        self._retrier = Retrier(hosting, self.write_access, say)
         self._repository = self._call(
             "read the repository", lambda: _repository(client, hosting.repository)
         )
@@ -64,16 +64,16 @@ class GitHub:
             except GithubException as error:
                 data = error.data if isinstance(error.data, dict) else {}
                 said = f"{data.get('message', '')} {data.get('errors', '')}"
-                raise Refusal(error.status, error.headers or {}, said) from None
+                raise ForgeError(error.status, error.headers or {}, said) from None
 
-        return self._caller(purpose, translated)
+        return self._retrier(purpose, translated)
 
 
 def _repository(client: Github, name: str) -> Repository:
     repository = client.get_repo(name)
     # The library takes any page, a sign-in form too, for an empty answer.
     if not repository.id:
-        raise Refusal(200, {}, "no repository in the answer")
+        raise ForgeError(200, {}, "no repository in the answer")
     return repository
 
 

@@ -9,7 +9,7 @@ from gitlab.exceptions import GitlabError
 from gitlab.v4.objects import ProjectMergeRequest
 from requests import Response
 
-from tfhoist.bot.forge import TIMEOUT_SECONDS, Caller, PullRequest, Refusal, T
+from tfhoist.bot.forge import TIMEOUT_SECONDS, ForgeError, PullRequest, Retrier, T
 from tfhoist.bot.hosting import Hosting
 
 
@@ -29,7 +29,7 @@ class GitLab:
             keep_base_url=True,
         )
         client.session.hooks["response"].append(_raise_refusal)
-        self._caller = Caller(hosting, self.write_access, say)
+        self._retrier = Retrier(hosting, self.write_access, say)
         self._requests = self._call(
             "read the project", lambda: client.projects.get(hosting.repository).mergerequests
         )
@@ -64,15 +64,15 @@ class GitLab:
             try:
                 return request()
             except GitlabError as error:
-                raise Refusal(error.response_code or 200, {}, str(error.error_message)) from None
+                raise ForgeError(error.response_code or 200, {}, str(error.error_message)) from None
 
-        return self._caller(purpose, translated)
+        return self._retrier(purpose, translated)
 
 
 def _raise_refusal(response: Response, **_: object) -> None:
     """The library's own exceptions lose the headers that say how long to wait."""
     if response.status_code >= 400:
-        raise Refusal(response.status_code, response.headers, response.text)
+        raise ForgeError(response.status_code, response.headers, response.text)
 
 
 def _plain(request: ProjectMergeRequest) -> PullRequest:

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from tfhoist.api.fixing import plan_repair
-from tfhoist.api.observing import observe
-from tfhoist.api.sifting import keep_verified
-from tfhoist.findings import Observed, Repair
+from tfhoist.api.driver import FixRequest, drive
+from tfhoist.findings import Repair
 from tfhoist.sources import Settings
 from tfhoist.sources.git import Git
 from tfhoist.verify.options import RunOptions
@@ -34,25 +32,13 @@ def propose(
     git: Git, head: str, paths: Sequence[Path], settings: Settings, running: RunOptions | None
 ) -> Proposal:
     tracked = git.entries(head)
-    observed: Observed = {}
 
     def is_tracked(path: Path) -> bool:
         """False in a submodule too, and behind a link that leads out of the checkout."""
         return git.name_of(path) in tracked
 
-    def plan(only: Collection[str] | None) -> Repair:
-        whole = plan_repair(paths, settings, only, observed=observed)
-        left = tuple(finding for finding in whole.left if is_tracked(finding.place.path))
-        errors = tuple(e for e in whole.errors if is_tracked(e.path) or not e.path.is_file())
-        return replace(whole, left=left, errors=errors)
-
-    repair, verdict = plan(None), None
-    if running and settings.unsafe_fixes and (observed := observe(repair, None, paths, running)):
-        repair = plan(None)
-    ours = {fix.id for fix in repair.fixes if all(map(is_tracked, fix.edits))}
-    if len(ours) < len(repair.fixes):
-        repair = plan(ours)
-    if running and any(change.before.is_python for change in repair.changes):
-        repair, verdict = keep_verified(repair, plan, paths, running)
+    repair = drive(
+        FixRequest(paths, settings, running, is_ours=is_tracked, runs_without_fixes=False)
+    )
     files = {str(git.name_of(change.after.path)): change.after.data for change in repair.changes}
-    return Proposal(head, repair, files, verdict)
+    return Proposal(head, repair, files, repair.verdict)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from typing import Annotated
 
 import typer
@@ -11,10 +10,10 @@ import tfhoist
 from tfhoist.cli.bot import bot
 from tfhoist.cli.check import check
 from tfhoist.cli.explain import explain
+from tfhoist.cli.failures import one_line_on_failure
 from tfhoist.cli.fix import fix
 from tfhoist.cli.trace import trace
 from tfhoist.cli.verify import verify
-from tfhoist.errors import TfhoistError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(check)
@@ -42,10 +41,5 @@ def _options(
 
 
 def main() -> None:
-    try:
+    with one_line_on_failure():
         app(prog_name="tfhoist")
-    except TfhoistError as error:
-        from tfhoist.report.diagnostics import show
-
-        show([[("error", "bold red"), (f": {line}", "")] for line in [str(error)]], sys.stderr)
-        sys.exit(2)

@@ -10,7 +10,7 @@ from tfhoist.cli import options, services
 
 def check(
     paths: options.Paths = None,
-    output_format: options.OutputFormat = options.Format.text,
+    output_format: options.OutputFormat = options.FindingFormat.text,
     select: options.Select = None,
     ignore: options.Ignore = None,
     exclude: options.Exclude = None,
@@ -43,12 +43,12 @@ def check(
 
         result = check_since(since, paths, settings, pace).result
     diagnostics.show(diagnostics.error_lines(result.errors, result.notices), sys.stderr)
-    if output_format is options.Format.json:
+    if output_format is options.FindingFormat.json:
         import json
 
         from tfhoist.report.json_report import findings_object
 
-        print(json.dumps(findings_object(result.findings, result.errors), indent=2))
+        print(json.dumps(findings_object(result.findings, result.errors, result.notices), indent=2))
     elif output_format in services.FORMATS:
         services.print_report(output_format, result.findings, result.errors)
     else:

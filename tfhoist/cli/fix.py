@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import sys
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from tfhoist.cli import options, running, services
+from tfhoist.cli.failures import naming_what_was_written
 from tfhoist.errors import TfhoistError
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def fix(
             show_default=False,
         ),
     ] = None,
-    output_format: options.OutputFormat = options.Format.text,
+    output_format: options.OutputFormat = options.FindingFormat.text,
     select: options.Select = None,
     ignore: options.Ignore = None,
     exclude: options.Exclude = None,
@@ -53,8 +54,7 @@ def fix(
 ) -> None:
     """Apply the safe fixes, and report what is left."""
     from tfhoist.api.checking import settings_for
-    from tfhoist.api.fixing import plan_repair, write_repair
-    from tfhoist.api.since import check_since
+    from tfhoist.api.driver import FixRequest, drive
     from tfhoist.api.workers import Pace
 
     if diff and output_format in services.FORMATS:
@@ -76,29 +76,21 @@ def fix(
         unsafe_fixes=unsafe_fixes,
     )
     pace = Pace(jobs, options.progress_line())
-    news = None if since is None else check_since(since, paths, settings, pace)
-    only = news.fix_ids if news else None
-    plan = partial(plan_repair, paths, settings, pace=pace)
-    repair, verdict = plan(only), None
+    request = FixRequest(paths, settings, write=not diff, since=since, pace=pace)
     if verify:
-        from tfhoist.api.observing import observe
-        from tfhoist.api.sifting import keep_verified
-
         with running.options_with_progress(paths[0], wait=wait, **flags) as chosen:
-            if settings.unsafe_fixes and (observed := observe(repair, only, paths, chosen)):
-                plan = partial(plan, observed=observed)
-                repair = plan(only)
-            repair, verdict = keep_verified(repair, plan, paths, chosen)
-    if not diff:
-        repair = write_repair(repair)
-    if news:
-        repair = news.narrowed(repair)
-    _report(repair, diff, output_format, verdict, settings.unsafe_fixes)
-    services.summarize(summary_file, repair.left, repair.errors, repair.fixed, verdict)
-    if verdict:
-        running.write_reports(verdict, reports)
-        if verdict.verdict == "inconclusive" and verdict.has_candidate and not repair.errors:
-            raise typer.Exit(running.EXIT_STATUS[verdict.verdict])
+            repair = drive(replace(request, running=chosen))
+    else:
+        repair = drive(request)
+    verdict = repair.verdict
+    with naming_what_was_written([] if diff else [c.after.path for c in repair.changes]):
+        _report(repair, diff, output_format, verdict, settings.unsafe_fixes)
+        services.summarize(summary_file, repair.left, repair.errors, repair.fixed, verdict)
+        if verdict:
+            running.write_reports(verdict, reports)
+    is_inconclusive = verdict and verdict.verdict == "inconclusive" and verdict.has_candidate
+    if is_inconclusive and not repair.errors:
+        raise typer.Exit(running.EXIT_STATUS["inconclusive"])
     is_pending = repair.left or (diff and repair.changes) or (verdict and verdict.growing)
     raise typer.Exit(2 if repair.errors else int(bool(is_pending) and not exit_zero))
 
@@ -106,7 +98,7 @@ def fix(
 def _report(
     repair: Repair,
     diff: bool,
-    output_format: options.Format,
+    output_format: options.FindingFormat,
     verdict: Verdict | None,
     allows_unsafe: bool,
 ) -> None:
@@ -115,12 +107,12 @@ def _report(
 
     diagnostics.show(diagnostics.error_lines(repair.errors, repair.original.notices), sys.stderr)
     patch = b"".join(unified_diff(change, Path.cwd()) for change in repair.changes if diff)
-    if output_format is options.Format.json:
+    if output_format is options.FindingFormat.json:
         import json
 
         from tfhoist.report.json_report import findings_object
 
-        report = findings_object(repair.left, repair.errors, repair.fixed)
+        report = findings_object(repair.left, repair.errors, repair.original.notices, repair.fixed)
         if diff:
             report["patch"] = patch.decode(errors="surrogateescape")
         if verdict:

@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 
-class Format(str, Enum):
+class FindingFormat(str, Enum):
     text = "text"
     json = "json"
     github = "github"
@@ -26,7 +26,7 @@ Paths = Annotated[
         metavar="PATH...", readable=False, help="Files and folders. By default, this folder."
     ),
 ]
-OutputFormat = Annotated[Format, typer.Option("--format", help="How to print the findings.")]
+OutputFormat = Annotated[FindingFormat, typer.Option("--format", help="How to print the findings.")]
 Select = Annotated[list[str] | None, typer.Option(metavar="RULE", help="Report only these rules.")]
 Ignore = Annotated[list[str] | None, typer.Option(metavar="RULE", help="Skip these rules.")]
 Exclude = Annotated[

@@ -8,18 +8,18 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tfhoist.cli.options import Format
+from tfhoist.cli.options import FindingFormat
 from tfhoist.errors import FileError
 
 if TYPE_CHECKING:
     from tfhoist.findings import Finding
     from tfhoist.verify.verdict import Verdict
 
-FORMATS = (Format.github, Format.gitlab, Format.sarif)
+FORMATS = (FindingFormat.github, FindingFormat.gitlab, FindingFormat.sarif)
 
 
 def print_report(
-    output_format: Format, findings: Sequence[Finding], errors: Sequence[FileError]
+    output_format: FindingFormat, findings: Sequence[Finding], errors: Sequence[FileError]
 ) -> None:
     print_utf8(import_module(f"tfhoist.report.{output_format.value}").render(findings, errors))
 

@@ -11,11 +11,15 @@ from tfhoist.report.diagnostics import shown_path
 
 
 def findings_object(
-    findings: Iterable[Finding], errors: Iterable[FileError], fixed: Iterable[Finding] | None = None
+    findings: Iterable[Finding],
+    errors: Iterable[FileError],
+    notices: Iterable[str],
+    fixed: Iterable[Finding] | None = None,
 ) -> dict[str, Any]:
-    report = {
+    report: dict[str, Any] = {
         "findings": list(map(_finding, findings)),
         "errors": [{"path": shown_path(e.path), "message": e.message} for e in errors],
+        "notes": list(notices),
     }
     return report if fixed is None else {**report, "fixed": list(map(_finding, fixed))}
 

@@ -12,7 +12,7 @@ LINE_ENDING = re.compile(r"\r\n|\r|\n")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
-class Refusal(Exception):
+class SourceError(Exception):
     """Why a text cannot be read or edited. `Source` adds the path and the place."""
 
     def __init__(self, cause: str, line: int | None = None) -> None:
@@ -57,9 +57,9 @@ def in_order(edits: Iterable[Edit], text: str) -> list[Edit]:
     reached = 0
     for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
         if not 0 <= edit.start <= edit.end <= len(text):
-            raise Refusal("an edit lies outside the text")
+            raise SourceError("an edit lies outside the text")
         if edit.start < reached:
-            raise Refusal("two edits overlap", text.count("\n", 0, edit.start) + 1)
+            raise SourceError("two edits overlap", text.count("\n", 0, edit.start) + 1)
         reached = edit.end
         ordered += _changed_lines(text[edit.start : edit.end], edit)
     return ordered

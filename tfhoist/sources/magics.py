@@ -68,6 +68,19 @@ def runnable(cell: str) -> str:
     return _masked(cell, "[", "]", shows_names=False)
 
 
+def skipped(cell: str, shows_names: bool) -> str:
+    """A cell that does not parse, as a call of something unknown or as an empty list."""
+    blank = blanked(cell)
+    start, end = blank.find("  "), len(blank.rstrip("\n"))
+    if start < 0 or end - start < 3:
+        return blank
+    inside = blank[start + 2 : end - 1]
+    if shows_names:
+        inside = _filled(inside, _names_in(cell))
+    opening, closing = ("_(", ")") if shows_names else ("[ ", "]")
+    return blank[:start] + opening + inside + closing + blank[end:]
+
+
 def hidden(cell: str) -> list[str]:
     """The text of each magic that the analysis cannot see into."""
     return [cell[start:end] for start, end, margin in _magics(cell) if margin is None]
@@ -97,6 +110,10 @@ def _names_read(magic: str) -> list[str]:
         # Of a cell magic, only the first line is interpolated.
         line = magic.partition("\n")[0] if magic.startswith("%%") else magic
         code = " ".join(_INTERPOLATION.findall(line))
+    return _names_in(code)
+
+
+def _names_in(code: str) -> list[str]:
     names = dict.fromkeys(_NAME.findall(code))
     return [name for name in names if name.isidentifier() and not keyword.iskeyword(name)]
 

@@ -6,18 +6,26 @@ import codecs
 import json
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from tfhoist.sources import magics
-from tfhoist.sources.edits import LINE_ENDING, Edit, Location, Refusal, spliced, with_newlines
+from tfhoist.sources.edits import LINE_ENDING, Edit, Location, SourceError, spliced, with_newlines
 from tfhoist.sources.json_text import JsonPath, with_new_texts
 from tfhoist.sources.lexer import logical_lines
 from tfhoist.sources.script import refuse_binary
 
 # Two empty lines come first, where `notebook_script` puts what a script needs at its top.
 PREAMBLE = "\n\n"
+_PYTHON = re.compile(r"python|pyspark", re.IGNORECASE)
+# A kernel's name is the user's choice, so only these tell of another language.
+_OTHER_KERNEL = re.compile(
+    r"(swift|ir|r|julia|scala|almond|spylon|spark(r|r?kernel)?|java|kotlin|groovy|clojure|bash"
+    r"|x?cpp|c|go|gophernotes|rust|octave|matlab|javascript|nodejs|deno|ruby|lua|itorch|haskell)"
+    r"[-.\d]*",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -47,14 +55,15 @@ class Notebook:
             self._json = data.decode("utf-8-sig")
             document = json.loads(self._json) if self._json.strip() else {"cells": []}
             language, version = _kernel(document)
-            sources = list(_code_cells(document)) if "python" in language.lower() else []
+            self.other_language = None if _PYTHON.search(language) else language
+            sources = [] if self.other_language else list(_code_cells(document))
             self.declares_python2 = version.startswith("2")
         except UnicodeDecodeError:
-            raise Refusal("cannot be decoded as UTF-8, which a notebook must be") from None
+            raise SourceError("cannot be decoded as UTF-8, which a notebook must be") from None
         except (ValueError, RecursionError) as error:
-            raise Refusal(f"is not a notebook: its JSON is broken ({error})") from None
+            raise SourceError(f"is not a notebook: its JSON is broken ({error})") from None
         except (AttributeError, LookupError, TypeError):
-            raise Refusal("is not a notebook: it holds no well-formed list of cells") from None
+            raise SourceError("is not a notebook: it holds no well-formed list of cells") from None
         self._cells: list[_Cell] = []
         start, line = len(PREAMBLE), len(PREAMBLE) + 1
         for number, address, source in sources:
@@ -63,11 +72,28 @@ class Notebook:
                 self._cells.append(cell)
                 start += len(cell.code) + 1
                 line += cell.code.count("\n") + 1
-        self.spelled = self.joined(str)
-        self.text = self.joined(magics.masked)
+        self._skipped: Collection[int] = ()
+        self.spelled = PREAMBLE + "".join(cell.code + "\n" for cell in self._cells)
+        self.text = self.as_python(to_run=False)
 
-    def joined(self, translate: Callable[[str], str]) -> str:
-        return PREAMBLE + "".join(translate(cell.code) + "\n" for cell in self._cells)
+    def cell_texts(self) -> Iterator[tuple[int, int, str]]:
+        """Each cell's number, its first line in `text`, and its Python."""
+        return ((cell.number, cell.first_line, magics.masked(cell.code)) for cell in self._cells)
+
+    def skip(self, numbers: Collection[int]) -> None:
+        """Leave these cells out of `text`, and refuse to edit them."""
+        self._skipped = numbers
+        self.text = self.as_python(to_run=False)
+
+    def as_python(self, to_run: bool) -> str:
+        """For the analysis or for the interpreter. Either way, each character keeps its place."""
+
+        def translated(cell: _Cell) -> str:
+            if cell.number in self._skipped:
+                return magics.skipped(cell.code, shows_names=not to_run)
+            return magics.runnable(cell.code) if to_run else magics.masked(cell.code)
+
+        return PREAMBLE + "".join(translated(cell) + "\n" for cell in self._cells)
 
     def locate(self, line: int, column: int) -> Location:
         if not self._cells:
@@ -90,12 +116,18 @@ class Notebook:
                 # The first cell takes all the new text, and the others only lose lines.
                 text = ""
         for cell, inside in by_cell.items():
+            if cell.number in self._skipped:
+                raise SourceError(
+                    "an edit would change a cell that does not parse", cell.first_line
+                )
             if not _stands_alone(cell.code, spliced(cell.code, inside)):
-                raise Refusal("an edit would spread a statement over two cells", cell.first_line)
+                raise SourceError(
+                    "an edit would spread a statement over two cells", cell.first_line
+                )
         texts = {cell.address: _edited_cell(cell, inside) for cell, inside in by_cell.items()}
         data = self._bom + with_new_texts(self._json, texts).encode("utf-8", "backslashreplace")
         if Notebook(data)._hidden() != self._hidden():
-            raise Refusal("an edit would change a magic or a shell line")
+            raise SourceError("an edit would change a magic or a shell line")
         return data
 
     def _within_blocks(self, edits: Sequence[Edit]) -> Iterator[Edit]:
@@ -115,14 +147,14 @@ class Notebook:
 
     def _cells_of(self, edit: Edit) -> list[_Cell]:
         if not self._cells:
-            raise Refusal("the notebook has no code cell")
+            raise SourceError("the notebook has no code cell")
         touched = [
             cell
             for cell in self._cells
             if edit.start < cell.start + len(cell.code) and cell.start < edit.end
         ]
         if len(touched) > 1 and self.spelled[edit.end - 1] != "\n":
-            raise Refusal("an edit spans two cells", touched[0].first_line)
+            raise SourceError("an edit spans two cells", touched[0].first_line)
         index = bisect_right(self._cells, edit.start, key=lambda cell: cell.start)
         return touched or [self._cells[max(index - 1, 0)]]
 
@@ -149,7 +181,7 @@ def _edited_cell(cell: _Cell, edits: Sequence[Edit]) -> str:
     for edit in edits:
         ending = endings[min(code.count("\n", 0, edit.start), len(endings) - 1)]
         moved.append(Edit(in_body(edit.start), in_body(edit.end), edit.text.replace("\n", ending)))
-    body = spliced(cell.body + endings[-1] * is_open, moved)
+    body = spliced(cell.body + (endings[-1] if is_open else ""), moved)
     if is_open:
         body = body.removesuffix("\n").removesuffix("\r")
     if cell.header and not cell.header.endswith(("\n", "\r")):
@@ -161,7 +193,8 @@ def _kernel(notebook: Any) -> tuple[str, str]:
     """The language that the notebook last ran in, and its version where that is told."""
     metadata = notebook.get("metadata") or {}
     kernel, details = metadata.get("kernelspec") or {}, metadata.get("language_info") or {}
-    language = kernel.get("language") or details.get("name") or "python"
+    named = _OTHER_KERNEL.fullmatch(kernel.get("name") or "")
+    language = kernel.get("language") or details.get("name") or (named[0] if named else "python")
     return language, str(details.get("version") or kernel.get("name")).removeprefix("python")
 
 

@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
-from tfhoist.sources.edits import Edit, Location, Refusal, line_starts, spliced, with_newlines
+from tfhoist.sources.edits import Edit, Location, SourceError, line_starts, spliced, with_newlines
 from tfhoist.sources.languages import Language
 from tfhoist.sources.suppressions import PYTHON_COMMENT
 
@@ -30,7 +30,7 @@ class Script:
         self._encoding = self._declared or "utf-8"
         try:
             self.spelled = self.text = with_newlines(self._decoded())
-        except Refusal:
+        except SourceError:
             # Java's encoding is set outside the file, and Python passes over bytes in comments.
             if language == "python" and not self._is_sound_outside_comments():
                 raise
@@ -50,12 +50,14 @@ class Script:
             return self._body.decode(self._encoding)
         except UnicodeDecodeError as error:
             line = len(self._body[: error.start + 1].splitlines())
-            raise Refusal(
+            raise SourceError(
                 f"cannot be decoded as {self._encoding} (byte 0x{self._body[error.start]:02x} on "
                 f"line {line}): save it as UTF-8, or name its encoding in a `# coding:` line"
             ) from None
         except (LookupError, ValueError):
-            raise Refusal(f"its coding line names an unknown encoding, {self._encoding}") from None
+            raise SourceError(
+                f"its coding line names an unknown encoding, {self._encoding}"
+            ) from None
 
     def locate(self, line: int, column: int) -> Location:
         return Location(line, column)
@@ -80,9 +82,9 @@ class Script:
         data = b"".join([*pieces, self._body[reached:]])
         result = Script(data, self._language)
         if result._declared != self._declared or (self.text[:2] == "#!" != result.text[:2]):
-            raise Refusal("an edit would move its `#!` line or its coding line")
+            raise SourceError("an edit would move its `#!` line or its coding line")
         if result.spelled != spliced(self.spelled, edits):
-            raise Refusal(f"the new text would not read back the same in {self._encoding}")
+            raise SourceError(f"the new text would not read back the same in {self._encoding}")
         return data
 
     def _width(self, line: bytes, characters: int) -> int:
@@ -101,14 +103,14 @@ class Script:
             return text.encode(self._encoding)
         except UnicodeEncodeError as error:
             character = text[error.start]
-            raise Refusal(f"{character!r} cannot be written in {self._encoding}") from None
+            raise SourceError(f"{character!r} cannot be written in {self._encoding}") from None
 
 
 def refuse_binary(data: bytes) -> None:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
-        raise Refusal("is saved as UTF-16 or UTF-32: save it as UTF-8")
+        raise SourceError("is saved as UTF-16 or UTF-32: save it as UTF-8")
     if b"\0" in data:
-        raise Refusal("is a binary file (it holds null bytes)")
+        raise SourceError("is a binary file (it holds null bytes)")
 
 
 def _declared_encoding(body: bytes, language: Language) -> str | None:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tfhoist.errors import FileError
-from tfhoist.sources.edits import Edit, Location, Refusal, in_order, line_starts, spliced
+from tfhoist.sources.edits import Edit, Location, SourceError, in_order, line_starts, spliced
 from tfhoist.sources.languages import language_of
 from tfhoist.sources.script import Script
 from tfhoist.sources.suppressions import (
@@ -24,7 +24,7 @@ from tfhoist.sources.suppressions import (
     XML_COMMENT,
     find_suppressions,
 )
-from tfhoist.sources.syntax import offset_in, parse_python3
+from tfhoist.sources.syntax import explained, offset_in, parse_python3
 
 if TYPE_CHECKING:
     from tfhoist.sources.notebook import Notebook
@@ -47,6 +47,8 @@ class Source:
         self.is_notebook = self.language == "notebook"
         self.is_python = self.language in ("python", "notebook")
         self.is_python2 = False
+        self.skipped_cells: dict[int, str] = {}
+        """Why each was left out, by its number."""
         self._masks: Masks | None = None
         self._file: Script | Notebook
         try:
@@ -58,11 +60,11 @@ class Source:
                 self._file = Script(data, self.language)
             self.text = self._file.text
             if len(self.text) > MAX_CODE_CHARACTERS:
-                raise Refusal(f"is too large (the limit is {MAX_CODE_CHARACTERS:,} characters)")
+                raise SourceError(f"is too large (the limit is {MAX_CODE_CHARACTERS:,} characters)")
             self._unclaimed_tree: ast.Module | None = (
-                self._first_parse() if self.is_python else None
+                self._parse_what_parses() if self.is_python else None
             )
-        except Refusal as refusal:
+        except SourceError as refusal:
             raise self._error(refusal) from None
 
     def __repr__(self) -> str:
@@ -77,6 +79,27 @@ class Source:
     def __getstate__(self) -> dict[str, object]:
         return {**self.__dict__, "_unclaimed_tree": None}
 
+    @property
+    def notices(self) -> list[str]:
+        """What of the file is passed over."""
+        if not isinstance(self._file, Script) and (language := self._file.other_language):
+            return [f"skipped, since its language is {language} and not Python"]
+        return [f"a cell was skipped: {cause}" for cause in self.skipped_cells.values()]
+
+    def _parse_what_parses(self) -> ast.Module:
+        try:
+            return self._first_parse()
+        except SourceError:
+            if isinstance(self._file, Script):
+                raise
+        from tfhoist.sources.broken_cells import broken_cells
+
+        broken = broken_cells(self._file)
+        self.skipped_cells = {cell: self._error(error).message for cell, error in broken.items()}
+        self._file.skip(set(broken))
+        self.text = self._file.text
+        return self._first_parse()
+
     def _first_parse(self) -> ast.Module:
         try:
             tree = parse_python3(self.text)
@@ -85,7 +108,7 @@ class Source:
         if self._file.declares_python2 or (
             _REDIRECTED_PRINT.search(self.text) and any(map(_shifts_print, ast.walk(tree)))
         ):
-            with suppress(Refusal):
+            with suppress(SourceError):
                 return self._parse_as_python2(SyntaxError())
         return tree
 
@@ -99,9 +122,9 @@ class Source:
         except SyntaxError as python2_error:
             # The dialect that reads further is the one that the file was meant in.
             error = max(python3_error, python2_error, key=lambda error: error.lineno or 0)
-            raise _syntax_refusal(error) from None
+            raise explained(error, self.text) from None
         if tree.has_python3_syntax and (tree.mixes_tabs or not masks.only_names):
-            raise _syntax_refusal(python3_error)
+            raise explained(python3_error, self.text)
         self.text, self._masks = masks.text, masks
         self.is_python2 = not tree.has_python3_syntax
         return tree.module
@@ -122,7 +145,7 @@ class Source:
             from tfhoist.sources.python2_tree import Python2Tree
 
             return Python2Tree(self._masks).module
-        except Refusal as refusal:
+        except SourceError as refusal:
             raise self._error(refusal) from None
 
     @cached_property
@@ -155,24 +178,26 @@ class Source:
         """The file after these edits, in memory."""
         try:
             data = self._file.edited(in_order(edits, self._file.spelled))
-        except Refusal as refusal:
+        except SourceError as refusal:
             cause = self._error(refusal).message
             raise FileError(self.path, f"cannot be fixed: {cause}") from None
         try:
             result = Source(self.path, data)
         except FileError as error:
             raise FileError(self.path, f"the fix would break it: {error.message}") from None
+        for cell in sorted(result.skipped_cells.keys() - self.skipped_cells.keys()):
+            raise FileError(self.path, f"the fix would break it: {result.skipped_cells[cell]}")
         if result.is_python2 and not self.is_python2:
             raise FileError(self.path, "the fix would break it: the result is not Python 3")
         if self.is_python2 and not result.is_python2:
             # The edits took away all that told the dialect, but Python 2 still has to run it.
-            with suppress(Refusal):
+            with suppress(SourceError):
                 result._unclaimed_tree = result._parse_as_python2(SyntaxError())
             if not result.is_python2:
                 raise FileError(self.path, "the fix would break it: the result is not Python 2")
         return result
 
-    def _error(self, refusal: Refusal) -> FileError:
+    def _error(self, refusal: SourceError) -> FileError:
         if refusal.line is None:
             return FileError(self.path, refusal.cause)
         line, _, cell = self._file.locate(refusal.line, 1)
@@ -214,7 +239,7 @@ def notebook_script(source: Source) -> str:
 
     Magics and shell lines do nothing in it. Python 2 stays Python 2.
     """
-    from tfhoist.sources import magics, notebook
+    from tfhoist.sources import notebook
 
     if not isinstance(source._file, notebook.Notebook):
         raise FileError(source.path, "is not a notebook")
@@ -229,15 +254,9 @@ def notebook_script(source: Source) -> str:
             edits.append(Edit(start, end, "(" + "\n" * source.text.count("\n", start, end) + ")"))
     top = "".join(f"from __future__ import {feature}; " for feature in sorted(features))
     top += "display = lambda *values, **options: None"
-    cells = spliced(source._file.joined(magics.runnable), edits).removeprefix(notebook.PREAMBLE)
+    cells = spliced(source._file.as_python(to_run=True), edits).removeprefix(notebook.PREAMBLE)
     return f"# coding: utf-8\n{top}\n{cells}"
 
 
 def _shifts_print(node: ast.AST) -> bool:
     return isinstance(node, ast.BinOp) and getattr(node.left, "id", None) == "print"
-
-
-def _syntax_refusal(error: SyntaxError) -> Refusal:
-    # The lines that Python's message names are those of the joined text, not of a cell.
-    cause = re.sub(r" \(detected at line \d+\)| on line \d+", "", error.msg)
-    return Refusal(f"syntax error: {cause}", error.lineno)

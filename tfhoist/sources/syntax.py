@@ -3,29 +3,58 @@
 from __future__ import annotations
 
 import ast
+import re
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from tfhoist.sources.edits import Refusal, line_starts
+from tfhoist.sources.edits import SourceError, line_starts
 
 MAX_NESTING = 2_000
 _TOO_SHORT_TO_CRASH = 20_000
+_LONGEST_LINE_LOOKED_AT = 300
 _TOO_DEEP = f"is nested too deeply (the limit is {MAX_NESTING:,} levels)"
+# The Python that brought each in, and how its line looks.
+_NEWER_SYNTAX = (
+    ((3, 11), r"^\s*except\s*\*"),
+    ((3, 12), r"^\s*type\s+\w+\s*(\[.*\]\s*)?="),
+    ((3, 12), r"^\s*((async\s+)?def|class)\s+\w+\s*\["),
+    # An f-string with its own quotes, a backslash or a line break inside a field.
+    ((3, 12), r"""(?i)\b(f|fr|rf)(["'])((?!\2).)*\{[^{}]*(\\|\2.*\}|(?<=\{)\s*$)"""),
+    ((3, 14), r"""(?i)(?<![\w"'\\])(t|tr|rt)(["']).*\2"""),
+    ((3, 14), r"^\s*except\s+[\w.]+(\s*,\s*[\w.]*[A-Z][\w.]*)+\s*:"),
+)
+
+
+def explained(error: SyntaxError, text: str) -> SourceError:
+    lines = text.split("\n")
+    line = lines[min(error.lineno or 1, len(lines)) - 1][:_LONGEST_LINE_LOOKED_AT]
+    running = sys.version_info[:2]
+    for version, pattern in _NEWER_SYNTAX:
+        if version > running and re.search(pattern, line):
+            needed = ".".join(map(str, version))
+            cause = (
+                f"this looks like syntax of Python {needed}, and tfhoist runs on Python "
+                f"{running[0]}.{running[1]}: install tfhoist in Python {needed} or newer"
+            )
+            return SourceError(cause, error.lineno)
+    # The lines that Python's message names are those of the joined text, not of a cell.
+    cause = re.sub(r" \(detected at line \d+\)| on line \d+", "", error.msg)
+    return SourceError(f"syntax error: {cause}", error.lineno)
 
 
 def parse_python3(text: str) -> ast.Module:
-    """Raises SyntaxError, or Refusal for a text that is nested too deeply."""
+    """Raises SyntaxError, or SourceError for a text that is nested too deeply."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             module = ast.parse(text) if len(text) < _TOO_SHORT_TO_CRASH else _parse_guarded(text)
     except (RecursionError, MemoryError):
-        raise Refusal(_TOO_DEEP) from None
+        raise SourceError(_TOO_DEEP) from None
     except ValueError as error:
-        raise Refusal(f"cannot be parsed: {error}") from None
+        raise SourceError(f"cannot be parsed: {error}") from None
     _refuse_deep_nesting(module, text)
     return module
 
@@ -66,7 +95,7 @@ def _refuse_deep_nesting(module: ast.Module, text: str) -> None:
         node, depth = pending.pop()
         if hasattr(node, "lineno"):
             if depth > MAX_NESTING:
-                raise Refusal(_TOO_DEEP, node.lineno)
+                raise SourceError(_TOO_DEEP, node.lineno)
             first = (getattr(node, "decorator_list", None) or [node])[0].lineno
             if depth + starts[node.end_lineno] - starts[first - 1] <= MAX_NESTING:
                 continue
