@@ -45,7 +45,8 @@ def write(plan: QueuePlan, workspace: Workspace) -> None:
     helpers = {scope.module for scope in plan.dissolved}
     for module in helpers - plan.editable - first.editors.keys():
         raise Refusal(
-            "unnamed", f"the fix has to change {module.source.path.name} too, which was not given"
+            "file-not-given",
+            f"the fix has to change {module.source.path.name} too, which was not given",
         )
     changed = [module for module, new in now.items() if new is not module or module in helpers]
     _clean(plan, now, changed)
