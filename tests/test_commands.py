@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from support.corpus import load_case, read_tree
 
 import tfhoist as api
 
-KEYS = {"rule", "path", "line", "column", "message", "fix", "reason"}
+KEYS = {"rule", "path", "line", "column", "message", "fix", "reason", "reason_code"}
 
 
 def tfhoist(folder, *arguments, python=()):
@@ -64,6 +65,7 @@ def test_what_is_left_has_a_reason(tmp_path):
     assert finding.keys() >= KEYS
     assert finding["fix"] is None
     assert "seed" in finding["reason"]
+    assert re.fullmatch(r"[a-z]+(-[a-z]+)*", finding["reason_code"])
 
 
 def test_explain_lists_shows_and_suggests(tmp_path):

@@ -8,7 +8,7 @@ from tfhoist import java
 from tfhoist.sources import read_source
 
 TEMPLATE = """\
-import org.tensorflow.*;
+import java.util.List; import org.tensorflow.*;
 import org.tensorflow.op.Ops;
 import org.tensorflow.types.TFloat32;
 
@@ -27,6 +27,8 @@ class Model {
 }
 """
 RUN = 'session.runner().addTarget("t").run();'
+TWO = 'List<Tensor<?>> all = session.runner().fetch("a").fetch("b").run();'
+TYPED = "Tensor<?> showsTheRelease;"
 BUILD = 'opBuilder("NoOp", "n").build();'
 
 
@@ -56,6 +58,9 @@ def method(tmp_path):
         'unknown.setAttr("x", Tensor.create(1));',
         'return session.runner().fetch("y").run().get(0);',
         'for (Tensor t : session.runner().fetch("y").run()) t.close();',
+        'return session.runner().fetch("y").run().remove(0);',
+        f"{TWO} all.get(0).close(); all.remove(0); all.get(0).close();",
+        f"{TWO} for (Tensor t : all) t.close(); all.clear();",
         "TFloat32 t = TFloat32.vectorOf(1f); return t.slice();",
         "TFloat32 t = TFloat32.vectorOf(1f); t.scalars().forEach(s -> unknown.take(s));",
         RUN,
@@ -92,10 +97,36 @@ def test_ignoring_another_rule_silences_nothing(method):
     assert len(findings_in(method("Tensor.create(1); // tfhoist: ignore[java-op-in-loop]"))) == 1
 
 
+REFUSALS = {
+    "java-in-lambda": "unknown.later(() -> Tensor.create(1).intValue());",
+    "java-in-branch": "int n = field == null ? Tensor.create(1).intValue() : 0;",
+    "java-no-place-for-try": "while (Tensor.create(1).intValue() > 0) { }",
+    "java-order-changes": f"{TYPED} int n = unknown.next() + Tensor.create(field).intValue();",
+    "java-kept-across-passes": "Tensor t = null; for (;;) { t.intValue(); t = Tensor.create(1); }",
+    "java-used-after-block": "Tensor t; { t = Tensor.create(1); } t.intValue();",
+    "java-hides-variable": (
+        "switch (1) { case 1: Tensor t = Tensor.create(1); int a = t.intValue(), b; case 2: b = "
+        "1; }"
+    ),
+    "java-partly-closed": f"{TWO} all.get(0).close();",
+    "java-list-in-try-header": (
+        f'{TYPED} try (Unknown u = unknown.open(given.fetch("a").fetch("b").run().size())) {{ }}'
+    ),
+    "java-cast-not-closable": "((Object) Tensor.create(1)).hashCode();",
+    "java-op-not-moved": f"for (;;) {{ graph.{BUILD} {RUN} }}",
+}
+
+
+@pytest.mark.parametrize("code", REFUSALS)
+def test_each_refusal_has_its_code(method, code):
+    [finding] = findings_in(method(REFUSALS[code]))
+    assert (finding.fix, finding.reason_code) == (None, code)
+
+
 def test_no_type_is_guessed_when_the_release_is_unknown(method):
     path = method('session.runner().fetch("a").fetch("b").run().get(1).shape();')
     [finding] = findings_in(path)
-    assert "depends on the release" in finding.reason
+    assert finding.reason_code == "java-unknown-release"
     assert fixed_bytes(path) == path.read_bytes()
 
 
@@ -163,4 +194,4 @@ def test_a_pin_of_a_leaking_runtime(tmp_path, name, text, lines):
     (tmp_path / name).write_text(text, "utf-8")
     findings = findings_in(tmp_path / name)
     assert [finding.place.line for finding in findings] == lines
-    assert all("no change to the code" in finding.reason for finding in findings)
+    assert all(finding.reason_code == "java-runtime-leaks" for finding in findings)

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import ast
-import hashlib
-import os
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +15,7 @@ from tfhoist.analysis.syntax.tree import end, start, statement_of
 from tfhoist.api.grouping import Group
 from tfhoist.errors import FileError
 from tfhoist.findings import Finding, Note, Observed, Place
+from tfhoist.fingerprints import Fingerprints
 from tfhoist.planning.plans import Plan
 from tfhoist.rules import observed
 from tfhoist.rules.rule import Fault, Remark
@@ -52,9 +51,7 @@ class Survey:
         """`fixed` holds the fingerprints of earlier rounds, so that the rest keep theirs."""
         project = Project(modules.values(), group.layout, group.imported)
         self.program = Program(project, group.root, settings.target_tf)
-        self._root = group.root
-        self._fixed = fixed
-        self._numbers: Counter[str] = Counter()
+        self._fingerprints = Fingerprints(group.root, fixed)
         asked = [modules[path] for path in targets if path in modules]
         faults = [
             fault
@@ -92,14 +89,9 @@ class Survey:
 
     def _fingerprint(self, fault: Fault) -> str:
         scope = scope_of(fault.node)
-        path = Path(os.path.relpath(scope.module.source.path, self._root)).as_posix()
-        code = "".join(scope.module.source.spelling(*_span(fault.node)).split())
-        text = "\n".join((fault.rule, path, scope.qualified_name, code))
-        digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
-        while True:
-            self._numbers[digest] += 1
-            if (fingerprint := f"{digest}-{self._numbers[digest]}") not in self._fixed:
-                return fingerprint
+        source = scope.module.source
+        code = source.spelling(*_span(fault.node))
+        return self._fingerprints.for_python(fault.rule, source.path, scope.qualified_name, code)
 
 
 def _span(node: ast.AST) -> tuple[int, int]:
@@ -125,13 +117,11 @@ def _note(remark: Remark) -> Note:
 def _is_silenced(fault: Fault) -> bool:
     for node in (fault.node, *fault.covers):
         source = scope_of(node).module.source
-        comments = source.suppressions() if "tfhoist" in source.text else {}
         statement = statement_of(node)
         first, last = start(statement)[0], end(statement)[0]
         first = min([first, *(d.lineno for d in getattr(statement, "decorator_list", ()))])
         if body := getattr(statement, "body", None):
             last = max(statement.lineno, body[0].lineno - 1)
-        for line, rules in comments.items():
-            if first <= line <= last and (rules is None or fault.rule in rules):
-                return True
+        if source.is_silenced(fault.rule, first, last):
+            return True
     return False

@@ -33,7 +33,7 @@ class Destination:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class BotOutcome:
     message: str
     proposal: Proposal | None = None
     is_held_back: bool = False
@@ -45,7 +45,7 @@ def run_bot(
     running: RunOptions | None,
     to: Destination | None,
     say: Callable[[str], None],
-) -> Outcome:
+) -> BotOutcome:
     """Without `running`, nothing is verified. Without a destination, this is a dry run."""
     if running:
         running = replace(running, environment=program_environment())
@@ -56,22 +56,22 @@ def run_bot(
     require_clean(git)
     if to is None:
         proposal = propose(git, head, paths, settings, running)
-        return Outcome("Dry run: nothing was pushed.", proposal, bool(proposal.files))
+        return BotOutcome("Dry run: nothing was pushed.", proposal, bool(proposal.files))
     base, branch = branch_names(git, to.base, to.branch)
     if base == branch or base.startswith(OWN_PREFIX):
-        return Outcome(f"Nothing to do on {base}: that is the bot's own branch.")
+        return BotOutcome(f"Nothing to do on {base}: that is the bot's own branch.")
     hosting = find_hosting(remote_url(git, to.remote), to.forge, to.api_url, to.repository)
     forge = connect(hosting, say)
     remote = Remote(git, to.remote, hosting, forge.write_access)
     delivery = Delivery(git, remote, forge, base, branch, head)
-    overtaken = Outcome(f"Nothing to do: {base} has moved on since this commit.")
+    overtaken = BotOutcome(f"Nothing to do: {base} has moved on since this commit.")
     if delivery.is_overtaken():
         return overtaken
     proposal = propose(git, head, paths, settings, running)
     if proposal.is_inconclusive:
-        return Outcome("Nothing was pushed: verification was inconclusive.", proposal)
+        return BotOutcome("Nothing was pushed: verification was inconclusive.", proposal)
     # Verification takes minutes, in which a later job may have finished.
     if proposal.verdict and delivery.is_overtaken():
         return overtaken
     message, is_held_back = delivery.deliver(proposal)
-    return Outcome(message, proposal, is_held_back)
+    return BotOutcome(message, proposal, is_held_back)

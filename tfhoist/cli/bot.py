@@ -15,7 +15,7 @@ from tfhoist.cli import options, running, services
 from tfhoist.errors import TfhoistError
 
 if TYPE_CHECKING:
-    from tfhoist.bot.running import Outcome
+    from tfhoist.bot.running import BotOutcome
 
 
 class ForgeKind(str, Enum):
@@ -98,7 +98,7 @@ def _say(text: str) -> None:
     services.print_utf8(f"{redacted(text)}\n")
 
 
-def _report(outcome: Outcome, dry_run: bool, summary_file: Path | None) -> None:
+def _report(outcome: BotOutcome, dry_run: bool, summary_file: Path | None) -> None:
     from tfhoist.bot.description import page
     from tfhoist.report.markdown import SUMMARY_BYTES, prose
     from tfhoist.sources import unified_diff
@@ -114,7 +114,7 @@ def _report(outcome: Outcome, dry_run: bool, summary_file: Path | None) -> None:
         services.append_summary(summary_file, f"## tfhoist\n\n{prose(outcome.message)}\n\n{text}")
 
 
-def _status(outcome: Outcome, exit_zero: bool) -> int:
+def _status(outcome: BotOutcome, exit_zero: bool) -> int:
     proposal = outcome.proposal
     if proposal is None:
         return 0

@@ -9,9 +9,10 @@ from importlib.util import find_spec
 
 from tfhoist.errors import FileError
 from tfhoist.findings import Finding, Fix
+from tfhoist.fingerprints import Fingerprints
 from tfhoist.java import reporting
 from tfhoist.java.releases import nearest_pin, pins
-from tfhoist.sources import Source
+from tfhoist.sources import Source, project_root
 
 __all__ = ["is_installed", "skipped", "survey"]
 
@@ -57,16 +58,17 @@ def _code_in(sources: Sequence[Source]) -> list[Source]:
 
 def _leaking_runtimes(source: Source) -> list[Finding]:
     rule = reporting.LEAKING_RUNTIME
-    silenced, fingerprints = reporting.Silenced(source), reporting.Fingerprints(source)
+    fingerprints = Fingerprints(project_root(source.path))
     return [
         Finding(
             rule,
             reporting.place(source, pin.start, pin.end),
             f"TensorFlow for Java {pin.version} itself leaks native memory on every `run()`",
             "Upgrade to 1.2.0-rc1 or later",
-            fingerprints.next(rule),
+            fingerprints.for_java(rule, source.path),
             reason="the leak is in the runtime, so no change to the code will cure it",
+            reason_code="java-runtime-leaks",
         )
         for pin in pins(source)
-        if pin.leaks and not silenced.covers(rule, *pin.declaration)
+        if pin.leaks and not reporting.is_silenced(source, rule, *pin.declaration)
     ]

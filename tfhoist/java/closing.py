@@ -9,32 +9,42 @@ from itertools import count
 
 from tfhoist.java import layout, library
 from tfhoist.java.dialect import Dialect
-from tfhoist.java.lifetime import Span, Unfixable, anchor_of, require_same_order, span_of
-from tfhoist.java.names import Variable, parameters_of
-from tfhoist.java.ownership import Leak, Ownership, factory_class, whole_value
-from tfhoist.java.syntax import Node, bare
+from tfhoist.java.lifetime import JavaRefusal, Lifetime, anchor_of, require_same_order, span_of
+from tfhoist.java.names import JavaVariable, parameters_of
+from tfhoist.java.ownership import Ownership, Unclosed, factory_class, whole_value
+from tfhoist.java.syntax import JavaNode, bare
 from tfhoist.sources import Edit
 
-_UNKNOWN_RELEASE = "its type depends on the release, which no build file or declaration shows"
+
+def _unknown_release() -> JavaRefusal:
+    return JavaRefusal(
+        "java-unknown-release",
+        "the type to declare depends on the release of TensorFlow, and no `pom.xml`, "
+        "`build.gradle` or declaration in this file shows which that is",
+    )
 
 
 @dataclass
 class Closing:
-    """Raises Unfixable. `imports` gathers the classes that the edits need."""
+    """Raises JavaRefusal. `imports` gathers the classes that the edits need."""
 
     ownership: Ownership
     dialect: Dialect
-    leaks: Collection[Leak]
-    origins: Collection[Node]
+    leaks: Collection[Unclosed]
+    origins: Collection[JavaNode]
     imports: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         self.names = self.ownership.names
         self._owners = {variable for leak in self.leaks for variable in leak.fate.carriers}
 
-    def edits(self, leak: Leak) -> list[Edit]:
+    def edits(self, leak: Unclosed) -> list[Edit]:
         if leak.fate.exits:
-            raise Unfixable("other outputs of this run are closed, or handed on, separately")
+            raise JavaRefusal(
+                "java-partly-closed",
+                "some outputs of this run are closed or passed on already, so closing all of them "
+                "could close one that is still in use",
+            )
         value, is_tensor = whole_value(leak.origin), leak.kind == "tensor"
         if value.parent.kind == "expression_statement":
             return self._close_at_once(leak, value)
@@ -52,26 +62,27 @@ class Closing:
             if variable and (declared in library.TENSORS or is_inferred):
                 return self._declare_as_resource(span)
             return self._hoist(leak, value, span, self._tensor_type(leak, value))
-        gives_result = declared == "Result" or (declared != "List" and self._gives_result(value))
+        is_list = declared == "List" or bool(leak.fate.removals)
+        gives_result = declared == "Result" or (not is_list and self._gives_result(value))
         if gives_result:
             if variable and (declared or is_inferred):
                 return self._declare_as_resource(span)
             return self._hoist(leak, value, span, self._spelled("Result"))
         return self._close_list(leak, value, span, variable if declared or is_inferred else None)
 
-    def _only_output_is_taken(self, leak: Leak, run: Node) -> bool:
+    def _only_output_is_taken(self, leak: Unclosed, run: JavaNode) -> bool:
         if run.called != "get" or run.parent.arguments[0].text != "0":
             return False
         return leak.outputs == 1 or (leak.outputs is None and self.dialect.runs_give_result is None)
 
-    def _gives_result(self, run: Node) -> bool:
+    def _gives_result(self, run: JavaNode) -> bool:
         if run.called == "get" and run.parent.arguments[0].kind == "string_literal":
             return True
         if self.dialect.runs_give_result is None:
-            raise Unfixable(_UNKNOWN_RELEASE)
+            raise _unknown_release()
         return self.dialect.runs_give_result
 
-    def _sole_holder(self, value: Node) -> Variable | None:
+    def _sole_holder(self, value: JavaNode) -> JavaVariable | None:
         """The variable that a statement of its own declares for this value and no other."""
         variable = self.names.variable(value.parent.child("name"))
         if variable is None or variable.initial is not value or variable.assignments:
@@ -79,7 +90,7 @@ class Closing:
         declarators = [node for node in value.statement.children if node.role == "declarator"]
         return variable if len(declarators) == 1 else None
 
-    def _close_at_once(self, leak: Leak, value: Node) -> list[Edit]:
+    def _close_at_once(self, leak: Unclosed, value: JavaNode) -> list[Edit]:
         if leak.outputs == 1 and not self.dialect.runs_give_result:
             return [Edit(value.end, value.end, ".get(0).close()")]
         if leak.kind == "tensor" or self._gives_result(value):
@@ -90,18 +101,20 @@ class Closing:
             layout.as_statements(statement, statement.end, self._each(value, value.text, indent))
         ]
 
-    def _each(self, at: Node, outputs: str, indent: str) -> str:
+    def _each(self, at: JavaNode, outputs: str, indent: str) -> str:
         name = self._free_name(at, "output")
         close = f"{indent}{layout.indent_step(at)}{name}.close();"
         return f"for ({self._any_tensor()} {name} : {outputs}) {{\n{close}\n{indent}}}"
 
-    def _declare_as_resource(self, span: Span) -> list[Edit]:
+    def _declare_as_resource(self, span: Lifetime) -> list[Edit]:
         if previous := _resource_just_before(span.first):
             return [layout.moved_into_header(self.names.tree, span.first, previous)]
         opening = f"try ({layout.without_semicolon(span.first)})"
         return [layout.wrapped(span, opening, skip_first=True)]
 
-    def _hoist(self, leak: Leak, value: Node, span: Span, declared_type: str) -> list[Edit]:
+    def _hoist(
+        self, leak: Unclosed, value: JavaNode, span: Lifetime, declared_type: str
+    ) -> list[Edit]:
         name = self._free_name(value, self._name_for(leak, value, declared_type))
         resource = f"{declared_type} {name} = {_unparenthesized(value).text}"
         use = Edit(value.start, value.end, name)
@@ -116,31 +129,54 @@ class Closing:
             return [Edit(previous.end, previous.end, f";{gap}{resource}"), use]
         return [layout.wrapped(span, f"try ({resource})", [use])]
 
-    def _close_list(self, leak: Leak, value: Node, span: Span, held: Variable | None) -> list[Edit]:
+    def _close_list(
+        self, leak: Unclosed, value: JavaNode, span: Lifetime, held: JavaVariable | None
+    ) -> list[Edit]:
         """A list is not AutoCloseable, so `finally` closes its tensors."""
         indent = layout.indent_at(value.source, span.first.start)
         inner = indent + layout.indent_step(span.first)
         if held:
             name, declaration, edits = held.name.text, span.first.text, []
+            if leak.fate.removals:
+                # The program takes tensors out of its list, so `finally` needs a list of its own.
+                name = self._free_name(value, "allOutputs")
+                copy = f"{self._list_type()} {name} = {self._copy_of(held.name.text)};"
+                declaration += f"\n{indent}{copy}"
         else:
-            if self.dialect.generic_tensor is None:
-                raise Unfixable(_UNKNOWN_RELEASE)
+            list_type = self._list_type()
             if span.first.kind == "try_with_resources_statement":
-                raise Unfixable("a list cannot be a resource of the `try` in which it is made")
+                raise JavaRefusal(
+                    "java-list-in-try-header",
+                    "the run is in the header of a `try`, which cannot close the list that it "
+                    "returns",
+                )
             require_same_order(value, span.first, self.origins)
             name = self._free_name(value, "outputs")
-            declaration = f"{self._spelled('List')}<{self._any_tensor()}> {name} = {value.text};"
-            edits = [Edit(value.start, value.end, name)]
+            declaration = f"{list_type} {name} = {value.text};"
+            edits = [
+                Edit(value.start, value.end, self._copy_of(name) if leak.fate.removals else name)
+            ]
         closing = f" finally {{\n{inner}{self._each(value, name, inner)}\n{indent}}}"
         opening = f"{declaration}\n{indent}try"
         return [layout.wrapped(span, opening, edits, closing, skip_first=held is not None)]
 
-    def _tensor_type(self, leak: Leak, value: Node) -> str:
+    def _list_type(self) -> str:
+        if self.dialect.generic_tensor is None:
+            raise _unknown_release()
+        return f"{self._spelled('List')}<{self._any_tensor()}>"
+
+    def _copy_of(self, name: str) -> str:
+        return f"new {self._spelled('ArrayList')}<{self._any_tensor()}>({name})"
+
+    def _tensor_type(self, leak: Unclosed, value: JavaNode) -> str:
         """A type that can be closed, and that serves the code which uses the value."""
         outer = _unparenthesized(value)
         if outer.kind == "cast_expression":
             if self.names.library_class(outer.child("type")) not in library.TENSORS:
-                raise Unfixable("it is cast to a type that cannot be closed")
+                raise JavaRefusal(
+                    "java-cast-not-closable",
+                    f"the tensor is cast to `{outer.spelled('type')}`, which has no `close()`",
+                )
             return outer.spelled("type")
         literals = [node for node in outer.arguments if node.kind == "class_literal"]
         element = literals[0].children[0].text if literals else ""
@@ -155,15 +191,15 @@ class Closing:
         is_erased = value.called == "copyTo" and value.parent.parent.kind != "expression_statement"
         is_untyped = value.called in ("", "copyTo", *library.READS) and not self._is_held(value)
         if not is_untyped or (is_erased and self.dialect.generic_tensor is None):
-            raise Unfixable(_UNKNOWN_RELEASE)
+            raise _unknown_release()
         return self._any_tensor()
 
-    def _is_held(self, value: Node) -> bool:
+    def _is_held(self, value: JavaNode) -> bool:
         is_passed = value.parent.kind == "argument_list"
         is_assigned = value.role in ("value", "right") and value.parent.kind != "binary_expression"
         return is_assigned or (is_passed and self.names.callee(value.parent.parent) is not None)
 
-    def _declared_type(self, call: Node, value: Node) -> str:
+    def _declared_type(self, call: JavaNode, value: JavaNode) -> str:
         """The type that this file gives the value, where it is made or where it goes."""
         user = value.parent
         holder = self.names.variable(user.child("left") or user.child("name"))
@@ -198,7 +234,7 @@ class Closing:
             if node.end - node.start == len(name)
         )
 
-    def _name_for(self, leak: Leak, value: Node, declared_type: str) -> str:
+    def _name_for(self, leak: Unclosed, value: JavaNode, declared_type: str) -> str:
         if declared_type.endswith("Result"):
             return "result"
         if self.ownership.is_run(leak.origin):
@@ -207,13 +243,13 @@ class Closing:
         user = value.parent.parent
         return _named_after(user, "input") if user.method in ("feed", "setAttr") else "tensor"
 
-    def _free_name(self, at: Node, wanted: str) -> str:
+    def _free_name(self, at: JavaNode, wanted: str) -> str:
         taken = {node.text for node in at.member.walk() if node.kind == "identifier"}
         candidates = (f"{wanted}{number if number > 1 else ''}" for number in count(1))
         return next(name for name in candidates if name not in taken)
 
 
-def _named_after(call: Node, fallback: str) -> str:
+def _named_after(call: JavaNode, fallback: str) -> str:
     """`feed("input_image:0", ...)` gives `inputImageTensor`."""
     key = bare(call.arguments[0]) if call.arguments else call
     if key.kind not in ("string_literal", "identifier"):
@@ -227,13 +263,13 @@ def _named_after(call: Node, fallback: str) -> str:
     return f"{joined[0].lower()}{joined[1:]}Tensor"
 
 
-def _unparenthesized(node: Node) -> Node:
+def _unparenthesized(node: JavaNode) -> JavaNode:
     while node.kind == "parenthesized_expression":
         node = node.children[0]
     return node
 
 
-def _resource_just_before(statement: Node) -> Node | None:
+def _resource_just_before(statement: JavaNode) -> JavaNode | None:
     """The last resource of the `try` whose body starts with this statement."""
     block = statement.parent
     resources = block.parent.child("resources")

@@ -7,24 +7,25 @@ from dataclasses import replace
 
 from tfhoist.errors import FileError
 from tfhoist.findings import Finding, Fix, Note
+from tfhoist.fingerprints import Fingerprints
 from tfhoist.java import reporting
 from tfhoist.java.closing import Closing
 from tfhoist.java.dialect import Dialect, dialect_of
-from tfhoist.java.lifetime import Unfixable
+from tfhoist.java.lifetime import JavaRefusal
 from tfhoist.java.loops import RepeatedOp, repeated_ops
-from tfhoist.java.names import Names, imported_name
-from tfhoist.java.ownership import Leak, Ownership
-from tfhoist.java.releases import Pin
+from tfhoist.java.names import JavaNames, imported_name
+from tfhoist.java.ownership import Ownership, Unclosed
+from tfhoist.java.releases import JavaPin
 from tfhoist.java.reporting import OP_IN_LOOP, UNCLOSED_TENSOR
-from tfhoist.java.syntax import JavaSyntaxError, Node, is_class, parse
-from tfhoist.sources import Edit, Source
+from tfhoist.java.syntax import JavaNode, JavaSyntaxError, is_class, parse
+from tfhoist.sources import Edit, Source, project_root
 from tfhoist.sources.edits import spliced
 
 
-def survey_code(source: Source, pin: Pin | None) -> tuple[list[Finding], list[Fix]]:
+def survey_code(source: Source, pin: JavaPin | None) -> tuple[list[Finding], list[Fix]]:
     """All repairs of a file are one fix: they nest in each other, and share imports."""
     try:
-        return _Survey(source, pin).outcome()
+        return _JavaSurvey(source, pin).outcome()
     except JavaSyntaxError as error:
         line = source.locate(error.offset).line
         raise FileError(source.path, f"syntax error (line {line})") from None
@@ -32,14 +33,13 @@ def survey_code(source: Source, pin: Pin | None) -> tuple[list[Finding], list[Fi
         raise FileError(source.path, "is nested too deeply") from None
 
 
-class _Survey:
-    def __init__(self, source: Source, pin: Pin | None) -> None:
+class _JavaSurvey:
+    def __init__(self, source: Source, pin: JavaPin | None) -> None:
         self.source = source
-        self.names = Names(parse(source.text))
+        self.names = JavaNames(parse(source.text))
         self.dialect = dialect_of(self.names, pin)
         self.ownership = Ownership(self.names, self.dialect.is_current)
-        self.silenced = reporting.Silenced(source)
-        self.fingerprints = reporting.Fingerprints(source)
+        self.fingerprints = Fingerprints(project_root(source.path))
 
     def outcome(self) -> tuple[list[Finding], list[Fix]]:
         leaks = {}
@@ -50,9 +50,9 @@ class _Survey:
             if leak and not self._is_silenced(UNCLOSED_TENSOR, origin):
                 leaks[number] = self._leak_finding(leak, fingerprint)
         text, reasons = _closed(self.ownership, self.dialect, leaks)
-        fix_id = self.fingerprints.next(UNCLOSED_TENSOR, "fix")
+        fix_id = self.fingerprints.for_java(UNCLOSED_TENSOR, self.source.path, "fix")
         findings = [
-            replace(finding, reason=reasons[number])
+            replace(finding, reason=str(reasons[number]), reason_code=reasons[number].code)
             if number in reasons
             else replace(finding, fix="safe", fix_id=fix_id)
             for number, finding in leaks.items()
@@ -64,7 +64,7 @@ class _Survey:
                 findings.append(self._op_finding(op))
         return findings, [Fix(fix_id, "safe", edits, places)] if places else []
 
-    def _leak_finding(self, leak: Leak, fingerprint: str) -> Finding:
+    def _leak_finding(self, leak: Unclosed, fingerprint: str) -> Finding:
         origin = leak.origin
         start = origin.start
         if leak.kind == "tensor":
@@ -75,6 +75,8 @@ class _Survey:
             message = f"{subject} of this `{origin.method}` are never closed"
             message += ", so they keep their native memory"
             advice = "Close every output, with try-with-resources or in `finally`"
+            if leak.fate.removals:
+                advice += f". `{leak.fate.removals[0].method}` on the list closes none"
             start = (origin.child("name") or origin).start
         place = reporting.place(self.source, start, origin.end)
         return Finding(UNCLOSED_TENSOR, place, message, advice, fingerprint)
@@ -94,10 +96,11 @@ class _Survey:
                 Note(reporting.place(self.source, call.start, call.end), f"calls `{call.method}`")
                 for call in op.chain
             ),
-            reason="graph construction is not moved in Java",
+            reason="tfhoist does not move ops out of loops in Java",
+            reason_code="java-op-not-moved",
         )
 
-    def _fingerprint(self, rule: str, call: Node) -> str:
+    def _fingerprint(self, rule: str, call: JavaNode) -> str:
         around = [
             node.spelled("name")
             for node in call.ancestors()
@@ -109,31 +112,31 @@ class _Survey:
         else:
             parts = call.arguments if rule == UNCLOSED_TENSOR else []
         code = ["".join(part.text.split()) for part in parts]
-        return self.fingerprints.next(rule, *around, call.method, *code)
+        return self.fingerprints.for_java(rule, self.source.path, *around, call.method, *code)
 
-    def _is_silenced(self, rule: str, node: Node) -> bool:
+    def _is_silenced(self, rule: str, node: JavaNode) -> bool:
         statement = node.statement
         body = statement.child("body") or statement.child("consequence")
         end = body.start if body and node.start < body.start else statement.end
         start = body.end if body and body.end <= node.start else statement.start
-        return self.silenced.covers(rule, start, end)
+        return reporting.is_silenced(self.source, rule, start, end)
 
 
 def _closed(
     ownership: Ownership, dialect: Dialect, wanted: Collection[int]
-) -> tuple[str, dict[int, str]]:
+) -> tuple[str, dict[int, JavaRefusal]]:
     """Close one leak in each method and look again, until none is left that can be closed.
 
     A leak is known by its number among the origins, whose order no edit changes.
     """
     original = text = ownership.names.tree.root.text
-    pending, reasons = sorted(wanted), dict[int, str]()
+    pending, reasons = sorted(wanted), dict[int, JavaRefusal]()
     origins = ownership.origins()
     total = len(origins)
     while pending:
         leaks = {number: leak for number in pending if (leak := ownership.leak(origins[number]))}
         closing = Closing(ownership, dialect, leaks.values(), origins)
-        edits: dict[Node, list[Edit]] = {}
+        edits: dict[JavaNode, list[Edit]] = {}
         imports: set[str] = set()
         for number, leak in leaks.items():
             if leak.origin.member not in edits:
@@ -142,8 +145,8 @@ def _closed(
                 try:
                     edits[leak.origin.member] = closing.edits(leak)
                     imports |= closing.imports
-                except Unfixable as refusal:
-                    reasons[number] = str(refusal)
+                except JavaRefusal as refusal:
+                    reasons[number] = refusal
         pending = [number for number in pending if number in leaks]
         every = [
             *_import_edits(ownership.names, imports),
@@ -151,20 +154,22 @@ def _closed(
         ]
         text = spliced(text, sorted(every, key=lambda edit: (edit.start, edit.end)))
         try:
-            ownership = Ownership(Names(parse(text)), dialect.is_current)
+            ownership = Ownership(JavaNames(parse(text)), dialect.is_current)
             origins = ownership.origins()
         except JavaSyntaxError:
             origins = []
         if len(origins) != total:
             break
     if len(origins) != total or any(ownership.leak(origins[n]) for n in wanted if n not in reasons):
-        return original, dict.fromkeys(
-            wanted, "the rewritten file did not pass tfhoist's own check"
+        failure = JavaRefusal(
+            "java-rewrite-failed",
+            "tfhoist checked its own rewrite of this file and found it faulty; please report this",
         )
+        return original, dict.fromkeys(wanted, failure)
     return text, reasons
 
 
-def _import_edits(names: Names, classes: Iterable[str]) -> Iterable[Edit]:
+def _import_edits(names: JavaNames, classes: Iterable[str]) -> Iterable[Edit]:
     """Each import goes beside the one that it is nearest to in the alphabet."""
     lines = [node for node in names.imports if "static" not in node.text.split()] or names.imports
     for name in sorted(classes):

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tfhoist.java.library import TYPED_TENSORS
-from tfhoist.java.names import Names, imported_name
+from tfhoist.java.names import JavaNames, imported_name
 from tfhoist.java.ownership import factory_class
-from tfhoist.java.releases import Pin
+from tfhoist.java.releases import JavaPin
 
 _CURRENT_PACKAGES = ("org.tensorflow.ndarray.", "org.tensorflow.types.family.")
 
@@ -23,7 +23,7 @@ class Dialect:
     """`Result` in place of a list: the current API from 0.5."""
 
 
-def dialect_of(names: Names, pin: Pin | None) -> Dialect:
+def dialect_of(names: JavaNames, pin: JavaPin | None) -> Dialect:
     generic_types, classes, run_types, methods = set(), set(), set(), set()
     for node in names.tree.nodes:
         if node.kind == "generic_type":

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from tfhoist.java.lifetime import Span
-from tfhoist.java.syntax import BLOCKS, Node, Tree
+from tfhoist.java.lifetime import Lifetime
+from tfhoist.java.syntax import BLOCKS, JavaNode, JavaTree
 from tfhoist.sources import Edit
 from tfhoist.sources.edits import spliced
 
@@ -19,7 +19,7 @@ def indent_at(text: str, offset: int) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 
 
-def indent_step(node: Node) -> str:
+def indent_step(node: JavaNode) -> str:
     """One level of indentation, as the nearest block that shows it has it."""
     for inner in (node, *node.ancestors()):
         if inner.parent.kind in ("block", "constructor_body", "class_body"):
@@ -31,7 +31,7 @@ def indent_step(node: Node) -> str:
 
 
 def wrapped(
-    span: Span,
+    span: Lifetime,
     opening: str,
     edits: Sequence[Edit] = (),
     closing: str = "",
@@ -57,7 +57,7 @@ def wrapped(
     return as_statements(first, end, f"{declaration}{opening} {{{body}\n{indent}}}{closing}")
 
 
-def as_statements(first: Node, end: int, code: str) -> Edit:
+def as_statements(first: JavaNode, end: int, code: str) -> Edit:
     """Replace statements, adding braces where the first was a body without them."""
     if first.parent.kind in BLOCKS:
         return Edit(first.start, end, code)
@@ -67,7 +67,7 @@ def as_statements(first: Node, end: int, code: str) -> Edit:
     return _braced(first, end, code)
 
 
-def _braced(first: Node, end: int, code: str) -> Edit:
+def _braced(first: JavaNode, end: int, code: str) -> Edit:
     text, holder = first.source, first.parent
     outer, gap_start = indent_at(text, holder.start), len(text[: first.start].rstrip())
     if "\n" not in text[gap_start : first.start]:
@@ -80,13 +80,13 @@ def _braced(first: Node, end: int, code: str) -> Edit:
     return Edit(gap_start, end, f" {{{text[gap_start : first.start]}{code}\n{outer}}}")
 
 
-def resource_break(statement: Node) -> str:
+def resource_break(statement: JavaNode) -> str:
     """What stands between two resources of this `try`."""
     indent = indent_at(statement.source, statement.start)
     return "\n" + indent + ("\t\t" if "\t" in indent_step(statement) else " " * len("try ("))
 
 
-def moved_into_header(tree: Tree, declaration: Node, last_resource: Node) -> Edit:
+def moved_into_header(tree: JavaTree, declaration: JavaNode, last_resource: JavaNode) -> Edit:
     """Make the first statement of a `try` its last resource. Comments on the way stay before it."""
     text, gap = declaration.source, resource_break(last_resource.statement)
     comments = ""
@@ -98,7 +98,7 @@ def moved_into_header(tree: Tree, declaration: Node, last_resource: Node) -> Edi
     return Edit(last_resource.end, declaration.end, code)
 
 
-def without_semicolon(declaration: Node) -> str:
+def without_semicolon(declaration: JavaNode) -> str:
     return declaration.text[:-1].rstrip(" \t")
 
 
@@ -107,7 +107,7 @@ def _with_comment(text: str, end: int) -> int:
     return comment.end() if comment else end
 
 
-def _shifted(block: Node, start: int, end: int, step: str, edits: Sequence[Edit]) -> str:
+def _shifted(block: JavaNode, start: int, end: int, step: str, edits: Sequence[Edit]) -> str:
     text = block.source
     # The lines of a text block are part of its value.
     fixed = [(node.start, node.end) for node in block.walk() if node.kind == "string_literal"]

@@ -19,6 +19,7 @@ PACKAGES = {
     "Runner": "org.tensorflow.Session",
     "Ops": "org.tensorflow.op",
     "List": "java.util",
+    "ArrayList": "java.util",
 }
 
 FACTORIES = {

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from tfhoist.java import library
-from tfhoist.java.names import Names, Variable
-from tfhoist.java.ownership import Leak
-from tfhoist.java.syntax import BLOCKS, FUNCTIONS, LOOPS, Node, is_class
+from tfhoist.java.names import JavaNames, JavaVariable
+from tfhoist.java.ownership import Unclosed
+from tfhoist.java.syntax import BLOCKS, FUNCTIONS, LOOPS, JavaNode, is_class
 
 _BODY_HOLDERS = ("if_statement", *LOOPS)
 _EVALUATED_ONCE = (
@@ -20,38 +20,53 @@ _EFFECTS = ("assignment_expression", "update_expression")
 _CALLS = ("method_invocation", "object_creation_expression")
 
 
-class Unfixable(Exception):
-    """Why the tensor has to be closed by hand."""
+class JavaRefusal(Exception):
+    """Why the tensor has to be closed by hand: a code that stays the same, and a sentence."""
+
+    def __init__(self, code: str, sentence: str) -> None:
+        super().__init__(sentence)
+        self.code = code
 
 
 @dataclass(frozen=True)
-class Span:
+class Lifetime:
     """The statements during which the tensor has to stay open."""
 
-    first: Node
-    last: Node
-    declared_before: Node | None = None
+    first: JavaNode
+    last: JavaNode
+    declared_before: JavaNode | None = None
     """The last statement, if it declares a variable that is needed after the `try`."""
 
 
-def anchor_of(value: Node) -> Node:
+def anchor_of(value: JavaNode) -> JavaNode:
     """The statement that evaluates `value` exactly once."""
     statement = value.statement
     for node in (value, *value.ancestors(below=statement)):
         if node.kind == "lambda_expression":
-            raise Unfixable("it is made in a lambda that has no block to hold a `try`")
+            raise JavaRefusal(
+                "java-in-lambda",
+                "the tensor is created in a lambda without braces, which cannot hold a `try`",
+            )
         is_lazy = node.parent.spelled("operator") in ("&&", "||") and node.role == "right"
         if is_lazy or node.role in ("consequence", "alternative") or node.kind == "switch_block":
-            raise Unfixable("it is made in only one branch of an expression")
+            raise JavaRefusal(
+                "java-in-branch",
+                "the tensor is created in one branch of an expression, and a `try` before it "
+                "would create it every time",
+            )
     is_body = statement.parent.kind in _BODY_HOLDERS and statement.role not in ("init", None)
     in_block = statement.parent.kind in BLOCKS
     is_first_call = value.enclosing(("explicit_constructor_invocation",)) is not None
     if statement.kind not in _EVALUATED_ONCE or not (is_body or in_block) or is_first_call:
-        raise Unfixable("it is made where no `try` can stand")
+        raise JavaRefusal(
+            "java-no-place-for-try",
+            "Java allows no `try` where the tensor is created, such as in a field, the header of "
+            "a loop or a call of `super`",
+        )
     return statement
 
 
-def require_same_order(value: Node, unit: Node, origins: Collection[Node]) -> None:
+def require_same_order(value: JavaNode, unit: JavaNode, origins: Collection[JavaNode]) -> None:
     """Making `value` first must not change what the rest of `unit` computes."""
     inside = list(value.walk())
     is_constant = (
@@ -71,10 +86,14 @@ def require_same_order(value: Node, unit: Node, origins: Collection[Node]) -> No
         has_effect = node.kind in _EFFECTS or (node.kind in _CALLS and not _is_independent(node))
         is_stale = node.kind == "identifier" and node.text in changed
         if node in origins or is_stale or (has_effect and not is_constant):
-            raise Unfixable(f"making it first would put it before `{_shortened(node.text)}`")
+            raise JavaRefusal(
+                "java-order-changes",
+                f"a `try` would create the tensor before `{_shortened(node.text)}` is evaluated, "
+                "which could change the result",
+            )
 
 
-def _is_independent(call: Node) -> bool:
+def _is_independent(call: JavaNode) -> bool:
     is_getter = not call.arguments and call.called in ("runner", "session", "graph", "opBuilder")
     return is_getter or call.method in library.INDEPENDENT or call.method in library.READS
 
@@ -84,7 +103,9 @@ def _shortened(code: str) -> str:
     return code if len(code) <= 40 else f"{code[:37]}..."
 
 
-def span_of(leak: Leak, value: Node, names: Names, owners: Collection[Variable]) -> Span:
+def span_of(
+    leak: Unclosed, value: JavaNode, names: JavaNames, owners: Collection[JavaVariable]
+) -> Lifetime:
     """`owners` hold other leaks: their declarations must stay whole, to become resources too."""
     first = anchor_of(value)
     block = first.parent
@@ -95,25 +116,35 @@ def span_of(leak: Leak, value: Node, names: Names, owners: Collection[Variable])
     for variable, kind in leak.fate.carriers.items():
         is_overwritten = kind != "runner" and value.parent in variable.assignments
         if _lives_into_next_round(variable, first, is_overwritten):
-            raise Unfixable(f"`{variable.name.text}` keeps it beyond one pass of the loop")
+            raise JavaRefusal(
+                "java-kept-across-passes",
+                f"`{variable.name.text}` keeps the tensor for a later pass of the loop",
+            )
         reach = max([reach, *(read.end for read in variable.reads)])
         if reach > statements[-1].end:
-            raise Unfixable(f"`{variable.name.text}` still needs it after this block has ended")
+            raise JavaRefusal(
+                "java-used-after-block",
+                f"`{variable.name.text}` uses the tensor after the block that creates it has ended",
+            )
     count = next(n for n, statement in enumerate(statements, 1) if statement.end >= reach)
     while True:
         last = statements[count - 1]
         needed = dict(_needed_later(statements[:count], names))
         if not needed:
-            return Span(first, last)
+            return Lifetime(first, last)
         if list(needed) == [last] and _can_be_split(last, first, names, owners):
-            return Span(first, last, last)
+            return Lifetime(first, last, last)
         reach = max(needed.values())
         if reach > statements[-1].end:
-            raise Unfixable("a `try` would hide a variable that a later `case` uses")
+            declaration = _shortened(max(needed, key=needed.__getitem__).text)
+            raise JavaRefusal(
+                "java-hides-variable",
+                f"a later `case` uses what `{declaration}` declares, and a `try` would hide that",
+            )
         count = next(n for n, statement in enumerate(statements, 1) if statement.end >= reach)
 
 
-def _lives_into_next_round(variable: Variable, first: Node, is_overwritten: bool) -> bool:
+def _lives_into_next_round(variable: JavaVariable, first: JavaNode, is_overwritten: bool) -> bool:
     if first.holds(variable.name) or not variable.scope.holds(first):
         return False
     loops = [node for node in first.ancestors() if node.kind in LOOPS]
@@ -126,7 +157,7 @@ def _lives_into_next_round(variable: Variable, first: Node, is_overwritten: bool
     return False
 
 
-def _needed_later(statements: list[Node], names: Names) -> Iterator[tuple[Node, int]]:
+def _needed_later(statements: list[JavaNode], names: JavaNames) -> Iterator[tuple[JavaNode, int]]:
     """The statements that declare something which is used after them all, and how far."""
     end, block = statements[-1].end, statements[0].parent
     for statement in statements:
@@ -140,7 +171,9 @@ def _needed_later(statements: list[Node], names: Names) -> Iterator[tuple[Node, 
             yield statement, reach
 
 
-def _can_be_split(statement: Node, first: Node, names: Names, owners: Collection[Variable]) -> bool:
+def _can_be_split(
+    statement: JavaNode, first: JavaNode, names: JavaNames, owners: Collection[JavaVariable]
+) -> bool:
     """Whether `T x = value;` can become `T x;` before the `try` and `x = value;` inside it."""
     declarators = [node for node in statement.children if node.role == "declarator"]
     variable = names.variable(declarators[0].child("name")) if len(declarators) == 1 else None

@@ -6,28 +6,28 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tfhoist.java.names import Names, parameters_of
-from tfhoist.java.syntax import FUNCTIONS, LOOPS, Node, bare
+from tfhoist.java.names import JavaNames, parameters_of
+from tfhoist.java.syntax import FUNCTIONS, LOOPS, JavaNode, bare
 
 # Conditions under which something is built once: `op == null`, `i == 0`, `!built`.
 _ONCE = re.compile(
     r"[=!]=\s*null|null\s*[=!]=|\(\s*[\w.]+\s*==\s*[01]\s*\)|!\s*\w|containsKey|\(\s*\w+\s*\)$"
 )
 
-Chain = tuple[Node, ...]
+Chain = tuple[JavaNode, ...]
 """The calls that lead from a loop to a method of the same file, outermost first."""
 
 
 @dataclass(frozen=True)
 class RepeatedOp:
-    call: Node
-    loop: Node
+    call: JavaNode
+    loop: JavaNode
     chain: Chain
 
 
-def repeated_ops(names: Names) -> list[RepeatedOp]:
+def repeated_ops(names: JavaNames) -> list[RepeatedOp]:
     """The first such call of each statement, with the innermost loop that repeats it."""
-    found: dict[Node, RepeatedOp] = {}
+    found: dict[JavaNode, RepeatedOp] = {}
     for loop in reversed([node for node in names.tree.nodes if node.kind in LOOPS]):
         reached = list(_reached(names, loop))
         if not any(_runs_session(names, node) for node, _ in reached):
@@ -44,10 +44,10 @@ def repeated_ops(names: Names) -> list[RepeatedOp]:
     return sorted(found.values(), key=lambda op: op.call.start)
 
 
-def _reached(names: Names, loop: Node) -> Iterator[tuple[Node, Chain]]:
+def _reached(names: JavaNames, loop: JavaNode) -> Iterator[tuple[JavaNode, Chain]]:
     # A `for` evaluates its start, or what it iterates over, only once.
     parts = [part for part in loop.children if part.role not in ("init", "value")]
-    pending: list[tuple[Node, Chain]] = [(part, ()) for part in parts]
+    pending: list[tuple[JavaNode, Chain]] = [(part, ()) for part in parts]
     seen = set()
     for part, chain in pending:
         for node in part.walk(FUNCTIONS):
@@ -57,12 +57,12 @@ def _reached(names: Names, loop: Node) -> Iterator[tuple[Node, Chain]]:
                 pending.append((method, (*chain, node)))
 
 
-def _runs_session(names: Names, node: Node) -> bool:
+def _runs_session(names: JavaNames, node: JavaNode) -> bool:
     is_run = node.method in ("run", "runAndFetchMetadata")
     return is_run and names.class_of(node.receiver) in ("Runner", "Session")
 
 
-def _built_on(names: Names, call: Node) -> Node | None:
+def _built_on(names: JavaNames, call: JavaNode) -> JavaNode | None:
     """The graph, or the `Ops`, to which this call adds an op."""
     receiver = call.receiver
     if receiver is None or not call.method:
@@ -78,7 +78,7 @@ def _built_on(names: Names, call: Node) -> Node | None:
     return receiver.receiver if is_group else None
 
 
-def _lasts(names: Names, graph: Node, chain: Chain, repeated: set[Node]) -> bool:
+def _lasts(names: JavaNames, graph: JavaNode, chain: Chain, repeated: set[JavaNode]) -> bool:
     """Whether this is the same graph on every pass. An eager session is no graph."""
     graph = bare(graph)
     if names.class_of(graph) == "EagerSession":
@@ -102,7 +102,7 @@ def _lasts(names: Names, graph: Node, chain: Chain, repeated: set[Node]) -> bool
     return len(values) == 1 and _lasts(names, values[0], chain, repeated)
 
 
-def _is_eager(names: Names, value: Node) -> bool:
+def _is_eager(names: JavaNames, value: JavaNode) -> bool:
     if value.method.startswith("with") and value.receiver:
         variable = names.variable(value.receiver)
         earlier = variable.initial if variable else value.receiver
@@ -112,7 +112,7 @@ def _is_eager(names: Names, value: Node) -> bool:
     return names.class_of(value) == "EagerSession"
 
 
-def _is_guarded(call: Node, chain: Chain, loop: Node) -> bool:
+def _is_guarded(call: JavaNode, chain: Chain, loop: JavaNode) -> bool:
     return any(
         node.kind in ("if_statement", "ternary_expression")
         and _ONCE.search(node.spelled("condition"))

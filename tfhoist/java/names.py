@@ -7,17 +7,17 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from tfhoist.java.library import PACKAGES, RUNNER_STEPS
-from tfhoist.java.syntax import BLOCKS, CLASS_BODIES, FUNCTIONS, Node, Tree, bare, is_class
+from tfhoist.java.syntax import BLOCKS, CLASS_BODIES, FUNCTIONS, JavaNode, JavaTree, bare, is_class
 
 
 @dataclass(eq=False)
-class Variable:
-    name: Node
-    scope: Node
-    type: Node | None
-    initial: Node | None
-    reads: list[Node] = field(default_factory=list)
-    assignments: list[Node] = field(default_factory=list)
+class JavaVariable:
+    name: JavaNode
+    scope: JavaNode
+    type: JavaNode | None
+    initial: JavaNode | None
+    reads: list[JavaNode] = field(default_factory=list)
+    assignments: list[JavaNode] = field(default_factory=list)
 
     @property
     def is_field(self) -> bool:
@@ -29,20 +29,20 @@ class Variable:
         return self.name.parent.parent.kind == "local_variable_declaration"
 
     @property
-    def values(self) -> list[Node]:
+    def values(self) -> list[JavaNode]:
         values = [self.initial, *(node.child("right") for node in self.assignments)]
         return [value for value in values if value and value.kind != "null_literal"]
 
 
-class Names:
-    def __init__(self, tree: Tree) -> None:
+class JavaNames:
+    def __init__(self, tree: JavaTree) -> None:
         self.tree = tree
         self.imports = [node for node in tree.root.children if node.kind == "import_declaration"]
         self._imported = {imported_name(node) for node in self.imports}
         self._classes: set[str] = set()
-        self._methods: dict[str, list[Node]] = defaultdict(list)
-        self._declared: dict[str, list[Variable]] = defaultdict(list)
-        self._variables: dict[Node, Variable] = {}
+        self._methods: dict[str, list[JavaNode]] = defaultdict(list)
+        self._declared: dict[str, list[JavaVariable]] = defaultdict(list)
+        self._variables: dict[JavaNode, JavaVariable] = {}
         for node in tree.nodes:
             if variable := _declared_by(node):
                 self._declared[node.text].append(variable)
@@ -59,7 +59,7 @@ class Names:
                 else:
                     variable.reads.append(node)
 
-    def _resolve(self, node: Node) -> Variable | None:
+    def _resolve(self, node: JavaNode) -> JavaVariable | None:
         is_own_field = node.kind == "field_access" and node.spelled("object") == "this"
         if not is_own_field and (node.kind != "identifier" or node.role in ("name", "field")):
             return None
@@ -71,7 +71,7 @@ class Names:
         ]
         return max(visible, key=lambda variable: variable.scope.start, default=None)
 
-    def variable(self, node: Node | None) -> Variable | None:
+    def variable(self, node: JavaNode | None) -> JavaVariable | None:
         """The variable that a node declares or names."""
         return self._variables.get(node) if node else None
 
@@ -88,7 +88,7 @@ class Names:
     def is_imported(self, qualified: str) -> bool:
         return qualified in self._imported
 
-    def library_class(self, node: Node | None) -> str:
+    def library_class(self, node: JavaNode | None) -> str:
         """The simple name of the library's class that a type or a receiver spells, if any."""
         if node is None or self.variable(node) or node.kind in ("method_invocation", "array_type"):
             return ""
@@ -100,7 +100,7 @@ class Names:
             return name if self.is_visible(outer) else ""
         return name if outer == PACKAGES[name] or (not outer and self.is_visible(name)) else ""
 
-    def class_of(self, node: Node | None) -> str:
+    def class_of(self, node: JavaNode | None) -> str:
         """The library's class of an expression, where a declaration or the expression shows it."""
         if node is None:
             return ""
@@ -123,7 +123,7 @@ class Names:
             return _BUNDLE_PARTS[node.method]
         return ""
 
-    def callee(self, call: Node) -> Node | None:
+    def callee(self, call: JavaNode) -> JavaNode | None:
         """The one method of this file that a call can mean, overriding aside."""
         methods = [
             method
@@ -139,7 +139,7 @@ class Names:
         spelled = variable.type.text if variable and variable.type else receiver.text
         return methods[0] if spelled == owner.spelled("name") else None
 
-    def certain_callee(self, call: Node) -> Node | None:
+    def certain_callee(self, call: JavaNode) -> JavaNode | None:
         """The method that a call runs, where no subclass can override it."""
         method = self.callee(call)
         if method is None:
@@ -147,14 +147,14 @@ class Names:
         modifiers = _modifiers(method) | (_modifiers(method.parent.parent) & {"final"})
         return method if modifiers & {"private", "static", "final"} else None
 
-    def is_captured(self, variable: Variable, read: Node) -> bool:
+    def is_captured(self, variable: JavaVariable, read: JavaNode) -> bool:
         return read.enclosing(FUNCTIONS) is not variable.name.enclosing(FUNCTIONS)
 
 
 _BUNDLE_PARTS = {"session": "Session", "graph": "Graph", "function": "SessionFunction"}
 
 
-def chain_start(node: Node) -> Node:
+def chain_start(node: JavaNode) -> JavaNode:
     """What `.feed(...).fetch(...)` is called on."""
     node = bare(node)
     while node.method in RUNNER_STEPS and node.receiver:
@@ -162,30 +162,30 @@ def chain_start(node: Node) -> Node:
     return node
 
 
-def parameters_of(function: Node) -> list[Node]:
+def parameters_of(function: JavaNode) -> list[JavaNode]:
     parameters = function.child("parameters")
     if parameters is None:
         return []
     return [parameters] if parameters.kind == "identifier" else parameters.children
 
 
-def imported_name(node: Node) -> str:
+def imported_name(node: JavaNode) -> str:
     return ".".join("*" if part.kind == "asterisk" else part.text for part in node.children)
 
 
-def _modifiers(declaration: Node) -> set[str]:
+def _modifiers(declaration: JavaNode) -> set[str]:
     found = (child.text for child in declaration.children if child.kind == "modifiers")
     return set(next(found, "").split())
 
 
-def _declared_by(name: Node) -> Variable | None:
+def _declared_by(name: JavaNode) -> JavaVariable | None:
     if name.kind != "identifier":
         return None
     holder = name.parent
     if name.role == "parameters":
-        return Variable(name, holder, None, None)
+        return JavaVariable(name, holder, None, None)
     if holder.kind == "inferred_parameters":
-        return Variable(name, holder.parent, None, None)
+        return JavaVariable(name, holder.parent, None, None)
     if name.role != "name":
         return None
     declared_type, value = holder.child("type"), holder.child("value")
@@ -194,14 +194,16 @@ def _declared_by(name: Node) -> Variable | None:
             scope = holder.parent.parent
             if scope.kind in ("switch_block_statement_group", "formal_parameters"):
                 scope = scope.parent
-            return Variable(name, scope, holder.parent.child("type"), value)
+            return JavaVariable(name, scope, holder.parent.child("type"), value)
         case "formal_parameter" | "catch_formal_parameter":
             scope = holder.parent if holder.parent.kind == "catch_clause" else holder.parent.parent
-            return Variable(name, scope, declared_type, None)
+            return JavaVariable(name, scope, declared_type, None)
         case "resource":
-            return Variable(name, holder.parent.parent, declared_type, value)
+            return JavaVariable(name, holder.parent.parent, declared_type, value)
         case "enhanced_for_statement":
-            return Variable(name, holder, declared_type, None)
+            return JavaVariable(name, holder, declared_type, None)
         case "instanceof_expression":
-            return Variable(name, holder.enclosing(BLOCKS) or holder, holder.child("right"), None)
+            return JavaVariable(
+                name, holder.enclosing(BLOCKS) or holder, holder.child("right"), None
+            )
     return None

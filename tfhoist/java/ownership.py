@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tfhoist.java import library
-from tfhoist.java.names import Names, Variable, chain_start, parameters_of
-from tfhoist.java.syntax import FUNCTIONS, LOOPS, Node, bare
+from tfhoist.java.names import JavaNames, JavaVariable, chain_start, parameters_of
+from tfhoist.java.syntax import FUNCTIONS, LOOPS, JavaNode, bare
 
 Kind = Literal["tensor", "outputs", "runner"]
 """A tensor or a view of one; the list or `Result` of a run; a runner that a tensor was fed to."""
@@ -17,15 +17,17 @@ _BRANCHES = ("if_statement", "switch_expression", "ternary_expression", "catch_c
 
 @dataclass
 class Fate:
-    exits: list[tuple[Node, int | None]] = field(default_factory=list)
+    exits: list[tuple[JavaNode, int | None]] = field(default_factory=list)
     """Where it is closed or leaves our sight, and which output of a run, if only one."""
-    carriers: dict[Variable, Kind] = field(default_factory=dict)
+    carriers: dict[JavaVariable, Kind] = field(default_factory=dict)
     """The variables through which its memory is used."""
+    removals: list[JavaNode] = field(default_factory=list)
+    """The calls of `clear` and `remove` on a run's list, which close nothing."""
 
 
 @dataclass(frozen=True)
-class Leak:
-    origin: Node
+class Unclosed:
+    origin: JavaNode
     kind: Kind
     fate: Fate
     outputs: int | None
@@ -33,13 +35,13 @@ class Leak:
 
 
 class Ownership:
-    def __init__(self, names: Names, copy_returns_tensor: bool) -> None:
+    def __init__(self, names: JavaNames, copy_returns_tensor: bool) -> None:
         self.names = names
         self._views = library.VIEWS if copy_returns_tensor else library.VIEWS - {"copyTo"}
-        self._fresh: dict[Node, bool] = {}
-        self._borrowed: dict[tuple[Variable, Kind], bool] = {}
+        self._fresh: dict[JavaNode, bool] = {}
+        self._borrowed: dict[tuple[JavaVariable, Kind], Fate | None] = {}
 
-    def origins(self) -> list[Node]:
+    def origins(self) -> list[JavaNode]:
         """The calls that hand over native memory, in the order of their evaluation."""
         found = [
             node
@@ -48,25 +50,27 @@ class Ownership:
         ]
         return sorted(found, key=lambda node: node.end)
 
-    def leak(self, origin: Node) -> Leak | None:
+    def leak(self, origin: JavaNode) -> Unclosed | None:
         kind = self._kind(origin)
         if kind is None:
             return None
         fate = self._fate(origin, kind)
         gone = {index for _, index in fate.exits}
         if not self.is_run(origin):
-            return None if gone else Leak(origin, kind, fate, None)
+            return None if gone else Unclosed(origin, kind, fate, None)
         fetches, is_exact = self.fetches(origin)
         if not fetches and (is_exact or origin.parent.kind == "expression_statement"):
             return None
+        # After `remove`, an index no longer tells which output is meant.
+        is_exact &= not (gone and any(call.method == "remove" for call in fate.removals))
         if gone and (None in gone or not is_exact or gone >= set(range(len(fetches)))):
             return None
-        return Leak(origin, kind, fate, len(fetches) if is_exact else None)
+        return Unclosed(origin, kind, fate, len(fetches) if is_exact else None)
 
-    def is_run(self, node: Node) -> bool:
+    def is_run(self, node: JavaNode) -> bool:
         return node.method == "run" and self.names.class_of(node.receiver) == "Runner"
 
-    def fetches(self, run: Node) -> tuple[list[Node], bool]:
+    def fetches(self, run: JavaNode) -> tuple[list[JavaNode], bool]:
         """The `fetch` calls of a run, and whether they are sure to be all, each made once."""
         start = chain_start(run.receiver or run)
         variable = self.names.variable(start)
@@ -82,10 +86,10 @@ class Ownership:
             is_exact &= fetch in fetches and around.isdisjoint((*LOOPS, *_BRANCHES))
         return fetches, is_exact
 
-    def _calls(self, node: Node) -> bool:
+    def _calls(self, node: JavaNode) -> bool:
         return node.method == "call" and self.names.class_of(node.receiver) in library.CALLABLES
 
-    def _kind(self, origin: Node) -> Kind | None:
+    def _kind(self, origin: JavaNode) -> Kind | None:
         if not self._calls(origin):
             return "outputs" if self.is_run(origin) else "tensor"
         # What `call` returns depends on its argument and the release; the declaration tells.
@@ -95,12 +99,12 @@ class Ownership:
             "tensor" if declared in library.TENSORS else "outputs" if declared == "Result" else None
         )
 
-    def _makes_tensor(self, call: Node) -> bool:
+    def _makes_tensor(self, call: JavaNode) -> bool:
         if method := self.names.certain_callee(call):
             return self._returns_fresh_tensor(method)
         return bool(factory_class(self.names, call))
 
-    def _returns_fresh_tensor(self, method: Node) -> bool:
+    def _returns_fresh_tensor(self, method: JavaNode) -> bool:
         if method not in self._fresh:
             self._fresh[method] = False
             if self.names.library_class(method.child("type")) in library.TENSORS:
@@ -110,7 +114,7 @@ class Ownership:
                 )
         return self._fresh[method]
 
-    def _is_given_away(self, value: Node) -> bool:
+    def _is_given_away(self, value: JavaNode) -> bool:
         variable = self.names.variable(_inner_value(value))
         if variable and not variable.is_local:
             return False
@@ -123,19 +127,19 @@ class Ownership:
                 return False
         return True
 
-    def _fate(self, origin: Node, kind: Kind) -> Fate:
+    def _fate(self, origin: JavaNode, kind: Kind) -> Fate:
         fate = Fate()
         self._follow(origin, kind, None, fate)
         return fate
 
-    def _follow(self, value: Node, kind: Kind, index: int | None, fate: Fate) -> None:
+    def _follow(self, value: JavaNode, kind: Kind, index: int | None, fate: Fate) -> None:
         value = whole_value(value)
         while kind == "runner" and value.called in library.RUNNER_STEPS:
             value = whole_value(value.parent)
         if not self._stays_in_sight(value, kind, index, fate):
             fate.exits.append((value, index))
 
-    def _stays_in_sight(self, value: Node, kind: Kind, index: int | None, fate: Fate) -> bool:
+    def _stays_in_sight(self, value: JavaNode, kind: Kind, index: int | None, fate: Fate) -> bool:
         user = value.parent
         match user.kind:
             case "expression_statement":
@@ -165,7 +169,7 @@ class Ownership:
         return True
 
     def _follow_variable(
-        self, variable: Variable, kind: Kind, index: int | None, fate: Fate
+        self, variable: JavaVariable, kind: Kind, index: int | None, fate: Fate
     ) -> None:
         if variable in fate.carriers:
             return
@@ -183,7 +187,7 @@ class Ownership:
             for value in variable.values:
                 self._follow_runner_back(value, index, fate)
 
-    def _follow_runner_back(self, runner: Node, index: int | None, fate: Fate) -> None:
+    def _follow_runner_back(self, runner: JavaNode, index: int | None, fate: Fate) -> None:
         """Whoever else holds this runner can run it later."""
         start = chain_start(runner)
         if variable := self.names.variable(start):
@@ -191,7 +195,7 @@ class Ownership:
         elif start.method != "runner":
             fate.exits.append((start, index))
 
-    def _follow_method(self, call: Node, kind: Kind, index: int | None, fate: Fate) -> bool:
+    def _follow_method(self, call: JavaNode, kind: Kind, index: int | None, fate: Fate) -> bool:
         method = call.method
         if kind == "runner":
             return method in ("run", "runAndFetchMetadata")
@@ -207,18 +211,27 @@ class Ownership:
                 position = call.arguments[0].text
                 self._follow(call, "tensor", int(position) if position.isdecimal() else None, fate)
                 return True
+            if method in ("clear", "remove"):
+                fate.removals.append(call)
+                if method == "remove":
+                    self._follow(call, "tensor", None, fate)
+                return True
             return method in library.OUTPUTS_READS
         if method in self._views:
             self._follow(call, kind, index, fate)
             return True
         return method in library.READS or method == "copyTo"
 
-    def _follow_argument(self, value: Node, kind: Kind, index: int | None, fate: Fate) -> bool:
+    def _follow_argument(self, value: JavaNode, kind: Kind, index: int | None, fate: Fate) -> bool:
         call = value.parent.parent
         if method := self.names.certain_callee(call):
             parameter = parameters_of(method)[call.arguments.index(value)]
             variable = self.names.variable(parameter.child("name"))
-            return variable is not None and kind != "runner" and self._only_borrows(variable, kind)
+            return (
+                variable is not None
+                and kind != "runner"
+                and self._only_borrows(variable, kind, fate)
+            )
         receiver = call.receiver
         if receiver is None or kind == "runner":
             return False
@@ -226,13 +239,15 @@ class Ownership:
             self._follow_runner_back(receiver, index, fate)
             self._follow(call, "runner", index, fate)
             return True
+        if call.method == "remove" and (holder := self.names.variable(receiver)):
+            return fate.carriers.get(holder) == "outputs"
         if call.method == "setAttr":
             return self._is_op_builder(receiver)
         if call.method in ("constant", "constantOf"):
             return self.names.class_of(receiver) == "Ops"
         return self._calls(call) or call.method in library.BORROWERS.get(receiver.text, ())
 
-    def _is_op_builder(self, node: Node) -> bool:
+    def _is_op_builder(self, node: JavaNode) -> bool:
         while node.method not in ("", "opBuilder") and node.receiver:
             node = node.receiver
         variable = self.names.variable(node)
@@ -242,16 +257,20 @@ class Ownership:
             return variable.type.text.endswith("OperationBuilder")
         return node.method == "opBuilder"
 
-    def _only_borrows(self, parameter: Variable, kind: Kind) -> bool:
+    def _only_borrows(self, parameter: JavaVariable, kind: Kind, callers: Fate) -> bool:
         if (parameter, kind) not in self._borrowed:
-            self._borrowed[parameter, kind] = False
-            fate = Fate()
-            self._follow_variable(parameter, kind, None, fate)
-            self._borrowed[parameter, kind] = not fate.exits
-        return self._borrowed[parameter, kind]
+            self._borrowed[parameter, kind] = None
+            own = Fate()
+            self._follow_variable(parameter, kind, None, own)
+            self._borrowed[parameter, kind] = own
+        fate = self._borrowed[parameter, kind]
+        if fate is None:  # The method calls itself.
+            return False
+        callers.removals += fate.removals
+        return not fate.exits
 
 
-def factory_class(names: Names, call: Node) -> str:
+def factory_class(names: JavaNames, call: JavaNode) -> str:
     """The class whose static method makes a new tensor in this call, if it is one."""
     if call.receiver is not None:
         owner = names.library_class(call.receiver)
@@ -263,7 +282,7 @@ def factory_class(names: Names, call: Node) -> str:
     return ""
 
 
-def whole_value(node: Node) -> Node:
+def whole_value(node: JavaNode) -> JavaNode:
     """The widest expression that gives the very same object."""
     while node.parent.kind in ("parenthesized_expression", "cast_expression") or (
         node.called and _passes_on(node.parent)
@@ -272,24 +291,24 @@ def whole_value(node: Node) -> Node:
     return node
 
 
-def _inner_value(node: Node) -> Node:
+def _inner_value(node: JavaNode) -> JavaNode:
     node = bare(node)
     while _passes_on(node) and node.receiver:
         node = bare(node.receiver)
     return node
 
 
-def _passes_on(call: Node) -> bool:
+def _passes_on(call: JavaNode) -> bool:
     # `Result.get(String)` wraps its tensor in an Optional.
     opens_optional = call.method == "get" and not call.arguments and _is_lookup(call.receiver)
     return opens_optional or call.method in library.SAME_TENSOR
 
 
-def _is_lookup(node: Node | None) -> bool:
+def _is_lookup(node: JavaNode | None) -> bool:
     return node is not None and node.method == "get"
 
 
-def _fetches_after(node: Node) -> list[Node]:
+def _fetches_after(node: JavaNode) -> list[JavaNode]:
     fetches = []
     while (node := whole_value(node)).called in library.RUNNER_STEPS:
         node = node.parent

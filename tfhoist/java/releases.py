@@ -26,7 +26,7 @@ _BUILD_FILES = ("pom.xml", "build.gradle", "build.gradle.kts")
 
 
 @dataclass(frozen=True)
-class Pin:
+class JavaPin:
     version: str
     release: tuple[int, int]
     is_legacy: bool
@@ -41,14 +41,14 @@ class Pin:
         return self.is_legacy and before_the_cure
 
 
-def pins(source: Source) -> list[Pin]:
+def pins(source: Source) -> list[JavaPin]:
     if _GROUP not in source.text:
         return []
     found = _maven_pins(source) if source.language == "maven" else _gradle_pins(source.text)
     return [pin for pin in found if pin]
 
 
-def nearest_pin(folder: Path) -> Pin | None:
+def nearest_pin(folder: Path) -> JavaPin | None:
     """The release that the code in a folder is built with, if its build files agree on one."""
     for candidate in (folder, *folder.parents):
         found = []
@@ -64,12 +64,14 @@ def nearest_pin(folder: Path) -> Pin | None:
     return None
 
 
-def _pin(artifact: str, version: str, at: tuple[int, int], whole: tuple[int, int]) -> Pin | None:
+def _pin(
+    artifact: str, version: str, at: tuple[int, int], whole: tuple[int, int]
+) -> JavaPin | None:
     is_legacy = _LEGACY.fullmatch(artifact) is not None
     release = _RELEASE.fullmatch(version)
     if release is None or not (is_legacy or _CURRENT.fullmatch(artifact)):
         return None
-    return Pin(version, (int(release[1]), int(release[2])), is_legacy, *at, whole)
+    return JavaPin(version, (int(release[1]), int(release[2])), is_legacy, *at, whole)
 
 
 @dataclass
@@ -84,7 +86,7 @@ class _Element:
         return self.children[tag].text.strip() if tag in self.children else ""
 
 
-def _maven_pins(source: Source) -> Iterator[Pin | None]:
+def _maven_pins(source: Source) -> Iterator[JavaPin | None]:
     elements = _elements(source)
     properties = {
         tag: element.value(tag)
@@ -133,7 +135,7 @@ def _elements(source: Source) -> list[_Element]:
     return elements
 
 
-def _gradle_pins(text: str) -> Iterator[Pin | None]:
+def _gradle_pins(text: str) -> Iterator[JavaPin | None]:
     text = re.sub(JAVA_COMMENT, lambda found: blanked(found[0]) if found[1] else found[0], text)
     values = dict(re.findall(r"""(\w+)(?:\s*:\s*String)?\s*=\s*["']([^"'\n]*)["']""", text))
 

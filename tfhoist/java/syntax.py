@@ -24,26 +24,26 @@ class JavaSyntaxError(Exception):
 
 
 @dataclass(eq=False, slots=True, repr=False)
-class Node:
+class JavaNode:
     kind: str
     role: str | None
     """What it is to its parent, as the grammar names it."""
     start: int
     end: int
     source: str
-    above: Node | None
-    children: list[Node] = field(default_factory=list)
+    above: JavaNode | None
+    children: list[JavaNode] = field(default_factory=list)
 
     @property
     def text(self) -> str:
         return self.source[self.start : self.end]
 
     @property
-    def parent(self) -> Node:
+    def parent(self) -> JavaNode:
         """The root is its own parent."""
         return self.above or self
 
-    def child(self, role: str) -> Node | None:
+    def child(self, role: str) -> JavaNode | None:
         return next((child for child in self.children if child.role == role), None)
 
     def spelled(self, role: str) -> str:
@@ -56,11 +56,11 @@ class Node:
         return self.spelled("name") if self.kind == "method_invocation" else ""
 
     @property
-    def receiver(self) -> Node | None:
+    def receiver(self) -> JavaNode | None:
         return self.child("object")
 
     @property
-    def arguments(self) -> list[Node]:
+    def arguments(self) -> list[JavaNode]:
         arguments = self.child("arguments")
         return arguments.children if arguments else []
 
@@ -69,33 +69,33 @@ class Node:
         """The method that is called on this value, if one is."""
         return self.parent.method if self.role == "object" else ""
 
-    def holds(self, other: Node) -> bool:
+    def holds(self, other: JavaNode) -> bool:
         return self.start <= other.start and other.end <= self.end
 
-    def walk(self, skipping: Sequence[str] = ()) -> Iterator[Node]:
+    def walk(self, skipping: Sequence[str] = ()) -> Iterator[JavaNode]:
         pending = [self]
         while pending:
             node = pending.pop()
             yield node
             pending += [child for child in reversed(node.children) if child.kind not in skipping]
 
-    def ancestors(self, below: Node | None = None) -> Iterator[Node]:
+    def ancestors(self, below: JavaNode | None = None) -> Iterator[JavaNode]:
         node = self.above
         while node is not None and node is not below:
             yield node
             node = node.above
 
-    def enclosing(self, kinds: Sequence[str]) -> Node | None:
+    def enclosing(self, kinds: Sequence[str]) -> JavaNode | None:
         return next((node for node in self.ancestors() if node.kind in kinds), None)
 
     @property
-    def statement(self) -> Node:
+    def statement(self) -> JavaNode:
         """The statement, or the declaration in a class, that this node is part of."""
         parts = (self, *self.ancestors())
         return next((n for n in parts if n.kind.endswith(("_statement", "_declaration"))), self)
 
     @property
-    def member(self) -> Node:
+    def member(self) -> JavaNode:
         """The outermost method, field or initializer around this node."""
         members = [
             node
@@ -108,32 +108,32 @@ class Node:
 
 
 @dataclass(frozen=True)
-class Tree:
-    root: Node
-    nodes: list[Node]
-    comments: list[Node]
+class JavaTree:
+    root: JavaNode
+    nodes: list[JavaNode]
+    comments: list[JavaNode]
 
 
-def is_class(node: Node) -> bool:
+def is_class(node: JavaNode) -> bool:
     body = node.child("body")
     return node.kind.endswith("_declaration") and body is not None and body.kind in CLASS_BODIES
 
 
-def bare(node: Node) -> Node:
+def bare(node: JavaNode) -> JavaNode:
     """An expression without its parentheses and casts."""
     while node.kind in ("parenthesized_expression", "cast_expression"):
         node = node.children[-1]
     return node
 
 
-def parse(text: str) -> Tree:
+def parse(text: str) -> JavaTree:
     data = text.encode()
     cursor = _parser().parse(data).walk()
     # A byte that starts with the bits 10 continues a character.
     at: Sequence[int] = range(len(data) + 1)
     if len(data) != len(text):
         at = list(accumulate((byte & 0xC0 != 0x80 for byte in data), initial=0))
-    tree = Tree(Node("program", None, 0, len(text), text, None), [], [])
+    tree = JavaTree(JavaNode("program", None, 0, len(text), text, None), [], [])
     parents = [tree.root]
     if cursor.node is not None and cursor.node.is_error:
         raise JavaSyntaxError(0)
@@ -142,7 +142,7 @@ def parse(text: str) -> Tree:
         if raw.is_error or raw.is_missing:
             raise JavaSyntaxError(at[raw.start_byte])
         role = cursor.field_name
-        node = Node(raw.type, role, at[raw.start_byte], at[raw.end_byte], text, parents[-1])
+        node = JavaNode(raw.type, role, at[raw.start_byte], at[raw.end_byte], text, parents[-1])
         if node.kind in COMMENTS:
             tree.comments.append(node)
         elif raw.is_named or role:

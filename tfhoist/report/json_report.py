@@ -34,6 +34,7 @@ def _finding(finding: Finding) -> dict[str, Any]:
         "advice": finding.advice,
         "fix": finding.fix,
         "reason": finding.reason,
+        "reason_code": finding.reason_code,
         "loop": finding.loop and _note(finding.loop),
         "chain": list(map(_note, finding.chain)),
         "fingerprint": finding.fingerprint,

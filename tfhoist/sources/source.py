@@ -174,6 +174,17 @@ class Source:
         other = XML_COMMENT if self.language == "maven" else JAVA_COMMENT
         return find_suppressions(self.text, PYTHON_COMMENT if self.is_python else other)
 
+    def is_silenced(self, rule: str, first_line: int, last_line: int) -> bool:
+        """Whether a comment on one of these lines of `text` silences the rule."""
+        return any(
+            first_line <= line <= last_line and (rules is None or rule in rules)
+            for line, rules in self._suppressions.items()
+        )
+
+    @cached_property
+    def _suppressions(self) -> dict[int, frozenset[str] | None]:
+        return self.suppressions()
+
     def edited(self, edits: Iterable[Edit]) -> Source:
         """The file after these edits, in memory."""
         try:
