@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Iterator
 from html import escape
 
@@ -18,7 +17,6 @@ _CHARTS = (
     ("train_graphs", "Live graphs", "train() call", 1),
     ("train_rss", "Resident memory, MiB", "train() call", 1 / MIB),
 )
-_LINES = (("before", "#d55e00", "-", 2.6), ("after", "#0072b2", "--", 1.6))
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1f2328; background: #fff;
        max-width: 60rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
@@ -31,6 +29,7 @@ th:first-child { text-align: left; font-weight: normal; padding-left: 0 }
 .charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(22rem, 100%), 1fr));
           gap: 1rem }
 figure { margin: 0 } svg { width: 100%; height: auto }
+svg text { font-family: inherit; fill: #59636e } svg > g > rect { fill: none }
 pre { background: #f6f8fa; padding: .8rem; overflow-x: auto; font-size: .85rem; border-radius: 6px }
 pre span { display: inline-block; min-width: 100% }
 .added { background: #dafbe1 } .removed { background: #ffebe9 } .hunk { color: #59636e }
@@ -73,29 +72,13 @@ def _body(verdict: Verdict) -> Iterator[str]:
 
 
 def _charts(*sides: Measures) -> Iterator[str]:
-    from matplotlib.figure import Figure
-    from matplotlib.ticker import MaxNLocator
+    from tfhoist.report.charts import line_chart
 
     for name, title, across, scale in _CHARTS:
-        if all(len(side.curves[name]) < 2 for side in sides):
-            continue
-        figure = Figure(figsize=(5, 2.9), layout="constrained")
-        axes = figure.subplots()
-        for side, (label, colour, dashes, width) in zip(sides, _LINES, strict=True):
-            points = side.curves[name]
-            xs, ys = [x for x, _ in points], [y * scale for _, y in points]
-            axes.plot(xs, ys, label=label, color=colour, linestyle=dashes, linewidth=width)
-        axes.set_title(title, loc="left")
-        axes.set_xlabel(across)
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.grid(alpha=0.25)
-        axes.legend(frameon=False)
-        drawn = io.StringIO()
-        figure.savefig(drawn, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Type")))
-        svg = drawn.getvalue()
-        label = f"{title} by {across}, before and after"
-        yield f'<figure role="img" aria-label="{label}">{svg[svg.index("<svg") :]}</figure>'
+        before, after = ([(x, y * scale) for x, y in side.curves[name]] for side in sides)
+        if max(len(before), len(after)) > 1 and (svg := line_chart(title, across, before, after)):
+            label = f"{title} by {across}, before and after"
+            yield f'<figure role="img" aria-label="{label}">{svg}</figure>'
 
 
 def _patch(patch: str) -> str:
