@@ -29,7 +29,7 @@ runs:
   steps:
     # The job's own Python, which has its TensorFlow, stays first on the PATH.
     - id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v6
       with:
         python-version: "3.12"
         update-environment: false

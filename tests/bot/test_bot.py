@@ -144,6 +144,32 @@ def test_after_a_merge_the_branch_is_the_bots_again(bot, forge, checkout, push, 
     assert "Opened" in bot().stdout
 
 
+@both_forges
+@pytest.mark.parametrize(("merge", "depth"), [("--no-ff", ["--depth=1"]), ("--squash", [])])
+def test_it_goes_on_after_a_merge_that_the_history_does_not_show(
+    bot, forge, checkout, push, colleague, tmp_path, monkeypatch, merge, depth
+):
+    bot()
+    colleague(BRANCH)
+    checkout.git("pull", "--quiet", "--no-rebase", merge, "--no-commit", forge.bare, BRANCH)
+    forge.pulls[0].state = "merged"
+    push({"more.py": LEAK})
+    job = tmp_path / "job"
+    git(tmp_path, "clone", "--quiet", *depth, "--branch=main", forge.bare.as_uri(), job)
+    git(job, "remote", "set-url", "origin", f"{forge.url}/team/model.git")
+    monkeypatch.chdir(job)
+    assert "Opened" in bot().stdout
+    assert changed_files(forge) == ["more.py"]
+
+
+def test_a_commit_that_came_after_the_merge_is_kept(bot, forge, push, colleague):
+    bot()
+    forge.pulls[0].state, forge.pulls[0].merged_head = "merged", tip(forge)
+    theirs = colleague(BRANCH)
+    push({"more.py": LEAK})
+    assert (bot().returncode, tip(forge)) == (1, theirs)
+
+
 def test_a_push_that_races_with_a_persons_is_rejected(bot, forge, push, colleague):
     bot()
     push({"more.py": LEAK})
@@ -321,4 +347,4 @@ def test_under_github_actions_the_log_cannot_give_commands(bot, forge, tmp_path)
 def test_without_the_extra(bot, monkeypatch):
     monkeypatch.delitem(sys.modules, "tfhoist.bot.github", raising=False)
     monkeypatch.setitem(sys.modules, "github", None)
-    assert "`bot` extra" in bot().stderr
+    assert "pip install PyGithub python-gitlab" in bot().stderr

@@ -75,6 +75,16 @@ def test_sarif_has_what_code_scanning_requires(checkout):
         )
 
 
+def test_sarif_is_not_rejected_for_one_bad_file_and_leaves_the_line_hash_to_the_upload(checkout):
+    checkout.write({"a.py": LEAK, "book.ipynb": NOTEBOOK, "broken.py": BROKEN})
+    [run] = report(checkout, "sarif")["runs"]
+    [invocation] = run["invocations"]
+    assert invocation["executionSuccessful"]
+    assert len(invocation["toolExecutionNotifications"]) == 1
+    hashed = ["primaryLocationLineHash" in each["partialFingerprints"] for each in run["results"]]
+    assert hashed == [False, True]
+
+
 @pytest.mark.skipif("TFHOIST_TEST_SARIF_SCHEMA" not in os.environ, reason="run .ci/integrations")
 @pytest.mark.parametrize(
     "files", [{"a.py": CLEAN}, {ODD_NAME: LEAK, "book.ipynb": NOTEBOOK, "broken.py": BROKEN}]

@@ -35,6 +35,16 @@ def test_what_cannot_be_told_is_asked_for(remote, kind, flag):
         find_hosting(remote, kind, None, None)
 
 
+@pytest.mark.parametrize(
+    ("remote", "repository"),
+    [("https://git.invalid/lab/other/model.git", "other/model"), ("/srv/mirror.git", "own/job")],
+)
+def test_the_pull_request_goes_where_the_push_goes(remote, repository, monkeypatch):
+    monkeypatch.setenv("GITHUB_REPOSITORY", "own/job")
+    hosting = find_hosting(remote, "github", "https://git.invalid/lab/api/v3", None)
+    assert hosting.repository == repository
+
+
 def test_git_shows_the_token_only_to_the_forge():
     hosting = find_hosting("", "github", "https://api.git.invalid", "a/b")
     assert hosting.serves("https://job@git.invalid/a/b.git")

@@ -22,6 +22,8 @@ class Pull:
     body: str = ""
     state: str = "open"
     owner: str = "team"
+    merged_head: str | None = None
+    """Where its branch stood when it was first shown as merged. Later pushes do not move it."""
 
 
 class Forge(ThreadingHTTPServer):
@@ -52,6 +54,13 @@ class Forge(ThreadingHTTPServer):
         command = ["git", "-C", self.bare, "show-ref", "--quiet", f"refs/heads/{name}"]
         return subprocess.run(command).returncode == 0
 
+    def head_of(self, pull):
+        command = ["git", "-C", self.bare, "rev-parse", "--verify", "--quiet", pull.branch]
+        head = pull.merged_head or subprocess.run(command, capture_output=True).stdout.decode()
+        if pull.state == "merged":
+            pull.merged_head = head
+        return head.strip() or "0" * 40
+
     def shown(self, pull):
         number = next(n for n, each in enumerate(self.pulls, 1) if each is pull)
         if self.kind == "github":
@@ -62,6 +71,7 @@ class Forge(ThreadingHTTPServer):
                 "state": "open" if pull.state == "open" else "closed",
                 "merged_at": "2020-01-01T00:00:00Z" if pull.state == "merged" else None,
                 "body": pull.body or None,
+                "head": {"ref": pull.branch, "sha": self.head_of(pull)},
             }
         return {
             "id": 1000 + number,
@@ -69,6 +79,7 @@ class Forge(ThreadingHTTPServer):
             "web_url": f"{self.url}/team/model/-/merge_requests/{number}",
             "state": "opened" if pull.state == "open" else pull.state,
             "description": pull.body or None,
+            "sha": self.head_of(pull),
             "source_project_id": 7 if pull.owner == "team" else 8,
             "target_project_id": 7,
         }

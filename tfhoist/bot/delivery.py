@@ -51,7 +51,7 @@ class Delivery:
         if tip:
             self.remote.fetch(tip, with_history=False)
             seal = seal_of(self.git, tip)
-            if seal is None and (current or not self._contains(self.head, tip)):
+            if seal is None and (current or not self._is_merged(tip, requests)):
                 return Delivered(
                     f"Left {self.branch} alone: it has commits that are not the bot's. "
                     "Merge or delete that branch, and the bot will go on.",
@@ -68,6 +68,12 @@ class Delivery:
         is_new = seal_of(self.git, commit) != seal
         if is_new:
             self.remote.move(self.branch, tip, commit)
+        try:
+            return self._describe(proposal, current, is_new)
+        except TfhoistError as error:
+            raise TfhoistError(f"{error}. The fixes are on the branch {self.branch}") from None
+
+    def _describe(self, proposal: Proposal, current: PullRequest | None, is_new: bool) -> Delivered:
         body = description.body(proposal, self.forge.body_limit)
         if current is None:
             opened = self.forge.open(self.branch, self.base, description.TITLE, body)
@@ -90,6 +96,11 @@ class Delivery:
         return Delivered(
             f"Nothing to propose: closed {current.url}" if current else "Nothing to propose."
         )
+
+    def _is_merged(self, tip: str, requests: list[PullRequest]) -> bool:
+        """The history does not show it after a squash, or in a shallow clone. The forge knows."""
+        on_forge = any(request.is_merged and request.head == tip for request in requests)
+        return on_forge or self._contains(self.head, tip)
 
     def _contains(self, commit: str, earlier: str) -> bool:
         return self.git.attempt("merge-base", "--is-ancestor", earlier, commit) is not None

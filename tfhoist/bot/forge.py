@@ -25,6 +25,8 @@ class PullRequest:
     body: str
     is_open: bool
     is_merged: bool
+    head: str | None
+    """The last commit of its branch, as it was when the pull request was merged or closed."""
 
 
 class Forge(Protocol):
@@ -76,7 +78,8 @@ def connect(hosting: Hosting, say: Callable[[str], None]) -> Forge:
         return GitLab(hosting, say)
     except ImportError as error:
         raise TfhoistError(
-            f"the bot needs the module {error.name}: install tfhoist with its `bot` extra"
+            f"the bot needs the module {error.name}. Install it beside tfhoist: "
+            "pip install PyGithub python-gitlab"
         ) from None
 
 

@@ -79,4 +79,5 @@ def _repository(client: Github, name: str) -> Repository:
 
 def _plain(pull: Pull) -> PullRequest:
     is_merged = pull.merged_at is not None
-    return PullRequest(pull.number, pull.html_url, pull.body or "", pull.state == "open", is_merged)
+    is_open, body = pull.state == "open", pull.body or ""
+    return PullRequest(pull.number, pull.html_url, body, is_open, is_merged, pull.head.sha)

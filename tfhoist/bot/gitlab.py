@@ -77,4 +77,5 @@ def _raise_refusal(response: Response, **_: object) -> None:
 
 def _plain(request: ProjectMergeRequest) -> PullRequest:
     is_open, is_merged = request.state in ("opened", "locked"), request.state == "merged"
-    return PullRequest(request.iid, request.web_url, request.description or "", is_open, is_merged)
+    body = request.description or ""
+    return PullRequest(request.iid, request.web_url, body, is_open, is_merged, request.sha)

@@ -33,6 +33,7 @@ _SERVICES = {
         "GITLAB_CI", "CI_API_V4_URL", "CI_PROJECT_PATH", ("TFHOIST_TOKEN", "GITLAB_TOKEN"), "oauth2"
     ),
 }
+_REPOSITORY = re.compile(r"[\w.-]+(/[\w.-]+)+")
 _SCP_ADDRESS = re.compile(r"(?:[^@/]+@)?([^:/]{2,}):(?!//)(.*)")
 
 
@@ -67,8 +68,13 @@ def find_hosting(
     api_url = api_url or os.environ.get(service.api_url) or _usual_api(kind, server)
     if not re.match(r"https?://[^/@\s]+(/|$)", api_url):
         raise TfhoistError("pass --api-url, such as https://HOST/api/v3 or https://HOST/api/v4")
-    repository = repository or os.environ.get(service.repository) or path
-    if not re.fullmatch(r"[\w.-]+(/[\w.-]+)+", repository):
+    if remote_url.startswith(("http:", "https:")):
+        # A GitLab may be served from a folder, which is no part of a repository's name.
+        path = path.removeprefix(urlsplit(api_url).path.lstrip("/").partition("api/v")[0])
+    # The push goes to the remote, which need not be the repository that the job belongs to.
+    of_remote = path if _REPOSITORY.fullmatch(path) else ""
+    repository = repository or of_remote or os.environ.get(service.repository, "")
+    if not _REPOSITORY.fullmatch(repository):
         raise TfhoistError("cannot tell the repository's name: pass --repository OWNER/NAME")
     token = next(filter(None, (os.environ.get(name, "").strip() for name in service.tokens)), "")
     if not token:
@@ -84,11 +90,10 @@ def _server_and_path(url: str) -> tuple[str, str]:
     parts = urlsplit(url)
     if not parts.hostname:
         return "", ""
-    is_web = parts.scheme in ("http", "https")
-    web = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
-    return web if is_web else f"https://{parts.hostname}", parts.path.strip("/").removesuffix(
-        ".git"
-    )
+    path = parts.path.strip("/").removesuffix(".git")
+    if parts.scheme in ("http", "https"):
+        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}", path
+    return f"https://{parts.hostname}", path
 
 
 def _usual_api(kind: str, server: str) -> str:

@@ -36,9 +36,8 @@ def render(findings: Sequence[Finding], errors: Sequence[FileError]) -> str:
     ]
     run = {
         "tool": {"driver": {"name": "tfhoist", "version": version("tfhoist"), "rules": rules}},
-        "invocations": [
-            {"executionSuccessful": not errors, "toolExecutionNotifications": failures}
-        ],
+        # With false, GitHub rejects the whole upload, and so the findings in all other files.
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": failures}],
         "columnKind": "unicodeCodePoints",
         "results": [_result(finding) for finding in findings],
     }
@@ -56,9 +55,17 @@ def _result(finding: Finding) -> dict[str, object]:
             {"id": number, **_location(note.place), "message": _message(note.text)}
             for number, note in enumerate(notes, 1)
         ],
-        # GitHub follows an alert by this key alone.
-        "partialFingerprints": {"primaryLocationLineHash": f"{identity(finding)}:1"},
+        "partialFingerprints": _fingerprints(finding),
     }
+
+
+def _fingerprints(finding: Finding) -> dict[str, str]:
+    """GitHub follows an alert by `primaryLocationLineHash`, which its upload computes."""
+    value = f"{identity(finding)}:1"
+    if finding.place.cell is None:
+        return {"tfhoist/v1": value}
+    # All findings of a notebook stand on its first line, so the upload would give them one hash.
+    return {"tfhoist/v1": value, "primaryLocationLineHash": value}
 
 
 def _location(place: Place) -> dict[str, object]:
