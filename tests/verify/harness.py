@@ -1,15 +1,25 @@
 """Write small programs, and verify them on the TensorFlow under test."""
 
+import atexit
 import os
 import shlex
 import subprocess
 import sys
+import tempfile
 import textwrap
+from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 
 import pytest
 
 import tfhoist
+from tfhoist.api.programs import versions_of
+from tfhoist.api.verifying import candidate_of
+from tfhoist.verify.judge import Judge
+from tfhoist.verify.options import RunOptions
+from tfhoist.verify.sandbox import sandbox
+from tfhoist.verify.tree import Version
 
 PYTHON = os.environ.get("TFHOIST_TEST_PYTHON") or sys.executable
 V1 = "import numpy as np\nimport tensorflow.compat.v1 as tf\ntf.disable_v2_behavior()\n"
@@ -28,12 +38,11 @@ def _marked(is_skipped, reason):
 
 
 _is_slow = major() == 2 and not os.environ.get("TFHOIST_TEST_ALL")
-_SLOW = "each run imports TensorFlow 2: test on 1.15, or set TFHOIST_TEST_ALL=1"
+_SLOW = "a TensorFlow 1 program: test on 1.15, or set TFHOIST_TEST_ALL=1"
 always = pytest.mark.tensorflow
 bulk = _marked(_is_slow, _SLOW)
 on_1 = _marked(major() != 1, "needs TensorFlow 1")
 on_2 = _marked(major() != 2, "needs TensorFlow 2")
-bulk_on_2 = _marked(major() != 2 or _is_slow, "needs TensorFlow 2 and TFHOIST_TEST_ALL=1")
 
 
 def other_python(variable):
@@ -42,6 +51,25 @@ def other_python(variable):
 
 def command(arguments="main.py", python=PYTHON):
     return f"{shlex.quote(python)} {arguments}"
+
+
+@cache
+def _fork_server():
+    """The socket of a process that has imported TensorFlow under the probe."""
+    folder = tempfile.TemporaryDirectory()
+    probe = Path(tfhoist.__file__).parent / "verify" / "probe"
+    script = Path(__file__).with_name("probed_forks.py")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    server = subprocess.Popen([PYTHON, script, probe, folder.name], **pipes)
+    atexit.register(lambda: (server.communicate(), folder.cleanup()))
+    assert server.stdout.readline() == b"ready\n"
+    return f"{folder.name}/socket"
+
+
+def forked(arguments="main.py"):
+    """Like `command`, without the seconds that importing TensorFlow takes."""
+    client = Path(__file__).with_name("forked_python.py")
+    return f"{shlex.join([sys.executable, '-IS', str(client), _fork_server()])} {arguments}"
 
 
 def program(body, header=V1):
@@ -64,14 +92,30 @@ def write(folder, files):
 
 
 def verify(folder, before, after, **options):
-    options = {"run": command(), "steps": 12, **options}
+    options = {"steps": 12, **options, "run": options.get("run") or forked()}
     return tfhoist.verify(
         write(folder / "before", before), write(folder / "after", after), **options
     )
 
 
-def trace(folder, files, **options):
-    return tfhoist.trace(write(folder / "project", files), **{"run": command(), **options})
+@contextmanager
+def one_original(folder, before, rewrites):
+    """A function from the name of a rewrite to its verdict. All share the original's runs."""
+    options = RunOptions(run=forked(), steps=12)
+    candidates = {}
+    for number, (name, after) in enumerate(rewrites.items()):
+        folders = write(folder / "before", before), write(folder / f"after{number}", after)
+        invocation, version, changes = versions_of(*folders, options)
+        candidates[name] = candidate_of(version, changes, invocation.root)
+    edits = [edit for candidate in candidates.values() for edit in candidate.edits]
+    watches = list(dict.fromkeys(watch for edit in edits for watch in edit.watches))
+    with sandbox(invocation, options) as box:
+        judge = Judge(box, Version(invocation.root), watches, [Path("main.py")])
+        yield lambda name: judge.verdict(candidates[name])
+
+
+def trace(folder, files, run=None, **options):
+    return tfhoist.trace(write(folder / "project", files), run=run or forked(), **options)
 
 
 def cli(*arguments, cwd, **more):

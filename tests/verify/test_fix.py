@@ -5,7 +5,7 @@ import re
 
 import pytest
 from support.corpus import load_case, read_tree
-from verify.harness import always, bulk, cli, command, rewritten, training, write
+from verify.harness import always, bulk, cli, command, forked, rewritten, training, write
 
 from tfhoist.api.sifting import keep_verified
 from tfhoist.findings import Finding, Fix, Note, Place, Repair
@@ -42,7 +42,7 @@ def sift(folder, **fixes):
             tuple(findings[name] for name in made if name not in ids),
         )
 
-    return keep_verified(redo(made), redo, folder, RunOptions(run=command()))
+    return keep_verified(redo(made), redo, folder, RunOptions(run=forked()))
 
 
 @bulk
@@ -103,7 +103,7 @@ def test_the_demonstration(tmp_path):
 @bulk
 def test_a_verified_fix_is_written_with_the_configured_command(tmp_path):
     text = training("print(sess.run(w[0]))")
-    settings = f"[tool.tfhoist]\nrun = {json.dumps(command('train.py'))}\nsteps = 5\n"
+    settings = f"[tool.tfhoist]\nrun = {json.dumps(forked('train.py'))}\nsteps = 5\n"
     write(tmp_path, {"train.py": text, "pyproject.toml": settings})
     done = cli("fix", "--verify", "--format", "json", cwd=tmp_path)
     verification = json.loads(done.stdout)["verification"]
@@ -115,7 +115,7 @@ def test_a_verified_fix_is_written_with_the_configured_command(tmp_path):
 @bulk
 def test_growth_that_no_rule_found_is_reported(tmp_path):
     write(tmp_path, training("exec('sess.run(w * cost)')"))
-    done = cli("fix", "--verify", "--run", command(), cwd=tmp_path)
+    done = cli("fix", "--verify", "--run", forked(), cwd=tmp_path)
     assert "Still growing: main.py:17 adds 2 ops a step. Its constants: float32[]." in done.stdout
     assert done.returncode == 1
 

@@ -121,4 +121,4 @@ def test_output_written_in_tiny_pieces_is_kept(tmp_path):
         "    time.sleep(0.002)\n"
         "1 / 0\n"
     )
-    assert "loading" in verify(tmp_path, code, code).output
+    assert "loading" in verify(tmp_path, code, code, run=command()).output

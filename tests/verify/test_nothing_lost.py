@@ -203,7 +203,7 @@ def test_large_data_is_linked_and_credentials_are_left_out(tmp_path):
     files = {"main.py": check, ".git/config": "token", "sub/.git": "x", "data/huge.bin": ""}
     write(tmp_path, {".git-credentials": "token"})
     os.truncate(write(tmp_path / "project", files) / "data/huge.bin", 50 << 30)
-    found = trace(tmp_path, {})
+    found = trace(tmp_path, {}, command())
     assert "huge.bin in place, which is too large to copy" in found.failure, found.output
 
 
@@ -211,7 +211,7 @@ def test_linked_data_is_walked_like_the_real(tmp_path, monkeypatch):
     monkeypatch.setattr(tree, "MAX_ENTRIES", 3)
     files = {f"data/{kind}/{number}.txt": "" for kind in "ab" for number in range(3)}
     count = "import os\nprint('files:', sum(len(names) for _, _, names in os.walk('data')))"
-    assert trace(tmp_path, {**files, "main.py": count}).output == "files: 6"
+    assert trace(tmp_path, {**files, "main.py": count}, command()).output == "files: 6"
 
 
 @pytest.mark.parametrize(
@@ -227,7 +227,7 @@ def test_linked_data_is_walked_like_the_real(tmp_path, monkeypatch):
     ids=["time", "memory"],
 )
 def test_limits(code, limit, sign, tmp_path):
-    assert sign in trace(tmp_path, code, **limit).failure
+    assert sign in trace(tmp_path, code, command(), **limit).failure
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

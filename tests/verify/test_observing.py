@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from verify.harness import always, bulk, cli, command, other_python, program, write
+from verify.harness import always, bulk, cli, command, forked, other_python, program, write
 
 MODEL = """
     w = tf.Variable(np.ones(3))
@@ -25,7 +25,7 @@ INTEGER_THEN_FLOAT = """
 
 
 def fixed(folder, *flags, run=None):
-    run = run or command()
+    run = run or forked()
     done = cli("fix", "--verify", "--format", "json", "--run", run, *flags, cwd=folder)
     report = json.loads(done.stdout)
     assert report["verification"]["verdict"] == "equivalent", report["verification"]
@@ -87,7 +87,7 @@ def test_a_notebook(tmp_path):
     ]
     notebook = {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 2}
     write(tmp_path, {"notes.ipynb": json.dumps(notebook, indent=1)})
-    assert not fixed(tmp_path, "--unsafe-fixes", run=command("notes.ipynb"))["findings"]
+    assert not fixed(tmp_path, "--unsafe-fixes", run=forked("notes.ipynb"))["findings"]
     assert_completed((tmp_path / "notes.ipynb").read_text("utf-8"))
 
 

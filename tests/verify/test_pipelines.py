@@ -7,6 +7,7 @@ from verify.harness import (
     assert_equivalent,
     bulk,
     command,
+    one_original,
     other_python,
     program,
     rewritten,
@@ -80,12 +81,17 @@ def test_a_right_port_is_equivalent_and_says_what_was_not_compared(tmp_path):
     assert "the same shuffles are present; order not compared" in verdict.notes[0]
 
 
+@pytest.fixture(scope="module")
+def verdict_on_port(tmp_path_factory):
+    ports = {name: rewritten(with_pipeline(DATASET), *WRONG[name][:2]) for name in WRONG}
+    with one_original(tmp_path_factory.mktemp("queue"), with_pipeline(QUEUE), ports) as verdict_on:
+        yield verdict_on
+
+
 @bulk
 @pytest.mark.parametrize("name", WRONG)
-def test_a_wrong_port_is_different(name, tmp_path):
-    old, new, sign = WRONG[name]
-    after = rewritten(with_pipeline(DATASET), old, new)
-    assert_different(verify(tmp_path, with_pipeline(QUEUE), after), sign)
+def test_a_wrong_port_is_different(name, verdict_on_port):
+    assert_different(verdict_on_port(name), WRONG[name][2])
 
 
 @bulk

@@ -11,8 +11,8 @@ from verify.harness import (
     assert_different,
     assert_equivalent,
     bulk,
-    bulk_on_2,
     command,
+    forked,
     on_1,
     on_2,
     other_python,
@@ -111,7 +111,7 @@ SHAPES = {
 def test_each_way_to_run_a_graph(name, tmp_path):
     before = program(SHAPES[name], program(MODEL))
     after = rewritten(before, "w[0]", "op", "# setup", "op = w[0]")
-    verdict = verify(tmp_path, before, after, run=command("main.py --rounds 1000000"))
+    verdict = verify(tmp_path, before, after, run=forked("main.py --rounds 1000000"))
     assert_cured(verdict)
     assert verdict.before.steps == 12
 
@@ -140,13 +140,13 @@ def test_an_absolute_import_path_leads_to_the_new_version(tmp_path):
     main = f"import sys\nsys.path.insert(0, {str(tmp_path / 'before' / 'src')!r})\nimport train\n"
     before = {"main.py": main, "src/train.py": LEAKING}
     after = {"main.py": main, "src/train.py": rewritten(CURED, "w[0]", "w[1]")}
-    assert_different(verify(tmp_path, before, after), "src/train.py")
+    assert_different(verify(tmp_path, before, after, run=command()), "src/train.py")
 
 
 @bulk
 def test_two_files_in_one_folder(tmp_path):
     write(tmp_path, {"old.py": LEAKING, "new.py": CURED})
-    assert_cured(tfhoist.verify(tmp_path / "old.py", tmp_path / "new.py", run=command("old.py")))
+    assert_cured(tfhoist.verify(tmp_path / "old.py", tmp_path / "new.py", run=forked("old.py")))
 
 
 @bulk
@@ -157,7 +157,7 @@ def test_a_notebook(tmp_path):
         listed = [{"cell_type": "code", "metadata": {}, "source": c, "outputs": []} for c in cells]
         return {"n.ipynb": json.dumps({"cells": listed, "metadata": {}, "nbformat": 4})}
 
-    run = command("n.ipynb")
+    run = forked("n.ipynb")
     assert_cured(verify(tmp_path, notebook(LEAKING), notebook(CURED), run=run))
     (site,) = tfhoist.trace(tmp_path / "before", run=run).sites
     assert (site.cell, site.line) == (4, 6)
@@ -167,7 +167,8 @@ def test_a_notebook(tmp_path):
 def test_the_caller_chooses_the_environment(tmp_path, monkeypatch):
     monkeypatch.setenv("TOKEN", "secret")
     check = "import os\nassert 'TOKEN' not in os.environ and os.environ['GIVEN']\n"
-    assert_cured(verify(tmp_path, check + LEAKING, check + CURED, environment={"GIVEN": "1"}))
+    options = {"run": command(), "environment": {"GIVEN": "1"}}
+    assert_cured(verify(tmp_path, check + LEAKING, check + CURED, **options))
 
 
 @bulk
@@ -178,7 +179,7 @@ def test_every_open_source_of_chance_is_pinned(tmp_path):
         "print(np.random.default_rng().random(), list({'a', 'b', 'c', 'd'}), time.time())",
         "import random, time",
     )
-    assert_equivalent(verify(tmp_path, text, text))
+    assert_equivalent(verify(tmp_path, text, text, run=command()))
 
 
 @on_1
@@ -251,14 +252,14 @@ def test_keras_batches_and_a_hoisted_function(tmp_path):
     assert verdict.reason == "losses identical"
 
 
-@bulk_on_2
+@on_2
 @pytest.mark.parametrize("eagerly", [False, True])
 def test_a_keras_batch_is_compared(eagerly, tmp_path):
     before = rewritten(TRACED_ONCE, '"mse"', f'"mse", run_eagerly={eagerly}')
     assert_different(verify(tmp_path, before, rewritten(before, "ones(6)", "zeros(6)")), "step 1,")
 
 
-@bulk_on_2
+@on_2
 def test_eager_variables_are_compared_after_their_function_returned(tmp_path):
     before = program(
         """

@@ -9,6 +9,7 @@ from verify.harness import (
     bulk,
     cli,
     command,
+    forked,
     on_1,
     on_2,
     other_python,
@@ -51,7 +52,7 @@ def test_lines_are_ranked_with_their_callers(tmp_path):
     main = training("sess.run(helper.scaled(w, cost))\nsess.run(w[0])", "import helper")
     write(tmp_path, {"main.py": main, "helper.py": helper})
 
-    done = cli("trace", "--run", command(), "--format", "json", cwd=tmp_path)
+    done = cli("trace", "--run", forked(), "--format", "json", cwd=tmp_path)
 
     sites = json.loads(done.stdout)["sites"]
     assert [(s["path"], s["line"], s["ops_per_step"]) for s in sites] == [
@@ -72,7 +73,7 @@ def test_a_fresh_graph_for_each_round_is_no_growth(tmp_path):
                 sess.run(w.initializer)
                 sess.run(w * 2)
     """)
-    done = cli("trace", "--run", command(), cwd=write(tmp_path, text))
+    done = cli("trace", "--run", forked(), cwd=write(tmp_path, text))
     assert (done.returncode, done.stdout.splitlines()[-1]) == (
         0,
         "No line grew a graph in 20 steps.",

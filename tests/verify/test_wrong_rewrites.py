@@ -1,7 +1,7 @@
 """No wrong rewrite is judged equivalent, and the reason names what changed."""
 
 import pytest
-from verify.harness import always, assert_different, bulk, rewritten, training, verify
+from verify.harness import always, assert_different, bulk, one_original, rewritten, training, verify
 
 ROW = "row = sess.run(w[0])"
 SAVE = "tf.train.Saver().save(sess, './model', global_step=i)"
@@ -119,8 +119,24 @@ WRONG = {
 }
 
 
+OF_ONE_ORIGINAL = [name for name in WRONG if WRONG[name][0] == training(ROW)]
+
+
+@pytest.fixture(scope="module")
+def verdict_on_rewrite(tmp_path_factory):
+    rewrites = {name: WRONG[name][1] for name in OF_ONE_ORIGINAL}
+    with one_original(tmp_path_factory.mktemp("row"), training(ROW), rewrites) as verdict_on:
+        yield verdict_on
+
+
 @bulk
-@pytest.mark.parametrize("name", WRONG)
+@pytest.mark.parametrize("name", OF_ONE_ORIGINAL)
+def test_a_wrong_rewrite_of_one_fetch_is_different(name, verdict_on_rewrite):
+    assert_different(verdict_on_rewrite(name), WRONG[name][2])
+
+
+@bulk
+@pytest.mark.parametrize("name", [name for name in WRONG if name not in OF_ONE_ORIGINAL])
 def test_a_wrong_rewrite_is_different(name, tmp_path):
     before, after, sign = WRONG[name]
     assert_different(verify(tmp_path, before, after), sign)

@@ -11,8 +11,6 @@ MYPY = False
 if MYPY:
     from typing import Any  # noqa: F401
 
-_ROOT = journal.native(journal.PLAN["root"]) + os.sep
-_STARTED_IN = os.getcwd()
 _LIBRARY = re.compile(r"/(site-packages|dist-packages|lib/python\d[\d.]*)/")
 _OWN_FOLDER = os.path.dirname(os.path.abspath(__file__))
 
@@ -21,15 +19,26 @@ _columns = {}  # type: dict[Any, Any]
 _sites = {}  # type: dict[Any, int]
 
 
+class _Folders(object):
+    root = started_in = ""
+
+
+def begin():
+    # type: () -> None
+    _Folders.root = journal.native(journal.PLAN["root"]) + os.sep
+    _Folders.started_in = os.getcwd()
+    _paths.clear()
+
+
 def user_path(filename):
     # type: (str) -> str | None
     """The path within the user's tree, or None for a library's file."""
     try:
         return _paths[filename]
     except KeyError:
-        full = os.path.normpath(os.path.join(_STARTED_IN, filename))
-        is_users = full.startswith(_ROOT) and not filename.startswith("<")
-        path = full[len(_ROOT) - 1 :] if is_users else None
+        full = os.path.normpath(os.path.join(_Folders.started_in, filename))
+        is_users = full.startswith(_Folders.root) and not filename.startswith("<")
+        path = full[len(_Folders.root) - 1 :] if is_users else None
         if path is not None:
             path = None if _LIBRARY.search(path) else path[1:]
         _paths[filename] = path

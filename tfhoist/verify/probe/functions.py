@@ -32,6 +32,10 @@ def install():
         "tf_keras.src.callbacks",
         _patch_keras,
     )
+
+
+def begin():
+    # type: () -> None
     if not PLAN["grappler"]:
         hooks.after_import("tensorflow", _turn_grappler_off)
 

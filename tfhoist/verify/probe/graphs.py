@@ -37,6 +37,11 @@ def install():
     steps.samplers.append(_sample)
 
 
+def begin():
+    # type: () -> None
+    _counts.started = journal.now()
+
+
 def _patch(ops):
     # type: (Any) -> None
     hooks.wrap(ops.Graph, "__init__", _construct)

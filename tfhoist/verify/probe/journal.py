@@ -9,19 +9,26 @@ MYPY = False
 if MYPY:
     from typing import Any  # noqa: F401
 
-with open(os.environ["TFHOIST_PLAN"]) as _plan_file:
-    PLAN = json.load(_plan_file)  # type: dict[str, Any]
+PLAN = {}  # type: dict[str, Any]
 
 # Taken before `clock` and `writes` replace them.
 now = getattr(time, "perf_counter", time.time)
 wall_time = time.time
 sleep = time.sleep
 _open = os.open
+_open_file = open
 
 MAX_KEPT_ARRAY = 16 << 20
 MAX_KEPT_IN_ALL = 512 << 20
 
 lock = threading.RLock()
+
+
+def begin():
+    # type: () -> None
+    with _open_file(os.environ["TFHOIST_PLAN"]) as plan:
+        PLAN.update(json.load(plan))
+    write("start")
 
 
 def native(text):

@@ -20,6 +20,14 @@ _awaited = set()  # type: set[passes.WatchedPlace]
 
 def install():
     # type: () -> None
+    steps.reasons_to_go_on.append(_is_waiting)
+    steps.finishers.append(_take_back_unfinished_passes)
+    steps.finishers.append(_report_originals)
+    steps.finishers.append(lambda: journal.write("awaited", places=[p.number for p in _awaited]))
+
+
+def begin():
+    # type: () -> None
     for number, place in enumerate(PLAN["places"]):
         _places.append(passes.WatchedPlace(number, *place[1:]))
         _by_path.setdefault(journal.native(place[0]), []).append(_places[-1])
@@ -27,10 +35,6 @@ def install():
         threading.settrace(_enter)
         sys.settrace(_enter)
         steps.samplers.append(_stop_watching_when_done)
-    steps.reasons_to_go_on.append(_is_waiting)
-    steps.finishers.append(_take_back_unfinished_passes)
-    steps.finishers.append(_report_originals)
-    steps.finishers.append(lambda: journal.write("awaited", places=[p.number for p in _awaited]))
 
 
 def _is_waiting():

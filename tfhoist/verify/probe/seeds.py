@@ -27,12 +27,17 @@ _streams = {}  # type: dict[int, str]
 
 def install():
     # type: () -> None
-    random.seed(0)
     hooks.wrap(random.Random, "seed", _seed_generator)
     hooks.wrap(random, "seed", _seed_module)
     hooks.after_import("numpy.random", _patch_numpy)
     hooks.after_import("gym.utils.seeding", _patch_gym)
     hooks.after_import("~framework.random_seed", lambda m: hooks.wrap(m, "get_seed", _get_seed))
+
+
+def begin():
+    # type: () -> None
+    random.seed(0)
+    _counts.clear()
     if PLAN["streams"]:
         hooks.after_import("~ops.gen_random_ops", _patch_random_ops)
 

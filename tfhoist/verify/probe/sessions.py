@@ -18,6 +18,10 @@ _CHORES = ("_initialize_variables", "_ready", "_model_ready", "_model_ready_for_
 def install():
     # type: () -> None
     hooks.after_import("~client.session", _patch)
+
+
+def begin():
+    # type: () -> None
     hooks.after_import("tensorflow", _imported)
     if not PLAN["devices"]:
         hooks.wrap(os, "putenv", _keep_devices_hidden)

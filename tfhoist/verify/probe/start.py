@@ -1,10 +1,15 @@
-"""Importing this module puts the probe in place, before the user's program begins."""
+"""Importing this module puts the probe in place, before the user's program begins.
+
+`install` patches what every run needs patched, and `begin` takes up the plan of one run. So a
+process that has imported TensorFlow can be forked for another run, as the tests do.
+"""
 
 import atexit
 
 from . import (
     clock,
     estimators,
+    frames,
     functions,
     graphs,
     hooks,
@@ -21,22 +26,34 @@ from . import (
     writes,
 )
 
-journal.write("start")
-hooks.install()
-for part in (
-    writes,
-    tensorflow_files,
-    seeds,
-    clock,
-    text,
-    graphs,
-    operands,
-    sessions,
-    functions,
-    variables,
-    estimators,
-    pipelines,
-    places,
-):
-    part.install()
-atexit.register(steps.finish)
+
+def install():
+    # type: () -> None
+    for part in (
+        hooks,
+        writes,
+        tensorflow_files,
+        seeds,
+        clock,
+        text,
+        graphs,
+        operands,
+        sessions,
+        functions,
+        variables,
+        estimators,
+        pipelines,
+        places,
+    ):
+        part.install()
+    atexit.register(steps.finish)
+
+
+def begin():
+    # type: () -> None
+    for part in (journal, frames, steps, writes, seeds, graphs, sessions, functions, places):
+        part.begin()
+
+
+install()
+begin()

@@ -27,6 +27,8 @@ _MAIN_THREAD = threading.current_thread()
 class _Progress(object):
     step = 0
     """The steps that this process has completed."""
+    earlier = 0
+    """Those of the command's earlier processes."""
     runs = 0
     ops = 0
     began = None  # type: float | None
@@ -44,16 +46,13 @@ thread = _Thread()
 _seen = set()  # type: set[Any]
 
 
-def _steps_of_earlier_processes():
-    # type: () -> int
+def begin():
+    # type: () -> None
     try:
         with open(os.path.join(PLAN["records"], "steps")) as counted:
-            return int(counted.read())
+            progress.earlier = int(counted.read())
     except (IOError, ValueError):
-        return 0
-
-
-_EARLIER = _steps_of_earlier_processes()
+        progress.earlier = 0
 
 
 @contextlib.contextmanager
@@ -114,7 +113,7 @@ def _end_step(whole=True):
 
 def _is_time_to_stop():
     # type: () -> bool
-    done = _EARLIER + progress.step
+    done = progress.earlier + progress.step
     if done < PLAN["steps"]:
         return False
     if done >= PLAN["most_steps"] or journal.wall_time() > PLAN["wait_until"]:
@@ -131,7 +130,7 @@ def finish(stopped=False):
     if progress.began is not None:
         if not stopped:
             _end_step(whole=False)
-        journal.signal("steps", str(_EARLIER + progress.step))
+        journal.signal("steps", str(progress.earlier + progress.step))
     with unobserved():
         for finisher in finishers:
             finisher()

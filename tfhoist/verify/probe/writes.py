@@ -16,13 +16,15 @@ MYPY = False
 if MYPY:
     from typing import Any  # noqa: F401
 
-_MIRROR = Mirror(native(PLAN["mirror"]))
-_SCRATCH = native(PLAN["scratch"])
-_ROOT = native(PLAN["root"])
-_REAL_ROOTS = [native(root) for root in PLAN["real_roots"]]
+_MIRROR = Mirror("")
 _REMOTE = re.compile(r"(?!ram:)[a-z][a-z0-9+]+://")
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _UNICODE = type(b"".decode())
+
+
+class _Roots(object):
+    scratch = copy = ""
+    real = []  # type: list[str]
 
 
 class _Resolving(threading.local):
@@ -48,7 +50,7 @@ def _redirect(path, resolve):
     _thread.is_resolving = True
     try:
         full = os.path.abspath(text)
-        is_exempt = is_within(full, _SCRATCH) and not is_within(full, _MIRROR.base)
+        is_exempt = is_within(full, _Roots.scratch) and not is_within(full, _MIRROR.base)
         if is_exempt or "\0" in full or full.startswith(("/dev/", "/proc/", "/sys/")):
             return path
         found = resolve(_in_copy(full))
@@ -64,9 +66,9 @@ def _redirect(path, resolve):
 
 def _in_copy(path):
     # type: (str) -> str
-    for root in _REAL_ROOTS:
+    for root in _Roots.real:
         if is_within(path, root):
-            return _ROOT + path[len(root.rstrip(os.sep)) :]
+            return _Roots.copy + path[len(root.rstrip(os.sep)) :]
     return path
 
 
@@ -270,11 +272,18 @@ def _import_from_copy(entry):
     raise ImportError(entry)
 
 
+def begin():
+    # type: () -> None
+    _MIRROR.base = native(PLAN["mirror"])
+    _Roots.scratch, _Roots.copy = native(PLAN["scratch"]), native(PLAN["root"])
+    _Roots.real = [native(root) for root in PLAN["real_roots"]]
+    os.chdir(os.getcwd())  # This makes the working folder the mirror's own.
+    sys.path_importer_cache.clear()
+
+
 def install():
     # type: () -> None
-    os.chdir(change(os.getcwd()))
     sys.path_hooks.insert(0, _import_from_copy)
-    sys.path_importer_cache.clear()
     builtins = sys.modules.get("__builtin__") or sys.modules["builtins"]
     hooks.wrap(builtins, "open", opener(0, "file"))
     hooks.wrap(io, "open", opener(0, "file"))
