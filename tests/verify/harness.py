@@ -110,7 +110,7 @@ def one_original(folder, before, rewrites):
     edits = [edit for candidate in candidates.values() for edit in candidate.edits]
     watches = list(dict.fromkeys(watch for edit in edits for watch in edit.watches))
     with sandbox(invocation, options) as box:
-        judge = Judge(box, Version(invocation.root), watches, [Path("main.py")])
+        judge = Judge(box, Version(invocation.root), watches, edits)
         yield lambda name: judge.verdict(candidates[name])
 
 

@@ -31,6 +31,7 @@ ENVIRONMENT = {
 IDLE_PLAN = {
     "devices": False,
     "grappler": True,
+    "paired": [],
     "places": [],
     "watched_steps": 0,
     "streams": [],

@@ -1,5 +1,7 @@
 """A queue pipeline against its port to tf.data."""
 
+import re
+
 import pytest
 from verify.harness import (
     always,
@@ -13,6 +15,8 @@ from verify.harness import (
     rewritten,
     verify,
 )
+
+from tfhoist.report.measurements import headline
 
 FRAME = program("""
     files = []
@@ -79,6 +83,9 @@ def test_a_right_port_is_equivalent_and_says_what_was_not_compared(tmp_path):
     verdict = verify(tmp_path, with_pipeline(QUEUE), with_pipeline(DATASET))
     assert_equivalent(verdict)
     assert "the same shuffles are present; order not compared" in verdict.notes[0]
+    gains = r"losses identical, .* memory .*-> .*iB, .* ms a step -> .* ms with one input thread"
+    assert re.fullmatch(gains, headline(verdict))
+    assert "ops" not in headline(verdict)
 
 
 @pytest.fixture(scope="module")

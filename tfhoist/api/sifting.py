@@ -37,12 +37,12 @@ def keep_verified(
         return repair, _without_fixes(repair, paths, options)
     program = program_for(paths, options, [change.before.path for change in changes])
     watches = _watches(repair, changes, program.root)
-    changed = [path_within(change, program.root) for change in changes]
+    edits = [edited(path_within(c, program.root), c.before, c.after) for c in changes]
     with sandbox(program, options) as box:
 
         def sieve(without: dict[str, str]) -> _Sieve:
             awaited = (watch for fix in watches if fix not in without for watch in watches[fix])
-            judge = Judge(box, Version(program.root), list(dict.fromkeys(awaited)), changed)
+            judge = Judge(box, Version(program.root), list(dict.fromkeys(awaited)), edits)
             return _Sieve(repair, redo, judge, watches, program.root, without)
 
         whole = sieve({})

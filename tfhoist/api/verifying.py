@@ -27,7 +27,7 @@ def verify(
     candidate = candidate_of(version, changes, program.root)
     watches = [watch for edit in candidate.edits for watch in edit.watches]
     with sandbox(program, chosen) as box:
-        judge = Judge(box, Version(program.root), watches, [e.path for e in candidate.edits])
+        judge = Judge(box, Version(program.root), watches, candidate.edits)
         verdict = presented(judge.verdict(candidate), changes, program.root, version.root)
     if not verdict.holds:
         return verdict

@@ -51,17 +51,27 @@ def headline(verdict: Verdict) -> str:
     before, after = verdict.before, verdict.after
     if not (verdict.holds and before and after):
         return verdict.reason
-    parts = [
-        verdict.reason,
-        f"{number(before.ops.value)} new ops a step -> {number(after.ops.value)}",
-    ]
+    return ", ".join([verdict.reason, *_gains(before, after)])
+
+
+def _gains(before: Measures, after: Measures) -> Iterator[str]:
+    """What a fix of this kind changes."""
+    has_ops = bool(before.ops.value or after.ops.value)
+    has_traces = bool(before.traces.value or after.traces.value)
+    if has_traces:
+        noun = "trace" if before.traces.value == 1 else "traces"
+        yield f"{number(before.traces.value)} {noun} a step -> {number(after.traces.value)}"
+    elif has_ops or not before.has_queues:
+        yield f"{number(before.ops.value)} new ops a step -> {number(after.ops.value)}"
     if before.graphs_per_train_call.value >= 0.5:
         old, new = (number(side.graphs_per_train_call.value) for side in (before, after))
-        parts.append(f"{old} more live graph a train() call -> {new}")
+        yield f"{old} more live graph a train() call -> {new}"
     elif before.memory_grows and not before.ops.value:
-        parts.append(f"{size(before.rss.value)} more memory a step -> {size(after.rss.value)}")
-    parts.append(f"{duration(before.seconds.value)} a step -> {duration(after.seconds.value)}")
-    return ", ".join(parts)
+        yield f"{size(before.rss.value)} more memory a step -> {size(after.rss.value)}"
+    elif before.has_queues:
+        yield f"{size(before.resident)} of memory -> {size(after.resident)}"
+    threads = " with one input thread" if before.has_queues else ""
+    yield f"{duration(before.seconds.value)} a step -> {duration(after.seconds.value)}{threads}"
 
 
 def scope(verdict: Verdict) -> str | None:

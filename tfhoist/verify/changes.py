@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from itertools import count, groupby
 from pathlib import Path
@@ -12,6 +12,8 @@ from typing import Literal
 
 from tfhoist.findings import Place
 from tfhoist.sources import Source
+from tfhoist.verify.record import Stack
+from tfhoist.verify.traced_names import defined_names, traced_names
 
 _BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -53,8 +55,32 @@ class _Statement:
     """The name of its function's code, or None inside a loop."""
 
     @property
-    def key(self) -> tuple[int, str]:
-        return len(self.owners), self.code
+    def key(self) -> tuple[int, tuple[str, ...], str]:
+        """A statement that moves into a block or another function has changed."""
+        around = [owner.node for owner in self.owners if owner]
+        scopes = tuple(node.name for node in around if isinstance(node, _SCOPES))
+        return len(self.owners), scopes, self.code
+
+
+@dataclass(frozen=True)
+class ChangedCode:
+    """What one version has of its own. A line is a path and a number."""
+
+    lines: frozenset[tuple[str, int]] = frozenset()
+    targets: Mapping[tuple[str, int], tuple[str, ...]] = field(default_factory=dict)
+    """The names that each line of a changed file assigns a session's results to."""
+    new_functions: frozenset[str] = frozenset()
+    """The names of the functions that only this version traces."""
+
+    def __or__(self, other: ChangedCode) -> ChangedCode:
+        return ChangedCode(
+            self.lines | other.lines,
+            {**self.targets, **other.targets},
+            self.new_functions | other.new_functions,
+        )
+
+    def touches(self, stack: Stack) -> bool:
+        return any((frame.path, frame.line) in self.lines for frame in stack)
 
 
 @dataclass(frozen=True)
@@ -63,8 +89,10 @@ class Edited:
 
     path: Path
     watches: tuple[Watch, ...]
-    old_lines: frozenset[int]
-    new_lines: frozenset[int]
+    old: ChangedCode
+    new: ChangedCode
+    paired: frozenset[str]
+    """The functions that both versions have, and only one traces."""
 
 
 def edited(path: Path, before: Source, after: Source) -> Edited:
@@ -74,13 +102,9 @@ def edited(path: Path, before: Source, after: Source) -> Edited:
         new[k + n]: old[i + n] for i, k, size in matcher.get_matching_blocks() for n in range(size)
     }
     watches: list[Watch] = []
-    old_lines: set[int] = set()
-    new_lines: set[int] = set()
     for change, i, j, k, m in matcher.get_opcodes():
         if change == "equal":
             continue
-        old_lines.update(n for s in old[i:j] for n in range(s.first, s.last + 1))
-        new_lines.update(n for s in new[k:m] for n in range(s.first, s.last + 1))
         for _, (first, *rest) in groupby(old[i:j], key=lambda statement: statement.block):
             for statement in (first, *rest[-1:]):
                 may_be_idle = any(map(_runs_a_session, _optional_parts(statement)))
@@ -89,7 +113,34 @@ def edited(path: Path, before: Source, after: Source) -> Edited:
                 )
         if i == j:
             watches += filter(None, (_watch_beside(path, before, s, new, kept) for s in new[k:m]))
-    return Edited(path, tuple(dict.fromkeys(watches)), frozenset(old_lines), frozenset(new_lines))
+    trees = before.parse(), after.parse()
+    was_traced, is_traced = map(traced_names, trees)
+    return Edited(
+        path,
+        tuple(dict.fromkeys(watches)),
+        _changed_code(path, old, set(kept.values()), was_traced - is_traced),
+        _changed_code(path, new, set(kept), is_traced - was_traced),
+        frozenset((was_traced ^ is_traced).intersection(*map(defined_names, trees))),
+    )
+
+
+def _changed_code(
+    path: Path, statements: list[_Statement], kept: set[_Statement], functions: Iterable[str]
+) -> ChangedCode:
+    lines = [((str(path), n), s) for s in statements for n in range(s.first, s.last + 1)]
+    return ChangedCode(
+        frozenset(line for line, statement in lines if statement not in kept),
+        {line: names for line, statement in lines if (names := _fetch_targets(statement.node))},
+        frozenset(functions),
+    )
+
+
+def _fetch_targets(node: ast.stmt) -> tuple[str, ...]:
+    match node:
+        case ast.Assign([target], ast.Call(ast.Attribute(attr="run" | "eval"))):
+            parts = target.elts if isinstance(target, ast.Tuple | ast.List) else [target]
+            return tuple(map(ast.unparse, parts))
+    return ()
 
 
 def _watch_beside(

@@ -67,6 +67,7 @@ def working_folder(command: str, folders: Iterable[Path]) -> Path:
     candidates = list(folders)
     given = words(command)
     names = [word for word in given if word.endswith((".py", ".ipynb", ".sh"))]
+    names = [name for name in names if not os.path.isabs(name)]
     if "-m" in given[:-1]:
         module = given[given.index("-m") + 1].replace(".", "/")
         names += [module, f"{module}.py"]

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 from tfhoist.verify import files, printed, shuffles
 from tfhoist.verify.arrays import is_identical, mismatch
-from tfhoist.verify.fetches import Lines, align, where
+from tfhoist.verify.changes import ChangedCode
+from tfhoist.verify.fetches import Aligner, where
 from tfhoist.verify.options import RunOptions
 from tfhoist.verify.record import Record, RecordedValue
 
@@ -38,10 +39,15 @@ def noise_between(first: Record, second: Record, options: RunOptions) -> Noise:
 
 
 def compare(
-    before: Record, after: Record, changed: tuple[Lines, Lines], options: RunOptions, noise: Noise
+    before: Record,
+    after: Record,
+    changed: tuple[ChangedCode, ChangedCode],
+    options: RunOptions,
+    noise: Noise,
 ) -> Comparison:
-    alignment = align(before.values, after.values, changed, options)
-    result = Comparison(alignment.compared, is_exact=not alignment.inexact)
+    alignment = Aligner(*changed, options).align(before.values, after.values)
+    is_exact = all(is_identical(*pair) for pair in alignment.pairs)
+    result = Comparison(len(alignment.pairs), is_exact=is_exact)
     for side, stack in alignment.skipped:
         place = f"{stack[0].path}:{stack[0].line}"
         result.notes.append(f"Not compared: the run at {place}, which only the {side} makes.")
@@ -94,22 +100,25 @@ def _compare_variables(
 def _pairs(
     old: Mapping[str, RecordedValue], new: Mapping[str, RecordedValue], result: Comparison
 ) -> list[tuple[RecordedValue, RecordedValue]]:
-    lost = [value for name, value in old.items() if name not in new]
-    gained = [value for name, value in new.items() if name not in old]
-    pairs = [(value, new[name]) for name, value in old.items() if name in new]
-    for value in list(gained):
-        # Renamed, if a lost one has its shape; best, one that also has its content.
-        alike = [
-            other for other in lost if (other.dtype, other.shape) == (value.dtype, value.shape)
-        ]
-        if alike:
-            twin = next((other for other in alike if is_identical(other, value)), alike[0])
-            pairs.append((twin, value))
-            lost.remove(twin)
-            gained.remove(value)
+    # Where a model or its metrics are made a different number of times, numbers do not match.
+    twins = {name for name in old if name in new and old[name].namesakes == new[name].namesakes}
+    pairs = [(value, new[name]) for name, value in old.items() if name in twins]
+    lost = [value for name, value in reversed(list(old.items())) if name not in twins]
+    gained = [value for name, value in new.items() if name not in twins]
+    # Renamed, if a lost one has its shape; best, one that also has its content.
+    for are_alike in (is_identical, _have_one_type):
+        for value in list(gained):
+            if twin := next((other for other in lost if are_alike(other, value)), None):
+                pairs.append((twin, value))
+                lost.remove(twin)
+                gained.remove(value)
     for side, values in (("original", lost), ("new version", gained)):
         if values:
             names = ", ".join(f"`{value.name}`" for value in values[:3])
             more = f" and {len(values) - 3} more" if len(values) > 3 else ""
             result.notes.append(f"Not compared: Variables that only the {side} has: {names}{more}.")
     return pairs
+
+
+def _have_one_type(first: RecordedValue, second: RecordedValue) -> bool:
+    return (first.dtype, first.shape) == (second.dtype, second.shape)

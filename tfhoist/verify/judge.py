@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from tfhoist.verify import confine
-from tfhoist.verify.changes import Edited, Watch
+from tfhoist.verify.changes import ChangedCode, Edited, Watch
 from tfhoist.verify.comparison import Comparison, Noise, compare, noise_between
 from tfhoist.verify.failures import crashed, failure, how_it_ended, output_end
-from tfhoist.verify.fetches import Lines
 from tfhoist.verify.growth import growing_sites
 from tfhoist.verify.measures import Measures, measure, regression
 from tfhoist.verify.record import Record
@@ -25,9 +23,11 @@ class Candidate:
     version: Version
     edits: Sequence[Edited]
 
-    def changed_lines(self) -> tuple[Lines, Lines]:
-        old = {(str(edit.path), line) for edit in self.edits for line in edit.old_lines}
-        return old, {(str(edit.path), line) for edit in self.edits for line in edit.new_lines}
+    def changed_code(self) -> tuple[ChangedCode, ChangedCode]:
+        old = new = ChangedCode()
+        for edit in self.edits:
+            old, new = old | edit.old, new | edit.new
+        return old, new
 
 
 @dataclass(frozen=True)
@@ -44,12 +44,12 @@ class Judge:
     """Holds any number of candidates against one original, whose runs it reuses."""
 
     def __init__(
-        self, sandbox: Sandbox, original: Version, watches: Sequence[Watch], changed: Sequence[Path]
+        self, sandbox: Sandbox, original: Version, watches: Sequence[Watch], edits: Sequence[Edited]
     ) -> None:
         self._sandbox, self._original = sandbox, original
-        self._watches, self._changed = watches, changed
+        self._watches, self._edits = watches, edits
         self._options = sandbox.options
-        self.first = sandbox.run("original", original, ProbeMode(), watches, changed=changed)
+        self.first = sandbox.run("original", original, ProbeMode(), watches, edits=edits)
         self._originals = {ProbeMode(): self.first}
         self._repeats: dict[ProbeMode, Record] = {}
 
@@ -86,7 +86,7 @@ class Judge:
         )
 
     def _run(self, name: str, version: Version, mode: ProbeMode) -> Record:
-        return self._sandbox.run(name, version, mode, like=self.first, changed=self._changed)
+        return self._sandbox.run(name, version, mode, like=self.first, edits=self._edits)
 
     def _trial(self, candidate: Candidate, mode: ProbeMode) -> _Trial:
         # Where the original has no use for a setting, its first run serves.
@@ -95,7 +95,7 @@ class Judge:
         if needed not in self._originals:
             self._originals[needed] = self._run("original", self._original, needed)
         before, after = self._originals[needed], self._run("new version", candidate.version, mode)
-        found = compare(before, after, candidate.changed_lines(), self._options, Noise())
+        found = compare(before, after, candidate.changed_code(), self._options, Noise())
         return _Trial(mode, before, after, found)
 
     def _settled_trial(self, candidate: Candidate) -> _Trial:
@@ -124,10 +124,12 @@ class Judge:
             self._repeats[mode] = self._run("original, again", self._original, mode)
         again, options = self._repeats[mode], self._options
         noise = noise_between(trial.before, again, options)
-        own = compare(trial.before, again, ((), ()), options, noise).difference
+        own = compare(
+            trial.before, again, (ChangedCode(), ChangedCode()), options, noise
+        ).difference
         if own := failure(again, "its second run") or own:
             return replace(trial, own_difference=own)
-        found = compare(trial.before, trial.after, candidate.changed_lines(), options, noise)
+        found = compare(trial.before, trial.after, candidate.changed_code(), options, noise)
         return replace(trial, comparison=found)
 
     def _decide(

@@ -49,6 +49,9 @@ class Measures:
     is_building: bool
     """Whether ops were still being added in the second half of the run."""
     memory_grows: bool
+    has_queues: bool
+    resident: float
+    """Bytes, at the last step."""
     train_calls: int
     graphs_per_train_call: Rate
     rss_per_train_call: Rate
@@ -106,6 +109,8 @@ def measure(record: Record) -> Measures:
         heap=slope(heap) if len(heap) > 2 else None,
         is_building=any(step.built for _, step in steps[len(steps) // 2 :]),
         memory_grows=_keeps_growing(rss),
+        has_queues=record.has_queues,
+        resident=rss[-1][1] if rss else 0,
         train_calls=len(calls),
         graphs_per_train_call=slope(call_graphs[1:]),
         rss_per_train_call=slope(call_rss[1:]),
@@ -163,7 +168,7 @@ def loss_curve(values: Iterable[RecordedValue]) -> list[Point]:
     for value in values:
         is_scalar = is_float(value) and value.shape == () and not value.assigns
         if is_scalar and (value.trains or _LOSS.search(value.name)):
-            channels[value.stack, value.slot].append(value)
+            channels[value.channel].append(value)
     best = max(channels.values(), key=lambda c: (len(c), bool(_LOSS.search(c[0].name))), default=[])
     thinned = best[:: math.ceil(len(best) / _MOST_POINTS) or 1]
     return [(value.step, numbers[0]) for value in thinned if (numbers := elements(value))]

@@ -37,6 +37,9 @@ class RecordedValue:
     stack: Stack = ()
     slot: int = 0
     """Its position among the values of its run."""
+    run_size: int = 1
+    part: int | None = None
+    """Which of a list of fetches it belongs to."""
     at: int | None = None
     """Where in `store` its bytes are, if there was room."""
     shown: str | None = None
@@ -44,6 +47,15 @@ class RecordedValue:
     assigns: str | None = None
     trains: bool = False
     """Whether its run also ran an op for its effect alone."""
+    is_eager: bool = False
+    """Whether it came from a call that a `tf.function` may be put around."""
+    namesakes: int = 1
+    """How many eager Variables were made under its name, itself included."""
+
+    @property
+    def channel(self) -> tuple[Stack, int]:
+        """Equal for the values that one fetch gives, step after step."""
+        return self.stack, self.slot
 
 
 @dataclass(frozen=True)
@@ -185,6 +197,7 @@ class _Reader:
     def _values(self, leaves: list[dict[str, Any]], stack: Stack) -> list[RecordedValue]:
         step = len(self._record.steps) + 1
         shared: dict[str, Any] = {"store": self._store, "step": step, "stack": stack}
+        shared["run_size"] = len(leaves)
         return [
             RecordedValue(**{**leaf, **shared, "shape": tuple(leaf["shape"]), "slot": slot})
             for slot, leaf in enumerate(leaves)

@@ -18,7 +18,7 @@ import psutil
 from tfhoist.errors import TfhoistError
 from tfhoist.sources import Source, notebook_script
 from tfhoist.verify import command
-from tfhoist.verify.changes import Watch
+from tfhoist.verify.changes import Edited, Watch
 from tfhoist.verify.files import written_files
 from tfhoist.verify.options import RunOptions
 from tfhoist.verify.probe.mirror import Mirror
@@ -100,7 +100,7 @@ class Sandbox:
         mode: ProbeMode,
         watches: Sequence[Watch] = (),
         like: Record | None = None,
-        changed: Sequence[Path] = (),
+        edits: Sequence[Edited] = (),
     ) -> Record:
         """Run until `watches` have been passed or, with `like`, as far as that run went."""
         self._runs += 1
@@ -109,7 +109,7 @@ class Sandbox:
         (self._live / "tmp").mkdir()
         self._lay_out(version)
         files = dict(own_files(Path(self._mirror.base)))
-        plan = self._plan(mode, watches, like, changed)
+        plan = self._plan(mode, watches, like, edits)
         (self._live / "plan.json").write_text(json.dumps(plan))
         counter = StepCounter(records)
 
@@ -167,7 +167,7 @@ class Sandbox:
         mode: ProbeMode,
         watches: Sequence[Watch],
         like: Record | None,
-        changed: Sequence[Path],
+        edits: Sequence[Edited],
     ) -> dict[str, object]:
         steps = most = self.options.steps
         if like:
@@ -183,7 +183,8 @@ class Sandbox:
             "wait_until": time.time() + _SHARE_OF_TIME_FOR_WAITING * self.options.timeout,
             "places": [watch.for_probe() for watch in watches],
             "watched_steps": sum(step.is_watched for step in like.steps) if like else 0,
-            "originals": [str(root / path) for root in self._moves for path in changed],
+            "originals": [str(root / edit.path) for root in self._moves for edit in edits],
+            "paired": [(str(edit.path), name) for edit in edits for name in edit.paired],
             "devices": self.options.devices,
             "epoch": self._epoch,
             "records": str(self._live / "records"),

@@ -62,6 +62,11 @@ def callers(frame):
         yield frame
 
 
+def nearest_of_user():
+    # type: () -> Any
+    return next((frame for frame in outwards() if user_path(frame.f_code.co_filename)), None)
+
+
 def called_by_user(through=()):
     # type: (tuple[str, ...]) -> bool
     """Whether the user's code made this call, directly or through modules with such names."""

@@ -1,4 +1,4 @@
-"""TensorFlow 2: record what each call of a traced function, or each Keras batch, returns."""
+"""TensorFlow 2: record what each call of a traced function returns."""
 
 import sys
 import threading
@@ -14,10 +14,12 @@ if MYPY:
 class _Calls(threading.local):
     depth = 0
     count = 0
-    count_at_batch = 0
+    function = None  # type: Any
+    """The traced function that the program is calling."""
 
 
 calls = _Calls()
+after_each_call = []  # type: list[Any]
 
 
 def install():
@@ -26,11 +28,6 @@ def install():
         "~eager.def_function ~eager.function ~eager.polymorphic_function.polymorphic_function "
         "~eager.polymorphic_function.concrete_function",
         _patch,
-    )
-    hooks.after_import(
-        "keras.src.callbacks.callback_list keras.src.callbacks keras.callbacks "
-        "tf_keras.src.callbacks",
-        _patch_keras,
     )
 
 
@@ -46,6 +43,12 @@ def is_eager():
     return bool(check and check())
 
 
+def is_outermost():
+    # type: () -> bool
+    """Whether a call that is made now is a run of the program's, and no part of another."""
+    return not (calls.depth or steps.thread.in_probe or steps.progress.finished) and is_eager()
+
+
 def _turn_grappler_off(tensorflow):
     # type: (Any) -> None
     if is_eager():
@@ -56,11 +59,12 @@ def _patch(module):
     # type: (Any) -> None
     for name in ("Function", "ConcreteFunction"):
         hooks.wrap(getattr(module, name, None), "__call__", _call)
-        hooks.wrap(getattr(module, name, None), "get_concrete_function", _trace)
+        hooks.wrap(getattr(module, name, None), "get_concrete_function", nested)
 
 
-def _trace(_original, *args, **kwargs):
+def nested(_original, *args, **kwargs):
     # type: (Any, *Any, **Any) -> Any
+    """Make a call whose own calls are no runs, and whose graphs are traces."""
     counts = int(is_eager())
     calls.depth += counts
     try:
@@ -71,43 +75,32 @@ def _trace(_original, *args, **kwargs):
 
 def _call(_original, *args, **kwargs):
     # type: (Any, *Any, **Any) -> Any
-    if calls.depth or steps.thread.in_probe or steps.progress.finished or not is_eager():
+    if not is_outermost() or not steps.is_the_programs(list(frames.outwards())):
         return _original(*args, **kwargs)
-    stack = list(frames.outwards())
-    if not steps.is_the_programs(stack):
-        return _original(*args, **kwargs)
-    site = steps.arrive(stack)
-    del stack
-    calls.count += 1
+    function = calls.function = args[0]
     try:
-        result = _trace(_original, *args, **kwargs)
-    except Exception:
-        steps.record(site, [values.word("raises " + type(sys.exc_info()[1]).__name__)])
-        raise
-    with steps.unobserved():
-        steps.record(site, values.leaves(result, None, getattr(args[0], "_name", None) or ""))
+        result = as_run(getattr(function, "_name", None) or "", _original, args, kwargs)
+    finally:
+        calls.function = None
+    for listener in after_each_call:
+        listener(function)
     return result
 
 
-def _patch_keras(module):
-    # type: (Any) -> None
-    for phase in ("train", "test", "predict"):
-        callbacks = getattr(module, "CallbackList", None)
-        hooks.wrap(callbacks, "on_%s_batch_begin" % phase, _begin_batch)
-        hooks.wrap(callbacks, "on_%s_batch_end" % phase, _end_batch)
+def as_run(name, original, args, kwargs, **marks):
+    # type: (str, Any, Any, Any, **Any) -> Any
+    site = steps.arrive(list(frames.outwards()))
+    calls.count += 1
+    try:
+        result = nested(original, *args, **kwargs)
+    except Exception:
+        steps.record(site, [values.word("raises " + type(sys.exc_info()[1]).__name__)])
+        raise
+    record(site, result, name, **marks)
+    return result
 
 
-def _begin_batch(original, *args, **kwargs):
-    # type: (Any, *Any, **Any) -> Any
-    calls.count_at_batch = calls.count
-    return original(*args, **kwargs)
-
-
-def _end_batch(original, callbacks, batch, logs=None):
-    # type: (Any, Any, Any, Any) -> Any
-    """With `run_eagerly`, a batch calls no traced function."""
-    if calls.count == calls.count_at_batch and is_eager():
-        site = steps.arrive(list(frames.outwards()))
-        with steps.unobserved():
-            steps.record(site, values.leaves(logs))
-    return original(callbacks, batch, logs)
+def record(site, result, name="", **marks):
+    # type: (int, Any, str, **Any) -> None
+    with steps.unobserved():
+        steps.record(site, [dict(leaf, **marks) for leaf in values.leaves(result, None, name)])

@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 
-from . import frames, journal, loops, passes, steps
+from . import autograph, frames, functions, journal, loops, passes, steps
 from .journal import PLAN
 
 MYPY = False
@@ -21,6 +21,7 @@ _awaited = set()  # type: set[passes.WatchedPlace]
 def install():
     # type: () -> None
     steps.reasons_to_go_on.append(_is_waiting)
+    functions.after_each_call.append(_pass_traced_places)
     steps.finishers.append(_take_back_unfinished_passes)
     steps.finishers.append(_report_originals)
     steps.finishers.append(lambda: journal.write("awaited", places=[p.number for p in _awaited]))
@@ -47,11 +48,56 @@ def _is_waiting():
 def _enter(frame, event, argument):
     # type: (Any, str, Any) -> Any
     filename = frame.f_code.co_filename
+    if filename in autograph.origins:
+        return _watch_translation
     places = _by_filename.get(filename)
     if places is None:
         places = _by_filename[filename] = _by_path.get(frames.user_path(filename), [])
         _awaited.update(place for place in places if place.passes < place.wanted)
     return _Watcher(places).watch if places else None
+
+
+def _watch_translation(frame, event, argument):
+    # type: (Any, str, Any) -> Any
+    path, line = autograph.origins[frame.f_code.co_filename].get(frame.f_lineno, (None, 0))
+    for place in _by_path.get(path, ()):
+        if event == "line" and place.first <= line <= place.last and not _note_in_trace(place):
+            _pass_on_behalf(place)
+    return _watch_translation
+
+
+def _note_in_trace(place):
+    # type: (passes.WatchedPlace) -> bool
+    """A line that is traced into a function runs at each call of it. False outside such a call."""
+    function = functions.calls.function
+    if function is not None:
+        vars(function).setdefault("_tfhoist_places", set()).add(place.number)
+    return function is not None
+
+
+def _pass_traced_places(function):
+    # type: (Any) -> None
+    for number in vars(function).get("_tfhoist_places", ()):
+        if not _places[number].has_repeated:
+            _pass_on_behalf(_places[number])
+
+
+def _pass_on_behalf(place):
+    # type: (passes.WatchedPlace) -> None
+    """Count a pass of lines that have no frame of their own, by the user's nearest."""
+    frame = frames.nearest_of_user()
+    if frame is not None:
+        _count(place, frame, steps.progress.step > 0 or loops.is_in_loop(frames.outwards()))
+
+
+def _count(place, frame, is_called_repeatedly):
+    # type: (passes.WatchedPlace, Any, bool) -> None
+    if place.visit(frame):
+        if place.wanted == 1 and (place.scope is None or is_called_repeatedly):
+            place.wanted = 2
+        journal.write("passed", place=place.number, count=1, wanted=place.wanted)
+    if place.passes >= place.wanted:
+        _awaited.discard(place)
 
 
 class _Watcher(object):
@@ -104,12 +150,8 @@ class _Watcher(object):
 
     def _count(self, place, frame):
         # type: (passes.WatchedPlace, Any) -> None
-        if place.visit(frame):
-            if place.wanted == 1 and (place.scope is None or self._is_called_repeatedly(frame)):
-                place.wanted = 2
-            journal.write("passed", place=place.number, count=1, wanted=place.wanted)
-        if place.passes >= place.wanted:
-            _awaited.discard(place)
+        if not _note_in_trace(place):
+            _count(place, frame, self._is_called_repeatedly(frame))
 
     def _is_called_repeatedly(self, frame):
         # type: (Any) -> bool

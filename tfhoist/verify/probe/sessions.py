@@ -14,6 +14,8 @@ _ASSIGNS = ("Assign", "AssignVariableOp")
 # What these fetch depends on which Variables exist and on when they are called.
 _CHORES = ("_initialize_variables", "_ready", "_model_ready", "_model_ready_for_local_init")
 
+_READINESS = ("IsVariableInitialized", "VarIsInitializedOp")
+
 
 def install():
     # type: () -> None
@@ -168,6 +170,9 @@ def _is_chore(stack, ops):
     # type: (list[Any], list[Any]) -> bool
     if ops and all(op.type.startswith(("QueueEnqueue", "QueueClose", "QueueSize")) for op in ops):
         return True
+    # Keras asks which Variables are new whenever its session is taken.
+    if ops and all(op.type in _READINESS for op in ops) and not frames.user_stack(stack[:1]):
+        return True
     return any(f.f_code.co_name in _CHORES and not frames.user_stack([f]) for f in stack[:6])
 
 
@@ -203,7 +208,11 @@ def _leaves(fetches, feed, result, targets):
                 dict(leaf, assigns=target) for leaf in values.leaves(value, None, target or "")
             ]
         return found
-    found = values.leaves(result, fetches)
+    if isinstance(fetches, (list, tuple)) and isinstance(result, (list, tuple)):
+        parts = enumerate(map(values.leaves, result, fetches))
+        found = [dict(leaf, part=number) for number, leaves in parts for leaf in leaves]
+    else:
+        found = values.leaves(result, fetches)
     if any(value is None for value in _flat(result)):
         for leaf in found:
             leaf["trains"] = True

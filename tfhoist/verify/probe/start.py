@@ -7,13 +7,16 @@ process that has imported TensorFlow can be forked for another run, as the tests
 import atexit
 
 from . import (
+    autograph,
     clock,
+    eager,
     estimators,
     frames,
     functions,
     graphs,
     hooks,
     journal,
+    keras_models,
     operands,
     pipelines,
     places,
@@ -40,6 +43,9 @@ def install():
         operands,
         sessions,
         functions,
+        eager,
+        keras_models,
+        autograph,
         variables,
         estimators,
         pipelines,
@@ -51,7 +57,7 @@ def install():
 
 def begin():
     # type: () -> None
-    for part in (journal, frames, steps, writes, seeds, graphs, sessions, functions, places):
+    for part in (journal, frames, steps, writes, seeds, graphs, sessions, functions, eager, places):
         part.begin()
 
 

@@ -31,7 +31,7 @@ class _Stream(object):
         # type: (Any) -> Any
         written = self._stream.write(text)
         if frames.called_by_user(_PRINTERS):
-            _record(text)
+            record(text)
         return written
 
     def writelines(self, lines):
@@ -50,17 +50,17 @@ def install():
     hooks.after_import("logging", lambda logging: hooks.wrap(logging.Logger, "handle", _log))
 
 
-def _log(original, logger, record):
+def _log(original, logger, entry):
     # type: (Any, Any, Any) -> Any
     if frames.called_by_user(_LOGGERS):
         try:
-            _record(record.getMessage() + "\n")
+            record(entry.getMessage() + "\n")
         except (TypeError, ValueError):  # logging reports a bad format itself
             pass
-    return original(logger, record)
+    return original(logger, entry)
 
 
-def _record(text):
+def record(text):
     # type: (Any) -> None
     if _Budget.left > 0 and not steps.progress.finished:
         _Budget.left -= len(text)
@@ -70,7 +70,7 @@ def _record(text):
 def _without_sizes(text):
     # type: (Any) -> Any
     """Whoever hunts a leak prints the size of the graph or the process, which a fix changes."""
-    frame = next((f for f in frames.outwards() if frames.user_path(f.f_code.co_filename)), None)
+    frame = frames.nearest_of_user()
     code = linecache.getline(frame.f_code.co_filename, frame.f_lineno) if frame else ""
     if _SIZE_IN_CODE.search(code):
         return re.sub(r"\d[\d.,]*", "#", journal.readable(text))

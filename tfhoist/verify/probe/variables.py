@@ -40,8 +40,13 @@ def _construct(original, variable, *args, **kwargs):
     if functions.calls.depth or functions.is_eager():
         name = variable.name.split(":")[0]
         _names[name] += 1
-        _eager.append(("%s #%d" % (name, _names[name]), weakref.ref(variable)))
+        _eager.append(((name, _names[name]), weakref.ref(variable)))
         _held_variables.append(variable)
+
+
+def forget(variables):
+    # type: (list[Any]) -> None
+    _eager[:] = [entry for entry in _eager if not any(entry[1]() is v for v in variables)]
 
 
 def _let_go():
@@ -98,9 +103,10 @@ def _record_all():
     for session in list(_open_sessions):
         before_close(session)
     found = []
-    for name, reference in _eager:
+    for (name, number), reference in _eager:
         try:
-            found.append(values.leaf(reference().numpy(), name))
+            leaf = values.leaf(reference().numpy(), "%s #%d" % (name, number))
+            found.append(dict(leaf, namesakes=_names[name]))
         except Exception:  # It is gone, or was never given a value.
             continue
     if found:
