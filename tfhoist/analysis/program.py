@@ -23,12 +23,13 @@ from tfhoist.analysis.loops.repetition import Repetition
 from tfhoist.analysis.project.index import Project
 from tfhoist.analysis.project.release import Releases
 from tfhoist.analysis.values.fixed_point import FixedPoint
+from tfhoist.sources import Settings
 
 
 class Program:
-    def __init__(self, project: Project, root: Path, target_tf: str | None) -> None:
+    def __init__(self, project: Project, root: Path, settings: Settings) -> None:
         self.project = project
-        self.releases = Releases(project, root, target_tf)
+        self.releases = Releases(project, root, settings)
 
         solved = FixedPoint(project)
         self.values = solved.values

@@ -50,7 +50,7 @@ class Survey:
     ) -> None:
         """`fixed` holds the fingerprints of earlier rounds, so that the rest keep theirs."""
         project = Project(modules.values(), group.layout, group.imported)
-        self.program = Program(project, group.root, settings.target_tf)
+        self.program = Program(project, group.root, settings)
         self._fingerprints = Fingerprints(group.root, fixed)
         asked = [modules[path] for path in targets if path in modules]
         faults = [
@@ -77,7 +77,7 @@ class Survey:
             fault.rule,
             _place(fault.node),
             fault.message,
-            fault.advice,
+            self._advice(fault),
             fingerprint,
             _note(fault.loop) if fault.loop else None,
             tuple(map(_note, fault.chain)),
@@ -86,6 +86,11 @@ class Survey:
             reason_code=fault.refusal.code if fault.refusal else None,
             to_observe=observed.operands(fault, fingerprint),
         )
+
+    def _advice(self, fault: Fault) -> str:
+        needed = fault.plan.needs_release if fault.plan else None
+        caveat = needed and self.program.releases.of(scope_of(fault.node).module).caveat(needed)
+        return f"{fault.advice}. {caveat}" if caveat else fault.advice
 
     def _fingerprint(self, fault: Fault) -> str:
         scope = scope_of(fault.node)

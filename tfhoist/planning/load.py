@@ -72,7 +72,9 @@ def as_load(region: Region) -> Load | None:
         run.session, between(program, assign, run.call)
     ):
         return None
-    return Load(variable, value, run, route.clauses, statement_of(assign), route.spent)
+    plan = Load(variable, value, run, route.clauses, statement_of(assign), route.spent)
+    plan.needs_release = _FIRST_WITH_LOAD
+    return plan
 
 
 def _plain_assign(program: Program, call: ast.Call) -> tuple[ast.expr, ast.expr] | None:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from tfhoist.catalog.history import Version
+
 
 @dataclass(eq=False)
 class Plan:
@@ -12,6 +14,8 @@ class Plan:
 
     assumption: str | None = field(default=None, kw_only=True)
     """What the source does not show. It makes the fix unsafe."""
+    needs_release: Version | None = field(default=None, kw_only=True)
+    """The first TensorFlow that can run the new code. If the target has older ones, it is said."""
 
     def summary(self) -> str:
         """What the fix does, as an imperative sentence with no full stop."""

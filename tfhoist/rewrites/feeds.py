@@ -110,7 +110,7 @@ def _is_python_3(workspace: Workspace, near: ast.AST) -> bool:
     module = scope_of(near).module
     if module.source.is_python2 or "__future__" in module.source.text:
         return False
-    is_recent = workspace.program.releases.of(module).target >= (2, 0)
+    is_recent = workspace.program.releases.of(module).all_have((2, 2))
     return is_recent or bool(_ONLY_PYTHON_3.search(module.source.text))
 
 

@@ -12,6 +12,7 @@ from tfhoist.analysis.estimators import (
     training_calls,
     writers_in_model,
 )
+from tfhoist.analysis.project.release_range import Release
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.release_writers import ReleaseWriters, release_writers
@@ -26,24 +27,26 @@ def _find(search: Search) -> Iterator[Fault]:
     plans: dict[tuple[ast.Call, ...], ReleaseWriters] = {}
     for module in (module for module in search.modules if "_file_writer" in module.source.text):
         release = program.releases.of(module)
-        if release.oldest and release.oldest >= _CURED_IN:
+        if release.all_have(_CURED_IN):
             continue
         for writer in writers_in_model(program, module):
             hooks, every = releasing_hooks(program, module), training_calls(program, module)
             calls = tuple(call for call in every if hooks.isdisjoint(scope_of(call).body.loads))
             if hooks and not calls:
                 continue
-            fault = _fault(writer, release.newest is not None and release.newest < _CURED_IN)
+            fault = _fault(writer, release)
             try:
                 yield replace(fault, plan=plans.setdefault(calls, release_writers(writer, calls)))
             except Refusal as refusal:
                 yield replace(fault, refusal=refusal)
 
 
-def _fault(writer: ast.Call, is_sure: bool) -> Fault:
+def _fault(writer: ast.Call, release: Release) -> Fault:
     message = f"{quoted(writer)} keeps the whole graph of each `train()` call alive"
-    if not is_sure:
-        message += " before TensorFlow 1.14, and nothing rules such a release out"
+    if release.target >= _CURED_IN:
+        message += release.explained(
+            " before TensorFlow 1.14, and nothing rules such a release out"
+        )
     advice = (
         "upgrading to TensorFlow 1.14 ends it; until then pass `train()` a hook that empties "
         f"`{INITIALIZERS}()`, and leave the writer where it is"

@@ -16,9 +16,11 @@ import ast
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from tfhoist.analysis.regions.leaks import Leak, Leaks, Leftover, assumes_graph, first_state
+from tfhoist.analysis.regions.graph_mode import assumes_graph
+from tfhoist.analysis.regions.leaks import Leak, Leaks, Leftover, first_state
 from tfhoist.analysis.syntax.tree import end, start
 from tfhoist.catalog.model import Effect, Topic
+from tfhoist.planning.assumed_mode import assume_graph_mode
 from tfhoist.planning.build_once import place
 from tfhoist.planning.ladder import Outcome, Planner, climb, incomplete_plan, sharing_feeds
 from tfhoist.planning.load import as_load
@@ -104,7 +106,9 @@ def _fault(rule: GrowthRule, leak: Leak, outcome: Outcome) -> Fault:
     region, plan, refusal = outcome
     site, message = rule.describe(leak)
     if leak.leftover is Leftover.OPS and assumes_graph(region):
-        message += " (assuming TensorFlow 1.15, for nothing tells; see `--target-tf`)"
+        message += " (assuming TensorFlow 1.15 and its graph mode; see `--target-tf`)"
+        if plan:
+            assume_graph_mode(plan, region, site)
     advice = rule.advice if isinstance(rule.advice, str) else rule.advice(leak)
     can_be_observed = plan is None and place in rule.planners
     return Fault(

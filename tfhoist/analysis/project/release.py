@@ -1,76 +1,29 @@
-"""Which TensorFlow the code is for, and whether its ops go into a graph."""
+"""Which TensorFlow the code is for, and whether its ops go into a graph.
+
+Each kind of evidence narrows what the stronger kinds have left:
+
+    requirements.txt: tensorflow>=1.0.0     1.0 or later
+    train.py: tf.Session()                  1.0 to 1.15
+    README.md: "TensorFlow 1.4.1"           1.4
+"""
 
 from __future__ import annotations
 
 import ast
-import re
-from dataclasses import dataclass
+import os
+from collections.abc import Iterator
+from dataclasses import replace
 from enum import Enum, auto
 from pathlib import Path
 
 from tfhoist.analysis.project.index import Project
+from tfhoist.analysis.project.pin_files import PinFolder, in_notebook
+from tfhoist.analysis.project.release_range import Release
+from tfhoist.analysis.project.signs import Names, Signs, is_optional
 from tfhoist.analysis.syntax.scopes import Module, scope_of
 from tfhoist.analysis.syntax.tree import assigned_value, dotted, parent, start
-
-Version = tuple[int, int]
-ASSUMED: Version = (1, 15)
-
-_PIN_FILES = (
-    "requirements*.txt requirements/*.txt setup.py setup.cfg pyproject.toml environment*.yml "
-    "environment*.yaml Pipfile"
-)
-_PIN = re.compile(
-    r"""(?<![\w-])tensorflow(?:[-_][gc]pu)?(?:\[\w+\])?["']?[ \t]*(?:=[ \t]*["'])?"""
-    r"((?:[ \t,]*[<>=~^]=?[ \t]*\d+[\w.*]*)+)",
-    re.IGNORECASE,
-)
-_BOUND = re.compile(r"([<>=~^]=?)\s*(\d+)(?:\.(\d+))?")
-_ONLY_IN_1 = re.compile(
-    r"\b(?:tf|tensorflow)\.(?:contrib|Session|InteractiveSession|placeholder|set_random_seed"
-    r"|get_variable|get_default_graph|reset_default_graph|ConfigProto|logging|app|train\.Saver"
-    r"|global_variables_initializer)\b"
-)
-_ONLY_IN_0 = re.compile(
-    r"^[^#\n]*\btf\.(?:sub|mul|neg|pack|unpack|select|batch_matmul|(?:scalar|histogram|image)_summary"
-    r"|merge_all_summaries|train\.SummaryWriter)\(",
-    re.MULTILINE,
-)
-_REMOVED = (
-    "tf.sub(",
-    "tf.mul(",
-    "tf.neg(",
-    "pack(",
-    "tf.select(",
-    "batch_matmul(",
-    "_summar",
-    "SummaryWriter",
-)
-_KERAS_GRAPH = re.compile(r"\b(?:K|backend)\.(?:[gs]et_session|gradients|tensorflow_backend)\b")
-_EAGER_API = re.compile(
-    r"GradientTape|tf\.function\b|\.numpy\(\)|\.set_seed\(|compat\.v2|tf\.config\.|data\.AUTOTUNE"
-    r"|utils\.set_random_seed|keras\.(ops|saving)\b|_dataset_from_directory|run_eagerly"
-)
-_SWITCHED_OFF = re.compile(r"^[^#\n]*\bdisable_(?:eager_execution|v2_behavior)\(", re.MULTILINE)
-_SWITCHED_ON = re.compile(r"^[^#\n]*\benable_(?:eager_execution|v2_behavior)\(", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Release:
-    """The range of releases that the code may run on. An open end is None."""
-
-    oldest: Version | None = None
-    newest: Version | None = None
-
-    @property
-    def target(self) -> Version:
-        """The release that new code must run on."""
-        return self.oldest or min(self.newest or ASSUMED, ASSUMED)
-
-    @property
-    def major(self) -> int | None:
-        if self.newest and self.newest < (2, 0):
-            return 1
-        return 2 if self.oldest and self.oldest >= (2, 0) else None
+from tfhoist.catalog import history
+from tfhoist.sources import Settings
 
 
 class Mode(Enum):
@@ -78,79 +31,31 @@ class Mode(Enum):
     EAGER = auto()
     """Eager, except inside an explicit graph."""
     UNTOLD = auto()
-
-
-def _pinned_in(folder: Path) -> Release | None:
-    for pattern in _PIN_FILES.split():
-        for path in sorted(folder.glob(pattern)):
-            try:
-                data = path.read_bytes() if path.is_file() else b""
-            except OSError:
-                continue
-            text = re.sub(r"#.*", "", data.replace(b"\0", b"").decode("latin-1"))
-            if pin := _PIN.search(text):
-                return _bounded(pin[1])
-    return None
-
-
-def _bounded(specifier: str) -> Release:
-    oldest = newest = None
-    for operator, major, minor in _BOUND.findall(specifier):
-        version = int(major), int(minor or 0)
-        if operator == "<":
-            newest = (version[0], version[1] - 1) if version[1] else (version[0] - 1, 99)
-        elif operator == "<=":
-            newest = version
-        elif operator.startswith(">"):
-            oldest = version
-        else:
-            oldest = version if minor or major != "1" else None
-            newest = version if minor and operator.startswith("=") else (version[0], 99)
-    return Release(oldest, newest)
+    """It may be either, so no fix that needs one of them is safe."""
 
 
 class Releases:
-    def __init__(self, project: Project, root: Path, setting: str | None) -> None:
+    def __init__(self, project: Project, root: Path, settings: Settings) -> None:
         self._project = project
         self._root = root
-        self._setting = setting
-        self._pins: dict[Path, Release | None] = {}
-        self._signs: dict[Module, frozenset[str]] = {}
-        self._nearby: dict[Module, frozenset[str]] = {}
+        self._chosen = _chosen(settings)
+        self._signs = Signs(project)
+        self._folders: dict[Path, PinFolder] = {}
+        self._firm: dict[Module, Release] = {}
+        self._modes: dict[Module, Mode] = {}
+        self._switches: dict[Module, set[Mode]] = {}
+        self._is_eager_style: dict[Module, bool] = {}
 
     def of(self, module: Module) -> Release:
-        declared, signs = self._declared(module), self._signs_near(module)
-        if declared.major:
-            return declared
-        oldest = declared.oldest or ((1, 13) if "compat" in signs else None)
-        if "zero" in self._own_signs(module):
-            return Release(None, (0, 12))
-        if "one" in signs:
-            return Release(oldest, ASSUMED)
-        if "eager" in signs and "on" not in signs:
-            return Release((2, 0), declared.newest)
-        return Release(oldest, declared.newest)
-
-    def _declared(self, module: Module) -> Release:
-        """What the setting names, or else the nearest pin between the file and the root."""
-        if self._setting:
-            return _bounded(f"=={self._setting}")
-        for folder in module.source.path.parents:
-            if folder not in self._pins:
-                self._pins[folder] = _pinned_in(folder)
-            if self._pins[folder] or folder == self._root:
-                return self._pins[folder] or Release()
-        return Release()
+        release = self._without_readme(module)
+        for folder in self._folders_above(module):
+            release = release.narrowed(folder.in_readme)
+        return release
 
     def mode(self, module: Module) -> Mode:
-        for signs in (self._own_signs(module), self._signs_near(module)):
-            if len(switches := signs & {"on", "off"}) == 1:
-                return Mode.GRAPH if "off" in switches else Mode.EAGER
-        major = self.of(module).major
-        if switches or not major:
-            is_keras = "keras" in self._own_signs(module) and not switches
-            return Mode.GRAPH if is_keras else Mode.UNTOLD
-        return Mode.GRAPH if major == 1 else Mode.EAGER
+        if module not in self._modes:
+            self._modes[module] = self._switched(module) or self._default_mode(module)
+        return self._modes[module]
 
     def v1_spelling(self, near: ast.AST) -> str | None:
         """How the code around a node can name TensorFlow 1's API, if it imports TensorFlow."""
@@ -171,34 +76,139 @@ class Releases:
 
     def needs_compat(self, module: Module) -> bool:
         release = self.of(module)
-        if release.major == 1:
-            return "compat" in self._own_signs(module) and "one" not in self._own_signs(module)
-        return release.target >= (1, 13)
+        if release.major == 2:
+            return True
+        if self._signs.needed(module, history.ONLY_IN_1):
+            return False
+        return release.major is None or any(self._signs.uses(module, history.COMPAT))
 
-    def _signs_near(self, module: Module) -> frozenset[str]:
-        if module not in self._nearby:
-            companions = self._project.companions(module)
-            self._nearby[module] = frozenset().union(*map(self._own_signs, companions))
-        return self._nearby[module]
+    def _without_readme(self, module: Module) -> Release:
+        if module not in self._firm:
+            release = self._chosen or Release()
+            for evidence in self._evidence(module):
+                if release.oldest and release.oldest == release.newest:
+                    break
+                release = release.narrowed(evidence)
+            self._firm[module] = release
+        return self._firm[module]
 
-    def _own_signs(self, module: Module) -> frozenset[str]:
-        if module not in self._signs:
-            text = module.source.text
-            has_compat = "compat.v1" in text or "compat import v1" in text
-            is_aliased = has_compat and re.search(r"v1 as tf\b|\btf = \w+\.compat\.v1", text)
-            signs = {
-                "compat": has_compat,
-                "one": not is_aliased and _ONLY_IN_1.search(text),
-                "zero": not has_compat
-                and any(n in text for n in _REMOVED)
-                and _ONLY_IN_0.search(text),
-                "keras": ("gradients" in text or "backend" in text) and _KERAS_GRAPH.search(text),
-                "eager": not is_aliased and _EAGER_API.search(text) and "torch" not in text,
-                "off": "disable_" in text and _SWITCHED_OFF.search(text),
-                "on": "enable_" in text and _SWITCHED_ON.search(text),
-            }
-            self._signs[module] = frozenset(name for name, seen in signs.items() if seen)
-        return self._signs[module]
+    def _evidence(self, module: Module) -> Iterator[Release | None]:
+        """The strongest comes first."""
+        folders = self._folders_above(module)
+        yield from (folder.pinned for folder in folders)
+        yield from self._dated_by_api(module)
+        if module.source.is_notebook:
+            yield in_notebook(module.source)
+        yield from (folder.in_dockerfile for folder in folders)
+        yield from (folder.for_python for folder in folders)
+
+    def _folders_above(self, module: Module) -> list[PinFolder]:
+        """From the module's own up to the top of the repository, or else of the project."""
+        above = list(module.source.path.parents)
+        tops = (f for f in (self._root, *self._root.parents) if os.path.exists(f / ".git"))
+        top = next(tops, self._root)
+        # A repository of dotfiles says nothing about the projects in the home folder.
+        if top == Path(os.path.expanduser("~")):
+            top = self._root
+        wanted = above[: above.index(top) + 1] if top in above else above[:1]
+        return [self._folders.setdefault(path, PinFolder(path)) for path in wanted]
+
+    def _dated_by_api(self, module: Module) -> Iterator[Release | None]:
+        own, near = [module], self._project.companions(module)
+        if not self._signs.needed(module, history.COMPAT):
+            yield self._dated(own, history.ONLY_IN_0, Release(None, history.LAST_OF_0))
+        for modules in (own, near):
+            one = self._dated(modules, history.ONLY_IN_1, Release(None, history.LAST_OF_1))
+            two = self._dated(modules, history.ONLY_IN_2, Release((2, 0), None))
+            if one or two:
+                # With names of both, some of the code is dead, and nothing tells which.
+                yield None if one and two else one or two
+                break
+        else:
+            is_switched_on = any(Mode.EAGER in self._switches_in(each) for each in near)
+            if not is_switched_on and any(map(self._looks_eager, near)):
+                yield Release((2, 0), None, ("the eager style of the code",))
+        for first, names in history.FIRST_WITH.items():
+            yield self._dated(near if names is history.COMPAT else own, names, Release(first))
+
+    def _dated(self, modules: list[Module], names: Names, release: Release) -> Release | None:
+        for module in modules:
+            if name := self._signs.needed(module, names):
+                use = f"`{name.replace('tensorflow.', 'tf.', 1)}` in {module.source.path.name}"
+                return replace(release, sources=(use,))
+        return None
+
+    def _switched(self, module: Module) -> Mode | None:
+        """The mode that a call such as `disable_eager_execution()` sets."""
+        modes = self._switches_in(module)
+        if not modes:
+            near = self._project.companions(module)
+            modes = {mode for each in near for mode in self._switches_in(each)}
+            # One script may switch to graphs, while another uses the same module eagerly.
+            if modes == {Mode.GRAPH} and self.of(module).major != 1:
+                users = self._project.dependants(module)
+                if any(self._looks_eager(user) and not self._switches_in(user) for user in users):
+                    return Mode.UNTOLD
+        if len(modes) > 1:
+            return Mode.UNTOLD
+        return next(iter(modes), None)
+
+    def _switches_in(self, module: Module) -> set[Mode]:
+        if module not in self._switches:
+            modes = {Mode.EAGER for _ in self._calls(module, history.EAGER_ON)}
+            if calls := self._calls(module, history.EAGER_OFF):
+                modes.add(Mode.UNTOLD if all(map(is_optional, calls)) else Mode.GRAPH)
+            self._switches[module] = modes
+        return self._switches[module]
+
+    def _calls(self, module: Module, names: Names) -> list[ast.AST]:
+        """The uses of these functions, where an import stands for the uses of its name."""
+        found: list[ast.AST] = []
+        for node, _ in self._signs.uses(module, names):
+            if isinstance(node, ast.alias):
+                name = node.asname or node.name
+                scopes = module.scopes_mentioning(name)
+                found += [load for scope in scopes for load in scope.body.loads.get(name, ())]
+            else:
+                found.append(node)
+        return found
+
+    def _default_mode(self, module: Module) -> Mode:
+        # A README may be out of date, so it never proves that an op does nothing until it is run.
+        major = self._without_readme(module).major
+        if major == 1:
+            is_declared = self._chosen or any(
+                folder.pinned and folder.pinned.major == 1 for folder in self._folders_above(module)
+            )
+            is_half_ported = not is_declared and self._looks_eager(module)
+            return Mode.UNTOLD if is_half_ported else Mode.GRAPH
+        if major is None and self._signs.needed(module, history.KERAS_ON_A_GRAPH):
+            return Mode.GRAPH
+        return Mode.EAGER if self.of(module).major == 2 else Mode.UNTOLD
+
+    def _looks_eager(self, module: Module) -> bool:
+        if module not in self._is_eager_style:
+            signs = self._signs
+            self._is_eager_style[module] = bool(signs.needed(module, history.EAGER_STYLE)) or (
+                signs.calls_method(module, "numpy")
+                and not signs.imports(module, "torch")
+                and not signs.needed(module, history.COMPAT)
+            )
+        return self._is_eager_style[module]
+
+
+def _chosen(settings: Settings) -> Release | None:
+    """What the flag, the setting or the interpreter names."""
+    if settings.target_tf:
+        version, source = settings.target_tf, "`target-tf`"
+    elif settings.installed_tf:
+        version, source = settings.installed_tf
+    else:
+        return None
+    major, *rest = map(int, version.split("."))
+    if rest:
+        return Release((major, rest[0]), (major, rest[0]), (source,))
+    return Release((major, 0), history.LAST_OF_1 if major == 1 else None, (source,))
 
 
 def _imported_as(binding: ast.AST) -> str:

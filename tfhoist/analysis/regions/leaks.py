@@ -11,12 +11,11 @@ from enum import Enum, auto
 from tfhoist.analysis.effects.summaries import Build
 from tfhoist.analysis.loops.repetition import Cause
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.project.release import Mode
-from tfhoist.analysis.regions.contexts import contexts
+from tfhoist.analysis.regions.graph_mode import is_on_graph
 from tfhoist.analysis.regions.region import Region, makes_state
 from tfhoist.analysis.regions.search import regions_in
 from tfhoist.analysis.syntax.scopes import Scope, scope_of
-from tfhoist.analysis.syntax.tree import receiver, start
+from tfhoist.analysis.syntax.tree import start
 from tfhoist.catalog.model import Effect, Kind
 
 _MANY_VARIABLES = 2
@@ -55,7 +54,7 @@ class Leaks:
             levels = defaultdict(list)
             may_repeat = self._program.repetition.may_repeat(scope)
             regions = regions_in(self._program, scope) if may_repeat else []
-            for region in sorted(filter(_is_on_graph, regions), key=lambda r: start(r.units[0])):
+            for region in sorted(filter(is_on_graph, regions), key=lambda r: start(r.units[0])):
                 levels[region.level].append(region)
             self._levels[scope] = list(levels.values())
         return self._levels[scope]
@@ -97,28 +96,6 @@ def _origin(region: Region) -> ast.AST:
 
 def _stateful(regions: list[Region]) -> list[Region]:
     return [r for r in regions if r.makes_state or _remakes_variables(r, regions)]
-
-
-def _is_on_graph(region: Region) -> bool:
-    """Eager ops leave nothing behind, but an eager Keras model does."""
-    program = region.program
-    mode = program.releases.mode(region.scope.module)
-    if mode is Mode.GRAPH or any(not run.is_keras for run in region.uses.runs):
-        return True
-    if any(build.action.effect is Effect.MODEL for build in region.builds):
-        return True
-    if mode is Mode.UNTOLD:
-        return assumes_graph(region) or any(not run.is_keras for run in region.subject.runs)
-    managers = contexts(program, region.units[0], None)
-    return any(program.values.kinds(manager) & {Kind.GRAPH, Kind.SESSION} for manager in managers)
-
-
-def assumes_graph(region: Region) -> bool:
-    """Whether only Keras's backend runs the ops, and nothing tells the release."""
-    runs = region.uses.runs
-    is_backend = all(run.is_keras and run.fetches is not receiver(run.call) for run in runs)
-    is_untold = region.program.releases.mode(region.scope.module) is Mode.UNTOLD
-    return bool(runs) and is_backend and is_untold
 
 
 def _remakes_variables(region: Region, neighbours: list[Region]) -> bool:

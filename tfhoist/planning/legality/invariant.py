@@ -144,10 +144,10 @@ class Inputs:
                 f"the source does not show what {quoted(feed.value)} is, so this assumes that it "
                 "is plain data, not a tensor"
             )
-        is_old = program.releases.of(region.scope.module).target < _FIRST_WITH_TENSOR_PROTO
-        if is_old and feed.has_own_dtype and not feed.is_array:
+        release = program.releases.of(region.scope.module)
+        if release.target < _FIRST_WITH_TENSOR_PROTO and feed.has_own_dtype and not feed.is_array:
             why = f"this release cannot tell the dtype that {quoted(feed.value)} would get"
-            leave_dtype_to_a_run(feed, self._observing, why)
+            leave_dtype_to_a_run(feed, self._observing, release.explained(why))
         if self._observing is Observing.KEYS:
             feed.observes_dtype |= feed.has_own_dtype
             feed.observes_shape = feed.has_own_shape
