@@ -1,8 +1,8 @@
-"""Split items into the groups that links connect."""
+"""The two walks over a graph that the analysis needs."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
 Item = TypeVar("Item", bound=Hashable)
@@ -20,3 +20,15 @@ def connected(items: Iterable[Item], links: Iterable[tuple[Item, Item]]) -> list
     for item, group in groups.items():
         ordered.setdefault(id(group), []).append(item)
     return list(ordered.values())
+
+
+def reachable(first: Iterable[Item], following: Callable[[Item], Iterable[Item]]) -> list[Item]:
+    """The first items and all that follow from them, breadth first."""
+    found = list(dict.fromkeys(first))
+    seen = set(found)
+    for item in found:
+        for other in following(item):
+            if other not in seen:
+                seen.add(other)
+                found.append(other)
+    return found

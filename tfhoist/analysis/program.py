@@ -7,7 +7,9 @@ from pathlib import Path
 from tfhoist.analysis.effects.actions import Actions
 from tfhoist.analysis.effects.builders import Builders
 from tfhoist.analysis.effects.call_graph import CallGraph
+from tfhoist.analysis.effects.complete import CompleteSearches
 from tfhoist.analysis.effects.graphs import Graphs
+from tfhoist.analysis.effects.implicit_calls import ImplicitCalls
 from tfhoist.analysis.effects.laziness import Laziness
 from tfhoist.analysis.effects.mutation import Mutation
 from tfhoist.analysis.effects.running import Running
@@ -15,6 +17,7 @@ from tfhoist.analysis.effects.runs import Runs
 from tfhoist.analysis.effects.set_up import SetUp
 from tfhoist.analysis.effects.summaries import Summaries
 from tfhoist.analysis.effects.symbols import Symbols
+from tfhoist.analysis.effects.usage import Usage
 from tfhoist.analysis.effects.uses import UseTracker
 from tfhoist.analysis.loops.entry_points import EntryPoints
 from tfhoist.analysis.loops.invariance import Invariance
@@ -39,8 +42,15 @@ class Program:
         self.calls = solved.calls
 
         self.symbols = Symbols(self.values, self.results)
-        self.runs = Runs(self.project, self.values, self.calls, self.symbols)
-        self.call_graph = CallGraph(self.project, self.values, self.classes, self.calls)
+        self.usage = Usage(self.project, self.values, self.calls)
+        self.complete = CompleteSearches(
+            self.values, self.classes, self.calls, solved.unresolved, self.usage
+        )
+        implicit = ImplicitCalls(self.values, self.results, self.classes)
+        self.runs = Runs(self.values, self.calls, self.symbols, self.usage)
+        self.call_graph = CallGraph(
+            self.project, self.values, self.classes, self.calls, solved.unresolved, implicit
+        )
         self.running = Running(self.project, self.values, self.classes, self.calls, self.runs)
         self.graphs = Graphs(self.project, self.values, self.classes, self.calls)
         self.uses = UseTracker(self.values, self.calls, self.runs, self.running)
@@ -50,7 +60,7 @@ class Program:
         self.mutation = Mutation(
             self.values, self.containers, self.calls, self.symbols, self.actions
         )
-        self.set_up = SetUp(self.calls, self.call_graph, self.running)
+        self.set_up = SetUp(self.calls, self.call_graph, self.running, self.complete)
         self.laziness = Laziness(self.classes, self.call_graph, self.running, self.set_up)
         self.summaries = Summaries(
             self.call_graph, self.running, self.graphs, self.actions, self.laziness

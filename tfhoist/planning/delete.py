@@ -102,7 +102,7 @@ def deletion(region: Region) -> Delete:
 
 def _may_be_looked_up(region: Region, name: ast.expr) -> bool:
     project, module, word = region.program.project, region.scope.module, literal(name)
-    if not isinstance(word, str) or project.uses_word(module, *_BY_NAME):
+    if not isinstance(word, str) or region.program.usage.of(module, *_BY_NAME):
         return True
     return any(
         re.search(rf"{re.escape(word)}\S*:\d", m.source.text) for m in project.companions(module)

@@ -79,7 +79,7 @@ def keys_for(region: Region, node: ast.expr) -> list[Key]:
 
 
 def place_matters(region: Region) -> bool:
-    return region.program.project.uses_word(region.scope.module, *_PLACE_MATTERS)
+    return bool(region.program.usage.of(region.scope.module, *_PLACE_MATTERS))
 
 
 def end_of_constructor(region: Region, operands: list[ast.expr]) -> ast.stmt | None:

@@ -19,7 +19,7 @@ from tfhoist.rewrites.renaming import rename, webs_of
 from tfhoist.rewrites.workspace import Workspace
 
 # Where threads may call at once, one assignment has to store all the ops together.
-_THREADS = ("threading", "Thread", "flask", "Flask", "ThreadPoolExecutor", "ThreadPool")
+_THREADS = ("threading", "flask", "concurrent", "multiprocessing")
 
 
 def build_once(plan: BuildOnce, workspace: Workspace) -> None:
@@ -36,7 +36,7 @@ class _Writer:
         dtypes: dict[str, str] = {}
         self._placeholders = [Placeholder(workspace, plan, feed, dtypes) for feed in plan.feeds]
         self._keys = self._key_codes()
-        has_threads = workspace.program.project.uses_word(self._region.scope.module, *_THREADS)
+        has_threads = workspace.program.usage.imports(self._region.scope.module, *_THREADS)
         self._is_on_self = plan.home is Home.CONSTRUCTOR or (
             plan.home is Home.INSTANCE and not self._keys and not has_threads
         )

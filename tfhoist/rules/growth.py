@@ -138,7 +138,7 @@ def _futile_resets(leak: Leak) -> Iterator[Remark]:
     program, loop = leak.region.program, leak.cause.loop
     if loop is None or leak.leftover is not Leftover.OPS:
         return
-    if not program.project.uses_word(leak.region.scope.module, "reset_default_graph"):
+    if not program.usage.of(leak.region.scope.module, "reset_default_graph"):
         return
     remark = (
         "this reset is no cure: the session keeps the old graph, and inside "

@@ -81,7 +81,6 @@ class Actions:
 
     def of(self, node: ast.AST) -> Action | None:
         if node not in self._known:
-            self._known[node] = None
             is_call = isinstance(node, ast.Call)
             self._known[node] = self._call(node) if is_call else self._operator(node)  # type: ignore[arg-type]
         return self._known[node]

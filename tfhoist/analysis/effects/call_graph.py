@@ -5,28 +5,36 @@ from __future__ import annotations
 import ast
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
+from tfhoist.analysis.components import reachable
+from tfhoist.analysis.effects.implicit_calls import ImplicitCalls
 from tfhoist.analysis.project.index import Project
-from tfhoist.analysis.syntax.scopes import Module, Scope, opened_by, operations_in, scope_of
+from tfhoist.analysis.syntax.scopes import (
+    Module,
+    Scope,
+    opened_by,
+    operations_in,
+    scope_of,
+    source_order,
+)
 from tfhoist.analysis.syntax.tree import (
     OPENS_SCOPE,
     Position,
     arguments,
     end,
-    is_load,
-    own_nodes,
+    literal,
     start,
 )
 from tfhoist.analysis.values.calls import Calls, in_source_order
 from tfhoist.analysis.values.classes import Classes
 from tfhoist.analysis.values.expressions import ValueAnalysis
+from tfhoist.analysis.values.unresolved import UnresolvedCalls
+from tfhoist.analysis.values.value import Value
 from tfhoist.catalog.model import Kind
 
-_PROPERTY = re.compile(r"(?:property|define_scope)\b.*\s+(?:@.*\s+)*def (\w+)")
-
-_ITERATING = ("__iter__", "__next__", "next", "__getitem__")
+_DECORATED = re.compile(r"@.*\s+(?:[@#].*\s+)*def (\w+)")
 
 
 class Extent:
@@ -69,32 +77,14 @@ class Extent:
 
     @cached_property
     def functions(self) -> dict[Scope, None]:
-        found = dict.fromkeys(self._whole)
-        for node in self.own_operations:
-            found.update(dict.fromkeys(self._call_graph.entered(node)))
+        graph = self._call_graph
+        first = [*self._whole, *(s for node in self.own_operations for s in graph.may_run(node))]
         if self.roots:
             scope = scope_of(self.roots[0])
-            found.update(
-                dict.fromkeys(s for s in scope.body.children if self.holds_directly(s.node))
-            )
-            found.update(dict.fromkeys(self._generators()))
-        pending = list(found)
-        for function in pending:
-            fresh = [callee for callee in self._call_graph.callees(function) if callee not in found]
-            found.update(dict.fromkeys(fresh))
-            pending += fresh
-        return found
-
-    def _generators(self) -> Iterator[Scope]:
-        """A generator that was made earlier runs whenever it is advanced."""
-        names = {
-            name.id: name
-            for root in self.roots
-            for name in own_nodes(root)
-            if isinstance(name, ast.Name)
-        }
-        for use in filter(is_load, names.values()):
-            yield from self._call_graph.generators(use)
+            first += [inner for inner in scope.body.children if self.holds_directly(inner.node)]
+            for node in filter(self.holds_directly, scope.body.driven):
+                first += graph.implicit.driving(node)
+        return dict.fromkeys(reachable(first, graph.may_call))
 
     @cached_property
     def operations(self) -> list[ast.AST]:
@@ -103,53 +93,102 @@ class Extent:
 
 
 class CallGraph:
+    """`called`, `entered` and `callees` tell what surely belongs to a call. `may_run` and
+    `may_call` add what might, and an `Extent` holds all of that."""
+
     def __init__(
-        self, project: Project, values: ValueAnalysis, classes: Classes, calls: Calls
+        self,
+        project: Project,
+        values: ValueAnalysis,
+        classes: Classes,
+        calls: Calls,
+        unresolved: UnresolvedCalls,
+        implicit: ImplicitCalls,
     ) -> None:
         self._project = project
         self._values = values
         self._classes = classes
         self._calls = calls
+        self._unresolved = unresolved
+        self.implicit = implicit
         self._callees: dict[Scope, list[Scope]] = {}
+        self._possible: dict[Scope, list[Scope]] = {}
         self._wholes: dict[Module, Extent] = {}
         self._extents: dict[ast.AST, Extent] = {}
 
-    @cached_property
-    def _properties(self) -> frozenset[str]:
-        texts = (module.source.text for module in self._project.modules.values())
-        return frozenset(name for text in texts if "@" in text for name in _PROPERTY.findall(text))
-
     def called(self, node: ast.AST) -> list[Scope]:
         """The project's functions that a call, or the read of a property, enters itself."""
-        if isinstance(node, ast.Call) or getattr(node, "attr", None) in self._properties:
+        if isinstance(node, ast.Call) or self._may_be_property(node):
             calls = in_source_order(self._calls.callees(node))
             return list(dict.fromkeys(call.function for call in calls))
         return []
 
+    def _may_be_property(self, node: ast.AST) -> bool:
+        return isinstance(node, ast.Attribute) and node.attr in self._decorated
+
+    @cached_property
+    def _decorated(self) -> frozenset[str]:
+        texts = (module.source.text for module in self._project.modules.values())
+        return frozenset(name for text in texts if "@" in text for name in _DECORATED.findall(text))
+
     def handed(self, node: ast.AST) -> list[Scope]:
         """The project's functions that a call is given as arguments."""
+        if not isinstance(node, ast.Call):
+            return []
         found = {
             value.ref
-            for given in (arguments(node) if isinstance(node, ast.Call) else ())
-            if isinstance(given, ast.Name | ast.Attribute | ast.Lambda)
-            for value in self._values.of(given)
+            for given in arguments(node)
+            for part in getattr(given, "elts", [given])
+            for value in self._values.of(part)
             if value.kind in (Kind.FUNCTION, Kind.METHOD)
         }
-        return sorted(found, key=lambda function: start(function.node))
+        return sorted(found, key=lambda function: source_order(function.node))
 
     def entered(self, node: ast.AST) -> list[Scope]:
-        if not isinstance(node, ast.Call):
-            return self.called(node)
-        traced = self._values.of(node.func) if isinstance(node.func, ast.Name) else ()
-        inside = [value.ref for value in traced if value.kind is Kind.TRACED and value.ref]
-        return self.called(node) + self.handed(node) + inside
+        found = self.called(node) + self.handed(node) + self.implicit.at(node)
+        if isinstance(node, ast.Call):
+            for value in self._values.of(node.func):
+                if value.kind is Kind.TRACED and value.ref:
+                    found.append(value.ref)
+                elif value.kind is Kind.LAYER and value.origin:
+                    # A template or a `Lambda` layer runs the function that it was made from.
+                    found += self.handed(value.origin)
+        return found
 
     def callees(self, function: Scope) -> list[Scope]:
         if function not in self._callees:
-            entered = [s for node in function.body.operations for s in self.entered(node)]
-            nested = function.body.children if function.is_function else []
-            self._callees[function] = list(dict.fromkeys([*entered, *nested]))
+            body = function.body
+            found = [s for node in body.operations for s in self.entered(node)]
+            found += [s for node in body.driven for s in self.implicit.driving(node)]
+            found += body.children if function.is_function else []
+            self._callees[function] = list(dict.fromkeys(found))
         return self._callees[function]
+
+    def may_run(self, node: ast.AST) -> list[Scope]:
+        return self.entered(node) + self._unresolved_at(node)
+
+    def may_call(self, function: Scope) -> list[Scope]:
+        if function not in self._possible:
+            body = function.body
+            found = [s for node in body.operations for s in self._unresolved_at(node)]
+            found += [s for node in function.decorators for s in self._decorating(node)]
+            self._possible[function] = list(dict.fromkeys([*self.callees(function), *found]))
+        return self._possible[function]
+
+    def _decorating(self, decorator: ast.expr) -> list[Scope]:
+        applied = decorator.func if isinstance(decorator, ast.Call) else decorator
+        return [value.ref for value in self._values.of(applied) if value.kind is Kind.FUNCTION]
+
+    def _unresolved_at(self, node: ast.AST) -> list[Scope]:
+        if not isinstance(node, ast.Call):
+            return []
+        found = self._unresolved.callees(node)
+        is_looked_up = Value(Kind.EXTERNAL, "getattr") in self._values.of(node.func)
+        if is_looked_up and len(node.args) > 1 and literal(node.args[1]) is ...:
+            owners = [v.ref for v in self._values.of(node.args[0]) if v.kind is Kind.INSTANCE]
+            classes = [cls for owner in owners for cls in self._classes.lineage(owner)]
+            found = [m for cls in classes for m in cls.body.children if m.name != "__init__"]
+        return found
 
     def extent(self, node: ast.AST) -> Extent:
         """The extent of a loop, a statement or the body of a function."""
@@ -160,10 +199,7 @@ class CallGraph:
     def whole(self, module: Module) -> Extent:
         """The extent of every scope in a module."""
         if module not in self._wholes:
-            scopes = [module.scope]
-            for scope in scopes:
-                scopes += scope.body.children
-            self._wholes[module] = Extent(self, [], scopes)
+            self._wholes[module] = Extent(self, [], module.scope.with_inner_scopes())
         return self._wholes[module]
 
     def _parts(self, node: ast.AST) -> tuple[list[ast.AST], list[Scope]]:
@@ -172,19 +208,5 @@ class CallGraph:
         if not isinstance(node, ast.For):
             return [node], []
         # The iterable is made before the first pass, but an iterator runs between passes.
-        sources = [
-            v
-            for inner in ast.walk(node.iter)
-            if isinstance(inner, ast.expr)
-            for v in self._values.of(inner)
-        ]
-        classes = [value.ref for value in sources if value.kind is Kind.INSTANCE]
-        methods = [self._classes.method(cls, name) for cls in classes for name in _ITERATING]
-        parts = [inner for inner in ast.walk(node.iter) if isinstance(inner, ast.expr)]
-        generators = [generator for part in parts for generator in self.generators(part)]
-        return [node.target, *node.body], [*generators, *filter(None, methods)]
-
-    def generators(self, node: ast.AST) -> list[Scope]:
-        """The generator functions whose results the expression may be."""
-        values = self._values.of(node)
-        return [v.ref for v in values if v.kind is Kind.STREAM and isinstance(v.ref, Scope)]
+        sources = [inner for inner in ast.walk(node.iter) if isinstance(inner, ast.expr)]
+        return [node.target, *node.body], [s for n in sources for s in self.implicit.driving(n)]

@@ -135,7 +135,7 @@ class Laziness:
         self, scope: Scope, subject: str, first: Position, last: Position, depth: int
     ) -> bool:
         name = subject.rpartition(".")[2]
-        is_shared = not subject.isidentifier() or "global" in scope.module.source.text
+        is_shared = not subject.isidentifier() or scope.module.mentions("global")
         calls = [
             n for n in scope.body.operations if is_shared and depth and first <= start(n) <= last
         ]

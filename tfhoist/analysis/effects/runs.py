@@ -6,7 +6,7 @@ import ast
 from dataclasses import dataclass
 
 from tfhoist.analysis.effects.symbols import Symbols
-from tfhoist.analysis.project.index import Project
+from tfhoist.analysis.effects.usage import Usage
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import (
     argument,
@@ -40,10 +40,8 @@ class Run:
 
 
 class Runs:
-    def __init__(
-        self, project: Project, values: ValueAnalysis, calls: Calls, symbols: Symbols
-    ) -> None:
-        self._project = project
+    def __init__(self, values: ValueAnalysis, calls: Calls, symbols: Symbols, usage: Usage) -> None:
+        self._usage = usage
         self._values = values
         self._calls = calls
         self._symbols = symbols
@@ -81,7 +79,7 @@ class Runs:
         return Run(call, owner, is_keras=family == "MODEL")
 
     def _is_backend_function(self, node: ast.expr) -> bool:
-        return not self._project.uses_word(scope_of(node).module, "make_callable")
+        return not self._usage.of(scope_of(node).module, "make_callable")
 
     def _family_by_use(self, call: ast.Call, owner: ast.expr, name: str) -> str | None:
         if name not in ("run", "eval", "save", "restore") or self._calls.callees(call):
@@ -94,7 +92,9 @@ class Runs:
             return "SAVER" if first and Kind.SESSION in self._values.kinds(first) else None
         if name == "eval":
             is_read = not call.args and not isinstance(parent(call), ast.Expr)
-            is_tensorflow = Kind.UNKNOWN in kinds and "torch" not in scope_of(call).module.words
+            is_tensorflow = Kind.UNKNOWN in kinds and not self._usage.imports(
+                scope_of(call).module, "torch"
+            )
             return "TENSOR" if looks_like_run(call) or (is_read and is_tensorflow) else None
         if first is None:
             return "OPERATION" if looks_like_run(call) else None

@@ -4,18 +4,24 @@ from __future__ import annotations
 
 import ast
 
+from tfhoist.analysis.components import reachable
 from tfhoist.analysis.effects.call_graph import CallGraph
+from tfhoist.analysis.effects.complete import CompleteSearches
 from tfhoist.analysis.effects.running import Running
 from tfhoist.analysis.syntax.scopes import Scope, scope_of
-from tfhoist.analysis.syntax.tree import end, outermost_loop_or, start
+from tfhoist.analysis.syntax.tree import end, last_name, outermost_loop_or, receiver, start
 from tfhoist.analysis.values.calls import Calls
+from tfhoist.analysis.values.classes import is_self
 
 
 class SetUp:
-    def __init__(self, calls: Calls, call_graph: CallGraph, running: Running) -> None:
+    def __init__(
+        self, calls: Calls, call_graph: CallGraph, running: Running, complete: CompleteSearches
+    ) -> None:
         self._calls = calls
         self._call_graph = call_graph
         self._running = running
+        self._complete = complete
         self._constructing: dict[Scope, bool] = {}
 
     def includes(self, node: ast.AST) -> bool:
@@ -32,11 +38,33 @@ class SetUp:
         return not called or any(function.name != "__init__" for function in called)
 
     def _is_constructing(self, function: Scope) -> bool:
+        """Whether every way to it starts in the constructor of the very object that it gets."""
         if function not in self._constructing:
-            self._constructing[function] = function.name == "__init__"
-            if function.name != "__init__" and function.owner_class:
-                sites = [call.site for call in self._calls.callers(function)]
-                self._constructing[function] = bool(sites) and all(
-                    scope_of(site).owner_class and self.includes(site) for site in sites
-                )
+            methods = reachable([function], self._own_callers)
+            self._constructing[function] = all(map(self._serves_constructor, methods))
         return self._constructing[function]
+
+    def _own_callers(self, method: Scope) -> list[Scope]:
+        sites = [call.site for call in self._calls.callers(method)]
+        return [scope_of(site) for site in sites if _is_on_self(site)]
+
+    def _serves_constructor(self, method: Scope) -> bool:
+        if not method.owner_class:
+            return False
+        if method.name == "__init__":
+            # `self.__init__()` in a `reset` method is among its own callers.
+            return True
+        sites = [call.site for call in self._calls.callers(method)]
+        return bool(sites) and all(map(_is_on_self, sites)) and not self._complete.gap(method)
+
+
+def _is_on_self(site: ast.expr) -> bool:
+    """`self.build()`, `super().build()`, `Base.build(self)`, or the read of `self.property`."""
+    owner = site.value if isinstance(site, ast.Attribute) else receiver(site)
+    if owner is None:
+        return False
+    is_super = isinstance(owner, ast.Call) and last_name(owner.func) == "super"
+    first = (
+        site.args[:1] if isinstance(site, ast.Call) and last_name(site.func) == "__init__" else []
+    )
+    return is_super or any(map(is_self, [owner, *first]))

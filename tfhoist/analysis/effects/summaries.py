@@ -34,6 +34,7 @@ class Summaries:
         self._actions = actions
         self._laziness = laziness
         self._builds: dict[Scope, list[Build]] = {}
+        self._steps: dict[Scope, list[Build | Scope]] = {}
         self._calls_in: dict[Extent, list[Build]] = {}
 
     def builds(self, node: ast.AST) -> list[Build]:
@@ -47,21 +48,39 @@ class Summaries:
         return [build for function in called for build in self.built_by(function)]
 
     def built_by(self, function: Scope) -> list[Build]:
+        """The ops that each call of a function builds, in the order of its code."""
         if function not in self._builds:
-            self._builds[function] = []
-            if not is_cached(function):
-                self._builds[function] = list(dict.fromkeys(self._built_by(function)))
+            self._builds[function] = list(self._collect(function, set()))
         return self._builds[function]
 
-    def _built_by(self, function: Scope) -> Iterator[Build]:
-        for node in function.body.operations:
-            builds = self.builds(node)
-            if (
-                builds
-                and not self._laziness.is_built_once(node)
-                and not self._graphs.is_on_own_graph(node)
-            ):
-                yield from builds
+    def _collect(self, function: Scope, seen: set[Scope]) -> Iterator[Build]:
+        """Each question walks the functions anew, so recursion leaves no answer half done."""
+        seen.add(function)
+        for step in self._steps_of(function):
+            if isinstance(step, Build):
+                yield step
+            elif step not in seen:
+                yield from self._collect(step, seen)
+
+    def _steps_of(self, function: Scope) -> list[Build | Scope]:
+        """What it builds itself, and the functions that it has build for it."""
+        if function not in self._steps:
+            operations = [] if is_cached(function) else function.body.operations
+            self._steps[function] = [step for node in operations for step in self._steps_at(node)]
+        return self._steps[function]
+
+    def _steps_at(self, node: ast.AST) -> list[Build | Scope]:
+        action = self._actions.of(node)
+        steps: list[Build | Scope] = []
+        if action and action.builds:
+            # `tf.cond` and its like build what the functions that they are given do.
+            steps = [Build(node, action), *self._call_graph.entered(node)]
+        elif not action:
+            called = self._call_graph.called(node)
+            steps = [] if any(map(self._running.is_running, called)) else [*called]
+        if steps and (self._laziness.is_built_once(node) or self._graphs.is_on_own_graph(node)):
+            return []
+        return steps
 
     def tensorflow_calls(self, extent: Extent) -> list[Build]:
         if extent not in self._calls_in:

@@ -111,11 +111,13 @@ class Repetition:
         return found
 
     def cause(self, node: ast.AST, subject: Subject) -> Cause | None:
+        cause, is_open = self._cause_in_scope(node, subject)
+        return self.cause_of_calls(scope_of(node), subject) if not cause and is_open else cause
+
+    def _cause_in_scope(self, node: ast.AST, subject: Subject) -> tuple[Cause | None, bool]:
         loops, is_open = self.loops_on_one_graph(node, subject)
-        for loop in loops:
-            if self.repeats(node, loop, subject):
-                return Cause(loop)
-        return self.cause_of_calls(scope_of(node), subject) if is_open else None
+        loop = next((loop for loop in loops if self.repeats(node, loop, subject)), None)
+        return Cause(loop) if loop else None, is_open
 
     def loops_on_one_graph(self, node: ast.AST, subject: Subject) -> tuple[list[Loop], bool]:
         """The loops around a node, innermost first, up to one that starts afresh or builds once.
@@ -146,18 +148,24 @@ class Repetition:
     def cause_of_calls(self, function: Scope, subject: Subject) -> Cause | None:
         key = (function, subject.runs, subject.is_eager, subject.omitted)
         if key not in self._causes:
-            self._causes[key] = None
-            if function.is_function and not is_cached(function):
-                self._causes[key] = self._cause_of_calls(function, subject)
+            self._causes[key] = self._cause_of_calls(function, subject, set())
         return self._causes[key]
 
-    def _cause_of_calls(self, function: Scope, subject: Subject) -> Cause | None:
+    def _cause_of_calls(self, function: Scope, subject: Subject, seen: set[object]) -> Cause | None:
+        """Only the outermost answer is whole, since `seen` cuts the others short."""
+        if not function.is_function or is_cached(function) or (function, subject.omitted) in seen:
+            return None
+        seen.add((function, subject.omitted))
         for call in in_source_order(self._calls.callers(function)):
             given = filter(None, map(call.argument_for, subject.omitted))
             if any(self._values.kinds(node) != {Kind.NONE} for node in given):
                 continue
             inputs, omitted = tuple(self._objects_given(call.site)), omitted_before(call.site)
-            if cause := self.cause(call.site, replace(subject, inputs=inputs, omitted=omitted)):
+            outer = replace(subject, inputs=inputs, omitted=omitted)
+            cause, is_open = self._cause_in_scope(call.site, outer)
+            if cause is None and is_open:
+                cause = self._cause_of_calls(scope_of(call.site), outer, seen)
+            if cause:
                 return replace(cause, calls=(*cause.calls, call.site))
         is_entry = not subject.omitted and self._entry_points.describe(function)
         return Cause(None, function) if is_entry else None

@@ -160,7 +160,7 @@ class Library:
 
     def _parsed(self, row: Val, features: Val | None) -> Val:
         assert row.node
-        uses_sparse = self._program.project.uses_word(
+        uses_sparse = self._program.usage.of(
             scope_of(row.node).module, "VarLenFeature", "SparseFeature"
         )
         unknown = replace(row, sparse=None if uses_sparse and features else False, rowwise=False)

@@ -9,7 +9,7 @@ from operator import or_
 from pathlib import Path
 
 from tfhoist.analysis.project.imports import Layout, inverted
-from tfhoist.analysis.syntax.scopes import Module
+from tfhoist.analysis.syntax.scopes import Module, Scope
 
 
 class Project:
@@ -42,6 +42,19 @@ class Project:
 
     def uses_word(self, module: Module, *words: str) -> bool:
         return any(self._relatives(module, True) & self._holding(word) for word in words)
+
+    def functions_named(self, module: Module, name: str) -> list[Scope]:
+        """The functions and methods of this name that can be in one process with the module."""
+        holders = self._members(self._relatives(module, True) & self._definitions.get(name, 0))
+        return [function for holder in holders for function in holder.functions_named(name)]
+
+    @cached_property
+    def _definitions(self) -> dict[str, int]:
+        index: dict[str, int] = defaultdict(int)
+        for module, bit in self._bits.items():
+            for name in module.defined_names:
+                index[name] |= bit
+        return index
 
     def _holding(self, word: str | None) -> int:
         return -1 if word is None else self._index.get(word, 0)

@@ -28,5 +28,5 @@ def contexts(program: Program, node: ast.AST, stop: ast.AST | None) -> Iterator[
 
 def _may_switch_graph(program: Program, manager: ast.expr) -> bool:
     if not isinstance(manager, ast.Call):
-        return program.project.uses_word(scope_of(manager).module, "Graph")
+        return bool(program.usage.of(scope_of(manager).module, "Graph"))
     return last_name(manager.func) != "as_default" and argument(manager, 1, "graph") is not None

@@ -9,12 +9,10 @@ from tfhoist.catalog import conventions
 
 
 def takes_data(parameter: ast.arg) -> bool:
-    """Whether a parameter that no visible call supplies holds plain data."""
+    """Whether a framework supplies the parameter, and so with plain data: a request, an epoch."""
     function = scope_of(parameter)
     is_entry = conventions.CALLBACK.fullmatch(function.name) or handles_requests(function)
-    return bool(is_entry or is_service(function)) and not conventions.GRAPH_PARAMETER.search(
-        parameter.arg
-    )
+    return bool(is_entry) and not conventions.GRAPH_PARAMETER.search(parameter.arg)
 
 
 def is_service(function: Scope) -> bool:

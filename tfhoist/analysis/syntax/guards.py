@@ -55,10 +55,7 @@ def omitted_before(node: ast.AST) -> tuple[ast.arg, ...]:
 
 
 def _defaults_to_none(parameter: ast.arg) -> bool:
-    function = scope_of(parameter)
-    defaults = getattr(function.node, "args").defaults  # noqa: B009
-    pairs = zip(reversed(function.positional), reversed(defaults), strict=False)
-    return any(own is parameter and literal(default) is None for own, default in pairs)
+    return literal(scope_of(parameter).defaults.get(parameter)) is None
 
 
 def earlier_exits(statement: ast.stmt) -> list[ast.If | ast.Assert]:

@@ -10,12 +10,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
+from pathlib import Path
 from typing import Any
 
 from tfhoist.analysis.syntax.text import follows_dot, import_lines, offsets_of, words_in
 from tfhoist.analysis.syntax.tree import (
     Comprehension,
     Function,
+    Position,
     end,
     is_load,
     last_name,
@@ -35,6 +37,7 @@ _STORED_ATTRIBUTE = re.compile(rf"\.(\w+){_ASSIGNED}")
 _TARGETS = re.compile(r"[\n;:][ \t]*\(?(\w+[.,\[][\w.,\[\]() ]*)[-+*/%&|^]?=(?!=)")
 _OUTSIDE_ATTRIBUTE = re.compile(r"(?<!\bself)\.(\w+)")
 _CLASS_HEADER = re.compile(r"class \w+\s*(\([^:]*):")
+_DEFINED = re.compile(r"\bdef\s+(\w+)")
 _LEAF_FIELDS = frozenset({"ctx", "op", "ops"})
 
 
@@ -47,6 +50,9 @@ class Body:
     attributes: dict[str, list[ast.Attribute]] = field(default_factory=lambda: defaultdict(list))
     operations: list[ast.AST] = field(default_factory=list)
     """Calls, operators and attribute reads, inner ones first."""
+    driven: list[ast.expr] = field(default_factory=list)
+    """What its loops go through, and what its `with` statements enter."""
+    strings: list[ast.Constant] = field(default_factory=list)
     results: list[ast.expr] = field(default_factory=list)
     yields: list[ast.Yield | ast.YieldFrom] = field(default_factory=list)
     exits: list[ast.stmt] = field(default_factory=list)
@@ -104,6 +110,21 @@ class Scope:
         return list(
             filter(None, (*self.positional, listed.vararg, *listed.kwonlyargs, listed.kwarg))
         )
+
+    @cached_property
+    def defaults(self) -> dict[ast.arg, ast.expr]:
+        if not isinstance(self.node, Function):
+            return {}
+        listed = self.node.args
+        positional = zip(reversed(self.positional), reversed(listed.defaults), strict=False)
+        keywords = zip(listed.kwonlyargs, listed.kw_defaults, strict=True)
+        return {parameter: value for parameter, value in (*positional, *keywords) if value}
+
+    def with_inner_scopes(self) -> list[Scope]:
+        scopes = [self]
+        for scope in scopes:
+            scopes += scope.body.children
+        return scopes
 
     @property
     def self_name(self) -> str | None:
@@ -180,6 +201,24 @@ class Module:
         return frozenset(_STORED_ATTRIBUTE.findall(self.source.text))
 
     @cached_property
+    def defined_names(self) -> frozenset[str]:
+        """The names that may follow `def`, told from the text alone."""
+        return frozenset(_DEFINED.findall(self.source.text))
+
+    def functions_named(self, name: str) -> list[Scope]:
+        if name not in self.defined_names:
+            return []
+        scopes = self.scopes_matching(re.compile(rf"def\s+{re.escape(name)}\b"))
+        return [scope for scope in scopes if scope.is_function and scope.name == name]
+
+    def strings_with(self, text: str) -> list[ast.Constant]:
+        """The string literals that hold a text, apart from docstrings."""
+        if text not in self.source.text:
+            return []
+        scopes = self.scopes_matching(re.compile(re.escape(text)))
+        return [s for scope in scopes for s in scope.body.strings if text in str(s.value)]
+
+    @cached_property
     def _class_headers(self) -> str:
         return " ".join(_CLASS_HEADER.findall(self.source.text))
 
@@ -246,6 +285,11 @@ def scope_of(node: ast.AST) -> Scope:
     return found
 
 
+def source_order(node: ast.AST) -> tuple[Path, Position]:
+    """A key that sorts nodes by file, and then by place."""
+    return scope_of(node).module.source.path, start(node)
+
+
 def opened_by(node: ast.AST) -> Scope:
     found: Scope = node.__dict__["opened"]
     return found
@@ -306,7 +350,8 @@ class _Indexer:
             if type(node.ctx) is ast.Load and getattr(above, "func", None) is not node:
                 self.body.operations.append(node)
         elif kind is ast.Constant:
-            pass
+            if type(node.value) is str and type(above) is not ast.Expr:
+                self.body.strings.append(node)
         elif kind in _OPERATIONS:
             self._children(node)
             self.body.operations.append(node)
@@ -359,6 +404,7 @@ class _Indexer:
         for clause in node.generators:
             clause.__dict__.update(parent=node, scope=self.scope)
             self._visit(clause.iter, clause)
+            self.body.driven.append(clause.iter)
             stored = [name for name in names_in(clause.target) if isinstance(name.ctx, ast.Store)]
             for name in stored if isinstance(node, ast.ListComp) else ():
                 self.body.list_targets.setdefault(name.id, []).append(name)
@@ -376,6 +422,10 @@ class _Indexer:
                 body.exits.append(node)
                 if isinstance(node, ast.Return) and node.value:
                     body.results.append(node.value)
+            case ast.For() | ast.AsyncFor():
+                body.driven.append(node.iter)
+            case ast.withitem():
+                body.driven.append(node.context_expr)
             case ast.Yield() | ast.YieldFrom():
                 body.yields.append(node)
             case ast.Global() | ast.Nonlocal() if self.scope.outer:

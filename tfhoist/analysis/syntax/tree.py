@@ -164,6 +164,11 @@ def receiver(node: ast.AST) -> ast.expr | None:
     return None
 
 
+def is_called(node: ast.AST) -> bool:
+    """Whether it is the `f` of `f()`."""
+    return getattr(parent(node), "func", None) is node
+
+
 def method_called_on(node: ast.AST) -> ast.Call | None:
     """The call `node.b()`."""
     above = parent(node)

@@ -10,10 +10,10 @@ from tfhoist.analysis import limits
 from tfhoist.analysis.syntax.reaching import bound_name, loads_of, reaching
 from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
 from tfhoist.analysis.syntax.tree import (
-    Display,
     assigned_value,
     call_taking,
     dotted,
+    is_called,
     is_load,
     last_name,
     names_in,
@@ -23,13 +23,11 @@ from tfhoist.analysis.syntax.tree import (
     start,
 )
 from tfhoist.analysis.values.classes import is_property, is_self
-from tfhoist.analysis.values.value import Call
+from tfhoist.analysis.values.value import ANYWHERE, Call
 from tfhoist.catalog.model import Kind
 
 if TYPE_CHECKING:
     from tfhoist.analysis.values.fixed_point import FixedPoint
-
-_TAKING_FUNCTIONS = ast.Call | ast.keyword | ast.Assign | ast.Return | ast.IfExp | Display
 
 
 def in_source_order(calls: Iterable[Call]) -> list[Call]:
@@ -98,50 +96,55 @@ class Calls:
             yield from (call for call in self.callees(site) if call.function is function)
 
     def references(self, function: Scope) -> frozenset[ast.AST]:
-        """The expressions that may stand for a function."""
-        return self._ask(self._references, function)
+        """The expressions that may stand for a function, as far as they were followed."""
+        return self._ask(self._references, function) - {ANYWHERE}
 
     def _references(self, function: Scope) -> Iterable[ast.AST]:
         cls = function.owner_class
         if isinstance(function.node, ast.Lambda):
-            return self.carriers([function.node])
+            return self._carriers([function.node])
         if cls is None:
-            return self.carriers(self.uses(function.node))
+            return self._carriers(self.uses(function.node))
         if function.name not in ("__init__", "__call__"):
             called, passed = self._method_reads(function)
             values = self._parts.values
             known = [read for read in passed if any(v.ref is function for v in values.of(read))]
-            return [*called, *self.carriers(known)]
+            return [*called, *self._carriers(known)]
         family = self._parts.classes.family(cls)
-        named = self.carriers([use for member in family for use in self.uses(member.node)])
+        named = self._carriers([use for member in family for use in self.uses(member.node)])
         methods = [child for member in family for child in member.body.children]
         explicit = [r for method in methods for r in method.body.attributes.get(function.name, ())]
         if function.name == "__init__":
             return [*named, *explicit, *(n for m in methods for n in m.body.loads.get("cls", ()))]
-        made = [parent(node) for node in named if getattr(parent(node), "func", None) is node]
+        made = [parent(node) for node in named - {ANYWHERE} if is_called(node)]
         selves = [name for method in methods for name in method.body.loads.get("self", ())]
-        return [*self.carriers(made), *explicit, *selves]
+        return [*self._carriers(made), *explicit, *selves, *(named & {ANYWHERE})]
+
+    def handed_reads(self, method: Scope) -> list[ast.Attribute]:
+        """The attributes of a method's name that are not called where they stand."""
+        return self._method_reads(method)[1]
 
     def _method_reads(self, method: Scope) -> tuple[list[ast.Attribute], list[ast.Attribute]]:
         """The attributes of this name that are called, and those that are handed on."""
         if method not in self._methods:
-            reads = self.attribute_reads(method.module, method.name)
+            reads = list(self.attribute_reads(method.module, method.name))
             if not is_property(method):
-                reads = [r for r in reads if isinstance(parent(r), _TAKING_FUNCTIONS)]
+                reads = [read for read in reads if _may_take(read, method)]
             if len(reads) > limits.METHOD_READS:
                 self._capped.add(method)
-                name = method.owner_class.name if method.owner_class else ""
-                reads = [read for read in reads if scope_of(read).module.mentions(name)][
-                    : limits.METHOD_READS
-                ]
+                # Those in the modules that import the class are the likeliest to mean it.
+                near = set(self._parts.project.dependants(method.module))
+                reads.sort(key=lambda read: scope_of(read).module not in near)
+                reads = reads[: limits.METHOD_READS]
             is_read = is_property(method)
-            called = [r for r in reads if is_read or getattr(parent(r), "func", None) is r]
+            called = [r for r in reads if is_read or is_called(r)]
             self._methods[method] = called, [read for read in reads if read not in called]
         return self._methods[method]
 
-    def has_unseen_callers(self, function: Scope) -> bool:
-        """Whether its name is so common that only the calls near its class were looked at."""
-        return function in self._capped
+    def is_cut_short(self, function: Scope) -> bool:
+        """Whether a cap ended the search for its references."""
+        references = self._ask(self._references, function)
+        return function in self._capped or ANYWHERE in references
 
     def attribute_reads(self, module: Module, name: str) -> list[ast.Attribute]:
         if (module, name) not in self._reads:
@@ -186,7 +189,11 @@ class Calls:
         return [*(read for read in reads if Kind.MODULE in kinds(read.value)), *loads]
 
     def carriers(self, sources: Iterable[ast.AST]) -> set[ast.AST]:
-        """The sources, and the expressions to which their values are handed on."""
+        """The sources, and the expressions to which their values are handed on, up to a cap."""
+        return self._carriers(sources) - {ANYWHERE}
+
+    def _carriers(self, sources: Iterable[ast.AST]) -> set[ast.AST]:
+        """`ANYWHERE` is among them if the cap was reached."""
         found = set(sources)
         pending = sorted(found, key=start)
         limit = len(found) + limits.CARRIERS
@@ -195,7 +202,7 @@ class Calls:
                 if node not in found:
                     found.add(node)
                     pending.append(node)
-        return found
+        return found | {ANYWHERE} if pending else found
 
     def handed_to(self, node: ast.AST) -> list[ast.AST]:
         """The expressions that get this one's value next."""
@@ -264,3 +271,12 @@ def _is_imported(read: ast.Attribute) -> bool:
         for binding in bindings
         if not isinstance(binding, ast.arg)
     )
+
+
+def _may_take(read: ast.Attribute, method: Scope) -> bool:
+    """What the syntax alone tells of whether `thing.name` may be this method."""
+    above = parent(read)
+    if isinstance(above, ast.Call) and above.func is read:
+        # `Base.method(self, x)` spells out the first argument.
+        return Call(above, method, 1).fits() or Call(above, method, 0).fits()
+    return not isinstance(above, ast.Attribute | ast.Subscript | ast.BinOp | ast.Compare)

@@ -15,7 +15,8 @@ from tfhoist.analysis.syntax.scopes import Module, Scope, opened_by, scope_of
 from tfhoist.analysis.syntax.tree import Function, has_unpacking, literal, parent
 from tfhoist.analysis.values.calls import in_source_order
 from tfhoist.analysis.values.classes import is_property
-from tfhoist.analysis.values.value import UNKNOWN, UNLISTED, Value, Values, kinds
+from tfhoist.analysis.values.value import ANYTHING, UNKNOWN, UNLISTED, Value, Values, kinds
+from tfhoist.catalog import python
 from tfhoist.catalog.model import (
     CONTAINERS,
     GRAPH_OBJECTS,
@@ -45,6 +46,7 @@ _DISPLAYS = {
     ast.GeneratorExp: Kind.STREAM,
 }
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+_KNOWN_BY_ORIGIN = (Kind.SESSION, Kind.GRAPH, Kind.LAYER, Kind.ARRAY, Kind.DATA, Kind.UNKNOWN)
 _NOT_DATA = GRAPH_OBJECTS | {Kind.UNKNOWN, Kind.INSTANCE, Kind.EXTERNAL}
 
 
@@ -202,16 +204,28 @@ class ValueAnalysis:
             kind = Kind.INSTANCE if function.self_name else Kind.CLASS
             yield from (Value(kind, member) for member in self._parts.classes.family(cls))
             return
-        defaults = dict(zip(reversed(function.positional), reversed(listed.defaults), strict=False))
-        keyword_defaults = dict(zip(listed.kwonlyargs, listed.kw_defaults, strict=True))
-        default = defaults.get(parameter) or keyword_defaults.get(parameter)
+        yield from self._given(parameter)
+
+    def _given(self, parameter: ast.arg) -> Iterator[Value]:
+        """What the callers pass for a parameter."""
+        function = scope_of(parameter)
+        default = function.defaults.get(parameter)
         unseen = Value(Kind.UNKNOWN, None, parameter)
-        is_served = takes_data(parameter)
-        self._parts.solver.unless_empty(Value(Kind.DATA, None, parameter) if is_served else unseen)
+        self._parts.solver.unless_empty(
+            Value(Kind.DATA, None, parameter) if takes_data(parameter) else unseen
+        )
         calls = self._parts.calls.callers(function)
-        if len(calls) > limits.CALLERS or self._parts.calls.has_unseen_callers(function):
-            yield unseen
+        possible = self._parts.unresolved.callers(function)
+        if function.name in python.METHODS:
+            # Most calls of `update` or `add` on something unknown are a dict's or a set's.
+            is_open = bool(possible)
+        else:
+            is_open, calls = False, calls | possible
+        if len(calls) > limits.CALLERS or self._parts.calls.is_cut_short(function):
+            yield from (unseen, ANYTHING)
             calls = frozenset(in_source_order(calls)[: limits.SAMPLED_CALLERS])
+        elif calls and (is_open or self._parts.unresolved.escapes(function)):
+            yield unseen
         for call in calls:
             given = call.argument_for(parameter)
             if given:
@@ -340,7 +354,7 @@ class ValueAnalysis:
 
 
 def described(symbol: Symbol, origin: ast.AST | None) -> Value:
-    if symbol.result in (Kind.SESSION, Kind.GRAPH, Kind.ARRAY, Kind.DATA, Kind.UNKNOWN):
+    if symbol.result in _KNOWN_BY_ORIGIN:
         return Value(symbol.result, None, origin)
     return Value(symbol.result, symbol.element)
 

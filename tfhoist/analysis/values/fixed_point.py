@@ -1,4 +1,4 @@
-"""The five analyses whose answers depend on each other, and the solver that they share.
+"""The analyses whose answers depend on each other, and the solver that they share.
 
     def run(model):        # what is `model`? It depends on who calls `run`,
         model.step()       # and who is called here depends on what `model` is.
@@ -15,6 +15,7 @@ from tfhoist.analysis.values.containers import Containers
 from tfhoist.analysis.values.expressions import ValueAnalysis
 from tfhoist.analysis.values.results import Results
 from tfhoist.analysis.values.solver import Solver
+from tfhoist.analysis.values.unresolved import UnresolvedCalls
 from tfhoist.analysis.values.value import widened
 
 
@@ -27,3 +28,4 @@ class FixedPoint:
         self.results = Results(self)
         self.classes = Classes(self)
         self.calls = Calls(self)
+        self.unresolved = UnresolvedCalls(self)

@@ -10,7 +10,7 @@ from tfhoist import catalog
 from tfhoist.analysis.syntax.scopes import Scope, code_of, scope_of
 from tfhoist.analysis.syntax.tree import argument, arguments, last_name, literal, receiver
 from tfhoist.analysis.values.expressions import described
-from tfhoist.analysis.values.value import UNLISTED, Value, Values
+from tfhoist.analysis.values.value import NAMESPACES, UNLISTED, Value, Values
 from tfhoist.catalog import conventions, python
 from tfhoist.catalog.model import (
     CONTAINERS,
@@ -24,8 +24,6 @@ from tfhoist.catalog.model import (
 
 if TYPE_CHECKING:
     from tfhoist.analysis.values.fixed_point import FixedPoint
-
-_NAMESPACES = (Kind.TENSORFLOW, Kind.EXTERNAL, Kind.MODULE, Kind.CLASS, Kind.INSTANCE)
 
 
 def looks_like_run(call: ast.Call) -> bool:
@@ -81,7 +79,7 @@ class Results:
             yield from self._values.as_members(declared, Kind.INSTANCE)
         else:
             for value in self._values.of(owner):
-                if value.kind in _NAMESPACES:
+                if value.kind in NAMESPACES:
                     yield from self._values.member(value, name)
 
     def of(self, call: ast.Call) -> Iterator[Value]:
@@ -89,7 +87,7 @@ class Results:
             yield from self.calling(target, call)
         if owner := receiver(call):
             for value in self._values.of(owner):
-                if value.kind not in _NAMESPACES and value.kind is not Kind.NONE:
+                if value.kind not in NAMESPACES and value.kind is not Kind.NONE:
                     yield from self._method(value, last_name(call.func), call)
 
     def calling(self, target: Value, call: ast.Call) -> Iterable[Value]:
@@ -187,6 +185,11 @@ class Results:
                 return [v for whole in first for v in self._parts.containers.iterated(whole)]
             case "min" | "max" | "abs" | "pow":
                 return [value for given in call.args for value in self._values.of(given)]
+            case "vars" if call.args:
+                return [
+                    v if v.kind is Kind.INSTANCE else Value(Kind.DATA, None, v.origin)
+                    for v in first
+                ]
             case "round":
                 return [Value(Kind.DATA, None, call)]
             case "os.listdir" | "glob.glob" | "glob.iglob":

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from tfhoist.analysis import limits
 from tfhoist.analysis.syntax.scopes import Scope
+from tfhoist.analysis.syntax.tree import has_unpacking
 from tfhoist.catalog.model import CONTAINERS, Kind
 
 
@@ -16,13 +17,19 @@ class Value(NamedTuple):
     """Which one: a dotted name, a module's place, the Scope of a function or class, or the Kind
     of a container's items."""
     origin: ast.AST | None = None
-    """Where it was made. Kept for what can be changed, and for sessions and graphs."""
+    """Where it was made. Kept for what can be changed, and for sessions, graphs and layers."""
 
 
 Values = frozenset[Value]
 UNKNOWN = Value(Kind.UNKNOWN)
 UNLISTED = Value(Kind.UNKNOWN, "tensorflow")
 """It comes from TensorFlow, which the catalog does not describe whole."""
+NAMESPACES = frozenset({Kind.TENSORFLOW, Kind.EXTERNAL, Kind.MODULE, Kind.CLASS, Kind.INSTANCE})
+"""The kinds whose members are looked up by name."""
+ANYWHERE = ast.AST()
+"""The origin of a value that a cap has lost track of. It may be any object of the program."""
+ANYTHING = Value(Kind.UNKNOWN, None, ANYWHERE)
+_CROWDED = Value(Kind.UNKNOWN, "many", ANYWHERE)
 
 
 class Call(NamedTuple):
@@ -48,6 +55,18 @@ class Call(NamedTuple):
                 return given[index]
         return None
 
+    def fits(self) -> bool:
+        """Whether the function's signature takes the call's arguments."""
+        listed = getattr(self.function.node, "args")  # noqa: B009
+        if not isinstance(self.site, ast.Call) or has_unpacking(self.site):
+            return True
+        named = [*self.function.positional[self.skipped :], *listed.kwonlyargs]
+        required = [parameter for parameter in named if parameter not in self.function.defaults]
+        has_room = listed.vararg or len(self.site.args) <= len(named) - len(listed.kwonlyargs)
+        keywords = {keyword.arg for keyword in self.site.keywords}
+        knows_keywords = listed.kwarg or keywords <= {parameter.arg for parameter in named}
+        return bool(has_room and knows_keywords and all(map(self.argument_for, required)))
+
     def parameter_for(self, argument: ast.AST) -> ast.arg | None:
         listed = getattr(self.function.node, "args")  # noqa: B009
         parameters: list[ast.arg] = [*self.function.positional, *listed.kwonlyargs]
@@ -62,15 +81,15 @@ def widened(found: frozenset[Any]) -> frozenset[Any]:
     """Forget where values were made once there are many. That only makes later steps careful."""
     if len(found) <= limits.ORIGINS and _CROWDED not in found:
         return found
-    if not isinstance(next(iter(found)), Value):
+    placed = [value for value in found if isinstance(value, Value) and value.origin]
+    if len(placed) <= limits.ORIGINS and _CROWDED not in found:
         return found
     return frozenset(map(_without_origin, found)) | {_CROWDED}
 
 
 def _without_origin(value: Value) -> Value:
+    if value.origin is ANYWHERE:
+        return value
     if value.kind in CONTAINERS:
         return Value(value.kind, value.ref if isinstance(value.ref, Kind) else None)
     return Value(value.kind, value.ref)
-
-
-_CROWDED = Value(Kind.UNKNOWN, "many")

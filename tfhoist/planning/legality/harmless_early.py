@@ -42,7 +42,7 @@ def own_dependency(program: Program, node: ast.AST) -> ast.expr | None:
 
 
 def callers_dependency(program: Program, function: Scope) -> ast.expr | None:
-    if not program.project.uses_word(function.module, "control_dependencies"):
+    if not program.usage.of(function.module, "control_dependencies"):
         return None
     return next(
         filter(None, (own_dependency(program, s) for s in _call_sites(program, function))), None

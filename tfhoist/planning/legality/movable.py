@@ -147,7 +147,7 @@ def _check_build(region: Region, build: Build, terms: Terms) -> None:
         )
     elif effect is Effect.COLLECTS:
         words = ("get_total_loss", "get_losses", "LOSSES")
-        if region.program.project.uses_word(region.scope.module, *words):
+        if region.program.usage.of(region.scope.module, *words):
             terms.assumptions.append(f"nothing later counts the losses that {name} has collected")
     elif effect in (Effect.SHARED, Effect.REAPPLIES):
         terms.stays_in_place = True

@@ -108,15 +108,13 @@ def _choose_dtype(region: Region, feed: Feed, slot: Slot) -> str | None:
             if feed.dtype and feed.dtype != "string" and not DTYPE.fullmatch(feed.dtype):
                 return quoted(slot.call)
         if symbol.name.startswith("keras.") and not feed.stated_dtype:
-            if program.project.uses_word(region.scope.module, "set_floatx"):
+            if program.usage.of(region.scope.module, "set_floatx"):
                 return "`set_floatx`"
             feed.dtype = "float32"
     elif slot.role is Role.PEER and slot.peer:
         if _is_nameable(region, slot.peer, value):
             feed.peer = slot.peer
-        elif kinds == {Kind.FLOAT} and not program.project.uses_word(
-            region.scope.module, *_OTHER_FLOATS
-        ):
+        elif kinds == {Kind.FLOAT} and not program.usage.of(region.scope.module, *_OTHER_FLOATS):
             feed.dtype = "float32"
         else:
             return quoted(slot.peer)

@@ -89,7 +89,7 @@ def is_dense(program: Program, fetch: ast.expr) -> bool:
     values = program.values.of(fetch)
     is_tensor = all(v.kind in (Kind.TENSOR, Kind.VARIABLE) and v.ref is None for v in values)
     words = ("SparseTensor", "VarLenFeature", "sparse_placeholder")
-    return is_tensor and not program.project.uses_word(scope_of(fetch).module, *words)
+    return is_tensor and not program.usage.of(scope_of(fetch).module, *words)
 
 
 def fetched_from(program: Program, value: ast.expr) -> ast.expr | None:

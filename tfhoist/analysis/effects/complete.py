@@ -1,0 +1,108 @@
+"""The searches that a safe fix may rest on. Each gives its whole answer, or raises `Incomplete`.
+
+    try:
+        calls = program.complete.callers(function)
+    except Incomplete as gap:
+        raise Refusal("unseen-caller", f"{gap} ({place_of(gap.node)})") from None
+
+`Calls` answers the same questions as far as it gets, which is enough for a report. A search for
+stores needs no such care: `Classes.stores_named` and `Usage` list all that there may be.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+
+from tfhoist.analysis.effects.usage import Usage
+from tfhoist.analysis.syntax.scopes import Scope, source_order
+from tfhoist.analysis.syntax.tree import call_taking, is_called, parent
+from tfhoist.analysis.values.calls import Calls, in_source_order
+from tfhoist.analysis.values.classes import Classes
+from tfhoist.analysis.values.expressions import ValueAnalysis
+from tfhoist.analysis.values.unresolved import UnresolvedCalls
+from tfhoist.analysis.values.value import Call
+from tfhoist.catalog.model import Kind
+
+_KEEPS_CALLS = frozenset({"staticmethod", "classmethod", "abc.abstractmethod"})
+
+
+class Incomplete(Exception):
+    """What the search could not follow, in words for the user, and where."""
+
+    def __init__(self, node: ast.AST, cause: str) -> None:
+        super().__init__(cause)
+        self.node = node
+
+
+class CompleteSearches:
+    def __init__(
+        self,
+        values: ValueAnalysis,
+        classes: Classes,
+        calls: Calls,
+        unresolved: UnresolvedCalls,
+        usage: Usage,
+    ) -> None:
+        self._values = values
+        self._classes = classes
+        self._calls = calls
+        self._unresolved = unresolved
+        self._usage = usage
+
+    def callers(self, function: Scope) -> list[Call]:
+        """Every call of the function in the project. It is empty if nothing calls it."""
+        if gap := self.gap(function):
+            raise gap
+        return in_source_order(self._calls.callers(function))
+
+    def references(self, function: Scope) -> list[ast.AST]:
+        """Every expression that stands for the function."""
+        found = self._calls.references(function)
+        callers = {call.site for call in self.callers(function)}
+        # A method's references start from all the calls of its name.
+        own = (n for n in found if not is_called(n) or parent(n) in callers)
+        return sorted(own, key=source_order)
+
+    def carriers(self, sources: Iterable[ast.AST]) -> set[ast.AST]:
+        """The sources, and every expression to which their values are handed on."""
+        found = self._calls.carriers(sources)
+        for node in sorted(found, key=source_order):
+            if not found.issuperset(self._calls.handed_to(node)):
+                raise Incomplete(node, "the value is passed to more places than tfhoist follows")
+        return found
+
+    def gap(self, function: Scope) -> Incomplete | None:
+        """Why the function may have a caller that was not found."""
+        name = f"`{function.name}`"
+        if self._calls.is_cut_short(function):
+            return Incomplete(function.node, f"{name} has more uses than tfhoist follows")
+        for call in in_source_order(self._unresolved.callers(function)):
+            return Incomplete(call.site, f"a call on an object of unknown type may call {name}")
+        for node in sorted(self._unresolved.escapes(function), key=source_order):
+            return Incomplete(node, f"{name} is passed to code that may call it")
+        for decorator in function.decorators:
+            if not {value.ref for value in self._values.of(decorator)} <= _KEEPS_CALLS:
+                return Incomplete(decorator, f"a decorator calls {name}")
+        for string in self._usage.strings(function.module, function.name):
+            if string.value == function.name and self._looks_up_names(function):
+                return Incomplete(string, f"{name} may be looked up by its name")
+        return self._gap_of_method(function) if function.owner_class else None
+
+    def _looks_up_names(self, function: Scope) -> bool:
+        return bool(self._usage.of_library(function.module, "getattr", "globals", "eval"))
+
+    def _gap_of_method(self, method: Scope) -> Incomplete | None:
+        assert method.owner_class is not None
+        name = f"`{method.name}`"
+        if method.name != "__init__":
+            is_special = method.name.startswith("__") and method.name.endswith("__")
+            is_private = method.name.startswith("_") and not is_special
+            if is_special and method.name != "__call__":
+                return Incomplete(method.node, f"Python itself calls {name}")
+            if not is_private and self._classes.foreign_bases(method.owner_class):
+                return Incomplete(method.node, f"a base class from a library may call {name}")
+        for read in self._calls.handed_reads(method):
+            if Kind.UNKNOWN in self._values.kinds(read.value) and call_taking(read):
+                return Incomplete(read, f"{name} may be passed to code that calls it")
+        return None
