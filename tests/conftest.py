@@ -1,13 +1,22 @@
+import compileall
 import os
 
 import pytest
 from support.corpus import Runner
+
+import tfhoist
 
 
 def pytest_configure(config):
     config.addinivalue_line(
         "markers", "tensorflow: runs programs on the TensorFlow in TFHOIST_TEST_PYTHON"
     )
+    config.addinivalue_line(
+        "markers", "keras2: runs programs on the TensorFlow 2.15 in TFHOIST_TEST_PYTHON215"
+    )
+    if not hasattr(config, "workerinput"):
+        # Under PYTHONDONTWRITEBYTECODE, each command that a test starts would compile it again.
+        compileall.compile_dir(os.path.dirname(tfhoist.__file__), quiet=2)
 
 
 @pytest.fixture(scope="session")

@@ -10,8 +10,10 @@ import sys
 import pytest
 from support.checkout import LEAK
 from support.corpus import load_case, read_tree
+from typer.testing import CliRunner
 
 import tfhoist as api
+from tfhoist.cli import app
 
 KEYS = {"rule", "path", "line", "column", "message", "fix", "reason", "reason_code"}
 
@@ -66,6 +68,13 @@ def test_what_is_left_has_a_reason(tmp_path):
     assert finding["fix"] is None
     assert "seed" in finding["reason"]
     assert re.fullmatch(r"[a-z]+(-[a-z]+)*", finding["reason_code"])
+
+
+@pytest.mark.parametrize("command", ["", "check", "fix", "verify", "trace", "bot", "explain"])
+def test_help(command):
+    result = CliRunner().invoke(app, [*command.split(), "--help"])
+    assert result.exit_code == 0
+    assert "Usage" in result.stdout
 
 
 def test_explain_lists_shows_and_suggests(tmp_path):
