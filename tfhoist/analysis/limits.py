@@ -18,5 +18,8 @@ CARRIERS = 400
 ORIGINS = 24
 """Objects that one expression may be. Past it, it may be any object."""
 
+SUMMARY_CALLS = 3
+"""Levels of calls in which a summary is looked for. Past it, `merge_all()` may find none."""
+
 NESTED_QUESTIONS = 200
 """Questions that the solver has open on the stack. Past it, they wait in a queue."""

@@ -88,6 +88,14 @@ SIGNATURES = {
     for name, parameters in {**PIPELINE_CALLS, **METHODS, **PARSERS, **OTHERS}.items()
 }
 
+ADD_RUNNERS = frozenset({*PRODUCERS, *BATCHERS, "prefetch_queue", "add_queue_runner", "_enqueue"})
+"""The calls whose threads `start_queue_runners` starts."""
+MANAGED_SESSIONS = frozenset(
+    {"MonitoredTrainingSession", "MonitoredSession", "SingularMonitoredSession"}
+    | {"Supervisor", "Estimator", "train_and_evaluate", "evaluation_loop", "evaluate_once"}
+)
+"""What initializes the tables and starts the queue runners by itself."""
+
 # Text that a file with a part of a pipeline holds.
 HINTS = (
     "input_producer",

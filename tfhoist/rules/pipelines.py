@@ -65,7 +65,7 @@ def _planned_pipelines(program: Program, modules: list[Module]) -> Iterator[Plan
         plan, refusal = None, None
         try:
             check_convertible(program, pipeline, near)
-            plan = plan_conversion(program, pipeline, names)
+            plan = plan_conversion(program, pipeline, names, editable)
             plan.around, plan.editable = around, editable
             plan.waits_its_turn = 1 < len(near) <= _MAX_TURNS
         except Refusal as raised:

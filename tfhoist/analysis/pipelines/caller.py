@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from tfhoist.analysis.pipelines.api_calls import is_global_call
 from tfhoist.analysis.pipelines.library import Library
 from tfhoist.analysis.pipelines.model import (
     PARTS,
@@ -36,7 +37,6 @@ from tfhoist.analysis.syntax.tree import (
     literal,
     parent,
     receiver,
-    root,
     start,
 )
 from tfhoist.analysis.values.classes import is_property
@@ -53,16 +53,6 @@ _ALIASED = frozenset({"partial", *PIPELINE_CALLS})
 _CALLING = frozenset({"cond", "case", "map_fn", "while_loop", "scan", "foldl", "foldr"})
 _INSPECTING = frozenset({"len", "isinstance", "type", "hasattr", "str", "repr", "range", "xrange"})
 _PRINTING = frozenset({"print", "pprint", "format", "write", "info", "debug", "warning", "warn"})
-
-
-def is_global_call(call: ast.Call) -> bool:
-    """Whether it calls what a module defines or imports, and not what a function has made."""
-    name = root(call.func)
-    if not isinstance(name, ast.Name):
-        return False
-    owner = scope_of(name).owner_of(name.id)
-    bindings = owner.body.bindings.get(name.id, ())
-    return owner.outer is None or not any(isinstance(b, ast.Name | ast.arg) for b in bindings)
 
 
 class Caller:
@@ -259,6 +249,8 @@ class Caller:
             return nothing
         if owner.form is not Form.DICT:
             return None
+        if isinstance(owner, Entries) and name in ("update", "setdefault"):
+            self._walker.note(What.STORE, node, marks_of(*inputs)).args["holder"] = owner
         if isinstance(owner, Entries) and name == "update":
             for key, value in self._pairs(node, inputs):
                 evaluator.store(owner, key, value)
@@ -286,6 +278,8 @@ class Caller:
         owner.is_open |= bool(extra) or name != "append"
         owner.items.append(self._evaluator.sample(node, value) if name == "extend" else value)
         step.touched |= marks_of(owner)
+        if owner.frame is not step.frame and not parts_of(value):
+            self._walker.note(What.STORE, node, marks_of(value)).args["holder"] = owner
 
     def _pairs(self, node: ast.Call, inputs: list[Val]) -> list[tuple[Val | None, Val]]:
         keys = [None] * len(node.args) + [keyword.arg for keyword in node.keywords]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from tfhoist.analysis.pipelines.caller import is_global_call
+from tfhoist.analysis.pipelines.api_calls import is_global_call
 from tfhoist.analysis.pipelines.model import (
     PARTS,
     Event,
@@ -59,12 +59,16 @@ class Pipeline:
         return [event for event in self.events if isinstance(event, Take)]
 
     @property
-    def heads(self) -> list[Event]:
-        """Where the data comes in, once for each place in the code."""
+    def heads_of_all_runs(self) -> list[Event]:
+        """Where the data comes in."""
         fed = {queue for put in self.puts if put.about & {*self.takes} for queue in put.queues}
         found: list[Event] = [queue for queue in self.queues if queue not in fed]
-        found = found or [event for event in self.events if event.what is What.READER]
-        return list({event.node: event for event in found}.values())
+        return found or [event for event in self.events if event.what is What.READER]
+
+    @property
+    def heads(self) -> list[Event]:
+        """Where the data comes in, once for each place in the code."""
+        return list({event.node: event for event in self.heads_of_all_runs}.values())
 
 
 def pipeline_calls(program: Program, module: Module) -> Iterator[ast.Call]:

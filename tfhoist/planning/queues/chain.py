@@ -21,8 +21,8 @@ from tfhoist.analysis.pipelines.model import (
 )
 from tfhoist.analysis.syntax.tree import dotted, last_name
 from tfhoist.catalog.model import Kind
-from tfhoist.planning.queues.conversion import Initializer
 from tfhoist.planning.queues.draft import Draft, words
+from tfhoist.planning.queues.initializers import InitializedBy
 from tfhoist.planning.queues.plan import NESTED, STARTER, Definition, Piece
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import quoted
@@ -335,18 +335,25 @@ class Chain:
 
     def iterator(self, owner: ast.AST, source: str | None = None) -> tuple[list[Piece], str]:
         """The lines that prepare an iterator, and the expression for it."""
-        way, tf = self._conversion.initializer, self.tf
+        way, tf = self._conversion.initialization.by, self.tf
         lines: list[Piece] = []
         if self._conversion.needs_summary and not source:
             lines.append("# Without any summary, merge_all() would return None.")
             empty = f"{tf}.constant({self.string('')})"
             lines.append(f"{tf}.add_to_collection({tf}.GraphKeys.SUMMARIES, {empty})")
-        if way is Initializer.NONE:
+        if way is InitializedBy.NOBODY:
             return lines, f"{source or self.variable}.make_one_shot_iterator()"
         name = self._draft.function_name(owner, "iterator", f"{self.variable}_iterator")
         lines.append(f"{name} = {source or self.variable}.make_initializable_iterator()")
-        if way is Initializer.WITH_TABLES:
+        if way is InitializedBy.TABLES:
             key = f"{tf}.GraphKeys.TABLE_INITIALIZERS"
+            return [*lines, f"{tf}.add_to_collection({key}, {name}.initializer)"], name
+        if way is InitializedBy.SESSION:
+            if self._conversion.initialization.is_in_view(self._step.statement):
+                self._conversion.started.append(name)
+                return lines, name
+            self._conversion.started.append("")
+            key = self.string("iterator_initializers")
             return [*lines, f"{tf}.add_to_collection({key}, {name}.initializer)"], name
         return [*lines, f"{tf}.train.add_queue_runner({STARTER}({name}))"], name
 

@@ -20,24 +20,22 @@ from tfhoist.analysis.pipelines.model import (
     Val,
     What,
     marks_of,
+    takes_of,
 )
 from tfhoist.analysis.pipelines.recovery import Pipeline
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import Scope, scope_of
-from tfhoist.analysis.syntax.tree import call_taking, last_name, parent
+from tfhoist.analysis.syntax.tree import call_taking, last_name, parent, start
 from tfhoist.catalog import python, queues
 from tfhoist.catalog.model import Kind
-from tfhoist.planning.queues.plan import UNIMPORTED, Changes, QueuePlan
+from tfhoist.planning.queues.initializers import Initialization, InitializedBy
+from tfhoist.planning.queues.plan import UNIMPORTED, Changes, Chunk, QueuePlan
+from tfhoist.planning.queues.preloaded import may_change
 from tfhoist.planning.queues.summaries import may_merge_nothing
 from tfhoist.planning.refusals import Refusal
-from tfhoist.planning.wording import quoted
+from tfhoist.planning.wording import place_of, quoted
 
-MANAGED_SESSIONS = (
-    *("MonitoredTrainingSession", "MonitoredSession", "SingularMonitoredSession"),
-    *("Supervisor", "Estimator"),
-)
-_STARTED_BY_HAND = ("start_queue_runners", "create_threads", "local_init_op", "Session")
-_STATE = {What.VARIABLE, What.TABLE}
+_STATE = {What.VARIABLE, What.TABLE, What.PATTERN}
 
 
 class Choice(Enum):
@@ -48,12 +46,6 @@ class Choice(Enum):
     """Helpers that only do plumbing go away, rather than take a dataset."""
     MAP_READERS = auto()
     """A helper that reads a record is given one, rather than return a dataset."""
-
-
-class Initializer(Enum):
-    NONE = auto()
-    WITH_TABLES = auto()
-    WITH_RUNNERS = auto()
 
 
 @dataclass(eq=False)
@@ -96,7 +88,10 @@ class Conversion:
         self.home = scope_of(pipeline.heads[0].node).module
         release = program.releases.of(self.home)
         self.target, self.newest = release.target, release.newest
-        self.initializer = Initializer.NONE
+        self.initialization = Initialization()
+        self.started: list[str] = []
+        """The iterators that the session initializes by name. An empty name is the collection."""
+        self.outer_graph: set[ast.stmt] = set()
         self.chosen: set[Choice] = set()
         self.changes: dict[Frame, Changes] = {}
         self.mapped: set[Step] = set()
@@ -176,13 +171,16 @@ class Conversion:
         for step in self.mapped:
             yield from step.touched
 
-    def captures_state(self) -> bool:
-        return any(
-            mark.what in _STATE
+    def captured_state(self) -> list[Event]:
+        """What the datasets capture and a one-shot iterator cannot."""
+        found = [
+            mark
+            for mark in self._inputs()
+            if mark.what in _STATE
             or (mark.what is What.STATEFUL and not self.is_mapped(mark))
             or self._outside_kinds(mark) & {Kind.VARIABLE, Kind.TABLE, Kind.TENSOR}
-            for mark in self._inputs()
-        )
+        ]
+        return sorted(found, key=lambda mark: start(mark.node))
 
     def _outside_kinds(self, mark: Event) -> frozenset[Kind]:
         values = self.program.values
@@ -193,23 +191,12 @@ class Conversion:
             return frozenset() if self.is_mapped(mark) else kinds
         return values.leaf_kinds(mark.node)
 
-    def way_to_initialize(self) -> Initializer:
-        has_variables = any(mark.what is What.VARIABLE for mark in self._inputs())
-        is_managed = self.uses_word(*MANAGED_SESSIONS) and not self.uses_word(*_STARTED_BY_HAND)
-        # Local Variables are initialised together with the tables, in no order.
-        is_racy = has_variables and self.uses_word("LOCAL_VARIABLES", "local_variable")
-        if is_managed and not is_racy:
-            return Initializer.WITH_TABLES
-        started = {*queues.PRODUCERS, *queues.BATCHERS, "add_queue_runner", "_enqueue"}
-        if not any(event.name in started for event in self.pipeline.events):
-            raise Refusal("unnamed", "it captures state, and nothing would initialise its iterator")
-        return Initializer.WITH_RUNNERS
-
     def plan(self) -> QueuePlan:
         self._check_inputs()
         for check in self.checks:
             check()
         self._check_parsers()
+        self._check_decorators()
         for function, sites in self.adapted.items():
             self._check_callers(function, sites)
         by_scope: dict[Scope, Changes] = {}
@@ -222,13 +209,26 @@ class Conversion:
         for node, text in self.substitutes.items():
             scope = scope_of(node)
             by_scope.setdefault(scope, Changes()).spans[scope.module.span(node)] = text
+        for statement in self.outer_graph:
+            by_scope.setdefault(scope_of(statement), Changes()).outer_graph.add(statement)
+        for statement, session in self.initialization.starts:
+            lines = [
+                f"{session}.run({name}.initializer)"
+                if name
+                else f"{session}.run({session}.graph.get_collection('iterator_initializers'))"
+                for name in dict.fromkeys(self.started)
+            ]
+            changes = by_scope.setdefault(scope_of(statement), Changes())
+            changes.chunks.append(Chunk(statement, "", [*lines], is_after=True))
         assumption = "; ".join(dict.fromkeys(self.assumptions)) or None
         return QueuePlan(by_scope, self.dissolved - by_scope.keys(), assumption=assumption)
 
     @cached_property
     def substitutes(self) -> dict[ast.AST, str]:
-        """A file pattern needs no Variable, for a dataset matches it once."""
+        """A pattern's Variable would be initialized in a race with the iterator, so it goes."""
         found: dict[ast.AST, str] = {}
+        if self.initialization.by is not InitializedBy.TABLES:
+            return found
         patterns = {mark.node for mark in self._inputs() if mark.what is What.PATTERN}
         for node in patterns:
             if self._has_method_called(node, "initializer", "initialized_value", "assign"):
@@ -260,13 +260,30 @@ class Conversion:
                     self.assumptions.append(f"{self._named(mark)} builds no random op or state")
         for queue in self.pipeline.queues:
             for mark in marks_of(*queue.args.values()) if queue.name in queues.PRODUCERS else ():
-                changes = ("assign", "assign_add", "assign_sub", "load", "scatter_update")
-                if mark.what is What.VARIABLE and self._has_method_called(mark.node, *changes):
-                    self.assumptions.append(f"{self._named(mark)} is set before the input starts")
+                if mark.what is What.VARIABLE and (change := may_change(self.program, mark.node)):
+                    self.assumptions.append(
+                        f"{quoted(change)} ({place_of(change)}) does not change the rows once the "
+                        "input has started"
+                    )
 
     @staticmethod
     def _named(mark: Event) -> str:
         return f"`{mark.node.arg}`" if isinstance(mark.node, ast.arg) else quoted(mark.node)
+
+    def _check_decorators(self) -> None:
+        """A decorator may keep a result, which a second mapped function could not use."""
+        for frame in self.pipeline.walker.frames:
+            if not frame.caller or self.mapped.isdisjoint(frame.caller.enclosing()):
+                continue
+            if takes_of(frame.result) or not any(
+                m.what is What.GRAPH for m in marks_of(frame.result)
+            ):
+                continue
+            for decorator in frame.scope.decorators:
+                if last_name(decorator) not in ("staticmethod", "classmethod", "property"):
+                    self.assumptions.append(
+                        f"{quoted(decorator)} keeps no tensor that `{frame.scope.name}` returns"
+                    )
 
     def _check_parsers(self) -> None:
         nodes = {event.node for event in self.batched_parsers}

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterable
+from functools import partial
 
 from tfhoist.analysis.pipelines.model import (
-    Entries,
     Event,
     Form,
-    Items,
     Step,
     What,
     takes_of,
@@ -21,14 +20,13 @@ from tfhoist.analysis.syntax.tree import (
     last_name,
 )
 from tfhoist.planning.queues.chain import Chain
-from tfhoist.planning.queues.conversion import MANAGED_SESSIONS
 from tfhoist.planning.queues.draft import Draft, inner_statements, is_transparent
+from tfhoist.planning.queues.kept_tensors import lift_kept_tensor, outlives_mapping
 from tfhoist.planning.queues.legality import reads_of, site_in
 from tfhoist.planning.queues.plan import NESTED, Piece
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import quoted
 
-_SUMMARY_READERS = ("merge_all", "merge_all_summaries", "SUMMARIES", *MANAGED_SESSIONS)
 _EFFECTS = {
     What.RUN,
     What.VARIABLE,
@@ -39,6 +37,7 @@ _EFFECTS = {
     What.STORE,
     What.EFFECT,
 }
+_KEEPING = ("append", "extend", "insert", "add", "update", "setdefault", "setattr", "put")
 _TABLES_IN_MAPS = (1, 15)
 
 
@@ -66,7 +65,7 @@ class Effects:
                 and (conversion.newest or _TABLES_IN_MAPS) < _TABLES_IN_MAPS
             ):
                 raise Refusal("unnamed", f"{code} creates a table in the code for single examples")
-            if event.what is What.SUMMARY and conversion.uses_word(*_SUMMARY_READERS):
+            if event.what is What.SUMMARY:
                 self._summaries.append(event)
             elif event.what is What.EFFECT:
                 self._print_once(event)
@@ -76,10 +75,15 @@ class Effects:
                 conversion.assumptions.append(f"{code} creates no Variable, table or summary")
             elif event.what is What.STORE and any(m.what is What.TAKE for m in event.about):
                 conversion.checks.append(self._store_check(event))
+            elif event.what is What.STORE:
+                conversion.checks.append(partial(lift_kept_tensor, conversion, event))
 
     def _print_once(self, event: Event) -> None:
         """In a mapped function, `print` of a tensor would print its value for each example."""
         call, frame = event.node, event.frame
+        is_kept = last_name(getattr(call, "func", call)) in _KEEPING
+        if is_kept and any(mark.what in (What.GRAPH, What.TAKE) for mark in event.about):
+            self._conversion.assumptions.append(f"nothing reads what {quoted(call)} keeps")
         for node in (
             call.args if isinstance(call, ast.Call) and last_name(call.func) == "print" else ()
         ):
@@ -121,17 +125,20 @@ class Effects:
 
     def _store_check(self, store: Event) -> Callable[[], None]:
         def check() -> None:
-            holder, conversion = store.args.get("holder"), self._conversion
-            made_in = holder.frame if holder else None
-            if isinstance(holder, Entries | Items) and holder.node and made_in:
-                callers = [frame.caller for frame in made_in.lineage()]
-                if conversion.is_gone(holder.node) or conversion.mapped.intersection(callers):
-                    return
+            conversion = self._conversion
+            if not outlives_mapping(conversion, store):
+                return
             inner = {
                 frame.scope
                 for frame in conversion.pipeline.walker.frames
                 if frame.caller and not conversion.mapped.isdisjoint(frame.caller.enclosing())
             }
+            holder = store.args.get("holder")
+            is_shared = (
+                holder and holder.frame is not store.frame and holder.form is not Form.OBJECT
+            )
+            if is_shared and not isinstance(store.node, ast.Attribute):
+                conversion.assumptions.append(f"nothing reads what {quoted(store.node)} keeps")
             reads = reads_of(self._program, store.node)
             is_seen = isinstance(store.node, ast.Attribute | ast.Name)
             for read in reads if is_seen else [store.node]:

@@ -50,6 +50,8 @@ class Changes:
     spans: dict[tuple[int, int], str] = field(default_factory=dict)
     dropped: set[ast.stmt] = field(default_factory=set)
     chunks: list[Chunk] = field(default_factory=list)
+    outer_graph: set[ast.stmt] = field(default_factory=set)
+    """Statements that go under `tf.init_scope()`."""
 
 
 @dataclass(eq=False)

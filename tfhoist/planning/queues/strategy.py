@@ -4,23 +4,27 @@ from __future__ import annotations
 
 from tfhoist.analysis.pipelines.recovery import Pipeline
 from tfhoist.analysis.program import Program
+from tfhoist.analysis.syntax.scopes import Module
 from tfhoist.planning.queues.conversion import Choice, Conversion, Names
 from tfhoist.planning.queues.draft import Draft
+from tfhoist.planning.queues.initializers import choose_initialization
 from tfhoist.planning.queues.plan import QueuePlan
 from tfhoist.planning.queues.porter import port
 from tfhoist.planning.refusals import Refusal
 
 
-def plan_conversion(program: Program, pipeline: Pipeline, names: Names) -> QueuePlan:
+def plan_conversion(
+    program: Program, pipeline: Pipeline, names: Names, editable: frozenset[Module]
+) -> QueuePlan:
     """Where a choice of the strategy leads to a refusal, do without it."""
     refusals, strategies = [], [frozenset(Choice)]
     for strategy in strategies:
         conversion = Conversion(program, pipeline, names, strategy)
         try:
             _converted(conversion)
-            if conversion.captures_state():
+            if captured := conversion.captured_state():
                 again = Conversion(program, pipeline, names, strategy)
-                again.initializer = conversion.way_to_initialize()
+                again.initialization = choose_initialization(program, pipeline, captured, editable)
                 conversion = _converted(again)
             return conversion.plan()
         except Refusal as refusal:

@@ -1,38 +1,85 @@
-"""Whether `merge_all()` still finds a summary once the queues' own are gone."""
+"""Whether a merge that is run still finds a summary once the queues' own are gone."""
 
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 
+from tfhoist.analysis import limits
+from tfhoist.analysis.pipelines.api_calls import calls_in, tensorflow_calls, tensorflow_name
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
-from tfhoist.analysis.syntax.tree import Position, ancestors, argument, end, last_name, start
+from tfhoist.analysis.syntax.tree import (
+    Comprehension,
+    Position,
+    ancestors,
+    argument,
+    call_taking,
+    end,
+    last_name,
+    literal,
+    parent,
+    start,
+)
+from tfhoist.catalog import queues
 from tfhoist.catalog.model import Effect
 
-_MERGERS = ("merge_all", "merge_all_summaries", "SUMMARIES", "summary_op")
-_MAX_DEPTH = 3
+_OPTIONAL = ast.If | ast.For | ast.While | ast.Try | ast.IfExp | ast.BoolOp | Comprehension
 
 
 def may_merge_nothing(program: Program, home: Module) -> bool:
-    for module in program.project.companions(home):
-        for node in (n for name in _MERGERS for n in module.attributes_named(name)):
-            is_stored = last_name(node) == "summary_op" and not module.mentions("Supervisor")
-            if not is_stored and not _has_summary(program, scope_of(node), start(node), 0):
-                return True
+    return any(
+        _is_used(program, merge)
+        and not _has_summary(program, scope_of(merge), start(merge), merge, 0)
+        for merge in _merges(program, program.project.companions(home))
+    )
+
+
+def _merges(program: Program, modules: list[Module]) -> Iterator[ast.expr]:
+    """What gathers the default collection of summaries."""
+    gathering = ("merge_all", "merge_all_summaries", "get_collection", "get_collection_ref")
+    for call in tensorflow_calls(program, modules, gathering):
+        key = argument(call, 0, "key")
+        if key is None or _may_be_default_key(key):
+            yield call
+    for module in modules:
+        for read in module.attributes_named("summary_op"):
+            makers = program.calls.carriers(
+                tensorflow_calls(program, [module], ["Supervisor", "Scaffold"])
+            )
+            if read.value in makers:
+                yield read
+
+
+def _may_be_default_key(key: ast.expr) -> bool:
+    return literal(key) == "summaries" or last_name(key) == "SUMMARIES"
+
+
+def _is_used(program: Program, merge: ast.expr) -> bool:
+    """Whether it goes anywhere but into variables, or to a session that accepts None."""
+    for node in program.calls.carriers([merge]):
+        taker = call_taking(node)
+        if taker and tensorflow_name(program, taker) in queues.MANAGED_SESSIONS:
+            continue
+        if not isinstance(parent(node), ast.Assign | ast.Expr):
+            return True
     return False
 
 
-def _has_summary(program: Program, scope: Scope, limit: Position, depth: int) -> bool:
-    for node in scope.body.operations:
-        if not isinstance(node, ast.Call) or end(node) > limit or not _is_sure(node):
+def _has_summary(
+    program: Program, scope: Scope, limit: Position, seen: ast.AST, depth: int
+) -> bool:
+    """Whether a scope has surely made a summary by a place, given that `seen` is reached."""
+    for call in calls_in(scope):
+        if end(call) > limit or not _is_sure(call, seen):
             continue
-        symbol = program.symbols.of(node)
+        symbol = program.symbols.of(call)
         if symbol and symbol.effect is Effect.SUMMARY:
-            if not argument(node, None, "collections"):
+            if not argument(call, None, "collections"):
                 return True
-        elif depth < _MAX_DEPTH and (callees := program.calls.callees(node)):
-            functions = [call.function for call in callees]
-            if all(_has_summary(program, f, _first_exit(f), depth + 1) for f in functions):
+        elif depth < limits.SUMMARY_CALLS and (callees := program.calls.callees(call)):
+            functions = [callee.function for callee in callees]
+            if all(_has_summary(program, f, _first_exit(f), seen, depth + 1) for f in functions):
                 return True
     return False
 
@@ -42,6 +89,16 @@ def _first_exit(function: Scope) -> Position:
     return min(returns, default=end(function.node))
 
 
-def _is_sure(node: ast.AST) -> bool:
-    optional = (ast.If, ast.For, ast.While, ast.Try, ast.IfExp, ast.BoolOp, ast.comprehension)
-    return not any(isinstance(a, optional) or hasattr(a, "generators") for _, a in ancestors(node))
+def _is_sure(call: ast.Call, later: ast.AST) -> bool:
+    """Whether each branch and loop around a call is around the later node too."""
+    shared = [(above, _side(above, child)) for child, above in ancestors(later)]
+    return all(
+        (above, _side(above, child)) in shared and isinstance(child, ast.stmt)
+        for child, above in ancestors(call)
+        if isinstance(above, _OPTIONAL)
+    )
+
+
+def _side(statement: ast.AST, child: ast.AST) -> bool:
+    body = getattr(statement, "body", None)
+    return isinstance(body, list) and child in body

@@ -37,7 +37,12 @@ class {STARTER}(object):
 
 
 def place(workspace: Workspace, scope: Scope, changes: Changes) -> None:
-    if changes.spans or changes.dropped or any(chunk.pieces for chunk in changes.chunks):
+    if (
+        changes.spans
+        or changes.dropped
+        or changes.outer_graph
+        or any(chunk.pieces for chunk in changes.chunks)
+    ):
         _Placer(workspace, scope, changes).place()
 
 
@@ -67,6 +72,11 @@ class _Placer:
         editor, dropped = self._editor, self._changes.dropped
         for span, text in self._changes.spans.items():
             editor.substitute_span(*span, self._filled(text))
+        for statement in self._changes.outer_graph:
+            tf = self._workspace.tensorflow(statement)
+            editor.replace(
+                statement, f"with {tf}.init_scope():\n{indented(editor.take(statement))}"
+            )
         at: dict[tuple[ast.stmt, bool], list[Chunk]] = defaultdict(list)
         for chunk in self._changes.chunks:
             around = [above for _, above in ancestors(chunk.statement) if above in dropped]

@@ -1,0 +1,11 @@
+import os
+
+from harness import tables, tf
+
+tables()
+files = tf.train.match_filenames_once("*.csv")
+name = tf.train.string_input_producer(files, shuffle=False).dequeue()
+with tf.train.MonitoredSession() as sess:
+    open("a_result.csv", "w").close()
+    print([sess.run(name) for _ in range(5)])
+os.remove("a_result.csv")

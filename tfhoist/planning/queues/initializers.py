@@ -1,0 +1,182 @@
+"""Who runs the initializer of an iterator that captures a table, a Variable or a file pattern.
+
+Queues begin to work in `start_queue_runners`, so that is where their iterator has to start:
+
+    threads = tf.train.start_queue_runners(sess, coord)    ->    sess.run(iterator.initializer)
+
+A monitored session makes that call itself, but it also initialises the tables, and takes the
+iterator with them. Where neither is in view, the iterator poses as a queue runner.
+"""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+from tfhoist.analysis.pipelines.api_calls import (
+    all_scopes,
+    calls_in,
+    tensorflow_calls,
+    tensorflow_name,
+)
+from tfhoist.analysis.pipelines.model import Event, What
+from tfhoist.analysis.pipelines.recovery import Pipeline
+from tfhoist.analysis.program import Program
+from tfhoist.analysis.syntax.reaching import sole_binding
+from tfhoist.analysis.syntax.scopes import Module, scope_of
+from tfhoist.analysis.syntax.tree import (
+    ancestors,
+    argument,
+    assigned_value,
+    dominates,
+    has_unpacking,
+    last_name,
+    loops_around,
+    parent,
+    receiver,
+    statement_of,
+)
+from tfhoist.catalog import queues
+from tfhoist.planning.refusals import Refusal
+from tfhoist.planning.wording import place_of, quoted
+
+
+class InitializedBy(Enum):
+    NOBODY = auto()
+    """The iterator is one-shot."""
+    TABLES = auto()
+    SESSION = auto()
+    RUNNERS = auto()
+
+
+class RunnerStart(NamedTuple):
+    """A statement that starts the queue runners, and the name of its session."""
+
+    statement: ast.stmt
+    session: str
+
+
+@dataclass(frozen=True)
+class Initialization:
+    by: InitializedBy = InitializedBy.NOBODY
+    starts: tuple[RunnerStart, ...] = ()
+    is_reloaded: bool = False
+    """The graph is loaded again from a `.meta` file, where only its collections lead to ops."""
+
+    def is_in_view(self, statement: ast.stmt) -> bool:
+        """Whether every session that starts can see a variable that this statement assigns."""
+        return not self.is_reloaded and all(
+            scope_of(start.statement) is scope_of(statement)
+            and dominates(statement, start.statement)
+            for start in self.starts
+        )
+
+
+def choose_initialization(
+    program: Program, pipeline: Pipeline, captured: list[Event], editable: frozenset[Module]
+) -> Initialization:
+    head = pipeline.heads[0].node
+    modules = program.project.companions(scope_of(head).module)
+    managed = tensorflow_calls(program, modules, queues.MANAGED_SESSIONS)
+    reloads = tensorflow_calls(program, modules, ["import_meta_graph"])
+    # Local Variables are initialised together with the tables, in no order.
+    is_racy = any(mark.what is What.VARIABLE and _may_be_local(program, mark) for mark in captured)
+    if managed and not is_racy and not _is_started_by_hand(program, modules):
+        return Initialization(InitializedBy.TABLES)
+    if not any(event.name in queues.ADD_RUNNERS for event in pipeline.events):
+        raise Refusal(
+            "iterator-not-initialized",
+            f"The dataset for {quoted(head)} would capture {quoted(captured[0].node)} "
+            f"({place_of(captured[0].node, head)}), so its iterator needs initializing, and no "
+            "`start_queue_runners` call shows when to do that",
+        )
+    starts = [] if managed else _starts_in_view(program, pipeline, modules)
+    if starts and all(scope_of(start.statement).module in editable for start in starts):
+        return Initialization(InitializedBy.SESSION, tuple(starts), bool(reloads))
+    if reloads:
+        raise Refusal(
+            "queue-in-meta-graph",
+            f"{quoted(reloads[0])} ({place_of(reloads[0], head)}) may load this pipeline from a "
+            "`.meta` file, and tfhoist cannot tell where its iterator would be initialized there",
+        )
+    return Initialization(InitializedBy.RUNNERS)
+
+
+def _may_be_local(program: Program, variable: Event) -> bool:
+    call = variable.node
+    if not isinstance(call, ast.Call) or "local" in tensorflow_name(program, call):
+        return True
+    return has_unpacking(call) or bool(argument(call, 2, "collections"))
+
+
+def _is_started_by_hand(program: Program, modules: list[Module]) -> bool:
+    """Whether some session may not run the table initializers."""
+    by_hand = ("Session", "InteractiveSession", "start_queue_runners")
+    if tensorflow_calls(program, modules, by_hand):
+        return True
+    return any(
+        argument(call, None, "local_init_op") or last_name(call.func) == "create_threads"
+        for module in modules
+        if module.mentions("local_init_op") or module.mentions("create_threads")
+        for scope in all_scopes(module)
+        for call in calls_in(scope)
+    )
+
+
+def _starts_in_view(
+    program: Program, pipeline: Pipeline, modules: list[Module]
+) -> list[RunnerStart]:
+    """Every start of the runners, if each script has one and no session can meet two."""
+    calls = tensorflow_calls(program, modules, ["start_queue_runners"])
+    scripts = {[*event.frame.lineage()][-1].scope.module for event in pipeline.heads_of_all_runs}
+    if not scripts <= {scope_of(call).module for call in calls}:
+        return []
+    starts = []
+    for call in calls:
+        session = argument(call, 0, "sess") or _default_session(program, call)
+        is_plain = len(call.args) <= 2 and {k.arg for k in call.keywords} <= {"sess", "coord"}
+        is_statement = isinstance(parent(call), ast.Expr | ast.Assign)
+        if not (isinstance(session, ast.Name) and is_plain and is_statement):
+            return []
+        is_alone = [scope_of(other) for other in calls].count(scope_of(call)) == 1
+        is_new = is_alone and _is_new_session(program, session, call)
+        if not is_new and not (len(calls) == 1 and _is_stopped(call)):
+            return []
+        starts.append(RunnerStart(statement_of(call), session.id))
+    return starts
+
+
+def _opens_session(program: Program, node: ast.AST | None) -> bool:
+    return node is not None and tensorflow_name(program, node) in ("Session", "InteractiveSession")
+
+
+def _default_session(program: Program, call: ast.Call) -> ast.expr | None:
+    """The `sess` of the `with tf.Session() as sess` directly around a call."""
+    blocks = [above for _, above in ancestors(call) if isinstance(above, ast.With)]
+    if blocks and _opens_session(program, blocks[0].items[-1].context_expr):
+        return blocks[0].items[-1].optional_vars
+    return None
+
+
+def _is_new_session(program: Program, session: ast.Name, start: ast.Call) -> bool:
+    binding = sole_binding(session) if isinstance(session.ctx, ast.Load) else session
+    if binding is None or scope_of(binding) is not scope_of(start):
+        return False
+    above = parent(binding)
+    value = above.context_expr if isinstance(above, ast.withitem) else assigned_value(binding)
+    return _opens_session(program, value) and loops_around(binding) == loops_around(start)
+
+
+def _is_stopped(start: ast.Call) -> bool:
+    """Stopping the threads closes the queues, so that session cannot start them again."""
+    coordinator = argument(start, 1, "coord")
+    if not isinstance(coordinator, ast.Name) or loops_around(start):
+        return False
+    return any(
+        last_name(call.func) == "request_stop"
+        and last_name(receiver(call) or call) == coordinator.id
+        and not any(isinstance(above, ast.If | ast.ExceptHandler) for _, above in ancestors(call))
+        for call in calls_in(scope_of(start))
+    )

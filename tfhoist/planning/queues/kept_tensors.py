@@ -1,0 +1,72 @@
+"""Tensors that the code for single examples keeps for later calls.
+
+A mapped function has a graph of its own, so what it keeps is of no use to the next one. Such a
+tensor is built in the outer graph:
+
+    if self.codes is None:                      if self.codes is None:
+        self.codes = tf.constant(CODES)    ->       with tf.init_scope():
+                                                        self.codes = tf.constant(CODES)
+"""
+
+from __future__ import annotations
+
+import ast
+
+from tfhoist.analysis.pipelines.api_calls import tensorflow_name
+from tfhoist.analysis.pipelines.model import Entries, Event, Form, Items, What, marks_of
+from tfhoist.analysis.syntax.scopes import scope_of
+from tfhoist.analysis.syntax.tree import ancestors, is_load, is_within, names_in
+from tfhoist.planning.queues.conversion import Conversion
+from tfhoist.planning.refusals import Refusal
+from tfhoist.planning.wording import place_of, quoted
+
+_HAS_INIT_SCOPE = (1, 11)
+_IN_GRAPH = {What.GRAPH, What.TABLE}
+
+
+def outlives_mapping(conversion: Conversion, store: Event) -> bool:
+    """Whether what a store writes to was there before the mapped function was called."""
+    holder = store.args.get("holder")
+    if not (isinstance(holder, Entries | Items) and holder.node and holder.frame):
+        return True
+    callers = [frame.caller for frame in holder.frame.lineage()]
+    return not conversion.is_gone(holder.node) and conversion.mapped.isdisjoint(callers)
+
+
+def lift_kept_tensor(conversion: Conversion, store: Event) -> None:
+    """Build in the outer graph a tensor that does not depend on the example."""
+    kinds, statement = {mark.what for mark in store.about}, store.step.statement
+    if not kinds & _IN_GRAPH or not outlives_mapping(conversion, store):
+        return
+    if any(_is_init_scope(conversion, above) for _, above in ancestors(statement)):
+        return
+    is_liftable = conversion.target >= _HAS_INIT_SCOPE and What.VOLATILE not in kinds
+    if not is_liftable or _reads_local_tensor(store):
+        raise Refusal(
+            "tensor-kept-by-example-code",
+            f"{quoted(store.node)} ({place_of(store.node)}) keeps a tensor that would be built "
+            "inside a mapped function, where no other code can use it",
+        )
+    conversion.outer_graph.add(statement)
+
+
+def _is_init_scope(conversion: Conversion, node: ast.AST) -> bool:
+    return isinstance(node, ast.With) and any(
+        tensorflow_name(conversion.program, item.context_expr) == "init_scope"
+        for item in node.items
+    )
+
+
+def _reads_local_tensor(store: Event) -> bool:
+    """Whether the stored value is made from a tensor that an earlier statement built."""
+    statement, frame = store.step.statement, store.frame
+    for name in filter(is_load, names_in(statement)):
+        value = frame.values.get(name)
+        is_holder = value is store.args.get("holder")
+        if value is None or is_holder or value.form is Form.OBJECT:
+            continue
+        is_local = scope_of(name).owner_of(name.id) is frame.scope
+        built = [mark for mark in marks_of(value) if mark.what in _IN_GRAPH]
+        if is_local and any(not is_within(mark.node, statement) for mark in built):
+            return True
+    return False
