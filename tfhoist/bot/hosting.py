@@ -63,7 +63,9 @@ def find_hosting(
     public = {"https://github.com": "github", "https://gitlab.com": "gitlab"}
     kind = kind or next(in_ci, None) or public.get(server)
     if kind not in _SERVICES:
-        raise TfhoistError("cannot tell which forge this is: pass --forge github or --forge gitlab")
+        raise TfhoistError(
+            "cannot tell which service this is: pass --forge github or --forge gitlab"
+        )
     service = _SERVICES[kind]
     api_url = api_url or os.environ.get(service.api_url) or _usual_api(kind, server)
     if not re.match(r"https?://[^/@\s]+(/|$)", api_url):

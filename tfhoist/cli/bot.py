@@ -61,7 +61,7 @@ def bot(
     remote: Annotated[str, _where("NAME", "The git remote to push to.")] = "origin",
     forge: Annotated[ForgeKind | None, _where(None, "By default, from CI or the remote.")] = None,
     api_url: Annotated[str | None, _where("URL", "Such as https://HOST/api/v3.")] = None,
-    repository: Annotated[str | None, _where("OWNER/NAME", "Its name on the forge.")] = None,
+    repository: Annotated[str | None, _where("OWNER/NAME", "Its name on GitHub or GitLab.")] = None,
 ) -> None:
     """Open or update one pull request with the fixes. The token comes from TFHOIST_TOKEN."""
     from tfhoist.api.checking import settings_for
