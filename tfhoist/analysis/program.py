@@ -8,6 +8,7 @@ from tfhoist.analysis.effects.actions import Actions
 from tfhoist.analysis.effects.builders import Builders
 from tfhoist.analysis.effects.call_graph import CallGraph
 from tfhoist.analysis.effects.complete import CompleteSearches
+from tfhoist.analysis.effects.graph_collections import Collections
 from tfhoist.analysis.effects.graphs import Graphs
 from tfhoist.analysis.effects.implicit_calls import ImplicitCalls
 from tfhoist.analysis.effects.laziness import Laziness
@@ -15,6 +16,7 @@ from tfhoist.analysis.effects.mutation import Mutation
 from tfhoist.analysis.effects.running import Running
 from tfhoist.analysis.effects.runs import Runs
 from tfhoist.analysis.effects.set_up import SetUp
+from tfhoist.analysis.effects.stores import Stores
 from tfhoist.analysis.effects.summaries import Summaries
 from tfhoist.analysis.effects.symbols import Symbols
 from tfhoist.analysis.effects.usage import Usage
@@ -22,6 +24,7 @@ from tfhoist.analysis.effects.uses import UseTracker
 from tfhoist.analysis.loops.entry_points import EntryPoints
 from tfhoist.analysis.loops.invariance import Invariance
 from tfhoist.analysis.loops.lifetimes import Lifetimes
+from tfhoist.analysis.loops.new_objects import NewObjects
 from tfhoist.analysis.loops.repetition import Repetition
 from tfhoist.analysis.project.index import Project
 from tfhoist.analysis.project.release import Releases
@@ -46,10 +49,17 @@ class Program:
         self.complete = CompleteSearches(
             self.values, self.classes, self.calls, solved.unresolved, self.usage
         )
+        self.stores = Stores(self.project, self.values, self.classes, self.usage)
         implicit = ImplicitCalls(self.values, self.results, self.classes)
         self.runs = Runs(self.values, self.calls, self.symbols, self.usage)
         self.call_graph = CallGraph(
-            self.project, self.values, self.classes, self.calls, solved.unresolved, implicit
+            self.project,
+            self.values,
+            self.classes,
+            self.calls,
+            solved.unresolved,
+            implicit,
+            self.usage,
         )
         self.running = Running(self.project, self.values, self.classes, self.calls, self.runs)
         self.graphs = Graphs(self.project, self.values, self.classes, self.calls)
@@ -58,13 +68,14 @@ class Program:
             self.values, self.results, self.calls, self.symbols, self.runs, self.uses
         )
         self.mutation = Mutation(
-            self.values, self.containers, self.calls, self.symbols, self.actions
+            self.values, self.containers, self.calls, self.symbols, self.actions, self.running
         )
         self.set_up = SetUp(self.calls, self.call_graph, self.running, self.complete)
         self.laziness = Laziness(self.classes, self.call_graph, self.running, self.set_up)
         self.summaries = Summaries(
             self.call_graph, self.running, self.graphs, self.actions, self.laziness
         )
+        self.collections = Collections(self.values, self.symbols, self.usage, self.summaries)
         self.builders = Builders(
             self.values,
             self.symbols,
@@ -72,20 +83,20 @@ class Program:
             self.actions,
             self.mutation,
             self.laziness,
-            self.summaries,
+            self.collections,
         )
 
         self.entry_points = EntryPoints(self.values, self.results, self.calls)
         self.lifetimes = Lifetimes(
-            self.project, self.calls, self.call_graph, self.running, self.set_up
+            self.project, self.calls, self.call_graph, self.running, self.set_up, self.complete
         )
         self.invariance = Invariance(
-            self.project,
             self.values,
             self.classes,
             self.symbols,
             self.call_graph,
-            self.running,
+            self.stores,
+            self.collections,
             self.actions,
             self.mutation,
             self.summaries,
@@ -100,4 +111,14 @@ class Program:
             self.graphs,
             self.laziness,
             self.entry_points,
+        )
+        self.new_objects = NewObjects(
+            self.values,
+            self.calls,
+            self.symbols,
+            self.call_graph,
+            self.stores,
+            self.actions,
+            self.laziness,
+            self.repetition,
         )

@@ -28,6 +28,9 @@ GRAPH_PARAMETER = re.compile(
 )
 VIEW_CLASS = re.compile(r"Handler|Resource|View")
 
+# An unlisted name of TensorFlow that stands for a class or an initializer.
+BUILDS_NOTHING = re.compile(r"^[A-Z]|initializer")
+
 # Sessions, guards, logging and tests.
 SESSION_NAME = re.compile(r"(^|_)(sess|session)(_|\d|$)|[a-z]Sess(ion)?$", re.IGNORECASE)
 CACHING = re.compile(r"cache|memo|lazy|once|define_scope", re.IGNORECASE)

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from tfhoist.catalog.model import Effect, Kind, Topic, symbols
 
+# Collections, by the names that a graph has for them.
 VARIABLES = "variables"
+TRAINABLE = "trainable_variables"
+LOCAL = "local_variables"
+UPDATE_OPS = "update_ops"
 SUMMARIES = "summaries"
 LOSSES = "losses"
-TABLES = "tables"
+TABLES = "table_initializer"
 ANY_COLLECTION = "any"
 
 STATE = [
@@ -26,12 +30,12 @@ STATE = [
         element=Kind.TENSOR,
     ),
     *symbols(
-        "dense conv1d conv2d conv3d conv2d_transpose separable_conv2d batch_normalization",
+        "dense conv1d conv2d conv3d conv2d_transpose separable_conv2d",
         Effect.SHARED,
         under="layers",
     ),
     *symbols(
-        "fully_connected conv2d conv2d_transpose batch_norm layer_norm",
+        "fully_connected conv2d conv2d_transpose layer_norm",
         Effect.SHARED,
         under="contrib.layers",
     ),
@@ -39,6 +43,9 @@ STATE = [
         "layers.flatten layers.max_pooling2d layers.average_pooling2d contrib.layers.flatten "
         "contrib.layers.max_pool2d contrib.layers.avg_pool2d",
         Effect.PURE,
+    ),
+    *symbols(
+        "layers.batch_normalization contrib.layers.batch_norm", Effect.SHARED, collection=UPDATE_OPS
     ),
     *symbols("layers.dropout", Effect.RANDOM, signature="inputs:own rate noise_shape seed"),
     *symbols(
@@ -106,14 +113,25 @@ STATE = [
 
 COLLECTIONS = [
     *symbols(
-        "global_variables_initializer local_variables_initializer initialize_all_variables "
-        "initialize_local_variables initializers.global_variables initializers.local_variables",
+        "global_variables_initializer initialize_all_variables initializers.global_variables",
         Effect.GATHERS,
         Kind.OPERATION,
         collection=VARIABLES,
         topic=Topic.INITIALIZER,
     ),
-    *symbols("report_uninitialized_variables", Effect.GATHERS, collection=VARIABLES),
+    *symbols(
+        "local_variables_initializer initialize_local_variables initializers.local_variables",
+        Effect.GATHERS,
+        Kind.OPERATION,
+        collection=LOCAL,
+        topic=Topic.INITIALIZER,
+    ),
+    *symbols(
+        "report_uninitialized_variables",
+        Effect.GATHERS,
+        signature="var_list",
+        collection=f"{LOCAL} {VARIABLES}",
+    ),
     *symbols(
         "tables_initializer",
         Effect.GATHERS,
@@ -128,12 +146,20 @@ COLLECTIONS = [
         "var_list reshape sharded max_to_keep",
         collection=VARIABLES,
     ),
-    *symbols("summary.merge_all", Effect.GATHERS, collection=SUMMARIES, topic=Topic.SUMMARY),
     *symbols(
-        "losses.get_total_loss losses.get_regularization_loss", Effect.GATHERS, collection=LOSSES
+        "summary.merge_all",
+        Effect.GATHERS,
+        signature="key",
+        collection=SUMMARIES,
+        topic=Topic.SUMMARY,
     ),
     *symbols(
-        "global_variables trainable_variables local_variables all_variables model_variables "
+        "losses.get_total_loss losses.get_regularization_loss",
+        Effect.GATHERS,
+        collection=f"{LOSSES} regularization_losses",
+    ),
+    *symbols(
+        "global_variables all_variables model_variables "
         "moving_average_variables contrib.framework.get_variables "
         "contrib.framework.get_variables_to_restore",
         Effect.LOOKUP,
@@ -142,9 +168,21 @@ COLLECTIONS = [
         collection=VARIABLES,
     ),
     *symbols(
-        "get_collection get_collection_ref losses.get_losses losses.get_regularization_losses",
+        "trainable_variables", Effect.LOOKUP, Kind.LIST, element=Kind.VARIABLE, collection=TRAINABLE
+    ),
+    *symbols("local_variables", Effect.LOOKUP, Kind.LIST, element=Kind.VARIABLE, collection=LOCAL),
+    *symbols(
+        "losses.get_losses losses.get_regularization_losses",
         Effect.LOOKUP,
         Kind.LIST,
+        element=Kind.TENSOR,
+        collection=f"{LOSSES} regularization_losses",
+    ),
+    *symbols(
+        "get_collection get_collection_ref",
+        Effect.LOOKUP,
+        Kind.LIST,
+        "key",
         element=Kind.TENSOR,
         collection=ANY_COLLECTION,
     ),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from tfhoist.catalog.framework import ANY_COLLECTION
+from tfhoist.catalog.framework import ANY_COLLECTION, TRAINABLE
 from tfhoist.catalog.model import Effect, Kind, Topic, symbols
 
 _tensor = partial(symbols, under="TENSOR")
@@ -61,7 +61,14 @@ METHODS = [
     *symbols("save restore", Effect.RUN, Kind.STR, "sess save_path", under="SAVER"),
     *symbols("SAVER.export_meta_graph", Effect.CONFIGURE, Kind.DATA),
     *symbols("minimize apply_gradients", Effect.STATE, Kind.OPERATION, under="OPTIMIZER"),
-    *symbols("OPTIMIZER.compute_gradients", Effect.PURE, Kind.LIST, element=Kind.TENSOR),
+    *symbols(
+        "OPTIMIZER.compute_gradients",
+        Effect.GATHERS,
+        Kind.LIST,
+        "loss var_list",
+        element=Kind.TENSOR,
+        collection=TRAINABLE,
+    ),
     *symbols("OPTIMIZER.variables", Effect.LOOKUP, Kind.LIST, element=Kind.VARIABLE),
     *symbols("AVERAGE.apply", Effect.STATE, Kind.OPERATION),
     *symbols("AVERAGE.average", Effect.LOOKUP, Kind.VARIABLE),

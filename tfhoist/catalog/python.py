@@ -16,6 +16,8 @@ class Behaviour:
     """It may change its first argument."""
     aliases: bool = False
     """Its result may share memory with its first argument."""
+    out: int | None = None
+    """The position of an argument that, if it is given, gets the result."""
 
 
 def _table(names: str, behaviour: Behaviour, under: str = "") -> dict[str, Behaviour]:
@@ -24,6 +26,10 @@ def _table(names: str, behaviour: Behaviour, under: str = "") -> dict[str, Behav
 
 def _pure(names: str, result: Kind, under: str = "") -> dict[str, Behaviour]:
     return _table(names, Behaviour(result, pure=True), under)
+
+
+def _computing(names: str, out: int) -> dict[str, Behaviour]:
+    return _table(names, Behaviour(Kind.ARRAY, pure=True, out=out), "numpy.")
 
 
 HARMLESS = Behaviour(Kind.SETTING, pure=True)
@@ -42,9 +48,10 @@ FUNCTIONS = {
     **_pure("dict collections.OrderedDict collections.defaultdict", Kind.DICT),
     **_pure(
         "zip enumerate reversed iter map filter six.moves.zip itertools.izip itertools.count "
-        "itertools.cycle itertools.islice six.iteritems",
+        "itertools.cycle itertools.chain itertools.product six.iteritems",
         Kind.STREAM,
     ),
+    **_table("itertools.islice", Behaviour(Kind.STREAM, pure=False, mutates=True)),
     **_table("tqdm.tqdm tqdm.trange tqdm.auto.tqdm", Behaviour(Kind.STREAM, pure=False)),
     **_table("print pprint.pprint id vars locals", Behaviour(Kind.DATA, pure=False)),
     **_table("open", Behaviour(Kind.DATA, pure=False)),
@@ -60,14 +67,52 @@ FUNCTIONS = {
     **_table(
         "asarray asanyarray ascontiguousarray reshape ravel squeeze expand_dims transpose swapaxes "
         "moveaxis rollaxis atleast_1d atleast_2d atleast_3d broadcast_to flip fliplr flipud rot90 "
-        "frombuffer array float32 float64",
+        "frombuffer array float32 float64 asfortranarray real imag diag diagonal",
         _VIEW,
         "numpy.",
     ),
     **_table(
         "split array_split vsplit hsplit", Behaviour(Kind.DATA, pure=True, aliases=True), "numpy."
     ),
-    **_table("copyto put place putmask fill_diagonal random.shuffle add.at", _MUTATOR, "numpy."),
+    **_table(
+        "copyto put put_along_axis place putmask fill_diagonal random.shuffle", _MUTATOR, "numpy."
+    ),
+    **_pure(
+        "zeros ones full eye identity arange linspace logspace zeros_like ones_like full_like "
+        "copy vstack hstack dstack column_stack append insert delete tile repeat roll pad sort "
+        "argsort diff triu tril tri kron cross inner tensordot einsum convolve correlate interp "
+        "gradient average percentile cov corrcoef bincount digitize searchsorted argwhere "
+        "argpartition flatnonzero count_nonzero isin in1d setdiff1d intersect1d union1d allclose "
+        "isclose array_equal isscalar resize select indices unravel_index ravel_multi_index "
+        "take_along_axis packbits unpackbits fromstring fromiter dtype finfo iinfo float16 int8 "
+        "int16 int32 int64 uint8 uint16 uint32 uint64 bool_ complex64 complex128 float int bool "
+        "hanning hamming linalg.norm linalg.inv linalg.pinv linalg.det linalg.solve linalg.svd "
+        "linalg.qr linalg.eig linalg.eigh linalg.cholesky fft.fft fft.ifft fft.rfft fft.irfft "
+        "fft.fft2",
+        Kind.ARRAY,
+        "numpy.",
+    ),
+    **_computing(
+        "abs absolute fabs negative sign sqrt cbrt square reciprocal exp exp2 expm1 log log2 log10 "
+        "log1p sin cos tan sinh cosh tanh arcsin arccos arctan floor ceil rint trunc isnan isinf "
+        "isfinite logical_not invert conj deg2rad rad2deg radians degrees",
+        out=1,
+    ),
+    **_computing(
+        "add subtract multiply divide true_divide floor_divide power mod remainder maximum minimum "
+        "fmax fmin arctan2 hypot logaddexp equal not_equal less less_equal greater greater_equal "
+        "logical_and logical_or logical_xor bitwise_and bitwise_or dot matmul outer concatenate "
+        "stack max min amax amin nanmax nanmin argmax argmin any all round around median ptp",
+        out=2,
+    ),
+    **_computing("clip take sum prod mean std var cumsum cumprod nansum nanmean", out=3),
+    **_pure("nan_to_num", Kind.ARRAY, "numpy."),
+    **_table(
+        "rectangle circle line arrowedLine ellipse polylines fillPoly fillConvexPoly putText "
+        "drawContours drawMarker floodFill",
+        Behaviour(Kind.DATA, pure=False, mutates=True, aliases=True),
+        "cv2.",
+    ),
     **_table(
         "load loadtxt genfromtxt fromfile save savez savetxt empty random.RandomState "
         "random.default_rng random.seed random.randint random.uniform random.random random.normal "
@@ -97,10 +142,31 @@ SIZE_POSITIONS = {
     **dict.fromkeys(("randint", "uniform", "normal"), 2),
 }
 
+RUN_IN_BACKGROUND = ("threading.Thread", "threading.Timer", "signal.signal")
+SEED_NUMPY = ("numpy.random.seed", "numpy.random.set_state")
+
+PLAIN_DECORATORS = frozenset(
+    "staticmethod classmethod property abc.abstractmethod functools.wraps functools.lru_cache "
+    "functools.cache functools.cached_property contextlib.contextmanager".split()
+)
+
 CONSTANTS = {
     **dict.fromkeys(("math.pi", "math.e", "numpy.pi", "numpy.e", "numpy.inf"), Kind.FLOAT),
     "numpy.newaxis": Kind.SETTING,
 }
+
+# Queues, threads, sockets and codecs have methods of these names too, and those have effects.
+PURE_ON_BUILTINS_ONLY = frozenset("get join split encode decode format count index".split())
+
+# What a NumPy generator can draw, which changes only the generator.
+DRAWS = frozenset(
+    "rand randn randint random random_sample integers normal standard_normal uniform binomial "
+    "poisson choice permutation".split()
+)
+
+# Calls of the image and array packages that put their result into a file or a window.
+OUTPUTS = frozenset("imwrite imshow imsave save savemat savez_compressed write".split())
+ARRAY_PACKAGES = frozenset({"numpy", "cv2", "scipy", "skimage", "sklearn"})
 
 # The receiver is a list, dict, string or array, or might be one.
 METHODS = {
@@ -134,8 +200,9 @@ def behaviour_of(name: str) -> Behaviour | None:
         return FUNCTIONS[name]
     package = name.partition(".")[0]
     if package == "numpy":
-        is_random = name.startswith("numpy.random")
-        return Behaviour(Kind.DATA if is_random else Kind.ARRAY, pure=not is_random)
+        if name.startswith("numpy.random"):
+            return Behaviour(Kind.DATA, pure=False)
+        return Behaviour(Kind.ARRAY, pure=False, mutates=name.endswith(".at"), aliases=True)
     if package in _DATA_PACKAGES or name.endswith(("Error", "Exception")):
         return Behaviour(Kind.DATA, pure=False)
     return None

@@ -6,7 +6,6 @@ import ast
 
 from tfhoist.analysis.loops.invariance import Variation
 from tfhoist.analysis.syntax.scopes import code_of, scope_of
-from tfhoist.analysis.syntax.tree import start
 
 _MAX_QUOTED = 48
 
@@ -15,9 +14,7 @@ def how_it_changes(variation: Variation) -> str:
     subject, culprit = variation.subject, variation.culprit
     if subject is culprit:
         return f"{quoted(subject)}, which may differ each time"
-    path = scope_of(culprit).module.source.path
-    where = "" if path == scope_of(subject).module.source.path else f" of {path.name}"
-    return f"{quoted(subject)}, which changes at line {start(culprit)[0]}{where}"
+    return f"{quoted(subject)}, which changes at {place_of(culprit, subject)}"
 
 
 def listed(nodes: list[ast.expr]) -> str:

@@ -5,19 +5,18 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass, field
 
+from tfhoist.analysis.components import reachable
 from tfhoist.analysis.effects.actions import Actions
-from tfhoist.analysis.effects.call_graph import CallGraph, Extent
+from tfhoist.analysis.effects.call_graph import CallGraph
+from tfhoist.analysis.effects.graph_collections import Collections
 from tfhoist.analysis.effects.laziness import Laziness, is_cached
 from tfhoist.analysis.effects.mutation import Mutation
-from tfhoist.analysis.effects.summaries import Summaries
 from tfhoist.analysis.effects.symbols import Symbols
-from tfhoist.analysis.syntax.scopes import Scope, code_of, comprehension_binding, scope_of
-from tfhoist.analysis.syntax.tree import argument, is_load, last_name, parent, receiver
+from tfhoist.analysis.syntax.scopes import Scope, comprehension_binding, scope_of
+from tfhoist.analysis.syntax.tree import is_load, last_name, parent, receiver
 from tfhoist.analysis.values.expressions import ValueAnalysis
-from tfhoist.catalog import conventions, framework
+from tfhoist.catalog import conventions, python
 from tfhoist.catalog.model import Effect, Kind
-
-_MAKES_VARIABLES = (Effect.STATE, Effect.MODEL, Effect.SHARED, Effect.REAPPLIES, Effect.UNLISTED)
 
 
 @dataclass
@@ -50,7 +49,7 @@ class Builders:
         actions: Actions,
         mutation: Mutation,
         laziness: Laziness,
-        summaries: Summaries,
+        collections: Collections,
     ) -> None:
         self._values = values
         self._symbols = symbols
@@ -58,36 +57,61 @@ class Builders:
         self._actions = actions
         self._mutation = mutation
         self._laziness = laziness
-        self._summaries = summaries
+        self._collections = collections
         self._known: dict[Scope, Builder] = {}
 
     def of(self, function: Scope) -> Builder:
         if function not in self._known:
-            builder = self._known[function] = Builder([function])
+            builder = Builder(reachable([function], self._entered))
             for scope in builder.functions:
-                if is_cached(scope):
-                    builder.is_lazy = True
-                    continue
-                self._note_variables(scope, builder)
-                fresh = self._call_graph.callees(scope)
-                builder.functions += [f for f in fresh if f not in builder.functions]
-            for scope in builder.functions:
-                for node in () if is_cached(scope) else scope.body.operations:
-                    self._note_operation(node, builder)
+                for decorator in scope.decorators:
+                    self._note_decorator(decorator, builder)
+                if not is_cached(scope):
+                    self._note_variables(scope, builder)
+                    for node in scope.body.operations:
+                        self._note_operation(node, builder)
+                builder.is_lazy |= is_cached(scope)
+            self._known[function] = builder
         return self._known[function]
+
+    def _entered(self, function: Scope) -> list[Scope]:
+        return [] if is_cached(function) else self._call_graph.callees(function)
+
+    def _note_decorator(self, decorator: ast.expr, builder: Builder) -> None:
+        """A wrapper runs on each call too, and its name does not show what it does."""
+        applied = decorator.func if isinstance(decorator, ast.Call) else decorator
+        if last_name(applied) in ("setter", "deleter"):
+            return
+        for value in self._values.of(applied):
+            if value.kind is Kind.FUNCTION:
+                is_seen = self._only_remembers(value.ref)
+            else:
+                is_seen = value.kind is Kind.TENSORFLOW or value.ref in python.PLAIN_DECORATORS
+            if not is_seen:
+                builder.unseen.append(decorator)
+
+    def _only_remembers(self, decorator: Scope) -> bool:
+        """Whether its wrappers call the decorated function, and store, only behind a guard."""
+        wrappers = decorator.with_inner_scopes()[1:]
+        calls = [n for w in wrappers for n in w.body.operations if isinstance(n, ast.Call)]
+        guarded = [call for call in calls if self._laziness.is_built_once(call)]
+        others = [self._symbols.behaviour(call) for call in calls if call not in guarded]
+        return bool(guarded) and all(behaviour and behaviour.pure for behaviour in others)
 
     def _note_variables(self, scope: Scope, builder: Builder) -> None:
         body = scope.body
         stores: list[ast.AST] = [
             b for name in body.outer_names for b in body.bindings.get(name, ())
         ]
+        builder.reads += scope.defaults.values()
         for name, loads in body.loads.items():
             if scope.owner_of(name) is not scope:
                 builder.reads += [n for n in loads if _is_whole(n) and not comprehension_binding(n)]
         for node in (node for nodes in body.attributes.values() for node in nodes):
             if not is_load(node):
                 is_new = scope.name == "__init__" and last_name(node.value) == scope.self_name
-                stores += [] if is_new else [node]
+                if not is_new:
+                    stores.append(node)
             elif _is_whole(node) and _is_path(node):
                 is_method = receiver(parent(node)) is node.value
                 builder.reads.append(node.value if is_method else node)
@@ -125,55 +149,24 @@ class Builders:
         elif action:
             # A new layer gets new weights, unless a scope reuses them.
             is_layer = (
-                action == (Effect.NONE, action.symbol)
+                action.effect is Effect.NONE
                 and action.symbol
-                and (action.symbol.name.startswith("keras.layers"))
+                and action.symbol.name.startswith("keras.layers")
             )
-            if action.effect is Effect.LOOKUP and self.collection_read(call):
+            if action.effect is Effect.LOOKUP and self._collections.read_by(call):
                 builder.lookups.append(call)
             elif action.effect in (Effect.CONFIGURE, Effect.RUN, Effect.RESET) or is_layer:
                 self._note_effect(call, builder)
         elif behaviour is None and self._actions.is_unlisted(call):
-            builder.unlisted += [] if name[:1].isupper() or "initializer" in name else [call]
+            if not conventions.BUILDS_NOTHING.search(name):
+                builder.unlisted.append(call)
         elif behaviour is None:
             is_known = self._values.is_only(call.func, {Kind.CLASS}) or name == "__init__"
-            builder.unseen += [] if is_known else [call]
+            if not is_known:
+                builder.unseen.append(call)
         elif not behaviour.pure and not behaviour.mutates and not name.endswith("Error"):
             self._note_effect(call, builder)
         return bool(behaviour and behaviour.mutates and not action)
-
-    def collection_read(self, call: ast.AST) -> str | None:
-        """The collection on whose present contents the call's result depends."""
-        symbol = self._symbols.of(call)
-        if not symbol or symbol.effect not in (Effect.LOOKUP, Effect.GATHERS):
-            return None
-        assert isinstance(call, ast.Call)
-        listed = argument(call, 0, "var_list") if symbol.result is Kind.SAVER else None
-        if listed and Kind.NONE not in self._values.kinds(listed):
-            return None
-        if symbol.collection != framework.ANY_COLLECTION:
-            return symbol.collection
-        key = argument(call, 0, "key", "name")
-        text = code_of(key).lower() if key else ""
-        known = (framework.VARIABLES, framework.SUMMARIES)
-        return next((name for name in known if name in text), symbol.collection)
-
-    def collection_changer(self, reader: ast.AST, extent: Extent) -> ast.AST | None:
-        """A call in the extent that may add to the collection that this call reads."""
-        collection = self.collection_read(reader)
-        for call, action in self._summaries.tensorflow_calls(extent) if collection else ():
-            added = action.symbol and action.symbol.collection
-            if action.effect in (Effect.SUMMARY, Effect.COLLECTS, Effect.CONFIGURE) and added:
-                adds = framework.ANY_COLLECTION in (added, collection) or added == collection
-            else:
-                is_iterator = action.symbol and action.symbol.result in (
-                    Kind.ITERATOR,
-                    Kind.DATASET,
-                )
-                adds = action.effect in _MAKES_VARIABLES and not is_iterator
-            if adds:
-                return call
-        return None
 
 
 def _is_whole(node: ast.expr) -> bool:

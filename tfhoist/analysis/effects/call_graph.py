@@ -10,6 +10,7 @@ from functools import cached_property
 
 from tfhoist.analysis.components import reachable
 from tfhoist.analysis.effects.implicit_calls import ImplicitCalls
+from tfhoist.analysis.effects.usage import Usage
 from tfhoist.analysis.project.index import Project
 from tfhoist.analysis.syntax.scopes import (
     Module,
@@ -21,10 +22,13 @@ from tfhoist.analysis.syntax.scopes import (
 )
 from tfhoist.analysis.syntax.tree import (
     OPENS_SCOPE,
+    Loop,
     Position,
     arguments,
     end,
+    is_load,
     literal,
+    parent,
     start,
 )
 from tfhoist.analysis.values.calls import Calls, in_source_order
@@ -32,6 +36,7 @@ from tfhoist.analysis.values.classes import Classes
 from tfhoist.analysis.values.expressions import ValueAnalysis
 from tfhoist.analysis.values.unresolved import UnresolvedCalls
 from tfhoist.analysis.values.value import Value
+from tfhoist.catalog import hidden_inputs, python
 from tfhoist.catalog.model import Kind
 
 _DECORATED = re.compile(r"@.*\s+(?:[@#].*\s+)*def (\w+)")
@@ -91,6 +96,12 @@ class Extent:
         inner = [node for function in self.functions for node in function.body.operations]
         return [*self.own_operations, *inner]
 
+    @property
+    def attribute_stores(self) -> list[ast.Attribute]:
+        scopes = [*(scope_of(root) for root in self.roots[:1]), *self.functions]
+        found = (n for scope in scopes for nodes in scope.body.attributes.values() for n in nodes)
+        return [node for node in found if not is_load(node) and self.holds(node)]
+
 
 class CallGraph:
     """`called`, `entered` and `callees` tell what surely belongs to a call. `may_run` and
@@ -104,6 +115,7 @@ class CallGraph:
         calls: Calls,
         unresolved: UnresolvedCalls,
         implicit: ImplicitCalls,
+        usage: Usage,
     ) -> None:
         self._project = project
         self._values = values
@@ -111,6 +123,8 @@ class CallGraph:
         self._calls = calls
         self._unresolved = unresolved
         self.implicit = implicit
+        self._usage = usage
+        self._in_background: dict[Module, list[Scope]] = {}
         self._callees: dict[Scope, list[Scope]] = {}
         self._possible: dict[Scope, list[Scope]] = {}
         self._wholes: dict[Module, Extent] = {}
@@ -205,8 +219,31 @@ class CallGraph:
     def _parts(self, node: ast.AST) -> tuple[list[ast.AST], list[Scope]]:
         if isinstance(node, OPENS_SCOPE):
             return [], [opened_by(node)]
-        if not isinstance(node, ast.For):
+        if not isinstance(node, Loop):
             return [node], []
+        # A thread's own loop is not beside itself.
+        scope = scope_of(node)
+        beside = [
+            f for f in self.background(scope.module) if scope not in self.extent(f.node).functions
+        ]
+        if not isinstance(node, ast.For):
+            return [node], beside
         # The iterable is made before the first pass, but an iterator runs between passes.
         sources = [inner for inner in ast.walk(node.iter) if isinstance(inner, ast.expr)]
-        return [node.target, *node.body], [s for n in sources for s in self.implicit.driving(n)]
+        iterators = [function for source in sources for function in self.implicit.driving(source)]
+        return [node.target, *node.body], [*iterators, *beside]
+
+    def background(self, module: Module) -> list[Scope]:
+        """What may run at any time: threads, signal handlers, hooks and the bodies of `py_func`."""
+        if module not in self._in_background:
+            starters = self._usage.of_library(module, *python.RUN_IN_BACKGROUND)
+            starters += self._usage.of(module, *hidden_inputs.RUN_BY_SESSIONS, *hidden_inputs.HOOKS)
+            found = []
+            for above in map(parent, starters):
+                found += self.handed(above)
+                if isinstance(above, ast.ClassDef):
+                    family = self._classes.family(opened_by(above))
+                    methods = [method for cls in family for method in cls.body.children]
+                    found += [method for method in methods if method.name != "__init__"]
+            self._in_background[module] = sorted(set(found), key=lambda f: source_order(f.node))
+        return self._in_background[module]

@@ -14,8 +14,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable
 
+from tfhoist.analysis.components import reachable
 from tfhoist.analysis.effects.usage import Usage
-from tfhoist.analysis.syntax.scopes import Scope, source_order
+from tfhoist.analysis.syntax.scopes import Scope, scope_of, source_order
 from tfhoist.analysis.syntax.tree import call_taking, is_called, parent
 from tfhoist.analysis.values.calls import Calls, in_source_order
 from tfhoist.analysis.values.classes import Classes
@@ -71,6 +72,21 @@ class CompleteSearches:
             if not found.issuperset(self._calls.handed_to(node)):
                 raise Incomplete(node, "the value is passed to more places than tfhoist follows")
         return found
+
+    def possible_sites(self, function: Scope) -> list[ast.AST]:
+        """The places that call the function, that may, or that pass it to code which may."""
+        if not function.is_function:
+            return []
+        calls = self._calls.callers(function) | self._unresolved.callers(function)
+        found = {*(call.site for call in calls), *self._unresolved.escapes(function)}
+        if self._calls.is_cut_short(function):
+            found.update(self._calls.attribute_reads(function.module, function.name))
+            found.update(self._calls.references(function))
+        return sorted(found, key=source_order)
+
+    def ways_to(self, node: ast.AST) -> list[ast.AST]:
+        """The node, and every place that may be on the stack when it runs."""
+        return reachable([node], lambda place: self.possible_sites(scope_of(place)))
 
     def gap(self, function: Scope) -> Incomplete | None:
         """Why the function may have a caller that was not found."""

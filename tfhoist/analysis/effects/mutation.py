@@ -6,15 +6,23 @@ import ast
 from collections.abc import Hashable, Iterator
 
 from tfhoist.analysis.effects.actions import Actions
-from tfhoist.analysis.effects.symbols import Symbols
-from tfhoist.analysis.syntax.tree import argument, arguments, is_load, last_name, receiver
+from tfhoist.analysis.effects.call_graph import Extent
+from tfhoist.analysis.effects.running import Running
+from tfhoist.analysis.effects.symbols import Symbols, output_of
+from tfhoist.analysis.syntax.scopes import scope_of
+from tfhoist.analysis.syntax.tree import argument, arguments, is_load, last_name, parent, receiver
 from tfhoist.analysis.values.calls import Calls
 from tfhoist.analysis.values.containers import Containers
 from tfhoist.analysis.values.expressions import ValueAnalysis
-from tfhoist.analysis.values.value import UNLISTED, Value
+from tfhoist.analysis.values.value import ANYWHERE, UNLISTED, Value
+from tfhoist.catalog import python
 from tfhoist.catalog.model import CONTAINERS, MUTABLE, Kind
 
 _NAMESPACES = frozenset({Kind.TENSORFLOW, Kind.EXTERNAL, Kind.MODULE})
+_CONFIGURABLE = frozenset({Kind.LAYER, Kind.MODEL, Kind.OPTIMIZER})
+"""What these build depends on their attributes: `dropout.rate = 0.1`."""
+_CHANGED_ONLY_PLAINLY: set[Hashable] = {ANYWHERE, Kind.LAYER, Kind.OPTIMIZER}
+"""These stand for many objects, so passing one to unseen code does not count as a change."""
 
 
 class Mutation:
@@ -27,12 +35,15 @@ class Mutation:
         calls: Calls,
         symbols: Symbols,
         actions: Actions,
+        running: Running,
     ) -> None:
         self._values = values
         self._containers = containers
         self._calls = calls
         self._symbols = symbols
         self._actions = actions
+        self._running = running
+        self._changes: dict[Extent, dict[Hashable, list[ast.AST]]] = {}
         self._changed: dict[ast.AST, frozenset[Hashable]] = {}
 
     def objects(self, node: ast.AST, is_deep: bool) -> frozenset[Hashable]:
@@ -46,10 +57,14 @@ class Mutation:
                 found |= fresh
                 pending += fresh
         return frozenset(
-            _identity(value, node) for value in found - {UNLISTED} if value.kind in MUTABLE
+            _identity(value, node)
+            for value in found - {UNLISTED}
+            if value.kind in MUTABLE | _CONFIGURABLE
         )
 
     def changed_by(self, operation: ast.AST) -> frozenset[Hashable]:
+        if isinstance(operation, ast.Attribute):
+            return frozenset()
         if operation not in self._changed:
             self._changed[operation] = frozenset(self._changed_by(operation))
         return self._changed[operation]
@@ -65,17 +80,56 @@ class Mutation:
     def _changed_by_call(self, call: ast.Call) -> Iterator[Hashable]:
         if self._actions.of(call) or self._actions.is_unlisted(call) or self._calls.callees(call):
             return
-        if out := argument(call, None, "out", "dst"):
+        behaviour = self._symbols.behaviour(call)
+        if out := output_of(call, behaviour):
             yield from self.objects(out, is_deep=False)
         owner = receiver(call)
         if owner and self._values.kinds(owner) <= _NAMESPACES:
             owner = None
-        behaviour = self._symbols.behaviour(call)
         if behaviour and behaviour.mutates and (subject := owner or argument(call, 0)):
             yield from self.objects(subject, is_deep=False)
-        elif behaviour is None and not self._values.is_only(call.func, {Kind.CLASS}):
+        elif self._is_unseen(call, behaviour):
             for given in filter(None, [owner, *arguments(call)]):
-                yield from self._reachable(given)
+                yield from set(self._reachable(given)) - _CHANGED_ONLY_PLAINLY
+
+    def _is_unseen(self, call: ast.Call, behaviour: python.Behaviour | None) -> bool:
+        """Whether it may change anything that it is given."""
+        if behaviour is None:
+            return not self._values.is_only(call.func, {Kind.CLASS})
+        # `cv2.normalize(image, image)` as a statement is there for what it does to an argument.
+        names = [v.ref for v in self._values.of(call.func) if v.kind is Kind.EXTERNAL]
+        return (
+            isinstance(parent(call), ast.Expr)
+            and last_name(call.func) not in python.OUTPUTS
+            and any(name.partition(".")[0] in python.ARRAY_PACKAGES for name in names)
+            and not any(name in python.FUNCTIONS for name in names)
+        )
+
+    def changes_in(self, extent: Extent) -> dict[Hashable, list[ast.AST]]:
+        """For each object, what in the extent may change it."""
+        if extent not in self._changes:
+            found: dict[Hashable, list[ast.AST]] = {}
+            for node in extent.operations:
+                for changed in self.changed_by(node):
+                    if not self._is_being_filled(changed, node):
+                        found.setdefault(changed, []).append(node)
+            for store in extent.attribute_stores:
+                # The attributes of the project's own objects are followed one by one.
+                for value in self._values.of(store.value):
+                    if value.kind in _CONFIGURABLE:
+                        found.setdefault(_identity(value, store.value), []).append(store)
+            self._changes[extent] = found
+        return self._changes[extent]
+
+    def _is_being_filled(self, changed: Hashable, operation: ast.AST) -> bool:
+        """Whether a function changes a local that it has just made, before it runs anything."""
+        scope = scope_of(operation)
+        is_own = isinstance(changed, ast.expr | ast.AugAssign) and scope_of(changed) is scope
+        subject = receiver(operation) or getattr(
+            operation, "target", getattr(operation, "value", None)
+        )
+        is_local = isinstance(subject, ast.Name) and scope.is_function and not scope.body.yields
+        return is_own and is_local and not self._running.is_running(scope)
 
     def _reachable(self, node: ast.expr) -> Iterator[Hashable]:
         """Unseen code may also change whatever the unseen object was made from."""
@@ -87,4 +141,7 @@ class Mutation:
 
 
 def _identity(value: Value, node: ast.AST) -> Hashable:
+    if value.kind in _CONFIGURABLE:
+        # A model holds layers that are known apart from it.
+        return Kind.OPTIMIZER if value.kind is Kind.OPTIMIZER else Kind.LAYER
     return value.origin or (value.kind, value.ref or last_name(node))

@@ -1,23 +1,31 @@
-"""Invariance: whether an expression has one value throughout a loop, or in every call."""
+"""Whether an expression has one value throughout a loop, or in every call of a function.
+
+    latest = history[1:]
+    for step in range(100):
+        latest += 1                         # the culprit: it changes a view of
+        sess.run(tf.reduce_sum(history))    # the subject
+
+The answer is None, or a `Variation` that names the two.
+"""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from tfhoist.analysis.effects.actions import Actions
 from tfhoist.analysis.effects.builders import Builders
 from tfhoist.analysis.effects.call_graph import CallGraph, Extent
+from tfhoist.analysis.effects.graph_collections import Collections
 from tfhoist.analysis.effects.mutation import Mutation
-from tfhoist.analysis.effects.running import Running
+from tfhoist.analysis.effects.stores import Stores
 from tfhoist.analysis.effects.summaries import Summaries
 from tfhoist.analysis.effects.symbols import Symbols
 from tfhoist.analysis.loops.lifetimes import Lifetime
-from tfhoist.analysis.project.index import Project
 from tfhoist.analysis.syntax.reaching import all_bindings, reaching, sole_binding
-from tfhoist.analysis.syntax.scopes import Scope, comprehension_binding, scope_of
+from tfhoist.analysis.syntax.scopes import Scope, comprehension_binding, scope_of, source_order
 from tfhoist.analysis.syntax.tree import (
     Comprehension,
     arguments,
@@ -25,15 +33,20 @@ from tfhoist.analysis.syntax.tree import (
     is_load,
     is_within,
     last_name,
+    literal,
     parent,
     receiver,
     start,
 )
 from tfhoist.analysis.values.classes import Classes, is_self
 from tfhoist.analysis.values.expressions import ValueAnalysis
+from tfhoist.analysis.values.value import ANYWHERE, Value
 from tfhoist.catalog.model import Effect, Kind
 
 _STATEFUL_OBJECTS = (Kind.LAYER, Kind.OPTIMIZER, Kind.AVERAGE)
+_LOOK_UPS = frozenset(Value(Kind.EXTERNAL, name) for name in ("getattr", "hasattr"))
+_DICT_VIEWS = ("items", "values", "keys")
+_EAGER_IN_2 = ("zip", "map", "filter")
 
 
 class Variation(NamedTuple):
@@ -57,28 +70,27 @@ class _Question:
 class Invariance:
     def __init__(
         self,
-        project: Project,
         values: ValueAnalysis,
         classes: Classes,
         symbols: Symbols,
         call_graph: CallGraph,
-        running: Running,
+        stores: Stores,
+        collections: Collections,
         actions: Actions,
         mutation: Mutation,
         summaries: Summaries,
         builders: Builders,
     ) -> None:
-        self._project = project
         self._values = values
         self._classes = classes
         self._symbols = symbols
         self._call_graph = call_graph
-        self._running = running
+        self._stores = stores
+        self._collections = collections
         self._actions = actions
         self._mutation = mutation
         self._summaries = summaries
         self._builders = builders
-        self._mutations: dict[Extent, dict[Hashable, list[ast.AST]]] = {}
 
     def variation(
         self,
@@ -123,13 +135,18 @@ class Invariance:
             case ast.Yield() | ast.YieldFrom() | ast.Await() | ast.NamedExpr():
                 yield Variation(node, node)
             case ast.Lambda():
-                pass
+                pass  # Its body and its defaults are among the reads of the function that it is.
             case _:
                 if isinstance(node, Comprehension):
                     targets = [n for g in node.generators for n in ast.walk(g.target)]
                     question = replace(question, ignored={*question.ignored, *targets})
                 for child in ast.iter_child_nodes(node):
                     yield from self._variations(child, question, True)
+        if isinstance(node, ast.expr):
+            for function in self._entered(node):
+                yield from self._pure_call(node, function, question)
+            if self._is_used_up(node) and not _is_bound_by(node, question):
+                yield Variation(node, node)
         if (
             isinstance(node, ast.expr)
             and scope_of(node) not in question.inside
@@ -152,12 +169,12 @@ class Invariance:
         elif owner in question.inside or is_self(name):
             return
         else:
-            bindings = [*all_bindings(owner, name.id), *_hidden_bindings(owner, name.id)]
+            bindings = [*all_bindings(owner, name.id), *self._stores.unnamed(owner, name.id)]
         is_local = isinstance(extent, Lifetime) and owner.is_function
         held = [b for b in bindings if b not in question.ignored and (is_local or extent.holds(b))]
         if not held or (scope_of(name) in question.inside and comprehension_binding(name)):
             return
-        if hidden := set(held).intersection(_hidden_bindings(owner, name.id)):
+        if hidden := set(held).intersection(self._stores.unnamed(owner, name.id)):
             yield Variation(name, min(hidden, key=start))
         sole = sole_binding(name) if question.follows and not reaching(name).is_open else None
         if sole and isinstance(sole, ast.alias | ast.FunctionDef):
@@ -171,36 +188,27 @@ class Invariance:
 
     def _attribute(self, node: ast.Attribute, question: _Question) -> Iterator[Variation]:
         yield from self._variations(node.value, question, False)
-        owners = self._values.of(node.value)
-        if all(owner.kind is Kind.TENSORFLOW for owner in owners):
-            return
-        stores: list[ast.AST] = [
-            store
-            for store in self._classes.stores_named(scope_of(node).module, node.attr)
-            if self._may_be_same(store.value, node.value) and scope_of(store) not in question.inside
-        ]
-        for owner in owners:
-            module = self._project.module_at(owner.ref) if owner.kind is Kind.MODULE else None
-            stores += all_bindings(module.scope, node.attr) if module else []
-        yield from (Variation(node, store) for store in stores if question.extent.holds(store))
-        for function in self._call_graph.called(node):
-            yield from self._pure_call(node, function, question)
-        if node.attr not in ("shape", "dtype", "ndim"):
-            yield from self._mutated(node.value, question, False)
+        if node.attr == "__dict__":
+            yield Variation(node, node)
+        yield from self._member(node, node.value, node.attr, question)
 
-    def _may_be_same(self, one: ast.expr, other: ast.expr) -> bool:
-        mine, theirs = (
-            {(v.kind, v.ref if v.kind is Kind.INSTANCE else None) for v in self._values.of(node)}
-            for node in (one, other)
-        )
-        return bool(mine & theirs) or (Kind.UNKNOWN, None) in mine | theirs
+    def _member(
+        self, node: ast.expr, owner: ast.expr, name: str, question: _Question
+    ) -> Iterator[Variation]:
+        if self._values.kinds(owner) <= {Kind.TENSORFLOW}:
+            return
+        for store in self._stores.of_attribute(owner, name):
+            if scope_of(store) not in question.inside and question.extent.holds(store):
+                yield Variation(node, store)
+        is_configured = self._values.kinds(owner) <= {Kind.LAYER, Kind.MODEL, Kind.OPTIMIZER}
+        if name not in ("shape", "dtype", "ndim") and not is_configured:
+            yield from self._mutated(owner, question, False)
 
     def _call(self, call: ast.Call, question: _Question) -> Iterator[Variation]:
         action, called = self._actions.of(call), self._call_graph.called(call)
-        for function in called:
-            yield from self._pure_call(call, function, question)
+        yield from self._looked_up(call, question)
         if action and action.effect is Effect.LOOKUP:
-            if changer := self._builders.collection_changer(call, question.extent):
+            if changer := self._collections.changer(call, question.extent):
                 yield Variation(call, changer)
         elif action:
             is_new = action.symbol and action.symbol.result in _STATEFUL_OBJECTS
@@ -212,7 +220,21 @@ class Invariance:
         is_shallow = last_name(call.func) == "len"
         for given in arguments(call):
             yield from self._variations(given, question, not is_shallow)
-            yield from self._mutated(given, question, False) if is_shallow else ()
+            if is_shallow:
+                yield from self._mutated(given, question, False)
+
+    def _looked_up(self, call: ast.Call, question: _Question) -> Iterator[Variation]:
+        """`getattr(config, "rate")` changes as `config.rate` does."""
+        if len(call.args) < 2 or not _LOOK_UPS & self._values.of(call.func):
+            return
+        owner, name = call.args[0], literal(call.args[1])
+        if isinstance(name, str):
+            yield from self._member(call, owner, name, question)
+            properties = self._classes.properties(self._values.of(owner), name)
+            for function in properties:
+                yield from self._pure_call(call, function, question)
+        elif not self._values.is_only(owner, {Kind.TENSORFLOW, Kind.EXTERNAL}):
+            yield Variation(call, call)
 
     def is_pure_call(self, call: ast.Call) -> bool:
         behaviour = self._symbols.behaviour(call)
@@ -220,20 +242,37 @@ class Invariance:
 
     def is_pure(self, node: ast.AST) -> bool:
         """Whether evaluating it once more, or once less, changes nothing."""
-        for inner in ast.walk(node):
-            if isinstance(inner, ast.Yield | ast.YieldFrom | ast.Await | ast.NamedExpr):
-                return False
-            if isinstance(inner, ast.Call):
-                action, called = self._actions.of(inner), self._call_graph.called(inner)
-                if action:
-                    is_pure = action.effect in (Effect.NONE, Effect.LOOKUP, Effect.CONTEXT)
-                elif called:
-                    is_pure = all(self._builders.of(f).is_pure for f in called)
-                else:
-                    is_pure = self.is_pure_call(inner)
-                if not is_pure:
-                    return False
-        return True
+        return all(map(self._is_pure_itself, ast.walk(node)))
+
+    def _is_pure_itself(self, node: ast.AST) -> bool:
+        if isinstance(node, ast.Yield | ast.YieldFrom | ast.Await | ast.NamedExpr):
+            return False
+        if not isinstance(node, ast.expr):
+            return True
+        if self._is_used_up(node):
+            return False
+        action = self._actions.of(node) if isinstance(node, ast.Call) else None
+        if action:
+            return action.effect in (Effect.NONE, Effect.LOOKUP, Effect.CONTEXT)
+        if not all(self._builders.of(function).is_pure for function in self._entered(node)):
+            return False
+        is_foreign = isinstance(node, ast.Call) and not self._call_graph.called(node)
+        return not is_foreign or (isinstance(node, ast.Call) and self.is_pure_call(node))
+
+    def _entered(self, node: ast.expr) -> list[Scope]:
+        """The project's functions that run as it is evaluated, properties and `__len__` too."""
+        graph = self._call_graph
+        found = graph.called(node) + graph.implicit.at(node)
+        if isinstance(parent(node), ast.comprehension | ast.Starred):
+            found += graph.implicit.driving(node)
+        return found
+
+    def _is_used_up(self, node: ast.expr) -> bool:
+        """Whether it names an iterator, which gives other items each time that it is read."""
+        if not isinstance(node, ast.Name | ast.Attribute | ast.Subscript) or not is_load(node):
+            return False
+        origins = [v.origin for v in self._values.of(node) if v.kind is Kind.STREAM]
+        return not all(map(_can_be_read_again, origins))
 
     def _pure_call(
         self, site: ast.expr, function: Scope, question: _Question
@@ -252,45 +291,32 @@ class Invariance:
 
     def _mutated(self, node: ast.AST, question: _Question, is_deep: bool) -> Iterator[Variation]:
         objects = self._mutation.objects(node, is_deep)
-        parts = question.extent.parts if objects else []
-        found = {c for part in parts for o in objects for c in self._mutations_in(part).get(o, ())}
-        for culprit in sorted(filter(question.extent.holds, found), key=start):
+        if not objects:
+            return
+        may_be_any = ANYWHERE in objects and not self._values.is_tensor(node)
+        found: set[ast.AST] = set()
+        for changes in map(self._mutation.changes_in, question.extent.parts):
+            for changed in changes.keys() if may_be_any else objects | {ANYWHERE}:
+                found.update(changes.get(changed, ()))
+        for culprit in sorted(filter(question.extent.holds, found), key=source_order):
             is_moved = any(is_within(binding, culprit) for binding in question.ignored)
             if scope_of(culprit) not in question.inside and not is_moved:
                 yield Variation(node, culprit, True)
 
-    def _mutations_in(self, extent: Extent) -> dict[Hashable, list[ast.AST]]:
-        if extent not in self._mutations:
-            found = self._mutations[extent] = {}
-            for node in extent.operations:
-                may_change = not isinstance(node, ast.Attribute)
-                for changed in self._mutation.changed_by(node) if may_change else ():
-                    if not self._is_being_filled(changed, node):
-                        found.setdefault(changed, []).append(node)
-        return self._mutations[extent]
 
-    def _is_being_filled(self, changed: Hashable, operation: ast.AST) -> bool:
-        """Whether a function changes a local that it has just made, before it runs anything."""
-        scope = scope_of(operation)
-        is_own = isinstance(changed, ast.expr | ast.AugAssign) and scope_of(changed) is scope
-        subject = receiver(operation) or getattr(
-            operation, "target", getattr(operation, "value", None)
-        )
-        is_local = isinstance(subject, ast.Name) and scope.is_function and not scope.body.yields
-        return is_own and is_local and not self._running.is_running(scope)
+def _can_be_read_again(origin: ast.AST | None) -> bool:
+    if not isinstance(origin, ast.Call):
+        return False
+    is_list = scope_of(origin).module.source.is_python2 and last_name(origin.func) in _EAGER_IN_2
+    return is_list or last_name(origin.func) in _DICT_VIEWS
 
 
-def _hidden_bindings(owner: Scope, name: str) -> Iterator[ast.AST]:
-    """What may rebind a variable without naming it as a target of its own scope."""
-    module = owner.module
-    for word in ("exec", "globals") if owner.outer is None else ("exec",):
-        for scope in module.scopes_mentioning(word):
-            yield from (load for load in scope.body.loads.get(word, ()) if _may_rebind(load))
-    # In Python 2 a list comprehension has no scope of its own.
-    yield from owner.body.list_targets.get(name, ()) if module.source.is_python2 else ()
-
-
-def _may_rebind(builtin: ast.Name) -> bool:
-    above = parent(parent(builtin))
-    is_stored = isinstance(above, ast.Subscript) and not is_load(above)
-    return builtin.id == "exec" or is_stored or last_name(above) == "update"
+def _is_bound_by(node: ast.expr, question: _Question) -> bool:
+    """Whether it is a variable that gets a new value each time, in the code that is asked about."""
+    if not isinstance(node, ast.Name):
+        return False
+    bindings = reaching(node).bindings
+    return scope_of(node).owner_of(node.id) in question.inside or all(
+        binding in question.ignored or (question.follows and question.extent.holds(binding))
+        for binding in bindings
+    )

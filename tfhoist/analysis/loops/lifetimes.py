@@ -5,12 +5,26 @@ from __future__ import annotations
 import ast
 from functools import cached_property
 
+from tfhoist.analysis.components import reachable
 from tfhoist.analysis.effects.call_graph import CallGraph, Extent
+from tfhoist.analysis.effects.complete import CompleteSearches
 from tfhoist.analysis.effects.running import Running
 from tfhoist.analysis.effects.set_up import SetUp
 from tfhoist.analysis.project.index import Project
+from tfhoist.analysis.syntax.reaching import sole_binding
 from tfhoist.analysis.syntax.scopes import Scope, scope_of
-from tfhoist.analysis.syntax.tree import end, outermost_loop_or, start
+from tfhoist.analysis.syntax.tree import (
+    argument,
+    end,
+    is_called,
+    last_name,
+    loops_around,
+    outermost_loop_or,
+    parent,
+    receiver,
+    root,
+    start,
+)
 from tfhoist.analysis.values.calls import Calls
 from tfhoist.analysis.values.classes import is_self
 
@@ -41,9 +55,7 @@ class Lifetime(Extent):
     def holds(self, node: ast.AST) -> bool:
         scope = scope_of(node)
         if scope.is_function:
-            is_store = isinstance(node, ast.Name | ast.Attribute)
-            is_foreign = is_store and not is_self(getattr(node, "value", node))
-            return is_foreign or not self._set_up.includes(node)
+            return _changes_older_object(node) or not self._set_up.includes(node)
         last = end(outermost_loop_or(node))
         is_after_call = any(start(site) < last for site in self._ways.get(scope, ()))
         return is_after_call or not self._set_up.includes(node)
@@ -51,8 +63,15 @@ class Lifetime(Extent):
 
 class Lifetimes:
     def __init__(
-        self, project: Project, calls: Calls, call_graph: CallGraph, running: Running, set_up: SetUp
+        self,
+        project: Project,
+        calls: Calls,
+        call_graph: CallGraph,
+        running: Running,
+        set_up: SetUp,
+        complete: CompleteSearches,
     ) -> None:
+        self._complete = complete
         self._project = project
         self._calls = calls
         self._call_graph = call_graph
@@ -65,12 +84,63 @@ class Lifetimes:
             self._known[function] = self._lifetime(function)
         return self._known[function]
 
+    def may_follow(self, later: ast.AST, node: ast.AST) -> bool:
+        """Whether some other code may run once the node has."""
+        ways = self._calls.leading_to([node])
+        for place in reachable([later], self._sites_of_scope):
+            scope = scope_of(place)
+            if any(_may_come_after(place, site) for site in ways.get(scope, ())):
+                return True
+            if scope.is_function:
+                is_top = scope.name == "__init__" or (scope in ways and not scope.owner_class)
+                if not is_top and (self._complete.gap(scope) or not self._calls.callers(scope)):
+                    return True
+            elif scope not in ways:
+                # A module's code runs after that of the modules that it imports.
+                tops = [way.module for way in ways if not way.is_function]
+                if any(scope.module in self._project.dependants(top) for top in tops):
+                    return True
+        return False
+
+    def _sites_of_scope(self, node: ast.AST) -> list[ast.AST]:
+        scope = scope_of(node)
+        return [call.site for call in self._calls.callers(scope)] if scope.is_function else []
+
     def _lifetime(self, function: Scope) -> Lifetime:
-        ways = self._calls.leading_to(call.site for call in self._calls.callers(function))
+        ways = self._calls.leading_to(self._complete.possible_sites(function))
         modules = self._project.dependants(function.module)
         running = [scope for module in modules for scope in self._running.running_in(module)]
         # Each of the others is called by one of these. Many lifetimes share each part.
         tops = [s for s in (*running, *ways) if not s.is_function or not self._calls.callers(s)]
         parts = [self._call_graph.whole(function.module)]
         parts += [self._call_graph.extent(scope.node) for scope in dict.fromkeys(tops)]
+        parts += [
+            self._call_graph.extent(f.node) for f in self._call_graph.background(function.module)
+        ]
         return Lifetime(self._call_graph, self._set_up, ways, parts)
+
+
+def _changes_older_object(node: ast.AST) -> bool:
+    """Whether code in a constructor changes something other than the object that it makes."""
+    if isinstance(node, ast.Name):
+        return True
+    is_store = isinstance(node, ast.Attribute)
+    if isinstance(node, ast.Call):
+        is_store = last_name(node.func) == "setattr"
+        subject = argument(node, 0) if is_store else receiver(node)
+    else:
+        subject = getattr(node, "target", None) or getattr(node, "value", None)
+    if is_store:
+        return subject is None or not is_self(subject)
+    first = root(subject) if subject else None
+    is_global = isinstance(first, ast.Name) and not scope_of(first).owner_of(first.id).is_function
+    return is_global and isinstance(first, ast.Name) and not _is_import(first)
+
+
+def _is_import(name: ast.Name) -> bool:
+    return isinstance(sole_binding(name), ast.alias) and is_called(parent(name))
+
+
+def _may_come_after(place: ast.AST, site: ast.AST) -> bool:
+    shares_loop = not set(loops_around(place)).isdisjoint(loops_around(site))
+    return shares_loop or (place is not site and end(place) > start(site))

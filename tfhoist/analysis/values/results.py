@@ -42,7 +42,7 @@ def _draws_array(call: ast.Call) -> bool:
     return argument(call, python.SIZE_POSITIONS.get(last_name(call.func)), "size") is not None
 
 
-def _is_generator(value: Value) -> bool:
+def is_generator(value: Value) -> bool:
     made = value.origin
     return isinstance(made, ast.Call) and last_name(made.func) in ("RandomState", "default_rng")
 
@@ -142,7 +142,7 @@ class Results:
             return [Value(behaviour.result)]
         if owner.kind is Kind.STR:
             return [Value(Kind.LIST, Kind.STR) if "split" in name else owner]
-        if owner.kind is Kind.DATA and _is_generator(owner) and _draws_array(call):
+        if owner.kind is Kind.DATA and is_generator(owner) and _draws_array(call):
             return [Value(Kind.ARRAY, None, call)]
         if owner.kind in PLAIN_DATA:
             is_array = owner.kind is Kind.ARRAY and behaviour and behaviour.result is Kind.ARRAY

@@ -3,37 +3,30 @@
 from __future__ import annotations
 
 import ast
+import re
 from dataclasses import dataclass
 
+from tfhoist.analysis.effects.call_graph import Extent
+from tfhoist.analysis.effects.complete import Incomplete
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.regions.region import Region
-from tfhoist.analysis.syntax.reaching import reaching, sole_binding
+from tfhoist.analysis.syntax.reaching import sole_binding
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import (
     Display,
-    Function,
-    assigned_value,
     call_taking,
     dotted,
-    is_within,
     last_name,
     loops_around,
-    own_nodes,
     parent,
-    receiver,
     root,
 )
 from tfhoist.analysis.values.classes import is_self
 from tfhoist.catalog import framework
-from tfhoist.catalog.model import CONTAINERS, GRAPH_OBJECTS, SCALARS, Effect, Kind, Role
+from tfhoist.catalog.model import CONTAINERS, GRAPH_OBJECTS, SCALARS, Kind, Role
 from tfhoist.planning.refusals import Refusal
-from tfhoist.planning.wording import quoted
+from tfhoist.planning.wording import place_of, quoted
 
-_SIZES = {
-    framework.VARIABLES: "len({tf}.global_variables())",
-    framework.SUMMARIES: "len({tf}.get_collection({tf}.GraphKeys.SUMMARIES))",
-    framework.TABLES: "len({tf}.get_collection({tf}.GraphKeys.TABLE_INITIALIZERS))",
-}
 _CODE = frozenset({Kind.FUNCTION, Kind.METHOD, Kind.CLASS, Kind.TENSORFLOW})
 _HASHED_BY_VALUE = ({Kind.INT}, {Kind.FLOAT}, {Kind.STR}, {Kind.BOOL})
 
@@ -46,19 +39,39 @@ class Key:
     node: ast.expr | None = None
 
 
-def collection_keys(program: Program, reader: ast.Call) -> list[Key]:
-    """Collections only grow, so their size tells whether they have changed."""
-    collection = program.builders.collection_read(reader)
-    if collection is None:
+_SIZES = {
+    framework.VARIABLES: "len({tf}.global_variables())",
+    framework.TRAINABLE: "len({tf}.trainable_variables())",
+    framework.LOCAL: "len({tf}.local_variables())",
+    framework.SUMMARIES: "len({tf}.get_collection({tf}.GraphKeys.SUMMARIES))",
+    framework.TABLES: "len({tf}.get_collection({tf}.GraphKeys.TABLE_INITIALIZERS))",
+}
+
+
+def collection_keys(region: Region, reader: ast.Call, extent: Extent) -> list[Key]:
+    """While a collection only grows, its size tells whether it has changed."""
+    program = region.program
+    names = program.collections.read_by(reader)
+    if not names:
         return []
-    if collection not in _SIZES:
+    is_by_size = all(name in _SIZES or re.fullmatch(r"\w+", name) for name in names)
+    changer = program.collections.shrinker(reader, extent)
+    if framework.ANY_COLLECTION in names or not is_by_size or changer:
+        where = f" ({place_of(changer, reader)})" if changer else ""
         raise Refusal(
-            "unnamed", f"{quoted(reader)} reads a collection that may have grown in between"
+            "changing-collection",
+            f"{quoted(reader)} reads a collection that may change between calls{where}",
         )
-    keys = [Key(_SIZES[collection])]
-    if "local" in ast.unparse(reader).lower() or "uninitialized" in last_name(reader.func):
-        keys = [Key("len({tf}.local_variables())"), *keys[: "uninit" in last_name(reader.func)]]
-    return keys
+    for build in program.summaries.tensorflow_calls(extent):
+        grows = not set(program.collections.holding(build)).isdisjoint(names)
+        is_own = build in region.builds
+        if grows and is_own:
+            raise Refusal(
+                "changing-collection",
+                f"{quoted(build.node)} ({place_of(build.node, reader)}) adds to the collection "
+                f"that {quoted(reader)} reads, so each new op differs from the last",
+            )
+    return [Key(_SIZES.get(name, f"len({{tf}}.get_collection({name!r}))")) for name in names]
 
 
 def object_key(region: Region, operand: ast.expr, around: ast.AST) -> Key | None:
@@ -77,8 +90,13 @@ def object_key(region: Region, operand: ast.expr, around: ast.AST) -> Key | None
     if not is_plain_object and not region.is_graph_object(operand):
         # Were it an array after all, its `id` would still serve.
         return Key("id({})", operand) if _is_unseen_and_constant(region, operand) else None
-    if _is_made_anew(region.program, operand, around, 3):
-        raise Refusal("unnamed", f"{quoted(operand)} is itself made anew each time")
+    if maker := region.program.new_objects.maker(operand, region.subject):
+        raise Refusal(
+            "new-input-each-time",
+            f"{quoted(operand)} is a new object each time (it is made at "
+            f"{place_of(maker, operand)}), so ops that were built on the last one could not be "
+            "used again",
+        )
     if not kinds & CONTAINERS:
         is_list = Kind.UNKNOWN in kinds and (
             isinstance(parent(operand), ast.For | ast.comprehension)
@@ -86,7 +104,9 @@ def object_key(region: Region, operand: ast.expr, around: ast.AST) -> Key | None
         )
         return Key("repr({})" if is_list else "{}", operand)
     if Kind.STREAM in kinds:
-        raise Refusal("unnamed", f"{quoted(operand)} can be read only once")
+        raise Refusal(
+            "one-pass-iterator", f"{quoted(operand)} is an iterator, and can be read only once"
+        )
     items = {
         item.kind for value in values.of(operand) for item in region.program.containers.items(value)
     }
@@ -112,7 +132,10 @@ def _is_unseen_and_constant(region: Region, operand: ast.expr) -> bool:
 
 
 def _is_always_given(program: Program, parameter: ast.arg, depth: int) -> bool:
-    calls = program.calls.callers(scope_of(parameter))
+    try:
+        calls = program.complete.callers(scope_of(parameter))
+    except Incomplete:
+        return False
     for call in calls:
         given = call.argument_for(parameter)
         if given is None or not depth or not dotted(given):
@@ -127,66 +150,6 @@ def _is_always_given(program: Program, parameter: ast.arg, depth: int) -> bool:
         if any(program.invariance.variation(given, extent) for extent in extents):
             return False
     return bool(calls)
-
-
-def _is_made_anew(program: Program, node: ast.expr, around: ast.AST, depth: int) -> bool:
-    """Whether a new object is made for it on each pass of a loop, or each call of a function."""
-    if isinstance(node, ast.Name):
-        stores = list(reaching(node).bindings)
-    elif isinstance(node, ast.Attribute):
-        stores = list(program.classes.stores_named(scope_of(node).module, node.attr))
-    else:
-        owner = receiver(node)
-        if owner and _is_made_anew(program, owner, around, depth):
-            return True
-        is_new = isinstance(node, ast.Lambda) or any(
-            _constructs(program, n) for n in own_nodes(node)
-        )
-        return is_new and is_within(node, around)
-    for store in stores if depth else ():
-        if not is_within(store, around):
-            continue
-        if isinstance(store, Function):
-            return True
-        if isinstance(store, ast.arg) and _is_given_anew(program, store, depth - 1):
-            return True
-        source = assigned_value(store) or _unpacked(store)
-        if source and _is_made_anew(program, source, around, depth - 1):
-            return True
-    owner = node.value if isinstance(node, ast.Attribute) else None
-    return bool(owner and _is_made_anew(program, owner, around, depth))
-
-
-def _is_given_anew(program: Program, parameter: ast.arg, depth: int) -> bool:
-    """Whether each caller makes a new one for each call, so that a key would never be found."""
-    calls = program.calls.callers(scope_of(parameter))
-    for call in calls:
-        given, scope = call.argument_for(parameter), scope_of(call.site)
-        repeated = [scope.node] if program.repetition.is_called_in_loop(scope) else []
-        around = next(iter([*loops_around(call.site), *repeated]), None)
-        if around is None:
-            continue
-        if given is None or not _is_made_anew(program, given, around, depth):
-            return False
-    return any(
-        loops_around(c.site) or program.repetition.is_called_in_loop(scope_of(c.site))
-        for c in calls
-    )
-
-
-def _unpacked(store: ast.AST) -> ast.expr | None:
-    return assigned_value(parent(store)) if isinstance(parent(store), ast.Tuple) else None
-
-
-def _constructs(program: Program, node: ast.AST) -> bool:
-    if not isinstance(node, ast.expr):
-        return False
-    is_new_object = isinstance(node, ast.Call) and Kind.CLASS in program.values.kinds(node.func)
-    symbol = program.symbols.of(node)
-    is_new_object |= bool(
-        symbol and symbol.effect is Effect.NONE and symbol.result in GRAPH_OBJECTS
-    )
-    return is_new_object or bool(program.summaries.builds(node))
 
 
 def value_keys(program: Program, operand: ast.expr) -> list[Key]:

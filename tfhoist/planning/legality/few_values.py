@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from tfhoist.analysis.effects.complete import Incomplete
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.passes import column_of, followed
 from tfhoist.analysis.syntax.reaching import reaching
@@ -36,7 +37,7 @@ class Options:
         if isinstance(node, ast.Constant) or values.is_only(node, {Kind.BOOL, Kind.TENSORFLOW}):
             return True
         is_setting = values.is_only(node, {Kind.SETTING}) and not self._is_reassigned(node)
-        if is_setting and (self._counts or "shape" not in ast.unparse(node)):
+        if is_setting and (self._counts or "shape" not in map(last_name, ast.walk(node))):
             return True
         parts = self._parts(node) if depth else None
         return parts is not None and all(self.has_few_values(part, depth - 1) for part in parts)
@@ -93,7 +94,10 @@ class Options:
     def _sources(self, binding: ast.AST) -> list[ast.expr] | None:
         scope, above = scope_of(binding), parent(binding)
         if isinstance(binding, ast.arg):
-            calls = self._program.calls.callers(scope)
+            try:
+                calls = self._program.complete.callers(scope)
+            except Incomplete:
+                return None
             sites = [call.site for call in calls if not call.argument_for(binding)]
             if not calls or any(
                 isinstance(site, ast.Call) and has_unpacking(site) for site in sites

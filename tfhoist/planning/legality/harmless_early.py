@@ -1,59 +1,80 @@
-"""Harmless early? Building sooner, or under fewer conditions, must not raise or mean more."""
+"""Harmless early? Building sooner, or under fewer conditions, must not raise or mean more.
+
+    for batch in val_batches:                    # may be empty,
+        sess.run(tf.reduce_max(heads["val"]))    # and then `heads` may lack the key
+
+`hazard` names what is in the way. The ops are then built where they are first used.
+"""
 
 from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from tfhoist.analysis.effects.complete import Incomplete
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.regions.contexts import contexts
+from tfhoist.analysis.regions.contexts import contexts, opened_contexts
 from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.guards import tests_before
+from tfhoist.analysis.syntax.passes import followed
 from tfhoist.analysis.syntax.reaching import reaching, reaching_before
-from tfhoist.analysis.syntax.scopes import Scope, comprehension_binding, scope_of
+from tfhoist.analysis.syntax.scopes import Scope, comprehension_binding, operations_in, scope_of
 from tfhoist.analysis.syntax.tree import (
+    Loop,
     ancestors,
+    arguments,
     dotted,
+    is_load,
+    is_within,
+    iterations,
     last_name,
+    literal,
+    loops_around,
     names_in,
     parent,
     start,
 )
 from tfhoist.analysis.values.classes import is_self
+from tfhoist.analysis.values.value import Value
+from tfhoist.catalog import hidden_inputs
 from tfhoist.catalog.model import Kind
 
 # Handlers for what only a run, or the user, can raise.
 _NO_BUILD_ERRORS = re.compile(r"\berrors\.|OutOfRange|KeyboardInterrupt|StopIteration|SystemExit")
 
 
-def _call_sites(program: Program, function: Scope) -> list[ast.AST]:
-    callers = program.calls.callers(function) if function.is_function else ()
-    ways = program.calls.leading_to(call.site for call in callers)
-    return [site for sites in ways.values() for site in sites]
-
-
 def own_dependency(program: Program, node: ast.AST) -> ast.expr | None:
     """The `control_dependencies` around a node, if there is one."""
-    managers = contexts(program, node, None)
-    return next(
-        (m for m in managers if last_name(getattr(m, "func", m)) == "control_dependencies"), None
-    )
+    return _context_around(program, node, ["control_dependencies"])
+
+
+def _context_around(program: Program, node: ast.AST, names: Sequence[str]) -> ast.expr | None:
+    module = scope_of(node).module
+    for manager in contexts(program, node, None):
+        opened = [symbol.name.rpartition(".")[2] for symbol in opened_contexts(program, manager)]
+        if set(opened).intersection(names) or manager in program.usage.calls_of(module, *names):
+            return manager
+    return None
 
 
 def callers_dependency(program: Program, function: Scope) -> ast.expr | None:
-    if not program.usage.of(function.module, "control_dependencies"):
+    """A `with` in a caller that changes what the function's ops compute."""
+    names = hidden_inputs.CALLERS_CONTEXTS
+    if not program.usage.of(function.module, *names):
         return None
-    return next(
-        filter(None, (own_dependency(program, s) for s in _call_sites(program, function))), None
-    )
+    for site in program.complete.possible_sites(function):
+        for place in program.complete.ways_to(site):
+            if manager := _context_around(program, place, names):
+                return manager
+    return None
 
 
 def expects(program: Program, node: ast.AST, error: str) -> bool:
     """Whether a `try` here or in a caller names an error of building, which a feed could lose."""
     return any(
         handler.type and error in ast.unparse(handler.type)
-        for place in (node, *_call_sites(program, scope_of(node)))
+        for place in program.complete.ways_to(node)
         for child, above in ancestors(place)
         if isinstance(above, ast.Try) and child in above.body
         for handler in above.handlers
@@ -62,25 +83,106 @@ def expects(program: Program, node: ast.AST, error: str) -> bool:
 
 def hazard(region: Region, operands: list[ast.expr], stop: ast.AST | None) -> ast.AST | None:
     """What speaks against building the region just before `stop`, or as its function starts."""
+    program = region.program
     for unit in region.units:
         if unit is stop:
             continue
         own = [operand for operand in operands if region.unit_of(operand) is unit]
         tests = list(tests_before(unit, stop))
         found = (
-            _catcher(unit, stop)
+            catcher(unit, stop)
             or next((test for test in tests if _tests_input(test, own)), None)
-            or next((o for o in own if _may_be_missing(region.program, o, stop)), None)
+            or next((o for o in own if _may_be_missing(program, o, stop)), None)
         )
         if found:
             return found
         switch = next((test for test in tests if _is_switch(test)), None)
-        if switch and (region.functions or not all(map(_cannot_raise, own))):
+        if switch and not _is_built_anywhere(region, unit, own):
             return switch
+        loops = [loop for loop in loops_around(unit) if stop is None or is_within(loop, stop)]
+        is_guarded = tests or not all(map(_has_a_pass, loops))
+        if is_guarded and (found := _may_raise(region, unit, own)):
+            return found
     return None
 
 
-def _catcher(node: ast.AST, stop: ast.AST | None) -> ast.AST | None:
+def _is_built_anywhere(region: Region, unit: ast.AST, operands: list[ast.expr]) -> bool:
+    """Whether no choice of options could make the ops fail to build, as `probs[:, 1]` can."""
+    if region.functions or not all(map(_cannot_raise, operands)):
+        return False
+    for site in (site for site in region.sites if is_within(site, unit)):
+        symbol = region.program.symbols.of(site)
+        if isinstance(site, ast.Call):
+            is_unary = symbol and symbol.any_shape and len(arguments(site)) == 1
+            if not (is_unary or (symbol and symbol.topic)):
+                return False
+        elif isinstance(site, ast.Subscript) or len(operands) > 1:
+            return False
+    return True
+
+
+def _has_a_pass(loop: Loop) -> bool:
+    if isinstance(loop, ast.While):
+        return literal(loop.test) in (True, 1)
+    for _, source in iterations(loop):
+        source = followed(source)
+        if isinstance(source, ast.Call) and last_name(source.func) in ("range", "xrange"):
+            bounds = [literal(followed(bound)) for bound in source.args]
+            numbers = [bound for bound in bounds if isinstance(bound, int)]
+            if not bounds or numbers != bounds or numbers[2:] == [0] or not range(*numbers):
+                return False
+        elif not getattr(source, "elts", None):
+            return False
+    return True
+
+
+def _may_raise(region: Region, unit: ast.AST, operands: list[ast.expr]) -> ast.AST | None:
+    """Python in the operands or the builders that a test, or a loop with no pass, protects."""
+    program = region.program
+    sites = [site for site in region.sites if is_within(site, unit)]
+    called = [f for node in (*sites, *operands) for f in program.call_graph.entered(node)]
+    builders = [program.builders.of(function) for function in called]
+    nodes = [node for operand in operands for node in operations_in(operand)]
+    for builder in builders:
+        for function in builder.functions:
+            nodes += [*function.body.operations, *function.body.exits]
+        for read in builder.reads:
+            if isinstance(read, ast.Attribute) and _may_be_missing(program, read, None):
+                return read
+    return next((node for node in nodes if _is_partial(program, node)), None)
+
+
+def _is_partial(program: Program, node: ast.AST) -> bool:
+    """Whether it raises for some values: a missing key, an empty list, a zero."""
+    if isinstance(node, ast.Raise | ast.Assert):
+        return True
+    if isinstance(node, ast.Attribute) or program.actions.of(node):
+        return False
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div | ast.FloorDiv):
+        return literal(followed(node.right)) in (0, ...)
+    if isinstance(node, ast.Subscript) and is_load(node) and not isinstance(node.slice, ast.Slice):
+        return not _has_item(program, node)
+    return isinstance(node, ast.Call) and last_name(node.func) in ("min", "max", "index")
+
+
+def _has_item(program: Program, node: ast.Subscript) -> bool:
+    key = literal(node.slice)
+    return all(_holds(value, key) for value in program.values.of(node.value))
+
+
+def _holds(whole: Value, key: object) -> bool:
+    made = whole.origin
+    if isinstance(made, ast.Dict):
+        return key is not ... and key in map(literal, made.keys)
+    if whole.kind is Kind.DICT or isinstance(key, str):
+        return False
+    if isinstance(key, int) and isinstance(made, ast.List | ast.Tuple):
+        return -len(made.elts) <= key < len(made.elts)
+    # `rows[0]` may meet an empty list. A counter, a shape and an op's results stay in range.
+    return not (isinstance(key, int) and whole.kind is Kind.LIST and made)
+
+
+def catcher(node: ast.AST, stop: ast.AST | None) -> ast.AST | None:
     for child, above in ancestors(node, stop):
         for handler in above.handlers if isinstance(above, ast.Try) and child in above.body else ():
             caught = getattr(handler.type, "elts", [handler.type])
@@ -162,8 +264,10 @@ def is_certain(program: Program, store: ast.AST, use: ast.AST, depth: int = 4) -
         return False
     if scope.name == "__init__" or (scope is scope_of(use) and start(store) < start(use)):
         return True
-    sites = (
-        [call.site for call in program.calls.callers(scope)] if depth and scope.is_function else []
-    )
+    try:
+        calls = program.complete.callers(scope) if depth and scope.is_function else []
+    except Incomplete:
+        return False
+    sites = [call.site for call in calls]
     is_own = not isinstance(store, ast.Attribute) or is_self(store.value)
     return is_own and any(is_certain(program, site, use, depth - 1) for site in sites)

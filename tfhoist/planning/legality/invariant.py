@@ -14,7 +14,8 @@ from tfhoist.analysis.syntax.guards import tests_before
 from tfhoist.analysis.syntax.reaching import reaching
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import is_within, start
-from tfhoist.catalog.model import Kind
+from tfhoist.catalog import hidden_inputs
+from tfhoist.catalog.model import Effect, Kind
 from tfhoist.planning.legality.cache_keys import (
     Key,
     collection_keys,
@@ -24,12 +25,28 @@ from tfhoist.planning.legality.cache_keys import (
 )
 from tfhoist.planning.legality.few_values import Options
 from tfhoist.planning.legality.movable import Terms
+from tfhoist.planning.legality.op_names import check_names
+from tfhoist.planning.legality.random_streams import check_random_streams
 from tfhoist.planning.placeholders.dtype_and_shape import feed_for, leave_dtype_to_a_run
 from tfhoist.planning.placeholders.feed import Feed, Observing, Shape
 from tfhoist.planning.refusals import Refusal
-from tfhoist.planning.wording import how_it_changes, quoted
+from tfhoist.planning.wording import how_it_changes, place_of, quoted
 
 _FIRST_WITH_TENSOR_PROTO = (1, 3)
+_CONFIGURED = frozenset({Kind.LAYER, Kind.MODEL, Kind.OPTIMIZER})
+
+
+def _check_settings(region: Region, extent: Extent) -> None:
+    """A new op sees Keras's settings as they are then, and one that is built once does not."""
+    settings = region.program.usage.of(region.scope.module, *hidden_inputs.BUILD_SETTINGS)
+    setting = next(filter(extent.holds, settings), None)
+    symbols = [build.action.symbol for build in region.builds if build.action.symbol]
+    if setting and any(s.effect is Effect.REAPPLIES or "keras." in s.name for s in symbols):
+        raise Refusal(
+            "changing-setting",
+            f"{quoted(setting)} ({place_of(setting, region.units[0])}) changes what each new op "
+            "computes",
+        )
 
 
 def is_steady(region: Region, extent: Extent, node: ast.expr) -> bool:
@@ -47,16 +64,19 @@ class Inputs:
         self.feeds: list[Feed] = []
         self.keys: list[Key] = []
         self.assumptions = list(terms.assumptions)
-        invariance, builders = self._program.invariance, self._program.builders
+        invariance, collections = self._program.invariance, self._program.collections
+        check_random_streams(region, extent, terms.iterator)
+        _check_settings(region, extent)
         for operand in (*region.operands, *self._context_operands()):
             if variation := invariance.variation(operand, extent, region.bindings, follows=True):
                 self._add_changing(operand, variation)
             else:
                 self.steady.append(operand)
         for reader in terms.collection_readers:
-            if isinstance(extent, Lifetime) or builders.collection_changer(reader, extent):
-                self.keys += collection_keys(self._program, reader)
+            if isinstance(extent, Lifetime) or collections.changer(reader, extent):
+                self.keys += collection_keys(region, reader, extent)
         self._check_the_rest()
+        check_names(region, is_shared_whole=not self.feeds and not self.keys)
 
     @property
     def is_keyed(self) -> bool:
@@ -82,20 +102,32 @@ class Inputs:
     def _add_changing(self, operand: ast.expr, variation: Variation) -> None:
         program, values = self._program, self._program.values
         is_hidden = scope_of(variation.subject) is not scope_of(operand)
+        is_configured = variation.is_mutation and values.kinds(operand) & _CONFIGURED
+        if is_configured:
+            raise Refusal("changing-object", f"the ops are built from {how_it_changes(variation)}")
         if is_hidden and values.kinds(operand) & {Kind.FUNCTION, Kind.METHOD}:
-            raise Refusal("unnamed", f"{quoted(operand)} reads {how_it_changes(variation)}")
+            raise Refusal(
+                "changing-hidden-input", f"{quoted(operand)} reads {how_it_changes(variation)}"
+            )
         is_pure = program.invariance.is_pure(operand)
         if test := self._guard_of(operand):
             raise Refusal(
-                "unnamed", f"{quoted(operand)} changes, and is computed only under {quoted(test)}"
+                "guarded-input",
+                f"{quoted(operand)} changes, and is computed in only one branch of {quoted(test)} "
+                f"({place_of(test, operand)})",
             )
         if key := object_key(self._region, operand, self._around):
             if not is_pure:
-                raise Refusal("unnamed", f"{quoted(operand)} may give another object each time")
+                raise Refusal(
+                    "input-with-effects",
+                    f"{quoted(operand)} may give another object each time, and tfhoist cannot "
+                    "call it once more to find out",
+                )
             self.keys.append(key)
         elif values.holds_graph_objects(operand):
             raise Refusal(
-                "unnamed", f"{quoted(operand)} is a tensor at some times and plain data at others"
+                "tensor-or-data",
+                f"{quoted(operand)} may be a tensor or plain data, and only plain data can be fed",
             )
         else:
             can_be_key = is_pure and not variation.is_mutation and is_shown_whole(program, operand)
@@ -133,7 +165,9 @@ class Inputs:
         others = [n for n in feed.lift.spelled.values() if n is not feed.value] if feed.lift else []
         if not all(is_steady(region, self._extent, node) for node in others):
             raise Refusal(
-                "unnamed", f"{quoted(feed.value)} changes, and so does what it is joined with"
+                "changing-file-name",
+                f"{quoted(feed.value)} changes, and so do the other parts of the file name that is "
+                "made from it",
             )
         if not (
             feed.lift
@@ -141,8 +175,8 @@ class Inputs:
             or program.actions.is_used_as_data(feed.value)
         ):
             self.assumptions.append(
-                f"the source does not show what {quoted(feed.value)} is, so this assumes that it "
-                "is plain data, not a tensor"
+                f"this assumes that {quoted(feed.value)} is plain data, not a tensor: the source "
+                "does not show which"
             )
         release = program.releases.of(region.scope.module)
         if release.target < _FIRST_WITH_TENSOR_PROTO and feed.has_own_dtype and not feed.is_array:
@@ -164,14 +198,20 @@ class Inputs:
         region, invariance = self._region, self._program.invariance
         for function in region.functions:
             if variation := invariance.hidden_variation(function, self._extent, region.bindings):
-                raise Refusal("unnamed", f"`{function.name}` reads {how_it_changes(variation)}")
+                raise Refusal(
+                    "changing-hidden-input", f"`{function.name}` reads {how_it_changes(variation)}"
+                )
         for output in region.outputs:
             is_container = self._program.values.kinds(output) & {Kind.LIST, Kind.DICT}
             if is_container and (culprit := invariance.mutator(output, self._extent, region.units)):
                 raise Refusal(
-                    "unnamed", f"{quoted(culprit)} changes the list of ops, which would be shared"
+                    "list-of-ops-changed",
+                    f"{quoted(culprit)} ({place_of(culprit, output)}) changes the list of ops. If "
+                    "the list were built once, the changes would pile up",
                 )
         replaced = {feed.replaced for feed in self.feeds}
         for build in filter(wraps_data, region.builds):
             if build.node not in replaced:
-                raise Refusal("unnamed", f"{quoted(build.node)} makes a new Variable each time")
+                raise Refusal(
+                    "new-state", f"each call of {quoted(build.node)} creates a new Variable"
+                )

@@ -1,4 +1,11 @@
-"""Movable? One op that runs many times has to mean the same as many ops that run once."""
+"""Movable? One op that runs many times has to mean the same as many ops that run once.
+
+    sess.run(tf.square(w))                   # yes
+    sess.run(tf.summary.scalar("a", w))      # yes, on an assumption: the tags change
+    sess.run(tf.random_normal([], seed=1))   # no: each new op starts its stream again
+
+`terms_for` gives the terms of a yes, and raises `Refusal` for a no.
+"""
 
 from __future__ import annotations
 
@@ -28,9 +35,11 @@ from tfhoist.analysis.syntax.tree import (
     statement_of,
 )
 from tfhoist.catalog.model import Effect, Kind
+from tfhoist.planning.legality.collected_ops import check_not_collected
+from tfhoist.planning.legality.random_streams import check_own_seeds
 from tfhoist.planning.placeholders.feed import Observing
 from tfhoist.planning.refusals import Refusal
-from tfhoist.planning.wording import quoted
+from tfhoist.planning.wording import place_of, quoted
 
 _SHOWING = ("print", "str", "repr", "format", "info", "debug", "write")
 
@@ -53,6 +62,7 @@ def terms_for(region: Region) -> Terms:
     terms = Terms()
     _check_flow(region)
     _check_branches(region)
+    check_own_seeds(region)
     for build in region.builds:
         _check_build(region, build, terms)
     for function in region.functions:
@@ -76,7 +86,11 @@ def _check_flow(region: Region) -> None:
     """Each variable that the region both binds and reads must get its value in the same pass."""
     for unit in region.units:
         if isinstance(unit, ast.AugAssign) and not isinstance(unit.target, ast.Name):
-            raise Refusal("unnamed", f"{quoted(unit.target)} carries each new op into the next one")
+            raise Refusal(
+                "growing-chain",
+                f"each new op is built on the last value of {quoted(unit.target)}, so no two are "
+                "the same",
+            )
         filled = set(filled_names(unit))
         for name in names_in(unit):
             is_read = is_load(name) or isinstance(parent(name), ast.AugAssign)
@@ -86,10 +100,16 @@ def _check_flow(region: Region) -> None:
             is_own = any(binding in region.bindings for binding in bindings)
             if is_own and not _is_settled(region, name, bindings):
                 raise Refusal(
-                    "unnamed", f"`{name.id}` carries a value from one pass, or branch, to the next"
+                    "growing-chain",
+                    f"`{name.id}` ({place_of(name, name)}) may hold an op from an earlier pass or "
+                    "another branch, so the new ops are not all the same",
                 )
             if name in filled and not is_own:
-                raise Refusal("unnamed", f"the ops are added to `{name.id}`, which outlasts them")
+                raise Refusal(
+                    "ops-are-kept",
+                    f"each new op is added to `{name.id}` ({place_of(name, name)}), which keeps "
+                    "the earlier ones",
+                )
 
 
 def _check_branches(region: Region) -> None:
@@ -101,7 +121,11 @@ def _check_branches(region: Region) -> None:
         for load in region.outside_loads(binding):
             reach = reaching(load) if isinstance(load, ast.Name) else None
             if not reach or reach.is_open or not reach.bindings.issubset(region.bindings):
-                raise Refusal("unnamed", f"`{last_name(binding)}` gets its op in only one branch")
+                raise Refusal(
+                    "set-in-one-branch",
+                    f"`{last_name(binding)}` gets its op in only one branch, and is read at "
+                    f"{place_of(load, binding)}",
+                )
 
 
 def _is_settled(region: Region, use: ast.Name, bindings: list[ast.AST]) -> bool:
@@ -126,30 +150,25 @@ def _check_build(region: Region, build: Build, terms: Terms) -> None:
     name = quoted(getattr(node, "func", node))
     if effect is Effect.UNLISTED and symbol is None:
         terms.assumptions.append(
-            f"the source of {name} is not visible, so this assumes that it only builds ops on its "
-            "arguments"
+            f"this assumes that {name} only builds ops on its arguments: its source is not visible"
         )
     elif symbol is None or not isinstance(node, ast.Call):
         return
     elif effect is Effect.UNLISTED:
-        raise Refusal("unnamed", f"tfhoist does not know whether one {name} can stand for many")
-    elif effect is Effect.RANDOM:
-        seed = argument(node, symbol.position("seed"), "seed")
-        if has_unpacking(node) or (seed and region.program.values.kinds(seed) != {Kind.NONE}):
-            raise Refusal(
-                "unnamed",
-                f"{name} has a seed: each new op starts its stream again, and one op would not",
-            )
+        raise Refusal(
+            "unlisted-op",
+            f"tfhoist does not know {name}, so it cannot tell whether one such op may be run "
+            "many times",
+        )
     elif effect is Effect.SUMMARY:
         terms.assumptions.append(
-            "the tags change: TensorFlow numbers each new summary op (`loss_1`, `loss_2`), and "
-            "one op keeps one tag"
+            "this assumes that the tags may change: TensorFlow numbers each new summary op "
+            "(`loss_1`, `loss_2`), and one op keeps one tag"
         )
     elif effect is Effect.COLLECTS:
-        words = ("get_total_loss", "get_losses", "LOSSES")
-        if region.program.usage.of(region.scope.module, *words):
-            terms.assumptions.append(f"nothing later counts the losses that {name} has collected")
+        check_not_collected(region, build)
     elif effect in (Effect.SHARED, Effect.REAPPLIES):
+        check_not_collected(region, build)
         terms.stays_in_place = True
         terms.shares_variables |= effect is Effect.SHARED
     elif effect is Effect.GATHERS:
@@ -158,10 +177,14 @@ def _check_build(region: Region, build: Build, terms: Terms) -> None:
             _check_saver(region, node, terms)
     elif symbol.result is Kind.ITERATOR:
         if terms.iterator or node not in region.sites or region.scope.body.yields:
-            raise Refusal("unnamed", f"each iterator from {name} has a position of its own")
+            raise Refusal(
+                "separate-iterators",
+                f"each iterator from {name} has a position of its own, and tfhoist cannot tell "
+                "where one shared iterator would have to start again",
+            )
         terms.iterator = node
     elif wraps_data(build) and node not in region.sites:
-        raise Refusal("unnamed", f"{name} makes a new Variable each time")
+        raise Refusal("new-state", f"each call of {name} creates a new Variable")
 
 
 def _check_saver(region: Region, saver: ast.Call, terms: Terms) -> None:
@@ -172,35 +195,48 @@ def _check_saver(region: Region, saver: ast.Call, terms: Terms) -> None:
         return
     if saver not in region.sites or has_unpacking(saver) or lost:
         raise Refusal(
-            "unnamed",
-            "the Saver is used elsewhere, and one shared Saver would delete old checkpoints",
+            "saver-deletes-checkpoints",
+            f"the Saver from {place_of(saver, region.units[0])} is used in other functions too. "
+            "One shared Saver would delete checkpoints that the separate ones keep",
         )
     if any(len(loops_around(save)) > len(loops_around(saver)) for save in saves):
         raise Refusal(
-            "unnamed", "each Saver saves many times, and deletes only its own old checkpoints"
+            "saver-deletes-checkpoints",
+            f"each Saver from {place_of(saver, region.units[0])} saves many times, and deletes "
+            "only its own old checkpoints. One shared Saver would keep other files",
         )
     if len({literal(argument(saver, 3, "max_to_keep")), None, 0}) > 2 or not argument(
         saver, 3, "max_to_keep"
     ):
         terms.savers.append(saver)
     if any(a is not b and dominates(statement_of(a), b) for a in saves for b in saves):
-        terms.assumptions.append("the `checkpoint` file may list only the last of the saves")
+        terms.assumptions.append(
+            "this assumes that the `checkpoint` file may list only the last of the saves"
+        )
 
 
 def _check_builder(builder: Builder, terms: Terms) -> None:
     name = f"`{builder.functions[0].name}`"
     if builder.effects:
-        raise Refusal("unnamed", f"{name} does more than build ops: {quoted(builder.effects[0])}")
+        raise Refusal(
+            "builder-with-effects",
+            f"{name} does more than build ops: {quoted(builder.effects[0])} "
+            f"({place_of(builder.effects[0])})",
+        )
     if builder.unlisted:
         raise Refusal(
-            "unnamed", f"tfhoist does not know what {quoted(builder.unlisted[0])} in {name} does"
+            "unlisted-op",
+            f"tfhoist does not know what {quoted(builder.unlisted[0])} in {name} does "
+            f"({place_of(builder.unlisted[0])})",
         )
     if builder.prints:
-        terms.assumptions.append(f"{quoted(builder.prints[0])} in {name} may print only once")
+        terms.assumptions.append(
+            f"this assumes that {quoted(builder.prints[0])} in {name} may print only once"
+        )
     if builder.unseen:
         terms.assumptions.append(
-            f"the source of {quoted(builder.unseen[0])} in {name} is not visible, so this assumes "
-            "that it only builds ops on its arguments"
+            f"this assumes that {quoted(builder.unseen[0])} in {name} only builds ops on its "
+            "arguments: what it runs is not visible"
         )
     terms.stays_in_place |= builder.is_lazy
     terms.collection_readers += builder.lookups
@@ -222,7 +258,11 @@ def _check_plain_code(region: Region, terms: Terms) -> None:
         if action and action.effect in (Effect.NONE, Effect.CONTEXT, Effect.LOOKUP):
             terms.collection_readers += [node] if action.effect is Effect.LOOKUP else []
         elif called or not program.invariance.is_pure_call(node):
-            raise Refusal("unnamed", f"{quoted(node)} would run only once")
+            raise Refusal(
+                "call-with-effects",
+                f"{quoted(node)} ({place_of(node, node)}) may have an effect, and would run only "
+                "once",
+            )
 
 
 def _check_escapes(region: Region, terms: Terms) -> None:
@@ -230,25 +270,32 @@ def _check_escapes(region: Region, terms: Terms) -> None:
     for output in region.outputs:
         is_listed = isinstance(output, ast.GeneratorExp) and call_taking(output)
         if Kind.STREAM in region.program.values.kinds(output) and not is_listed:
-            raise Refusal("unnamed", f"{quoted(output)} can be gone through only once")
+            raise Refusal(
+                "one-pass-iterator", f"{quoted(output)} is an iterator, and can be read only once"
+            )
     for escape in region.uses.escapes:
         call = call_taking(escape)
         if _is_compared_later(region, escape):
             raise Refusal(
-                "unnamed", f"{quoted(escape)} collects the ops, and may have to tell them apart"
+                "ops-are-kept",
+                f"the ops are kept in {quoted(escape)} ({place_of(escape, region.units[0])}), and "
+                "later code may need to tell them apart",
             )
         is_named = last_name(parent(escape)) == "name"
         if is_named or _is_formatted(escape) or (call and last_name(call.func) in _SHOWING):
-            terms.assumptions.append(f"nothing depends on the name that {quoted(escape)} shows")
+            terms.assumptions.append(
+                f"this assumes that nothing depends on the op name that {quoted(escape)} shows"
+            )
     distinct = next((b.node for b in region.builds if _has_identity(b)), None)
     kept = next((e for e in region.uses.escapes if not _is_only_run(region, e, 3)), None)
     stale = [use for use in region.uses.carried if region.level and is_within(use, region.level)]
     kept = kept or next((use for use in stale if use not in region.outputs), None)
     if distinct and kept:
         raise Refusal(
-            "unnamed",
-            f"{quoted(kept)} takes the op out of sight, where two of "
-            f"{quoted(getattr(distinct, 'func', distinct))} may be run together",
+            "separate-ops-needed",
+            f"the op is passed on as {quoted(kept)} ({place_of(kept, distinct)}). tfhoist cannot "
+            "tell whether that code needs a separate "
+            f"{quoted(getattr(distinct, 'func', distinct))} each time",
         )
     inner = distinct and [
         loop for loop in loops_around(distinct) if scope_of(distinct) is region.scope
@@ -256,7 +303,9 @@ def _check_escapes(region: Region, terms: Terms) -> None:
     for loop in inner or ():
         if not region.unit_of(loop) and not region.program.running.runs_within(loop):
             raise Refusal(
-                "unnamed", f"the loop around {quoted(distinct or loop)} does more than build ops"
+                "separate-ops-needed",
+                f"the loop at {place_of(loop, region.units[0])} builds a separate "
+                f"{quoted(distinct or loop)} on each pass, and does other work too",
             )
 
 

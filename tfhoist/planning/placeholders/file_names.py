@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 
+from tfhoist.analysis.effects.complete import Incomplete
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.reaching import loads_of, sole_binding
-from tfhoist.analysis.syntax.scopes import scope_of
+from tfhoist.analysis.syntax.scopes import Scope, scope_of
 from tfhoist.analysis.syntax.tree import ancestors, call_taking, dotted, names_in
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.placeholders.feed import Lift
@@ -21,7 +22,7 @@ def lift_for(program: Program, given: ast.expr) -> Lift | None:
     callee, parameter = callees[0], callees[0].parameter_for(given)
     loads = loads_of(parameter) if parameter else []
     is_near = callee.function.module is scope_of(given).module
-    if len(loads) != 1 or not is_near or len(program.calls.references(callee.function)) != 1:
+    if len(loads) != 1 or not is_near or not _has_one_reference(program, callee.function):
         return None
     computed: ast.AST = loads[0]
     for _, above in ancestors(loads[0]):
@@ -45,3 +46,10 @@ def lift_for(program: Program, given: ast.expr) -> Lift | None:
         elif scope_of(name).owner_of(name.id).outer or scope_of(given).owner_of(name.id).outer:
             return None
     return Lift(computed, loads[0].id, spelled)
+
+
+def _has_one_reference(program: Program, function: Scope) -> bool:
+    try:
+        return len(program.complete.references(function)) == 1
+    except Incomplete:
+        return False

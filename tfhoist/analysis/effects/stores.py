@@ -1,0 +1,94 @@
+"""Everything that may give a variable or an attribute a new value. No search here has a cap."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tfhoist.analysis.effects.usage import Usage
+from tfhoist.analysis.project.index import Project
+from tfhoist.analysis.syntax.reaching import all_bindings
+from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
+from tfhoist.analysis.syntax.tree import is_load, last_name, literal, parent
+from tfhoist.analysis.values.classes import Classes
+from tfhoist.analysis.values.expressions import ValueAnalysis
+from tfhoist.analysis.values.value import kinds
+from tfhoist.catalog.model import Kind
+
+_FROM_A_CLASS = (Kind.INSTANCE, Kind.CLASS)
+
+
+class Stores:
+    def __init__(
+        self, project: Project, values: ValueAnalysis, classes: Classes, usage: Usage
+    ) -> None:
+        self._project = project
+        self._values = values
+        self._classes = classes
+        self._usage = usage
+
+    def of_attribute(self, owner: ast.expr, name: str) -> list[ast.AST]:
+        """`thing.name = ...` and `setattr`, where the thing may be the owner."""
+        module = scope_of(owner).module
+        found: list[ast.AST] = [
+            store for store, thing in self._named(module, name) if self._may_be_same(thing, owner)
+        ]
+        for value in self._values.of(owner):
+            other = self._project.module_at(value.ref) if value.kind is Kind.MODULE else None
+            if other:
+                found += [*all_bindings(other.scope, name), *_hidden_bindings(other.scope, name)]
+        return found
+
+    def unnamed(self, owner: Scope, name: str) -> list[ast.AST]:
+        """What may rebind a variable without naming it as a target of its own scope."""
+        found = list(_hidden_bindings(owner, name))
+        if owner.outer is None:
+            for store, thing in self._named(owner.module, name):
+                places = [v.ref for v in self._values.of(thing) if v.kind is Kind.MODULE]
+                if owner.module in map(self._project.module_at, places):
+                    found.append(store)
+        return found
+
+    def _named(self, module: Module, name: str) -> Iterator[tuple[ast.AST, ast.expr]]:
+        """Each store to an attribute of this name, with the thing that it is set on."""
+        for store in self._classes.stores_named(module, name):
+            yield store, store.value
+        for call in map(parent, self._usage.of_library(module, "setattr", "delattr")):
+            if (
+                isinstance(call, ast.Call)
+                and len(call.args) > 1
+                and literal(call.args[1]) in (name, ...)
+            ):
+                yield call, call.args[0]
+
+    def _may_be_same(self, stored_on: ast.expr, read_from: ast.expr) -> bool:
+        written, read = self._values.of(stored_on), self._values.of(read_from)
+        if Kind.UNKNOWN in kinds(written | read):
+            return True
+        if kinds(written).intersection(kinds(read)).difference(_FROM_A_CLASS):
+            return True
+        # An instance sees what is set on its classes too.
+        classes = {value.ref for value in read if value.kind in _FROM_A_CLASS}
+        inherited = {ancestor for cls in classes for ancestor in self._classes.lineage(cls)}
+        return any(
+            value.ref in (inherited if value.kind is Kind.CLASS else classes)
+            for value in written
+            if value.kind in _FROM_A_CLASS
+        )
+
+
+def _hidden_bindings(owner: Scope, name: str) -> Iterator[ast.AST]:
+    module = owner.module
+    words = ["exec"] if owner.outer else ["exec", "globals"]
+    for word in words:
+        for scope in module.scopes_mentioning(word):
+            yield from (load for load in scope.body.loads.get(word, ()) if _may_rebind(load))
+    # In Python 2 a list comprehension has no scope of its own.
+    if module.source.is_python2:
+        yield from owner.body.list_targets.get(name, ())
+
+
+def _may_rebind(builtin: ast.Name) -> bool:
+    above = parent(parent(builtin))
+    is_stored = isinstance(above, ast.Subscript) and not is_load(above)
+    return builtin.id == "exec" or is_stored or last_name(above) == "update"
