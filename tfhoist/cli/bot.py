@@ -15,7 +15,7 @@ from tfhoist.cli import options, running, services
 from tfhoist.errors import TfhoistError
 
 if TYPE_CHECKING:
-    from tfhoist.bot.running import BotOutcome
+    from tfhoist.bot.job import BotOutcome
 
 
 class ForgeKind(str, Enum):
@@ -66,7 +66,7 @@ def bot(
     """Open or update one pull request with the fixes. The token comes from TFHOIST_TOKEN."""
     from tfhoist.api.checking import settings_for
     from tfhoist.api.programs import run_options
-    from tfhoist.bot.running import Destination, run_bot
+    from tfhoist.bot.job import Destination, run_bot
     from tfhoist.bot.secrets import redacted
 
     paths = paths or [Path()]

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tfhoist.errors import FileError
-from tfhoist.sources.ignoring import (
+from tfhoist.sources.ignore_patterns import (
     Patterns,
     excluded_patterns,
     inherited_patterns,
