@@ -9,7 +9,7 @@ CALLERS = 16
 SAMPLED_CALLERS = 2
 """Callers that are still read past `CALLERS`, for evidence of what the parameter is."""
 
-METHOD_READS = 80
+METHOD_READS = 40
 """Uses of a method's name that are resolved. Past it, the list of callers is incomplete."""
 
 CARRIERS = 400

@@ -48,7 +48,9 @@ def check_with(paths: Iterable[Path], settings: Settings, pace: Pace | None = No
 def _check_group(group: Group) -> CheckResult:
     modules, errors = load(group)
     survey = Survey(group, modules, group.settings, dict.fromkeys(group.targets))
-    return CheckResult(tuple(survey.findings), tuple(errors), len(group.targets), notices_of(group))
+    return CheckResult(
+        tuple(survey.findings), (*errors, *survey.errors), len(group.targets), notices_of(group)
+    )
 
 
 def notices_of(group: Group) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from tfhoist.api.grouping import Group
 from tfhoist.api.surveying import Survey, load
 from tfhoist.errors import FileError
 from tfhoist.findings import CheckResult, Finding, Fix, Observed, Repair
-from tfhoist.planning.refusals import Refusal
+from tfhoist.planning.refusals import Refusal, internal_error
 from tfhoist.sources import Change, Edit, Settings, Source
 
 # Each round fixes at least one of the findings that share a statement.
@@ -44,6 +44,7 @@ class _Settling:
     def repair(self) -> Repair:
         before = {path: module.source for path, module in self._modules.items()}
         survey = self._survey(self._group.targets)
+        self._errors += survey.errors
         self._originals = {finding.fingerprint: finding for finding in survey.findings}
         original = CheckResult(tuple(survey.findings), (*self._errors,), len(self._group.targets))
         watched = {finding.place.path for finding in survey.findings}
@@ -113,6 +114,8 @@ class _Settling:
                 self._check_paths(edits)
             except Refusal as refusal:
                 self._failures[name] = refusal
+            except Exception as error:
+                self._failures[name] = internal_error("write the fix", error)
             else:
                 places = tuple(self._as_first_seen(finding).place for finding in findings)
                 fixes.append(Fix(name, safety, edits, places))

@@ -6,12 +6,13 @@ import ast
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.project.index import Project
 from tfhoist.analysis.syntax.scopes import Module, scope_of
-from tfhoist.analysis.syntax.tree import end, start, statement_of
+from tfhoist.analysis.syntax.tree import start
 from tfhoist.api.grouping import Group
 from tfhoist.errors import FileError
 from tfhoist.findings import Finding, Note, Observed, Place
@@ -50,14 +51,11 @@ class Survey:
     ) -> None:
         """`fixed` holds the fingerprints of earlier rounds, so that the rest keep theirs."""
         project = Project(modules.values(), group.layout, group.imported)
-        self.program = Program(project, group.root, settings)
         self._fingerprints = Fingerprints(group.root, fixed)
         asked = [modules[path] for path in targets if path in modules]
-        faults = [
-            fault
-            for fault in (find_faults(self.program, asked, settings.wants) if asked else ())
-            if scope_of(fault.node).module.source.path in targets and not _is_silenced(fault)
-        ]
+        analyse = partial(Program, project, group.root, settings)
+        self.program, everywhere, self.errors = find_faults(analyse, asked, settings.wants)
+        faults = [f for f in everywhere if scope_of(f.node).module.source.path in targets]
         faults.sort(key=lambda f: (scope_of(f.node).module.source.path, start(f.node), f.rule))
         self.findings: list[Finding] = []
         self.plans: dict[Plan, list[Finding]] = defaultdict(list)
@@ -117,16 +115,3 @@ def _place(node: ast.AST) -> Place:
 
 def _note(remark: Remark) -> Note:
     return Note(_place(remark[0]), remark[1])
-
-
-def _is_silenced(fault: Fault) -> bool:
-    for node in (fault.node, *fault.covers):
-        source = scope_of(node).module.source
-        statement = statement_of(node)
-        first, last = start(statement)[0], end(statement)[0]
-        first = min([first, *(d.lineno for d in getattr(statement, "decorator_list", ()))])
-        if body := getattr(statement, "body", None):
-            last = max(statement.lineno, body[0].lineno - 1)
-        if source.is_silenced(fault.rule, first, last):
-            return True
-    return False

@@ -25,7 +25,7 @@ _CURED_IN = (1, 14)
 def _find(search: Search) -> Iterator[Fault]:
     program = search.program
     plans: dict[tuple[ast.Call, ...], ReleaseWriters] = {}
-    for module in (module for module in search.modules if "_file_writer" in module.source.text):
+    for module in (m for m in search.each_module() if "_file_writer" in m.source.text):
         release = program.releases.of(module)
         if release.all_have(_CURED_IN):
             continue

@@ -26,17 +26,16 @@ from tfhoist.planning.ladder import Outcome, Planner, climb, incomplete_plan, sh
 from tfhoist.planning.load import as_load
 from tfhoist.planning.wording import quoted
 from tfhoist.rules.causes import chain_remarks, how_often, loop_remark
-from tfhoist.rules.rule import Fault, Remark, Rule, Search
+from tfhoist.rules.rule import Fault, Remark, Rule, Search, is_silenced
 
 
 def growth_faults(search: Search) -> Iterator[Fault]:
     leaks, asked = Leaks(search.program), set(search.modules)
     rules = [rule for rule in search.rules if isinstance(rule, GrowthRule)]
     sorter = _Sorter(sorted(rules, key=lambda rule: rule.precedence), search.wants)
-    for scope in search.program.running.sites:
-        if scope.module in asked:
-            for regions in leaks.levels(scope):
-                yield from sorter.faults(list(leaks.among(regions)))
+    for scope in search.each_scope(s for s in search.program.running.sites if s.module in asked):
+        for regions in leaks.levels(scope):
+            yield from sorter.faults(list(leaks.among(regions)))
 
 
 def describe_ops(leak: Leak) -> tuple[ast.AST, str]:
@@ -79,12 +78,18 @@ class _Sorter:
 
     def faults(self, leaks: list[Leak]) -> Iterator[Fault]:
         planned = [pair for leak in leaks for pair in self._planned(leak)]
+        # A leak that is not reported must not be rewritten along with its neighbours.
+        planned = [(leak, outcome) for leak, outcome in planned if self._is_reported(leak)]
         outcomes = sharing_feeds([outcome for _, outcome in planned])
         for (leak, _), outcome in zip(planned, outcomes, strict=True):
             # What is built on new Variables is part of their finding, unless it can go by itself.
             stands_alone = outcome.plan and not builds(Topic.INITIALIZER)(leak)
             if stands_alone or not leak.is_beside_state:
                 yield _fault(self._rule_for(leak), leak, outcome)
+
+    def _is_reported(self, leak: Leak) -> bool:
+        name = self._rule_for(leak).name
+        return self._wants(name) and not is_silenced(name, leak.region.units)
 
     def _rule_for(self, leak: Leak) -> GrowthRule:
         return next(rule for rule in self._rules if rule.matches(leak))

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field
 
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.syntax.scopes import Module
+from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
+from tfhoist.analysis.syntax.tree import end, start, statement_of
 from tfhoist.planning.plans import Plan
 from tfhoist.planning.refusals import Refusal
 
@@ -49,3 +50,30 @@ class Search:
     """Every rule, selected or not."""
     wants: Callable[[str], bool]
     """Whether the rule of this name is selected."""
+    failed: Collection[Scope] = ()
+    """Where an internal error ended an earlier attempt."""
+    visited: list[Scope] = field(default_factory=list)
+
+    def each_scope(self, scopes: Iterable[Scope]) -> Iterator[Scope]:
+        """Go through scopes this way, and an internal error costs only the one that it is in."""
+        for scope in scopes:
+            if scope not in self.failed:
+                self.visited.append(scope)
+                yield scope
+
+    def each_module(self) -> Iterator[Module]:
+        return (scope.module for scope in self.each_scope(m.scope for m in self.modules))
+
+
+def is_silenced(rule: str, nodes: Iterable[ast.AST]) -> bool:
+    """Whether a comment on one of their statements turns the rule off."""
+    for node in nodes:
+        source = scope_of(node).module.source
+        statement = statement_of(node)
+        first, last = start(statement)[0], end(statement)[0]
+        first = min([first, *(d.lineno for d in getattr(statement, "decorator_list", ()))])
+        if body := getattr(statement, "body", None):
+            last = max(statement.lineno, body[0].lineno - 1)
+        if source.is_silenced(rule, first, last):
+            return True
+    return False

@@ -2,24 +2,72 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import os
+import traceback
+from collections.abc import Callable, Iterable
 from importlib import import_module
+from typing import NamedTuple
 
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.syntax.scopes import Module
+from tfhoist.analysis.syntax.scopes import Module, Scope
+from tfhoist.errors import FileError
 from tfhoist.rules.reference import RULES
-from tfhoist.rules.rule import Fault, Rule, Search
+from tfhoist.rules.rule import Fault, Rule, Search, is_silenced
+
+_Finder = Callable[[Search], Iterable[Fault]]
+# Each failure costs a new analysis, so a rule that fails this often is given up.
+_MAX_FAILURES = 8
+
+
+class SearchResult(NamedTuple):
+    program: Program
+    faults: list[Fault]
+    """Those in the modules that were asked for, and perhaps some in the modules around them."""
+    errors: list[FileError]
 
 
 def find_faults(
-    program: Program, modules: list[Module], wants: Callable[[str], bool]
-) -> list[Fault]:
-    """The faults in these modules, and perhaps some in the modules around them."""
-    search = Search(program, modules, python_rules(), wants)
-    finders = dict.fromkeys(rule.find for rule in search.rules if wants(rule.name))
-    return [fault for find in finders for fault in find(search) if wants(fault.rule)]
+    analyse: Callable[[], Program], modules: list[Module], wants: Callable[[str], bool]
+) -> SearchResult:
+    """An error may leave answers half done, so the search starts again on a new analysis."""
+    rules = python_rules()
+    finders = dict.fromkeys(rule.find for rule in rules if modules and wants(rule.name))
+    failed: dict[_Finder, list[Scope]] = {find: [] for find in finders}
+    errors: list[FileError] = []
+    while True:
+        program = analyse()
+        faults: list[Fault] = []
+        for find, scopes in failed.items():
+            search = Search(program, modules, rules, wants, scopes)
+            try:
+                faults += [fault for fault in find(search) if _is_reported(fault, wants)]
+            except Exception as error:
+                if search.visited and len(scopes) < _MAX_FAILURES:
+                    scopes.append(search.visited[-1])
+                    errors.append(_failure(scopes[-1], error))
+                else:
+                    del failed[find]
+                    errors.append(_failure(modules[0].scope, error))
+                break
+        else:
+            return SearchResult(program, faults, errors)
 
 
 def python_rules() -> list[Rule]:
     names = [page.name for page in RULES if not page.name.startswith("java-")]
     return [import_module(f"tfhoist.rules.{name.replace('-', '_')}").RULE for name in names]
+
+
+def _is_reported(fault: Fault, wants: Callable[[str], bool]) -> bool:
+    return wants(fault.rule) and not is_silenced(fault.rule, [fault.node, *fault.covers])
+
+
+def _failure(scope: Scope, error: Exception) -> FileError:
+    if os.environ.get("TFHOIST_DEBUG"):
+        traceback.print_exc()
+    where = f"`{scope.qualified_name}`" if scope.is_function else "this file"
+    return FileError(
+        scope.module.source.path,
+        f"tfhoist failed on {where} ({type(error).__name__}: {error}), so findings may be missing "
+        "there. Please report this; TFHOIST_DEBUG=1 shows the traceback",
+    )

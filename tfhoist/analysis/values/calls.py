@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from tfhoist.analysis import limits
-from tfhoist.analysis.syntax.reaching import bound_name, loads_of, reaching
+from tfhoist.analysis.syntax.reaching import bound_name, loads_of, reaching, sole_binding
 from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
 from tfhoist.analysis.syntax.tree import (
     assigned_value,
@@ -130,12 +130,14 @@ class Calls:
             reads = list(self.attribute_reads(method.module, method.name))
             if not is_property(method):
                 reads = [read for read in reads if _may_take(read, method)]
-            if len(reads) > limits.METHOD_READS:
+            costly = [read for read in reads if not _is_quick_to_resolve(read.value)]
+            if len(costly) > limits.METHOD_READS:
                 self._capped.add(method)
                 # Those in the modules that import the class are the likeliest to mean it.
                 near = set(self._parts.project.dependants(method.module))
-                reads.sort(key=lambda read: scope_of(read).module not in near)
-                reads = reads[: limits.METHOD_READS]
+                costly.sort(key=lambda read: scope_of(read).module not in near)
+                dropped = set(costly[limits.METHOD_READS :])
+                reads = [read for read in reads if read not in dropped]
             is_read = is_property(method)
             called = [r for r in reads if is_read or is_called(r)]
             self._methods[method] = called, [read for read in reads if read not in called]
@@ -280,3 +282,8 @@ def _may_take(read: ast.Attribute, method: Scope) -> bool:
         # `Base.method(self, x)` spells out the first argument.
         return Call(above, method, 1).fits() or Call(above, method, 0).fits()
     return not isinstance(above, ast.Attribute | ast.Subscript | ast.BinOp | ast.Compare)
+
+
+def _is_quick_to_resolve(owner: ast.expr) -> bool:
+    """`self` and an imported name need no search for callers."""
+    return is_self(owner) or isinstance(sole_binding(owner), ast.alias)
