@@ -94,7 +94,8 @@ class Survey:
         scope = scope_of(fault.node)
         source = scope.module.source
         code = source.spelling(*_span(fault.node))
-        return self._fingerprints.for_python(fault.rule, source.path, scope.qualified_name, code)
+        rule = fault.formerly or fault.rule
+        return self._fingerprints.for_python(rule, source.path, scope.qualified_name, code)
 
 
 def _span(node: ast.AST) -> tuple[int, int]:

@@ -48,3 +48,11 @@ TOLD_BY_NAME = {
     "minimize": Kind.OPTIMIZER,
     "apply_gradients": Kind.OPTIMIZER,
 }
+
+# What a Keras model is given, where the source does not show its size.
+STEP_INPUT = re.compile(
+    r"(\w*_)?(states?|obs|observations?|frame|img|image|face|roi|noise|window|(mini)?batch)"
+    r"(_(?!data|set|all|train|test|val)\w*|\d)?",
+    re.IGNORECASE,
+)
+BATCH_MAKER = re.compile(r"(next|get|sample|random)_(mini_?)?batch$")

@@ -7,40 +7,70 @@ from collections.abc import Iterator
 
 from tfhoist.analysis.loops.repetition import Cause
 from tfhoist.analysis.program import Program
+from tfhoist.analysis.syntax.passes import followed
 from tfhoist.analysis.syntax.reaching import reaching
-from tfhoist.analysis.syntax.scopes import Scope, scope_of
-from tfhoist.analysis.syntax.tree import arguments, is_within, names_in, parent
-from tfhoist.analysis.traces import Trace, cause_of_remaking, traces_in
+from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
+from tfhoist.analysis.syntax.tree import (
+    arguments,
+    is_called,
+    is_within,
+    names_in,
+    parent,
+)
+from tfhoist.analysis.traces.causes import cause_of_remaking
+from tfhoist.analysis.traces.functions import Trace
+from tfhoist.analysis.traces.origins import Origins
 from tfhoist.catalog.model import CONTAINERS, PLAIN_DATA, Kind
-from tfhoist.planning.refusals import Refusal
-from tfhoist.planning.trace_once import TraceOnce, captured, place_trace
+from tfhoist.planning.traces.trace_once import captured, place_trace
 from tfhoist.planning.wording import quoted
-from tfhoist.rules.causes import chain_remarks, how_often, loop_remark
-from tfhoist.rules.rule import Fault, Rule, Search
+from tfhoist.rules.causes import how_often
+from tfhoist.rules.rule import Fault, Rule
+from tfhoist.rules.tracing import attempt, fault, in_each_module
 
+_ADVICE = "Apply `tf.function` once, and pass whatever changes as a tensor argument"
 _VALUES = PLAIN_DATA | CONTAINERS | {Kind.TENSOR, Kind.SETTING, Kind.FUNCTION, Kind.NONE}
 _CODE = frozenset({Kind.TENSORFLOW, Kind.EXTERNAL, Kind.MODULE, Kind.CLASS})
+_HOLDS_WEIGHTS = frozenset({Kind.VARIABLE, Kind.MODEL, Kind.LAYER, Kind.OPTIMIZER, Kind.INSTANCE})
 
 
-def _find(search: Search) -> Iterator[Fault]:
-    program = search.program
-    for module in search.modules:
-        for trace in traces_in(program, module):
-            cause = cause_of_remaking(program, trace)
-            if cause and not _serves_new_objects(program, trace, cause):
-                yield _fault(program, trace, cause)
+def _faults(origins: Origins, module: Module) -> Iterator[Fault]:
+    program = origins.program
+    for trace in origins.traces(module):
+        cause = cause_of_remaking(program, trace)
+        if cause and not _serves_new_objects(origins, trace, cause):
+            node = trace.node
+            name = f"`{node.name}`" if isinstance(node, ast.FunctionDef) else quoted(node)
+            message = f"{name} is a new `tf.function`, traced again, {how_often(cause)}"
+            outcome = attempt(place_trace, origins, trace, cause)
+            yield fault(RULE.name, program, trace.options, cause, message, _ADVICE, outcome)
 
 
-def _serves_new_objects(program: Program, trace: Trace, cause: Cause) -> bool:
+def _serves_new_objects(origins: Origins, trace: Trace, cause: Cause) -> bool:
     """A new model or optimizer needs a new function, for only a first trace may make Variables."""
-    values, scope = program.values, scope_of(trace.node)
+    program, scope = origins.program, scope_of(trace.node)
     given = [a for call in trace.calls if scope_of(call) is scope for a in arguments(call)]
-    objects = [
-        a for a in given if values.holds_graph_objects(a) or Kind.INSTANCE in values.kinds(a)
+    objects = [a for a in given if program.values.leaf_kinds(a) & _HOLDS_WEIGHTS]
+    wrapped = trace.node.args[:1] if isinstance(trace.node, ast.Call) else []
+    names = [
+        name for node in (*objects, *wrapped) for name in names_in(node) if scope_of(name) is scope
     ]
-    objects += trace.node.args[:1] if isinstance(trace.node, ast.Call) else []
-    names = [name for node in objects for name in names_in(node) if scope_of(name) is scope]
-    return any(_is_new_object(program, n, cause, 4) for n in (*captured(program, trace), *names))
+    return any(
+        _is_new_object(program, name, cause, depth=4)
+        for name in (*captured(program, trace), *names)
+        if _may_hold_weights(program, name) or any(is_within(name, node) for node in wrapped)
+    )
+
+
+def _may_hold_weights(program: Program, name: ast.Name) -> bool:
+    """Of an unknown object, only being called or having its attributes read shows that.
+
+    A metric has Variables too, but one can be reset and used again.
+    """
+    if program.values.leaf_kinds(name) & _HOLDS_WEIGHTS:
+        return True
+    if "metrics." in program.symbols.name(followed(name)):
+        return False
+    return is_called(name) or isinstance(parent(name), ast.Attribute)
 
 
 def _is_new_object(program: Program, name: ast.Name, cause: Cause, depth: int) -> bool:
@@ -82,25 +112,4 @@ def _given(parameter: ast.arg, cause: Cause, program: Program) -> Iterator[ast.N
             yield from names_in(given)
 
 
-def _fault(program: Program, trace: Trace, cause: Cause) -> Fault:
-    plan: TraceOnce | None = None
-    refusal = None
-    try:
-        plan = place_trace(program, trace, cause)
-    except Refusal as raised:
-        refusal = raised
-    name = f"`{trace.node.name}`" if isinstance(trace.node, ast.FunctionDef) else quoted(trace.node)
-    advice = "Apply `tf.function` once, and pass whatever changes as a tensor argument"
-    return Fault(
-        "repeated-tf-function",
-        trace.options,
-        f"{name} is a new `tf.function`, traced again, {how_often(cause)}",
-        plan.summary() if plan else advice,
-        plan,
-        refusal,
-        loop_remark(program, cause),
-        chain_remarks(cause),
-    )
-
-
-RULE = Rule("repeated-tf-function", _find)
+RULE = Rule("repeated-tf-function", in_each_module(_faults))

@@ -5,63 +5,67 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tfhoist.analysis.loops.repetition import Cause, Subject
+from tfhoist.analysis.loops.repetition import Cause
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.syntax.scopes import scope_of
-from tfhoist.analysis.syntax.tree import arguments
-from tfhoist.analysis.traces import Trace, cause_of_remaking, is_traced, traces_in
-from tfhoist.catalog.model import SCALARS
+from tfhoist.analysis.syntax.scopes import Module, scope_of
+from tfhoist.analysis.syntax.tree import (
+    literal,
+)
+from tfhoist.analysis.traces.arguments import TracedArgument, TracedCall, traced_calls
+from tfhoist.analysis.traces.causes import eager_cause
+from tfhoist.analysis.traces.changes import Changes
+from tfhoist.analysis.traces.origins import Origins, default_of
+from tfhoist.catalog.model import NUMBERS, SCALARS, Kind
 from tfhoist.planning.legality.few_values import Options
-from tfhoist.planning.refusals import Refusal
-from tfhoist.planning.wording import quoted
-from tfhoist.rules.causes import chain_remarks, loop_remark
-from tfhoist.rules.rule import Fault, Rule, Search
+from tfhoist.planning.traces.tensor_argument import plan_tensors
+from tfhoist.planning.wording import place_of, quoted
+from tfhoist.rules.rule import Fault, Rule
+from tfhoist.rules.tracing import attempt, fault, in_each_module
 
 
-def _find(search: Search) -> Iterator[Fault]:
-    for module in search.modules:
-        for trace in traces_in(search.program, module):
-            if not cause_of_remaking(search.program, trace):
-                yield from _faults(search.program, trace)
-
-
-def _faults(program: Program, trace: Trace) -> Iterator[Fault]:
-    for call in () if trace.has_signature else trace.calls:
-        given = [node for node in arguments(call) if _is_python_value(program, node)]
-        is_eager = given and not is_traced(program, scope_of(call))
-        cause = program.repetition.cause(call, Subject(is_eager=True)) if is_eager else None
-        if cause and (
-            value := next((v for v in given if _keeps_changing(program, v, cause)), None)
-        ):
-            yield Fault(
-                "retracing-argument",
-                value,
-                f"{quoted(call.func)} is traced again for each new Python value of {quoted(value)}",
-                f"Pass a tensor, such as `tf.constant({quoted(value)[1:-1]})`, with the dtype that "
-                "the function expects",
-                refusal=Refusal(
-                    "unnamed",
-                    "a tensor cannot do all that a Python value can, and its dtype is a choice",
-                ),
-                loop=loop_remark(program, cause),
-                chain=chain_remarks(cause),
+def _faults(origins: Origins, module: Module) -> Iterator[Fault]:
+    for site in traced_calls(origins, module):
+        changing = [given for given in site.arguments if _is_new_value(origins, site, given)]
+        if changing:
+            value = changing[0].value
+            is_here = not changing[0].through
+            message = (
+                f"{quoted(site.call.func)} is traced again for each new Python value of "
+                f"{quoted(value)}" + ("" if is_here else f" ({place_of(value, site.call)})")
+            )
+            advice = (
+                f"Write the function so that it works on a tensor, and pass {quoted(value)} as one"
+            )
+            outcome = attempt(plan_tensors, origins, site, changing)
+            node = value if is_here else changing[0].through[0]
+            yield fault(
+                RULE.name, origins.program, node, site.cause, message, advice, outcome, (value,)
             )
 
 
+def _is_new_value(origins: Origins, site: TracedCall, given: TracedArgument) -> bool:
+    program, value = origins.program, given.value
+    kinds = program.values.leaf_kinds(value)
+    if isinstance(value, ast.Constant) or not kinds or not kinds <= SCALARS | {Kind.UNKNOWN}:
+        return False
+    if kinds <= SCALARS:
+        cause = eager_cause(program, value) if given.through else site.cause
+        return cause is not None and _keeps_changing(program, value, cause)
+    # Where a caller is not visible, another caller or a default shows that it is a number.
+    defaults = [default_of(made) for made, _ in origins.of(value) if isinstance(made, ast.arg)]
+    is_number = kinds & NUMBERS or any(isinstance(literal(d), int | float) for d in defaults)
+    made_by_calls = [made for made, _ in origins.of(value) if isinstance(made, ast.Call)]
+    return bool(is_number and not made_by_calls and Changes(origins).of_number(value))
+
+
 def _keeps_changing(program: Program, value: ast.expr, cause: Cause) -> bool:
+    scope = scope_of(value)
     if cause.loop is None:
         return False
-    scope, invariance = scope_of(value), program.invariance
     extent = program.lifetimes.of(scope) if cause.calls else program.call_graph.extent(cause.loop)
     options = Options(program, scope.node if cause.calls else cause.loop)
-    return bool(invariance.variation(value, extent, follows=True)) and not options.has_few_values(
-        value
-    )
+    variation = program.invariance.variation(value, extent, follows=True)
+    return variation is not None and not options.has_few_values(value)
 
 
-def _is_python_value(program: Program, node: ast.expr) -> bool:
-    kinds = program.values.leaf_kinds(node)
-    return bool(kinds) and kinds <= SCALARS and not isinstance(node, ast.Constant)
-
-
-RULE = Rule("retracing-argument", _find)
+RULE = Rule("retracing-argument", in_each_module(_faults))

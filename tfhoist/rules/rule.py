@@ -31,6 +31,8 @@ class Fault:
     """More code that the fault is about. A comment on any of it silences the fault."""
     incomplete: Plan | None = None
     """A plan whose placeholders lack a dtype or a shape that a run could show."""
+    formerly: str | None = None
+    """Its rule's `formerly`, which the search fills in."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,9 @@ class Rule:
     name: str
     find: Callable[[Search], Iterable[Fault]]
     """Rules may share one. It then runs once, for all of them."""
+    formerly: str | None = field(default=None, kw_only=True)
+    """The released rule that these findings come from. Its name still selects, ignores and
+    silences them, and their fingerprints stay the same."""
 
 
 @dataclass(frozen=True)

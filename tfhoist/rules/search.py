@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import traceback
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from importlib import import_module
 from typing import NamedTuple
 
@@ -27,20 +28,21 @@ class SearchResult(NamedTuple):
 
 
 def find_faults(
-    analyse: Callable[[], Program], modules: list[Module], wants: Callable[[str], bool]
+    analyse: Callable[[], Program], modules: list[Module], wants: Callable[[str, str | None], bool]
 ) -> SearchResult:
     """An error may leave answers half done, so the search starts again on a new analysis."""
     rules = python_rules()
-    finders = dict.fromkeys(rule.find for rule in rules if modules and wants(rule.name))
+    wanted = {rule.name for rule in rules if modules and wants(rule.name, rule.formerly)}
+    finders = dict.fromkeys(rule.find for rule in rules if wanted & {rule.name, rule.formerly})
     failed: dict[_Finder, list[Scope]] = {find: [] for find in finders}
     errors: list[FileError] = []
     while True:
         program = analyse()
         faults: list[Fault] = []
         for find, scopes in failed.items():
-            search = Search(program, modules, rules, wants, scopes)
+            search = Search(program, modules, rules, wanted.__contains__, scopes)
             try:
-                faults += [fault for fault in find(search) if _is_reported(fault, wants)]
+                faults += find(search)
             except Exception as error:
                 if search.visited and len(scopes) < _MAX_FAILURES:
                     scopes.append(search.visited[-1])
@@ -50,7 +52,7 @@ def find_faults(
                     errors.append(_failure(modules[0].scope, error))
                 break
         else:
-            return SearchResult(program, faults, errors)
+            return SearchResult(program, _reported(faults, rules, wanted), errors)
 
 
 def python_rules() -> list[Rule]:
@@ -58,8 +60,17 @@ def python_rules() -> list[Rule]:
     return [import_module(f"tfhoist.rules.{name.replace('-', '_')}").RULE for name in names]
 
 
-def _is_reported(fault: Fault, wants: Callable[[str], bool]) -> bool:
-    return wants(fault.rule) and not is_silenced(fault.rule, [fault.node, *fault.covers])
+def _reported(faults: list[Fault], rules: list[Rule], wanted: set[str]) -> list[Fault]:
+    """Where a rule and the one that it was split from find the same, the newer one reports it."""
+    formerly = {rule.name: rule.formerly for rule in rules}
+    moved = {(formerly[fault.rule], fault.node) for fault in faults}
+    reported = []
+    for fault in faults:
+        names = filter(None, (fault.rule, formerly[fault.rule]))
+        is_quiet = any(is_silenced(name, [fault.node, *fault.covers]) for name in names)
+        if fault.rule in wanted and (fault.rule, fault.node) not in moved and not is_quiet:
+            reported.append(replace(fault, formerly=formerly[fault.rule]))
+    return reported
 
 
 def _failure(scope: Scope, error: Exception) -> FileError:

@@ -44,7 +44,10 @@ class Settings:
     """The interpreter of `--python`."""
     origin: _Origin | None = field(default=None, compare=False, repr=False)
 
-    def wants(self, rule: str) -> bool:
+    def wants(self, rule: str, formerly: str | None = None) -> bool:
+        """A rule that is not named itself follows the one that it was split from."""
+        if formerly and rule not in (*(self.select or ()), *self.ignore):
+            return self.wants(formerly)
         return (self.select is None or rule in self.select) and rule not in self.ignore
 
     def governing(self, folder: Path) -> Settings:

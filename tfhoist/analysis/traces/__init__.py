@@ -1,0 +1,1 @@
+"""What TensorFlow 2 traces, and what makes it trace again."""

@@ -1,0 +1,236 @@
+"""Evidence that a number, or the length of an array, keeps taking new values.
+
+    rate *= 0.99                            a number that is updated again and again
+    np.ones(step + 1)                       a length that follows a counter
+    tf.constant(tokens)                     a list that the loop appends to
+
+It is evidence for a report. No fix rests on it.
+"""
+
+from __future__ import annotations
+
+import ast
+
+from tfhoist.analysis.syntax.passes import followed, is_short
+from tfhoist.analysis.syntax.scopes import scope_of
+from tfhoist.analysis.syntax.tree import (
+    argument,
+    is_within,
+    last_name,
+    literal,
+    loops_around,
+    method_called_on,
+    parent,
+    receiver,
+)
+from tfhoist.analysis.traces.origins import Origin, Origins
+from tfhoist.analysis.traces.rows import RowCounter, slice_width
+from tfhoist.catalog import tensorflow2
+from tfhoist.catalog.model import Kind
+
+_FEW_DRAWS = 5
+_COUNTERS = frozenset({"range", "trange", "count", "enumerate"})
+_KEEPS_LENGTH = tensorflow2.KEEPS_ROWS - {"pad_sequences"} | {"stack", "vstack", "expand_dims"}
+_JOINING = frozenset({"concat", "concatenate", "append", "hstack", "vstack"})
+
+
+class Changes:
+    def __init__(self, origins: Origins) -> None:
+        self._origins = origins
+        self._program = origins.program
+        self._rows = RowCounter(origins)
+
+    def of_number(self, node: ast.AST) -> ast.AST | None:
+        """What gives the number new values."""
+        return self._number(node, set())
+
+    def of_length(self, node: ast.AST) -> ast.AST | None:
+        """What gives the array new lengths."""
+        return self._length(node, set())
+
+    def _number(self, node: ast.AST, seen: set[object]) -> ast.AST | None:
+        for origin in self._origins.of(node):
+            if origin not in seen:
+                seen.add(origin)
+                if found := self._number_made(origin, seen):
+                    return found
+        return None
+
+    def _number_made(self, origin: Origin, seen: set[object]) -> ast.AST | None:
+        node = origin.node
+        if origin.path:
+            return node if _is_counter(origin) else None
+        if isinstance(node, ast.AugAssign):
+            return node if self._repeats(node) else None
+        if isinstance(node, ast.BinOp) and not isinstance(node.op, ast.Mod | ast.FloorDiv):
+            is_updated = any(origin in self._origins.of(side) for side in (node.left, node.right))
+            if is_updated and self._repeats(node):
+                return node
+            return self._number(node.left, seen) or self._number(node.right, seen)
+        if not isinstance(node, ast.Call) or not node.args:
+            return None
+        name = last_name(node.func)
+        if name in ("randint", "integers", "randrange"):
+            return node if self._repeats(node) and not _draws_few(node) else None
+        if name == "len":
+            return self._length(node.args[0], seen)
+        if name == "int" and self._is_stored_again(node):
+            return node
+        if name in ("int", "float", "max"):
+            return next(filter(None, (self._number(given, seen) for given in node.args)), None)
+        return None
+
+    def _is_stored_again(self, call: ast.Call) -> bool:
+        """`self.size = int(tensor)`, in a method that a loop calls."""
+        above = parent(call)
+        is_stored = isinstance(above, ast.Assign) and isinstance(above.targets[0], ast.Attribute)
+        is_measured = self._program.values.is_tensor(call.args[0])
+        return is_stored and is_measured and not self._program.set_up.includes(call)
+
+    def _repeats(self, node: ast.AST) -> bool:
+        scope = scope_of(node)
+        if loops := loops_around(node):
+            return not all(map(is_short, loops))
+        if not scope.is_function or scope.name == "__init__":
+            return False
+        ways = self._program.calls.leading_to([node])
+        return any(loops_around(site) for sites in ways.values() for site in sites)
+
+    def _length(self, node: ast.AST, seen: set[object]) -> ast.AST | None:
+        for origin in self._origins.of(node):
+            if ("length", origin) not in seen and not origin.path:
+                seen.add(("length", origin))
+                if found := self._length_made(origin.node, seen):
+                    return found
+        return None
+
+    def _length_made(self, node: ast.AST, seen: set[object]) -> ast.AST | None:
+        match node:
+            case ast.Call():
+                return self._length_of_result(node, seen)
+            case ast.Subscript():
+                return self._length_of_part(node, seen)
+            case ast.ListComp(generators=[clause]):
+                return (
+                    node if clause.ifs and self._repeats(node) else self._length(clause.iter, seen)
+                )
+            case ast.List():
+                inner = node.elts[0] if len(node.elts) == 1 else None
+                return self._growth(node) or (inner and self._length(inner, seen))
+            case ast.BinOp(left=left, right=right):
+                if isinstance(node.op, ast.Add) and isinstance(right, ast.List):
+                    return node if self._is_built_on_itself(node, left) else None
+                if isinstance(node.op, ast.Mult) and isinstance(left, ast.List):
+                    return self._number(right, seen)
+                if Kind.LIST not in self._program.values.kinds(node):
+                    return self._length(left, seen) or self._length(right, seen)
+        return None
+
+    def _length_of_result(self, call: ast.Call, seen: set[object]) -> ast.AST | None:
+        name, owner = last_name(call.func), receiver(call)
+        is_library = self._rows.is_library(call)
+        if sizes := self._rows.shape(call):
+            found = next(filter(None, (self._number(size, seen) for size in sizes)), None)
+            subject = argument(call, 0) if is_library else owner
+            takes_rest = any(literal(size) == -1 for size in sizes)
+            return found or (self._length(subject, seen) if subject and takes_rest else None)
+        if not call.args or not (is_library or name == "range"):
+            return self._length(owner, seen) if owner and name in ("astype", "numpy") else None
+        first = call.args[0]
+        if name in ("range", "arange"):
+            is_span = len(call.args) > 1
+            return self._span(first, call.args[1], seen) if is_span else self._number(first, seen)
+        if name == "linspace" and (count := argument(call, 2, "num")):
+            return self._number(count, seen)
+        if name == "boolean_mask" or self._program.symbols.name(call).startswith("ragged."):
+            return call if self._repeats(call) else None
+        parts = [*getattr(first, "elts", call.args[:1])] if name in _JOINING else []
+        if any(self._is_built_on_itself(call, part) for part in parts):
+            return call
+        return self._length(first, seen) if name in _KEEPS_LENGTH else None
+
+    def _length_of_part(self, node: ast.Subscript, seen: set[object]) -> ast.AST | None:
+        indices = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+        cuts = [i for i in indices if isinstance(i, ast.Slice) and (i.lower or i.upper)]
+        for cut in cuts:
+            if found := self._span(cut.lower, cut.upper, seen):
+                return found
+        if isinstance(followed(indices[0]), ast.Compare):
+            return node if self._repeats(node) else None
+        adds_axis = literal(indices[0]) is None or last_name(indices[0]) == "newaxis"
+        return self._length(node.value, seen) if adds_axis and not cuts else None
+
+    def _span(
+        self, lower: ast.expr | None, upper: ast.expr | None, seen: set[object]
+    ) -> ast.AST | None:
+        """With both ends moving it is a window, unless its width is seen to change."""
+        if lower and upper and not isinstance(lower, ast.Constant):
+            width = slice_width(lower, upper)
+            return self._number(width, seen) if width else None
+        moving = upper or lower
+        return self._number(moving, seen) if moving else None
+
+    def _is_built_on_itself(self, whole: ast.AST, part: ast.AST) -> bool:
+        return Origin(whole) in self._origins.of(part) and self._repeats(whole)
+
+    def _growth(self, made: ast.List) -> ast.AST | None:
+        """A call that adds to the list, unless the list is made anew for a fixed number of them."""
+        holders = self._origins.holders(made)
+        calls = [call for holder in holders if (call := method_called_on(holder))]
+        if any(last_name(call.func) in ("pop", "clear", "remove") for call in calls):
+            return None
+        for call in calls:
+            if last_name(call.func) not in ("append", "extend") or scope_of(call) is not scope_of(
+                made
+            ):
+                continue
+            loops = [loop for loop in loops_around(call) if not is_within(made, loop)]
+            if not loops or is_short(loops[0]):
+                continue
+            is_read_meanwhile = any(
+                is_within(holder, loops[-1])
+                and not method_called_on(holder)
+                and not _is_peek(holder)
+                for holder in holders
+            )
+            is_reset = any(is_within(b, loops[-1]) for b in _other_bindings(made))
+            if (is_read_meanwhile and not is_reset) or (
+                self._repeats(made) and _may_end_early(loops[0])
+            ):
+                return call
+        return None
+
+
+def _is_peek(holder: ast.AST) -> bool:
+    above = parent(holder)
+    return isinstance(above, ast.Subscript) or last_name(getattr(above, "func", above)) == "len"
+
+
+def _other_bindings(made: ast.AST) -> list[ast.AST]:
+    names = [last_name(target) for target in getattr(parent(made), "targets", ())]
+    return [b for name in names for b in scope_of(made).body.bindings.get(name, ())]
+
+
+def _may_end_early(loop: ast.AST) -> bool:
+    """An episode, which lasts until it is done."""
+    if isinstance(loop, ast.While) and not isinstance(loop.test, ast.Compare):
+        return True
+    breaks = [jump for jump in scope_of(loop).body.exits if isinstance(jump, ast.Break)]
+    return any(loops_around(jump)[0] is loop for jump in breaks)
+
+
+def _is_counter(origin: Origin) -> bool:
+    node, loop = origin.node, parent(origin.node)
+    if not isinstance(node, ast.Call) or last_name(node.func) not in _COUNTERS:
+        return False
+    if last_name(node.func) == "enumerate" and origin.path[1:] != (0,):
+        return False
+    loop = parent(loop) if isinstance(loop, ast.comprehension) else loop
+    return not (isinstance(loop, ast.For | ast.ListComp) and is_short(loop))
+
+
+def _draws_few(call: ast.Call) -> bool:
+    bounds = [literal(given) for given in call.args[:2]]
+    numbers = [bound for bound in bounds if isinstance(bound, int)]
+    lowest = numbers[0] if len(numbers) > 1 else 0
+    return len(numbers) == len(bounds) and numbers[-1] - lowest <= _FEW_DRAWS

@@ -1,0 +1,1 @@
+"""The rewrites that stop TensorFlow 2 from tracing again."""

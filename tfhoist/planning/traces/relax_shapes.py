@@ -1,0 +1,99 @@
+"""Let a `tf.function` settle on one trace for all lengths.
+
+That trace has None for the sizes that differ, so nothing in it may read a static size.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tfhoist.analysis.syntax.scopes import Scope, scope_of
+from tfhoist.analysis.syntax.tree import argument, arguments, last_name, literal
+from tfhoist.analysis.traces.functions import Trace
+from tfhoist.analysis.traces.origins import Origins
+from tfhoist.catalog import tensorflow2
+from tfhoist.catalog.model import CONTAINERS, Kind
+from tfhoist.planning.plans import Plan
+from tfhoist.planning.refusals import Refusal
+from tfhoist.planning.traces.reuse import TracedCode, between_calls, is_plainly_traced
+from tfhoist.planning.wording import place_of, quoted
+
+_FIRST_WITH_NEW_NAME = (2, 9)
+_FIXED = CONTAINERS | {Kind.VARIABLE, Kind.STR}
+_LISTS_OF_WEIGHTS = {"layers", "trainable_variables", "trainable_weights", "weights", "gradient"}
+_WALKING = ("zip", "enumerate", "list", "tuple", "reversed", "sum", "max", "min", "map")
+
+
+@dataclass(eq=False)
+class RelaxShapes(Plan):
+    options: ast.expr
+    """The decorator, or the call of `tf.function`."""
+    keyword: str
+
+    def summary(self) -> str:
+        return f"Give it `{self.keyword}=True`"
+
+
+def plan_relaxing(origins: Origins, trace: Trace) -> RelaxShapes:
+    near = trace.options
+    if not is_plainly_traced(trace) or any(k.arg is None for k in getattr(near, "keywords", ())):
+        raise Refusal(
+            "traced-source-unseen",
+            f"tfhoist cannot see whether what {quoted(near)} traces reads a static size",
+        )
+    if (compiled := trace.option("jit_compile", "experimental_compile")) and literal(compiled):
+        raise Refusal(
+            "compiled-for-each-shape",
+            "With `jit_compile`, XLA compiles each shape anew all the same",
+        )
+    code = TracedCode(origins, trace.functions, near)
+    for scope in code.scopes:
+        for read in _static_sizes(origins, scope):
+            raise Refusal(
+                "static-size-is-read",
+                f"{quoted(read)} ({place_of(read, near)}) may need a size while it is traced, and "
+                "one trace for all lengths would have None there",
+            )
+    assumption = code.check_effects()
+    for extent in between_calls(origins, trace.calls, scope_of(trace.node)):
+        code.check_captures(extent)
+    release = origins.program.releases.of(scope_of(near).module)
+    is_early = release.newest is not None and release.newest < _FIRST_WITH_NEW_NAME
+    if is_early:
+        return RelaxShapes(near, "experimental_relax_shapes", assumption=assumption)
+    return RelaxShapes(
+        near, "reduce_retracing", assumption=assumption, needs_release=_FIRST_WITH_NEW_NAME
+    )
+
+
+def _static_sizes(origins: Origins, scope: Scope) -> Iterator[ast.AST]:
+    for node in ast.walk(scope.node):
+        is_own = node.__dict__.get("scope") is scope
+        if is_own and any(_may_change_size(origins, part) for part in _measured(origins, node)):
+            yield node.iter if isinstance(node, ast.comprehension) else node
+
+
+def _measured(origins: Origins, node: ast.AST) -> list[ast.expr]:
+    """What has to have a static size for the node to work as it does."""
+    match node:
+        case ast.Attribute(attr="shape" | "get_shape"):
+            is_op = origins.program.values.is_only(node.value, {Kind.TENSORFLOW})
+            return [] if is_op else [node.value]
+        case ast.comprehension():
+            return [node.iter]
+        case ast.Call(func=ast.Name(id=name)) if name in _WALKING:
+            return arguments(node)
+        case ast.Call():
+            name = last_name(node.func)
+            is_squeezed = name == "squeeze" and not argument(node, 1, "axis")
+            return node.args[:1] if is_squeezed or name in tensorflow2.STATIC_SIZES else []
+    return []
+
+
+def _may_change_size(origins: Origins, node: ast.expr) -> bool:
+    if origins.program.values.is_only(node, _FIXED):
+        return False
+    names = {last_name(getattr(made, "func", made)) for made, path in origins.of(node) if not path}
+    return not names or not names <= _LISTS_OF_WEIGHTS

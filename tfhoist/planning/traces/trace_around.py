@@ -1,0 +1,99 @@
+"""Put one `tf.function` around the function that calls `jacobian` or `vectorized_map`."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass
+
+from tfhoist.analysis.syntax.scopes import Scope, scope_of
+from tfhoist.analysis.syntax.tree import arguments, last_name, receiver
+from tfhoist.analysis.traces.causes import eager_cause
+from tfhoist.analysis.traces.changes import Changes
+from tfhoist.analysis.traces.origins import Origins
+from tfhoist.analysis.values.value import UNLISTED
+from tfhoist.catalog.model import SCALARS, TENSORS, Kind
+from tfhoist.planning.plans import Plan
+from tfhoist.planning.refusals import Refusal
+from tfhoist.planning.traces.places import can_own_traces, loops_to_leave
+from tfhoist.planning.traces.reuse import TracedCode, between_calls
+from tfhoist.planning.wording import place_of, quoted
+
+
+@dataclass(eq=False)
+class TraceAround(Plan):
+    function: ast.FunctionDef
+
+    def summary(self) -> str:
+        return f"Make `{self.function.name}` a `tf.function`"
+
+
+def plan_trace_around(origins: Origins, call: ast.Call) -> TraceAround:
+    program, function = origins.program, scope_of(call)
+    node, cls = function.node, function.owner_class
+    is_plain = not function.decorators and not function.body.yields
+    is_lasting = not function.outer or not function.outer.is_function or not _repeats(origins, node)
+    if (
+        not isinstance(node, ast.FunctionDef)
+        or loops_to_leave(program, call)[0] is not None
+        or not (is_plain and is_lasting)
+        or (cls and not can_own_traces(program, cls))
+    ):
+        raise Refusal(
+            "no-function-to-trace",
+            f"{quoted(call)} is not in a plain function of its own that `tf.function` could wrap",
+        )
+    code = TracedCode(origins, [function], call)
+    for scope in code.scopes:
+        _check_needs_no_values(origins, scope, call)
+    unseen = code.check_effects()
+    _check_arguments(origins, function, call)
+    for extent in between_calls(origins, [call], function.module.scope):
+        code.check_captures(extent)
+    assumed = (
+        f"This assumes that `{function.name}` is given tensors and works in a graph, where the "
+        "last bit of a result can move"
+    )
+    return TraceAround(node, assumption=f"{assumed}. {unseen}" if unseen else assumed)
+
+
+def _repeats(origins: Origins, node: ast.AST) -> bool:
+    return eager_cause(origins.program, node) is not None
+
+
+def _check_needs_no_values(origins: Origins, scope: Scope, near: ast.AST) -> None:
+    program = origins.program
+    for call in (node for node in scope.body.operations if isinstance(node, ast.Call)):
+        is_python = program.symbols.behaviour(call) and last_name(call.func) not in (
+            "len",
+            "zip",
+            "range",
+            "enumerate",
+        )
+        given = [value for node in arguments(call) for value in program.values.of(node)]
+        takes_tensor = any(value.kind in TENSORS or value == UNLISTED for value in given)
+        is_read = last_name(call.func) == "numpy"
+        owner = receiver(call)
+        is_outer_tape = (
+            last_name(call.func).endswith("jacobian")
+            and owner is not None
+            and any(scope_of(made) is not scope for made, _ in origins.of(owner))
+        )
+        is_list = owner is not None and program.values.is_only(owner, {Kind.LIST})
+        if is_read or is_outer_tape or (is_python and takes_tensor and not is_list):
+            raise Refusal(
+                "needs-eager-values",
+                f"{quoted(call)} ({place_of(call, near)}) works only on eager tensors",
+            )
+
+
+def _check_arguments(origins: Origins, function: Scope, near: ast.AST) -> None:
+    changes = Changes(origins)
+    for call in origins.callers(function):
+        for given in filter(None, map(call.argument_for, function.parameters)):
+            is_number = origins.program.values.is_only(given, SCALARS)
+            if (is_number and changes.of_number(given)) or isinstance(given, ast.Lambda):
+                raise Refusal(
+                    "would-trace-again",
+                    f"{quoted(given)} ({place_of(given, near)}) is new on each call, so a "
+                    "`tf.function` would trace each time too",
+                )

@@ -1,0 +1,1 @@
+"""The writers of the rewrites for TensorFlow 2."""

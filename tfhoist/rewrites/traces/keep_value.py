@@ -1,0 +1,108 @@
+"""Build a Dataset or a sub-model before its loop, or on first use."""
+
+from __future__ import annotations
+
+import ast
+
+import libcst as cst
+
+from tfhoist.analysis.syntax.reaching import all_bindings
+from tfhoist.analysis.syntax.scopes import code_of, scope_of
+from tfhoist.analysis.syntax.tree import is_within, last_name, names_in, parent, statement_of
+from tfhoist.planning.plans import Home
+from tfhoist.planning.traces.keep_value import KeepValue
+from tfhoist.rewrites.editor import indented
+from tfhoist.rewrites.traces import trees
+from tfhoist.rewrites.workspace import Workspace
+
+
+def keep_value(plan: KeepValue, workspace: Workspace) -> None:
+    if plan.home is Home.MODULE:
+        _remembered(plan, workspace)
+    elif plan.home is Home.INSTANCE:
+        _on_object(plan, workspace)
+    else:
+        _in_variable(plan, workspace)
+
+
+def _in_variable(plan: KeepValue, workspace: Workspace) -> None:
+    editor, statement = workspace.editor(plan.value), statement_of(plan.value)
+    pieces = _taken(plan, workspace)
+    if name := _own_variable(plan):
+        editor.remove(statement)
+        pieces.append(editor.take(statement))
+    else:
+        name = workspace.names.variable(plan.anchor, plan.wish, f"kept_{_wish(plan)}")
+        pieces.append(f"{name} = {editor.expression(plan.value, len(name) + 3)}")
+        editor.substitute(plan.value, name)
+    built = "\n".join(pieces)
+    if plan.home is Home.BEFORE_LOOP:
+        editor.insert_before(plan.anchor, built)
+    else:
+        editor.insert_before(plan.anchor, f"{name} = None")
+        editor.insert_before(statement, f"if {name} is None:\n{indented(built)}")
+
+
+def _on_object(plan: KeepValue, workspace: Workspace) -> None:
+    editor, owner = workspace.editor(plan.value), scope_of(plan.value).self_name
+    attribute = workspace.names.attribute(plan.value, f"_{_wish(plan)}")
+    kept = f"{owner}.{attribute}"
+    pieces = [*_taken(plan, workspace), f"{kept} = {editor.expression(plan.value, len(kept) + 3)}"]
+    guard = f"if not hasattr({owner}, {workspace.string(plan.value, attribute)}):"
+    editor.insert_before(plan.anchor, guard + "\n" + indented("\n".join(pieces)))
+    editor.substitute(plan.value, kept)
+
+
+def _remembered(plan: KeepValue, workspace: Workspace) -> None:
+    editor = workspace.editor(plan.value)
+    parameters = _parameters(plan)
+    for key in plan.keys:
+        editor.substitute(key, parameters[code_of(key)])
+    name = workspace.names.variable(plan.anchor, f"cached_{_wish(plan)}")
+    feeders = cst.parse_module("".join(f"{piece}\n" for piece in _taken(plan, workspace)))
+    body = [*feeders.body, trees.returning(editor.expression(plan.value, len("return ")))]
+    if feeders.header:
+        body[0] = body[0].with_changes(leading_lines=feeders.header)
+    functools = trees.imported(workspace, plan.anchor, ["functools"], "functools")
+    # The limit frees the models of a search that goes through many.
+    decorator = f"{functools}.lru_cache(maxsize={64 if plan.keys else None})"
+    signature = trees.with_parameters(cst.Parameters(), (), list(parameters.values()))
+    editor.insert_before(plan.anchor, trees.definition(name, signature, body, [decorator]) + "\n\n")
+    editor.substitute(plan.value, trees.code_for(trees.call(name, *map(trees.parse, parameters))))
+
+
+def _parameters(plan: KeepValue) -> dict[str, str]:
+    """A name for each key, by its code."""
+    parts = (*plan.feeders, plan.value)
+    taken = {name.id for part in parts for name in names_in(part)}
+    found: dict[str, str] = {}
+    for key in plan.keys:
+        name = last_name(key)
+        if code_of(key) not in found:
+            while not isinstance(key, ast.Name) and (name in taken or name in found.values()):
+                name = f"own_{name}"
+            found[code_of(key)] = name
+    return found
+
+
+def _taken(plan: KeepValue, workspace: Workspace) -> list[str]:
+    editor = workspace.editor(plan.value)
+    for feeder in plan.feeders:
+        editor.remove(feeder)
+    return [editor.take(feeder) for feeder in plan.feeders]
+
+
+def _wish(plan: KeepValue) -> str:
+    targets = getattr(parent(plan.value), "targets", ())
+    return (last_name(targets[0]).strip("_") if targets else "") or plan.wish
+
+
+def _own_variable(plan: KeepValue) -> str | None:
+    """The variable that it is assigned to, if that has no other value."""
+    match parent(plan.value):
+        case ast.Assign(targets=[ast.Name(id=name) as target]) as statement:
+            bindings = all_bindings(scope_of(target).owner_of(name), name)
+            own = (*plan.feeders, statement)
+            if all(any(is_within(binding, part) for part in own) for binding in bindings):
+                return name
+    return None

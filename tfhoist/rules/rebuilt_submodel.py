@@ -1,0 +1,31 @@
+"""`rebuilt-submodel`: a model over existing layers is built, and traced, again and again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tfhoist.analysis.syntax.scopes import Module
+from tfhoist.analysis.traces.origins import Origins
+from tfhoist.analysis.traces.rebuilt import rebuilt_views
+from tfhoist.planning.traces.keep_value import plan_view
+from tfhoist.planning.wording import quoted
+from tfhoist.rules.causes import how_often
+from tfhoist.rules.rule import Fault, Rule
+from tfhoist.rules.tracing import attempt, fault, in_each_module
+
+_ADVICE = (
+    "Build the sub-model once for each layer that you read, and again only when the model changes"
+)
+
+
+def _faults(origins: Origins, module: Module) -> Iterator[Fault]:
+    for built in rebuilt_views(origins, module):
+        message = (
+            f"{quoted(built.site)} makes a new model of the same layers {how_often(built.cause)}, "
+            "and each one is traced"
+        )
+        outcome = attempt(plan_view, origins, built)
+        yield fault(RULE.name, origins.program, built.site, built.cause, message, _ADVICE, outcome)
+
+
+RULE = Rule("rebuilt-submodel", in_each_module(_faults), formerly="rebuilt-model")
