@@ -9,7 +9,7 @@ from itertools import count
 
 from tfhoist.java import layout, library
 from tfhoist.java.dialect import Dialect
-from tfhoist.java.lifetime import JavaRefusal, Lifetime, anchor_of, require_same_order, span_of
+from tfhoist.java.lifetime import JavaRefusal, TryBody, anchor_of, require_same_order, span_of
 from tfhoist.java.names import JavaVariable, parameters_of
 from tfhoist.java.ownership import Ownership, Unclosed, factory_class, whole_value
 from tfhoist.java.syntax import JavaNode, bare
@@ -106,14 +106,14 @@ class Closing:
         close = f"{indent}{layout.indent_step(at)}{name}.close();"
         return f"for ({self._any_tensor()} {name} : {outputs}) {{\n{close}\n{indent}}}"
 
-    def _declare_as_resource(self, span: Lifetime) -> list[Edit]:
+    def _declare_as_resource(self, span: TryBody) -> list[Edit]:
         if previous := _resource_just_before(span.first):
             return [layout.moved_into_header(self.names.tree, span.first, previous)]
         opening = f"try ({layout.without_semicolon(span.first)})"
         return [layout.wrapped(span, opening, skip_first=True)]
 
     def _hoist(
-        self, leak: Unclosed, value: JavaNode, span: Lifetime, declared_type: str
+        self, leak: Unclosed, value: JavaNode, span: TryBody, declared_type: str
     ) -> list[Edit]:
         name = self._free_name(value, self._name_for(leak, value, declared_type))
         resource = f"{declared_type} {name} = {_unparenthesized(value).text}"
@@ -130,7 +130,7 @@ class Closing:
         return [layout.wrapped(span, f"try ({resource})", [use])]
 
     def _close_list(
-        self, leak: Unclosed, value: JavaNode, span: Lifetime, held: JavaVariable | None
+        self, leak: Unclosed, value: JavaNode, span: TryBody, held: JavaVariable | None
     ) -> list[Edit]:
         """A list is not AutoCloseable, so `finally` closes its tensors."""
         indent = layout.indent_at(value.source, span.first.start)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from tfhoist.java.lifetime import Lifetime
+from tfhoist.java.lifetime import TryBody
 from tfhoist.java.syntax import BLOCKS, JavaNode, JavaTree
 from tfhoist.sources import Edit
 from tfhoist.sources.edits import spliced
@@ -31,7 +31,7 @@ def indent_step(node: JavaNode) -> str:
 
 
 def wrapped(
-    span: Lifetime,
+    span: TryBody,
     opening: str,
     edits: Sequence[Edit] = (),
     closing: str = "",

@@ -29,7 +29,7 @@ class JavaRefusal(Exception):
 
 
 @dataclass(frozen=True)
-class Lifetime:
+class TryBody:
     """The statements during which the tensor has to stay open."""
 
     first: JavaNode
@@ -105,7 +105,7 @@ def _shortened(code: str) -> str:
 
 def span_of(
     leak: Unclosed, value: JavaNode, names: JavaNames, owners: Collection[JavaVariable]
-) -> Lifetime:
+) -> TryBody:
     """`owners` hold other leaks: their declarations must stay whole, to become resources too."""
     first = anchor_of(value)
     block = first.parent
@@ -131,9 +131,9 @@ def span_of(
         last = statements[count - 1]
         needed = dict(_needed_later(statements[:count], names))
         if not needed:
-            return Lifetime(first, last)
+            return TryBody(first, last)
         if list(needed) == [last] and _can_be_split(last, first, names, owners):
-            return Lifetime(first, last, last)
+            return TryBody(first, last, last)
         reach = max(needed.values())
         if reach > statements[-1].end:
             declaration = _shortened(max(needed, key=needed.__getitem__).text)
