@@ -1,7 +1,6 @@
 """The exact text of each kind of fix. The corpus shows that such fixes run."""
 
 from pathlib import Path
-from textwrap import indent
 
 import pytest
 from support.snippets import EAGER, cases
@@ -13,7 +12,7 @@ def pairs(name):
 
 @pytest.mark.parametrize(("before", "after"), pairs("graph_pairs.txt"))
 def test_graph_code(before, after, snippets):
-    assert snippets.fixed(before) == after
+    assert snippets.fixed(before).lstrip("\n") == after
 
 
 @pytest.mark.parametrize(("before", "after"), pairs("eager_pairs.txt"))
@@ -39,7 +38,7 @@ def test_any_one_fix_can_be_applied_alone(snippets):
     from tfhoist.api.fixing import plan_repair
     from tfhoist.sources import Settings
 
-    path = snippets.write("for i in range(99):\n    sess.run([-w, -w, loss * 2])\n")
+    path = snippets.write("for i in range(99):\n    a, b, c = sess.run([-w, -w, loss * 2])\n")
     fixes = plan_repair([path], Settings()).fixes
     assert len({fix.id for fix in fixes}) == 3
 
@@ -55,12 +54,6 @@ def test_a_module_without_tensorflow_gets_the_import(snippets):
     assert snippets.fixed(code, "").startswith(
         "from model import sess, w\nimport tensorflow as tf\ni_input = tf.placeholder("
     )
-
-
-def test_ops_are_not_kept_under_a_name_that_the_graph_has(snippets):
-    code = "def show(sess):\n    sess.run(tf.add(w, loss))\nwhile True:\n    show(sess)\n"
-
-    assert 'hasattr(sess.graph, "_show_op")' in snippets.fixed(code)
 
 
 def test_a_name_that_is_deleted_is_set_after_its_op_is_built(snippets):
@@ -83,4 +76,4 @@ def test_a_branch_moves_only_with_the_default_that_it_replaces(snippets):
     )
 
     assert "only one branch" in snippets.findings(code)[0].reason
-    assert indent(branch, "    ") in snippets.fixed(code)
+    assert "    fetch = w\n    if option:\n        fetch = -w\n" in snippets.fixed(code)

@@ -1,9 +1,16 @@
-"""Find a home for a region: before a loop, in a constructor, or wherever it is first used."""
+"""Find a home for a region, from the outermost loop or call that repeats it inwards.
+
+def train(self, batches):           # across calls: on the object, or else in a builder
+    for epoch in range(epochs):     # before this loop, or else on first use inside it
+        for batch in batches:       # the same for this one
+            sess.run(tf.norm(self.w))
+"""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -11,28 +18,36 @@ from tfhoist.analysis.effects.call_graph import Extent
 from tfhoist.analysis.regions.contexts import contexts
 from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.reaching import reaching, reaching_before
-from tfhoist.analysis.syntax.scopes import is_elif, scope_of
+from tfhoist.analysis.syntax.scopes import comprehension_binding, is_elif, scope_of
 from tfhoist.analysis.syntax.tree import (
     Loop,
     block_of,
+    is_load,
     is_within,
     loops_around,
     names_in,
     start,
     statement_of,
 )
-from tfhoist.planning import on_object
-from tfhoist.planning.first_use import check_takes_variables, first_use, graph_at_hand, is_bound_in
+from tfhoist.analysis.values.classes import is_self
+from tfhoist.catalog.model import Kind
+from tfhoist.planning import on_object, remembered
+from tfhoist.planning.first_use import check_takes_variables, first_use, is_bound_in, no_room
 from tfhoist.planning.iterator_restart import Restart, restart_for
 from tfhoist.planning.legality.cache_keys import Key
 from tfhoist.planning.legality.harmless_early import callers_dependency, hazard
 from tfhoist.planning.legality.invariant import Inputs, is_steady
 from tfhoist.planning.legality.movable import Terms, terms_for
+from tfhoist.planning.own_graph import graph_block, graph_to_enter, reads_property
 from tfhoist.planning.placeholders.feed import Feed, Observing
 from tfhoist.planning.placeholders.feed_dicts import check_built_before_runs, deliver
 from tfhoist.planning.plans import Home, Plan
 from tfhoist.planning.refusals import Refusal
-from tfhoist.planning.wording import listed, quoted
+from tfhoist.planning.remembered import Remembered
+from tfhoist.planning.wording import listed, place_of, quoted
+
+_VARIABLE_COUNT = Key("len({tf}.global_variables())")
+_THREADS = ("threading", "thread", "_thread", "concurrent", "multiprocessing", "flask", "django")
 
 
 @dataclass(eq=False)
@@ -42,9 +57,14 @@ class BuildOnce(Plan):
     anchor: ast.stmt
     """The statement before which the ops are built; in a constructor, after which."""
     loop: ast.stmt | None = None
-    """Before it goes the variable that keeps the ops."""
+    """Before it goes the variable or the builder that keeps the ops."""
+    declared_after: ast.stmt | None = None
+    """After it goes the attribute that keeps the ops. A class gets it in its own body."""
+    builder: Remembered | None = None
+    is_in_place: bool = False
+    """The builder is called where the expression stood."""
     graph: Key | None = None
-    """The graph that keeps the ops."""
+    """The graph to enter, where it may not be the default one."""
     feeds: list[Feed] = field(default_factory=list)
     keys: list[Key] = field(default_factory=list)
     savers: list[ast.Call] = field(default_factory=list)
@@ -52,7 +72,11 @@ class BuildOnce(Plan):
     restart: Restart | None = None
 
     def summary(self) -> str:
-        where = {Home.BEFORE_LOOP: "before the loop", Home.CONSTRUCTOR: "in the constructor"}
+        where = {
+            Home.BEFORE_LOOP: "before the loop",
+            Home.CONSTRUCTOR: "in the constructor",
+            Home.BUILDER: "in a function that remembers its ops",
+        }
         text = f"Build it once, {where.get(self.home, 'on first use')}"
         if self.feeds:
             text += f", and feed {listed([feed.value for feed in self.feeds])}"
@@ -75,22 +99,23 @@ def place(region: Region, observing: Observing = Observing.NOTHING) -> BuildOnce
         except Refusal as refusal:
             refusals.append(refusal)
             continue
+        if plan is None:
+            continue
         if not plan.assumption or terms.assumptions:
             return plan
         unsafe.append(plan)
     if unsafe:
         return unsafe[0]
-    raise (
-        refusals[-1] if refusals else Refusal("unnamed", "no one place comes before all of its ops")
-    )
+    raise refusals[-1] if refusals else no_room(region)
 
 
-def _attempts(region: Region, terms: Terms) -> Iterator[Callable[[], BuildOnce]]:
+def _attempts(region: Region, terms: Terms) -> Iterator[Callable[[], BuildOnce | None]]:
     repetition, first, function = region.program.repetition, region.units[0], region.scope.node
     loops, is_open = repetition.loops_on_one_graph(first, region.subject)
     if is_open and repetition.cause_of_calls(region.scope, region.subject):
-        is_lambda = isinstance(function, ast.Lambda)
-        yield partial(_before_lambda if is_lambda else _across_calls, region, terms)
+        if isinstance(function, ast.Lambda):
+            yield partial(_before_lambda, region, terms)
+        yield partial(_across_calls, region, terms)
     has_repeated = False
     for loop in reversed(loops):
         if isinstance(function, ast.Lambda) or not is_within(region.units[-1], loop):
@@ -115,11 +140,12 @@ def _loop_extent(region: Region, loop: Loop) -> Extent:
     )
 
 
-def _before_loop(region: Region, terms: Terms, loop: Loop, may_feed: bool) -> BuildOnce:
+def _before_loop(region: Region, terms: Terms, loop: Loop, may_feed: bool) -> BuildOnce | None:
     program, statement = region.program, statement_of(loop)
     extent = _loop_extent(region, loop)
     region = region.with_helpers(partial(is_steady, region, extent))
-    inputs = Inputs(region, terms, extent, loop)
+    inputs = _inputs(region, terms, extent, loop)
+    imports = [binding for name in _namespaces(region) for binding in reaching(name).bindings]
     operands = inputs.read_at_building
     if (
         inputs.is_keyed
@@ -129,10 +155,10 @@ def _before_loop(region: Region, terms: Terms, loop: Loop, may_feed: bool) -> Bu
         or any(next(contexts(program, unit, statement), None) for unit in region.units)
         or any(program.invariance.variation(node, extent, region.bindings) for node in operands)
         or any(is_bound_in(node, statement) for node in operands)
-        or any(is_within(binding, loop) for binding in _captured_bindings(region))
+        or any(is_within(binding, loop) for binding in (*_captured_bindings(region), *imports))
         or hazard(region, operands, statement)
     ):
-        raise Refusal("unnamed", "it cannot be built before its loop")
+        return None
     return _plan(region, terms, inputs, Home.BEFORE_LOOP, statement)
 
 
@@ -146,14 +172,19 @@ def _captured_bindings(region: Region) -> Iterator[ast.AST]:
 
 
 def _in_loop(region: Region, terms: Terms, loop: Loop) -> BuildOnce:
-    statement = statement_of(loop)
-    inputs = Inputs(region, terms, _loop_extent(region, loop), loop)
-    anchor = first_use(region, inputs)
-    if anchor is statement or not is_within(anchor, statement) or is_elif(statement):
-        raise Refusal(
-            "unnamed", "it is built inside one expression, where no statement can keep it"
-        )
-    plan = _plan(region, terms, inputs, Home.VARIABLE, anchor)
+    statement, extent = statement_of(loop), _loop_extent(region, loop)
+    if is_elif(statement):
+        raise no_room(region)
+    if _inputs(region, terms, extent, loop).is_keyed:
+        region = _inside_graph_block(region)
+    inputs = _inputs(region, terms, extent, loop)
+    if inputs.is_keyed:
+        plan = _in_builder(region, terms, inputs, remembered.for_loop(region, inputs))
+    else:
+        plan = _plan(region, terms, inputs, Home.VARIABLE, first_use(region, inputs))
+    is_inside = plan.anchor is not statement and is_within(plan.anchor, statement)
+    if not is_inside and not plan.is_in_place:
+        raise no_room(region)
     plan.loop = statement
     return plan
 
@@ -161,28 +192,121 @@ def _in_loop(region: Region, terms: Terms, loop: Loop) -> BuildOnce:
 def _across_calls(region: Region, terms: Terms) -> BuildOnce:
     program, function = region.program, region.scope
     if manager := callers_dependency(program, function):
-        raise Refusal("unnamed", f"a caller's {quoted(manager)} bears on each new op")
-    extent = program.lifetimes.of(function)
-    inputs = Inputs(region, terms, extent, function.node)
+        raise Refusal(
+            "callers-control-dependency",
+            f"`{function.name}` is called under {quoted(manager)} "
+            f"({place_of(manager, function.node)}), which each new op depends on",
+        )
+    if terms.iterator and program.usage.imports(function.module, *_THREADS):
+        raise Refusal(
+            "iterator-under-threads",
+            f"the program uses threads. Two calls of `{function.name}` at once would take rows "
+            f"from each other if they shared the iterator from {quoted(terms.iterator.func)}",
+        )
+    with suppress(Refusal):
+        if plan := _on_object(region, terms):
+            return plan
+    region = _inside_graph_block(region)
+    inputs = _inputs_across_calls(region, terms)
+    own = list(filter(on_object.is_read_from_self, inputs.steady))
+    keys = [key for node in own for key in on_object.keys_for(region, node)]
+    # The object stands for all of its own attributes.
+    owners = [key for key in keys if key.node and is_self(key.node)]
+    aliases = [key for key in keys if key.node and not any(map(is_self, names_in(key.node)))]
+    inputs.keys[:0] = [owners[0], *aliases] if owners else keys
+    inputs.steady = [node for node in inputs.steady if owners or node not in own]
+    return _in_builder(region, terms, inputs, remembered.across_calls(region, inputs))
+
+
+def _on_object(region: Region, terms: Terms) -> BuildOnce | None:
+    inputs = _inputs_across_calls(region, terms)
+    own = list(filter(on_object.is_read_from_self, inputs.steady))
+    if _is_saver_of_all(region, inputs) and on_object.can_keep_saver(region):
+        plan = _plan(region, terms, inputs, Home.INSTANCE, first_use(region, inputs))
+    elif inputs.is_keyed or not on_object.can_keep(region, own):
+        return None
+    elif early := _in_constructor(region, terms):
+        return early
+    else:
+        plan = _plan(region, terms, inputs, Home.INSTANCE, first_use(region, inputs))
+    plan.declared_after = on_object.place_for_none(region)
+    return plan
+
+
+def _is_saver_of_all(region: Region, inputs: Inputs) -> bool:
+    """Whether it is one Saver, which depends on nothing but the list of global Variables."""
+    symbols = [build.action.symbol for build in region.builds]
+    if len(region.units) > 1 or len(symbols) > 1 or region.functions or inputs.feeds:
+        return False
+    is_saver = symbols[0] is not None and symbols[0].result is Kind.SAVER
+    return is_saver and inputs.keys == [_VARIABLE_COUNT]
+
+
+def _in_constructor(region: Region, terms: Terms) -> BuildOnce | None:
+    if terms.stays_in_place:
+        return None
+    extent = region.program.lifetimes.of(region.scope)
+    whole = region.with_helpers(partial(is_steady, region, extent))
+    inputs = _inputs(whole, terms, extent, region.scope.node)
+    last = on_object.end_of_constructor(whole, inputs.read_at_building)
+    if not last or any(scope_of(name).owner_of(name.id).outer for name in _namespaces(whole)):
+        return None
+    return _plan(whole, terms, inputs, Home.CONSTRUCTOR, last)
+
+
+def _in_builder(region: Region, terms: Terms, inputs: Inputs, builder: Remembered) -> BuildOnce:
+    """A builder that needs no statement is called just where the expression stood."""
+    unit, *others = region.units
+    is_in_place = isinstance(unit, ast.expr) and not (others or inputs.feeds or terms.iterator)
+    is_in_place &= all(region.unit_of(key.node) for key in inputs.keys if key.node)
+    if is_in_place:
+        plan = _plan(region, terms, inputs, Home.BUILDER, statement_of(unit))
+        if plan.graph is None or isinstance(region.scope.node, ast.Lambda):
+            plan.builder, plan.graph, plan.is_in_place = builder, None, True
+            return plan
+    if isinstance(region.scope.node, ast.Lambda):
+        raise no_room(region)
+    plan = _plan(region, terms, inputs, Home.BUILDER, first_use(region, inputs))
+    plan.builder = builder
+    return plan
+
+
+def _inside_graph_block(region: Region) -> Region:
+    """A builder remembers ops on the default graph, so the `with` that sets it stays around."""
+    block = graph_block(region)
+    return Region(region.program, block.body) if block else region
+
+
+def _inputs_across_calls(region: Region, terms: Terms) -> Inputs:
+    function = region.scope
+    inputs = _inputs(region, terms, region.program.lifetimes.of(function), function.node)
     if terms.shares_variables:
         inputs.keys.append(Key("{tf}.get_variable_scope().name"))
-    own = list(filter(on_object.is_read_from_self, inputs.steady))
-    if not on_object.can_keep(region, own):
-        for node in own:
-            inputs.steady.remove(node)
-            inputs.keys += on_object.keys_for(region, node)
-        plan = _plan(region, terms, inputs, Home.GRAPH, first_use(region, inputs))
-        plan.graph = graph_at_hand(region, plan.anchor)
-        return plan
-    if not inputs.is_keyed and not terms.stays_in_place:
-        whole = region.with_helpers(partial(is_steady, region, extent))
-        early = Inputs(whole, terms, extent, function.node)
-        if last := on_object.end_of_constructor(whole, early.read_at_building):
-            return _plan(whole, terms, early, Home.CONSTRUCTOR, last)
-    return _plan(region, terms, inputs, Home.INSTANCE, first_use(region, inputs))
+    return inputs
 
 
-def _before_lambda(region: Region, terms: Terms) -> BuildOnce:
+def _inputs(region: Region, terms: Terms, extent: Extent, around: ast.AST) -> Inputs:
+    inputs = Inputs(region, terms, extent, around)
+    for name in _namespaces(region):
+        is_imported = all(isinstance(binding, ast.alias) for binding in reaching(name).bindings)
+        if not is_imported and not is_steady(region, extent, name):
+            inputs.keys.append(Key("{}", name))
+    return inputs
+
+
+def _namespaces(region: Region) -> list[ast.Name]:
+    """The variables that it reads, and that are no operands: `tf`, a dtype, an activation."""
+    in_operands = {name for operand in region.operands for name in names_in(operand)}
+    return [
+        name
+        for unit in region.units
+        for name in names_in(unit)
+        if is_load(name) and name not in in_operands and scope_of(name) is region.scope
+        if not region.is_internal(name) and not comprehension_binding(name)
+    ]
+
+
+def _before_lambda(region: Region, terms: Terms) -> BuildOnce | None:
     """A lambda has no room for a statement, so the ops go before the one that makes it."""
     program, function = region.program, region.scope.node
     anchor = statement_of(function)
@@ -191,7 +315,7 @@ def _before_lambda(region: Region, terms: Terms) -> BuildOnce:
     others = program.lifetimes.of(region.scope).functions
     running = [s for s in others if s.is_function and s is not outer and s.name != "__init__"]
     extent = Extent(program.call_graph, [*later, *loops_around(anchor)], running)
-    inputs = Inputs(region, terms, extent, function)
+    inputs = _inputs(region, terms, extent, function)
     names = {name.id for node in inputs.read_at_building for name in names_in(node)}
     if not (
         inputs.is_keyed
@@ -206,18 +330,27 @@ def _before_lambda(region: Region, terms: Terms) -> BuildOnce:
         plan = _plan(region, terms, inputs, Home.BEFORE_LOOP, anchor)
         if not plan.restart and not any(feed.is_named for feed in plan.feeds):
             return plan
-    raise Refusal("unnamed", "it is built in a lambda, which has no room for a statement")
+    return None
 
 
 def _plan(region: Region, terms: Terms, inputs: Inputs, home: Home, anchor: ast.stmt) -> BuildOnce:
     restart = restart_for(region, terms.iterator) if terms.iterator else None
+    for feed in inputs.feeds:
+        # Its dtype, its shape and each run would all call the property again.
+        is_read_often = feed.is_keyed or len(region.uses.runs) > 1
+        feed.is_named |= is_read_often and reads_property(region.program, feed.value)
     deliver(region, inputs.feeds, terms.iterator, restart)
     if home not in (Home.BEFORE_LOOP, Home.CONSTRUCTOR):
         check_built_before_runs(region, inputs.feeds, anchor)
+    graph = None
+    needs_graph = inputs.feeds or home is Home.BUILDER
+    if needs_graph and home is not Home.CONSTRUCTOR and not graph_block(region):
+        graph = graph_to_enter(region, anchor, bool(inputs.feeds))
     return BuildOnce(
         region,
         home,
         anchor,
+        graph=graph,
         feeds=inputs.feeds,
         keys=inputs.keys,
         savers=terms.savers,

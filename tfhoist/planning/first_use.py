@@ -1,4 +1,12 @@
-"""Where ops that are built on first use can stand, all together."""
+"""Where ops that are built on first use can stand, all together.
+
+    scores = tf.nn.softmax(logits)
+    print(step)
+    best = tf.argmax(scores)    # the anchor: both ops are built just before this statement
+    sess.run(best)
+
+Whatever the ops read has to be the same at the anchor as where it stood.
+"""
 
 from __future__ import annotations
 
@@ -7,32 +15,32 @@ import ast
 from tfhoist.analysis.effects.call_graph import Extent
 from tfhoist.analysis.regions.contexts import contexts
 from tfhoist.analysis.regions.region import Region
+from tfhoist.analysis.syntax.guards import tests_before
 from tfhoist.analysis.syntax.reaching import reaching
 from tfhoist.analysis.syntax.scopes import Scope, comprehension_binding, is_elif, scope_of
 from tfhoist.analysis.syntax.tree import (
     ancestors,
     block_of,
-    dotted,
     is_within,
     names_in,
     parent,
     start,
     statement_of,
 )
-from tfhoist.catalog.model import TENSORS, Kind
-from tfhoist.planning.legality.cache_keys import Key
 from tfhoist.planning.legality.harmless_early import hazard
 from tfhoist.planning.legality.invariant import Inputs
 from tfhoist.planning.placeholders.feed_dicts import between
 from tfhoist.planning.refusals import Refusal
-from tfhoist.planning.wording import quoted
+from tfhoist.planning.wording import place_of, quoted
 
 
 def check_takes_variables(scope: Scope) -> None:
     """In a class body a new name is a new attribute, and no comprehension there can see it."""
     if scope.is_class:
         raise Refusal(
-            "unnamed", "it is built in the body of a class, where no variable can keep it"
+            "in-class-body",
+            f"the op is built in the body of class `{scope.name}`, where a new variable would "
+            "become an attribute of the class",
         )
 
 
@@ -44,22 +52,56 @@ def first_use(region: Region, inputs: Inputs) -> ast.stmt:
     for unit in region.units:
         holder = next(statement for statement in block if is_within(unit, statement))
         if manager := next(contexts(region.program, unit, holder), None):
-            raise Refusal("unnamed", f"only some of its ops are built under {quoted(manager)}")
+            raise Refusal(
+                "split-by-with",
+                f"some of the ops are built under {quoted(manager)} "
+                f"({place_of(manager, unit)}) and others outside it, so they cannot move together",
+            )
+        if test := _test_in_statement(unit):
+            raise Refusal(
+                "conditional-expression",
+                f"{quoted(unit)} is built only if {quoted(test)} allows it, in the middle of an "
+                "expression. Give it an `if` statement of its own",
+            )
     for node in inputs.read_at_building:
-        if region.unit_of(node) and not _is_same_at(region, node, anchor):
-            raise Refusal("unnamed", f"{quoted(node)} changes between the ops that are built on it")
+        if region.unit_of(node) and not is_same_at(region, node, anchor):
+            raise Refusal(
+                "input-changes-between-ops",
+                f"{quoted(node)} ({place_of(node, anchor)}) has another value at "
+                f"{place_of(anchor, node)}, where all the ops would be built together",
+            )
     for feed in inputs.feeds:
-        if feed.is_keyed and not _is_same_at(region, feed.value, anchor):
-            if _is_later(feed.value, anchor) or is_bound_in(feed.value, anchor):
+        if feed.is_keyed and not is_same_at(region, feed.value, anchor):
+            if is_bound_in(feed.value, anchor):
+                raise no_room(region)
+            if _is_later(feed.value, anchor):
                 raise Refusal(
-                    "unnamed", f"{quoted(feed.value)} is not known before its ops are built"
+                    "value-known-too-late",
+                    f"a placeholder needs the dtype or shape of {quoted(feed.value)}, which is "
+                    f"not computed yet at {place_of(anchor, anchor)}, where the ops would be built",
                 )
             feed.is_named = True
     early = [u for u in region.units if statement_of(u) not in block or _is_later(u, anchor)]
     operands = inputs.read_at_building
     if early and (culprit := hazard(Region(region.program, early), operands, parent(anchor))):
-        raise Refusal("unnamed", f"{quoted(culprit)} stands between some of its ops")
+        raise Refusal(
+            "split-by-test",
+            f"{quoted(culprit)} ({place_of(culprit, anchor)}) guards only some of the ops, so "
+            "building them all together could raise an error",
+        )
     return anchor
+
+
+def _test_in_statement(unit: ast.AST) -> ast.expr | None:
+    """The `queue` of `queue and queue.size().eval()`, if the op may need what it tests."""
+    statement = statement_of(unit)
+    if unit is statement:
+        return None
+    read = {name.id for name in names_in(unit)}
+    for test in tests_before(unit, statement):
+        if is_within(test, statement) and any(name.id in read for name in names_in(test)):
+            return test
+    return None
 
 
 def _common_block(region: Region) -> list[ast.stmt]:
@@ -69,7 +111,16 @@ def _common_block(region: Region) -> list[ast.stmt]:
             block = block_of(node)
             if all(any(is_within(unit, s) for s in block) for unit in region.units):
                 return block[block.index(node) :]
-    raise Refusal("unnamed", "no one place comes before all of its ops")
+    raise no_room(region)
+
+
+def no_room(region: Region) -> Refusal:
+    unit = region.units[0]
+    return Refusal(
+        "no-room-for-statement",
+        f"{quoted(unit)} is built inside a lambda, a comprehension or the header of a loop, where "
+        "no statement can keep it. Write that code as statements",
+    )
 
 
 def _needs(region: Region) -> list[ast.AST]:
@@ -98,7 +149,7 @@ def is_bound_in(node: ast.expr, statement: ast.stmt) -> bool:
     return any(is_within(t, statement) and not is_within(t, node) for t in targets)
 
 
-def _is_same_at(region: Region, node: ast.expr, anchor: ast.stmt) -> bool:
+def is_same_at(region: Region, node: ast.expr, anchor: ast.stmt) -> bool:
     """Whether the expression has the same value just before the anchor as where it stands."""
     if is_bound_in(node, anchor):
         return False
@@ -112,19 +163,3 @@ def _is_same_at(region: Region, node: ast.expr, anchor: ast.stmt) -> bool:
             roots.append(anchor)
     extent = Extent(region.program.call_graph, roots)
     return not roots or not region.program.invariance.variation(node, extent, region.bindings)
-
-
-def graph_at_hand(region: Region, anchor: ast.stmt) -> Key:
-    """How to name the graph of the ops just before the anchor."""
-    values = region.program.values
-    sessions = [run.session for run in region.uses.runs if run.session]
-    for template, nodes, kinds in (
-        ("{}.graph", sessions, {Kind.SESSION}),
-        ("{}", region.operands, {Kind.GRAPH}),
-        ("{}.graph", region.operands, TENSORS),
-    ):
-        for node in nodes:
-            is_named = dotted(node) and values.kinds(node) and values.kinds(node) <= kinds
-            if is_named and _is_same_at(region, node, anchor):
-                return Key(template, node)
-    return Key("{tf}.get_default_graph()")

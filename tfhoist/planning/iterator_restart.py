@@ -17,7 +17,7 @@ from tfhoist.analysis.syntax.tree import (
 )
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.refusals import Refusal
-from tfhoist.planning.wording import quoted
+from tfhoist.planning.wording import place_of, quoted
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,9 @@ def restart_for(region: Region, iterator: ast.Call) -> Restart | None:
     if "one_shot" not in last_name(iterator.func):
         if not any(map(initializes, runs)):
             raise Refusal(
-                "unnamed", f"nothing in sight initializes the iterator from {quoted(iterator.func)}"
+                "iterator-not-initialized",
+                f"tfhoist cannot see where the iterator from {quoted(iterator.func)} is "
+                "initialized, so it cannot tell that a shared one would start again",
             )
         return None
     sessions = {ast.unparse(run.session) if run.session else "" for run in runs}
@@ -48,14 +50,19 @@ def restart_for(region: Region, iterator: ast.Call) -> Restart | None:
     is_simple = not hasattr(made, "body") and not region.uses.escapes and not region.uses.carried
     if len(sessions) != 1 or any(run.is_keras or run.is_wrapped for run in runs) or not is_simple:
         raise Refusal(
-            "unnamed", "each new iterator starts again, and no one session is at hand to restart it"
+            "iterator-without-session",
+            f"each iterator from {quoted(iterator.func)} starts at the first row. A shared one "
+            "has to be initialized again, and no single session reads it",
         )
     before = _first_reading(made, runs)
     opened = (i for _, a in ancestors(runs[0].call, before) for i in getattr(a, "items", ()))
     is_too_early = any(Kind.SESSION in region.program.values.kinds(i.context_expr) for i in opened)
     if is_too_early or not all(dominates(before, run.call) for run in runs):
         raise Refusal(
-            "unnamed", "each new iterator starts again, and no one place suits restarting it"
+            "iterator-without-restart",
+            f"each iterator from {quoted(iterator.func)} starts at the first row. A shared one "
+            f"has to be initialized again, and its session is not open at "
+            f"{place_of(before, iterator)}, before the first read",
         )
     return Restart(iterator, runs[0], before)
 

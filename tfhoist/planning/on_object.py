@@ -1,4 +1,12 @@
-"""When an object can keep a method's ops, and when its constructor can build them."""
+"""When an object can keep a method's ops, and when its constructor can build them.
+
+def __init__(self):                        def __init__(self):
+    self._best = tf.argmax(self.q)             self._best = None
+
+def act(self):                             def act(self):
+    return sess.run(self._best)                if self._best is None:
+                                                   self._best = tf.argmax(self.q)
+"""
 
 from __future__ import annotations
 
@@ -7,10 +15,28 @@ import ast
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.regions.contexts import contexts
 from tfhoist.analysis.regions.region import Region
+from tfhoist.analysis.syntax.guards import tests_before
 from tfhoist.analysis.syntax.passes import followed
 from tfhoist.analysis.syntax.reaching import reaching
-from tfhoist.analysis.syntax.scopes import Scope, comprehension_binding, scope_of
-from tfhoist.analysis.syntax.tree import is_within, names_in
+from tfhoist.analysis.syntax.scopes import (
+    Module,
+    Scope,
+    comprehension_binding,
+    scope_of,
+    source_order,
+)
+from tfhoist.analysis.syntax.tree import (
+    arguments,
+    call_taking,
+    is_called,
+    is_load,
+    is_within,
+    last_name,
+    loops_around,
+    names_in,
+    parent,
+    statement_of,
+)
 from tfhoist.analysis.values.classes import is_self
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.legality.cache_keys import Key, is_shown_whole, object_key, value_keys
@@ -18,7 +44,19 @@ from tfhoist.planning.legality.harmless_early import hazard
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import quoted
 
-_OWN_ATTRIBUTE_RULES = ("__slots__", "__getattr__", "__setattr__", "__getstate__")
+_OWN_ATTRIBUTE_RULES = (
+    *("__slots__", "__getattr__", "__getattribute__", "__setattr__"),
+    *("__getstate__", "__reduce__", "__reduce_ex__", "__copy__", "__deepcopy__"),
+)
+_LISTING = ("vars", "dir", "inspect.getmembers")
+_COPYING = (
+    *("copy.copy", "copy.deepcopy", "joblib.dump"),
+    *(
+        f"{module}.{function}"
+        for module in ("pickle", "cPickle", "six.moves.cPickle", "cloudpickle", "dill")
+        for function in ("dump", "dumps")
+    ),
+)
 # With a graph seed an op's place in the graph sets the seeds of all later ones, and with several
 # graphs the constructor's default graph need not be the method's.
 _PLACE_MATTERS = (
@@ -47,34 +85,104 @@ def can_keep(region: Region, own_operands: list[ast.expr]) -> bool:
     hidden = [read for f in region.functions for read in program.builders.of(f).reads]
     is_on_self = any(map(is_self, own_operands))
     held = [*own_operands, *(filter(is_read_from_self, hidden) if is_on_self else ())]
-    return any(map(region.is_graph_object, held))
+    return any(map(region.is_graph_object, held)) and not _is_short_lived(region)
+
+
+def can_keep_saver(region: Region) -> bool:
+    """A Saver of all Variables is made again when they change, so it needs no tie to a graph."""
+    program, cls = region.program, region.scope.owner_class
+    if not cls or not region.scope.self_name or not takes_attributes(program, cls):
+        return False
+    sessions = [run.session for run in region.uses.runs if run.session]
+    # An object that holds a session could not be pickled or copied before, either.
+    holds_session = any(map(is_read_from_self, sessions))
+    is_copied = any(program.usage.of_library(cls.module, *_COPYING))
+    return (holds_session or not is_copied) and not _is_short_lived(region)
 
 
 def takes_attributes(program: Program, cls: Scope, may_be_model: bool = False) -> bool:
-    """A Keras model wraps and saves the lists and dicts that are set on it."""
+    """Whether a new attribute on its objects goes unnoticed."""
     classes = program.classes
+    # A Keras model wraps and saves the lists and dicts that are set on it.
     is_model = any(
         b.kind is Kind.TENSORFLOW and "Model" in b.ref for b in classes.foreign_bases(cls)
     )
-    shows_attributes = "__dict__" in cls.module.source.text or "vars(self" in cls.module.source.text
-    if shows_attributes or (is_model and not may_be_model):
+    if (is_model and not may_be_model) or _is_read_whole(program, cls):
         return False
     return not any(
-        classes.declared(member, name) or "dataclass" in member.decorator_names
+        classes.declared(member, name) or {"dataclass", "define", "s"} & {*member.decorator_names}
         for member in classes.family(cls)
         for name in _OWN_ATTRIBUTE_RULES
     )
 
 
+def _is_read_whole(program: Program, cls: Scope) -> bool:
+    """Whether some code may list, pickle or copy all the attributes of one of its objects."""
+    classes, values = program.classes, program.values
+    related = {*classes.family(cls), *classes.lineage(cls)}
+    listed = _given_to(program, cls.module, _LISTING)
+    for module in program.project.companions(cls.module, "__dict__"):
+        listed += [read.value for read in module.attributes_named("__dict__")]
+    for subject in listed:
+        for value in values.of(subject):
+            if value.kind is Kind.INSTANCE and value.ref in related:
+                return True
+            if value.kind is Kind.UNKNOWN and not _holds_options(subject):
+                return True
+    # Pickling and copying go on into whatever an object holds.
+    copied = _given_to(program, cls.module, _COPYING)
+    return any(Kind.INSTANCE in values.leaf_kinds(subject) for subject in copied)
+
+
+def _given_to(program: Program, module: Module, functions: tuple[str, ...]) -> list[ast.expr]:
+    """What these functions are called on. One that is only handed on stands for anything."""
+    found: list[ast.expr] = []
+    for function in program.usage.of_library(module, *functions):
+        call = parent(function)
+        if isinstance(call, ast.Call) and call.func is function:
+            found += arguments(call)[:1]
+        elif call_taking(function):
+            found += [name for name in names_in(statement_of(function)) if is_load(name)]
+    return found
+
+
+def _holds_options(node: ast.expr) -> bool:
+    made = followed(node)
+    return isinstance(made, ast.Call) and last_name(made.func) == "parse_args"
+
+
+def _is_short_lived(region: Region) -> bool:
+    """Whether the loop that repeats the method makes a new object, which would keep nothing."""
+    program, cause = region.program, region.cause
+    repeated = cause and (cause.loop or (cause.entry and cause.entry.node))
+    if not repeated:
+        return False
+    extent = program.call_graph.extent(repeated)
+    return any(map(extent.holds, _constructions(region)))
+
+
+def _constructions(region: Region) -> list[ast.AST]:
+    """The calls that make an object of the method's class."""
+    program, cls = region.program, region.scope.owner_class
+    family = program.classes.family(cls) if cls else frozenset()
+    uses = [use for member in family for use in program.calls.uses(member.node)]
+    return sorted(map(parent, filter(is_called, program.calls.carriers(uses))), key=source_order)
+
+
 def keys_for(region: Region, node: ast.expr) -> list[Key]:
     """The keys for something that stays the same for one object, where the graph keeps the ops."""
-    if key := object_key(region, node, region.scope.node):
+    key = object_key(region, node, region.scope.node)
+    if key and not is_self(node):
         return [key]
-    if is_shown_whole(region.program, node):
+    if not key and is_shown_whole(region.program, node):
         return value_keys(region.program, node)
     owner = next(filter(is_self, names_in(node)), None)
     if owner is None or not (key := object_key(region, owner, region.scope.node)):
-        raise Refusal("unnamed", f"{quoted(node)} may differ from one object to the next")
+        raise Refusal(
+            "differs-by-object",
+            f"{quoted(node)} may differ from one object to the next. The object cannot keep the "
+            "ops, and nothing else tells its ops from another object's",
+        )
     return [key]
 
 
@@ -89,7 +197,7 @@ def end_of_constructor(region: Region, operands: list[ast.expr]) -> ast.stmt | N
     constructor = cls and program.classes.method(cls, "__init__")
     if not cls or not constructor or constructor.outer is not cls or constructor is method:
         return None
-    if place_matters(region) or constructor.body.results:
+    if place_matters(region) or constructor.body.results or not _all_can_build(region, constructor):
         return None
     leaves_early = any(isinstance(node, ast.Return) for node in constructor.body.exits)
     if leaves_early or constructor.self_name != method.self_name:
@@ -114,6 +222,71 @@ def end_of_constructor(region: Region, operands: list[ast.expr]) -> ast.stmt | N
         return None
     assert isinstance(constructor.node, ast.FunctionDef)
     return constructor.node.body[-1]
+
+
+def _all_can_build(region: Region, constructor: Scope) -> bool:
+    """Whether there is only one object, which has no options or whose method is surely called.
+
+    Otherwise one that never calls the method may have tensors on which the ops do not build.
+    """
+    program = region.program
+    if program.complete.gap(constructor):
+        return False
+    sites = _constructions(region)
+    if len(constructor.parameters) == 1:
+        return len(sites) <= 1
+    cause = region.cause
+    if len(sites) != 1 or loops_around(sites[0]) or not cause or not cause.loop:
+        return False
+    if len(cause.calls) != 1 or scope_of(sites[0]) is not scope_of(cause.loop):
+        return False
+    tests = set(tests_before(cause.calls[0], None)).difference(tests_before(sites[0], None))
+    return all(isinstance(parent(test), ast.While) for test in tests)
+
+
+def place_for_none(region: Region) -> ast.stmt:
+    """The statement after which `self._op = None` can stand.
+
+    It is the constructor's last, if that surely runs before the method. Otherwise it is the class
+    itself, whose attribute serves the objects that no constructor of its own has set up.
+    """
+    program, cls = region.program, region.scope.owner_class
+    assert cls is not None
+    assert isinstance(cls.node, ast.ClassDef)
+    constructor = program.classes.method(cls, "__init__")
+    if not constructor or constructor.outer is not cls or not constructor.self_name:
+        return cls.node
+    constructors = {program.classes.method(m, "__init__") for m in program.classes.family(cls)}
+    for other in filter(None, constructors):
+        reached = program.call_graph.extent(other.node).functions
+        if region.scope in reached or not _ends_by(program, other, constructor):
+            return cls.node
+    hands_out_self = any(map(call_taking, _selves_outside_super(constructor)))
+    if hands_out_self:
+        return cls.node
+    assert isinstance(constructor.node, ast.FunctionDef)
+    return constructor.node.body[-1]
+
+
+def _ends_by(program: Program, constructor: Scope, base: Scope) -> bool:
+    """Whether a constructor always runs that of a base class to its end."""
+    if any(isinstance(node, ast.Return) for node in constructor.body.exits):
+        return False
+    assert isinstance(constructor.node, ast.FunctionDef)
+    calls = [s.value for s in constructor.node.body if isinstance(s, ast.Expr)]
+    inherited = [f for call in calls for f in program.call_graph.called(call)]
+    return constructor is base or any(
+        other.name == "__init__" and other is not constructor and _ends_by(program, other, base)
+        for other in inherited
+    )
+
+
+def _selves_outside_super(constructor: Scope) -> list[ast.Name]:
+    return [
+        load
+        for load in constructor.body.loads.get(constructor.self_name or "", ())
+        if last_name(getattr(parent(load), "func", load)) not in ("super", "__init__")
+    ]
 
 
 def _is_global(region: Region, name: ast.Name, constructor: Scope) -> bool:

@@ -32,5 +32,5 @@ class Home(Enum):
     """On first use, kept in a variable that is set before the loop."""
     INSTANCE = auto()
     """On first use, kept on `self`."""
-    GRAPH = auto()
-    """On first use, kept on the graph."""
+    BUILDER = auto()
+    """On first use, in a function of their inputs that remembers its results."""

@@ -54,6 +54,7 @@ class Rewriter:
         self._names = Namer(program)
         self._edits: dict[str, dict[Path, tuple[Edit, ...]]] = {}
         self._removed: dict[str, set[ast.stmt]] = {}
+        self._shared: dict[str, set[object]] = {}
 
     def edits(self, fix_id: str, plan: Plan) -> dict[Path, tuple[Edit, ...]]:
         workspace = Workspace(self._program, self._names)
@@ -61,10 +62,11 @@ class Rewriter:
         editors = workspace.editors.values()
         self._edits[fix_id] = {e.module.source.path: tuple(e.edits()) for e in editors}
         self._removed[fix_id] = {statement for e in editors for statement in e.removed}
+        self._shared[fix_id] = set(workspace.shared)
         return self._edits[fix_id]
 
     def conflicts(self, fix_id: str) -> frozenset[str]:
-        """The fixes that touch the same text, or with which it could leave a block empty."""
+        """The fixes that touch the same text, add the same helper, or help to empty a block."""
         everything = set().union(*self._removed.values())
         blocks = map(block_of, self._removed[fix_id])
         emptied = {s for block in blocks if everything.issuperset(block) for s in block}
@@ -72,7 +74,11 @@ class Rewriter:
             other
             for other, edits in self._edits.items()
             if other != fix_id
-            and (self._removed[other] & emptied or _overlap(self._edits[fix_id], edits))
+            and (
+                self._removed[other] & emptied
+                or self._shared[other] & self._shared[fix_id]
+                or _overlap(self._edits[fix_id], edits)
+            )
         )
 
 

@@ -1,4 +1,12 @@
-"""Build a region once: before its loop, in a constructor, or on first use."""
+"""Build a region once: before its loop, in a constructor, on first use, or in a builder.
+
+    for step in range(steps):           rate_input = tf.placeholder(w.dtype.base_dtype, [])
+        sess.run(w * rate(step))        scaled_w = w * rate_input
+                                        for step in range(steps):
+                                            sess.run(scaled_w, {rate_input: rate(step)})
+
+The units first become lines that bind names, the outputs. Then the home decides where those go.
+"""
 
 from __future__ import annotations
 
@@ -7,19 +15,19 @@ import re
 from collections import defaultdict
 
 from tfhoist.analysis.effects.runs import Run
-from tfhoist.analysis.syntax.scopes import code_of
+from tfhoist.analysis.regions.units import filled_names
+from tfhoist.analysis.syntax.scopes import code_of, scope_of
 from tfhoist.analysis.syntax.tree import is_within, last_name, parent, start, statement_of
 from tfhoist.planning.build_once import BuildOnce
+from tfhoist.planning.own_graph import graph_block
 from tfhoist.planning.plans import Home
-from tfhoist.rewrites import feeds
+from tfhoist.rewrites import calls, feeds
+from tfhoist.rewrites.builder import BuilderFunction
 from tfhoist.rewrites.editor import indented
-from tfhoist.rewrites.naming import op_names
+from tfhoist.rewrites.naming import builder_names, op_names
 from tfhoist.rewrites.placeholders import Placeholder
 from tfhoist.rewrites.renaming import rename, webs_of
 from tfhoist.rewrites.workspace import Workspace
-
-# Where threads may call at once, one assignment has to store all the ops together.
-_THREADS = ("threading", "flask", "concurrent", "multiprocessing")
 
 
 def build_once(plan: BuildOnce, workspace: Workspace) -> None:
@@ -30,125 +38,133 @@ class _Writer:
     def __init__(self, plan: BuildOnce, workspace: Workspace) -> None:
         self._plan, self._region, self._workspace = plan, plan.region, workspace
         self._editor = workspace.editor(plan.anchor)
+        self._editor.keeps_layout = True
         self._outputs: list[str] = []
         self._built: list[str] = []
         self._left: dict[ast.stmt, list[str]] = defaultdict(list)
-        dtypes: dict[str, str] = {}
-        self._placeholders = [Placeholder(workspace, plan, feed, dtypes) for feed in plan.feeds]
-        self._keys = self._key_codes()
-        has_threads = workspace.program.usage.imports(self._region.scope.module, *_THREADS)
+        self._webs = webs_of(self._region)
+        self._builder = BuilderFunction(plan, workspace) if plan.builder else None
+        self._placeholders = [
+            Placeholder(workspace, plan, feed, self._builder) for feed in plan.feeds
+        ]
         self._is_on_self = plan.home is Home.CONSTRUCTOR or (
-            plan.home is Home.INSTANCE and not self._keys and not has_threads
+            plan.home is Home.INSTANCE and self._has_one_plain_output()
         )
 
-    def _key_codes(self) -> list[str]:
-        codes = []
-        for key in self._plan.keys:
-            tf = self._workspace.tensorflow(self._plan.anchor) if "{tf}" in key.template else ""
-            codes.append(key.template.format(key.node and self._editor.expression(key.node), tf=tf))
-        return list(dict.fromkeys([*codes, *(k for p in self._placeholders for k in p.keys)]))
+    def _has_one_plain_output(self) -> bool:
+        """Only then can the attribute be the op. Another thread must never see half of the ops."""
+        if self._plan.feeds or self._plan.restart:
+            return False
+        last = self._region.units[-1]
+        webs = [web for web in self._webs if web.outside]
+        expressions = [unit for unit in self._region.units if isinstance(unit, ast.expr)]
+        if not webs:
+            return expressions == [last]
+        is_whole = isinstance(last, ast.Assign) and webs[0].bindings == last.targets
+        is_filled = any(any(filled_names(unit)) for unit in self._region.units)
+        return len(webs) == 1 and not expressions and is_whole and not is_filled
 
     def write(self) -> None:
-        webs = webs_of(self._region)
+        if self._builder:
+            self._builder.take_keys()
         kept = self._attribute if self._is_on_self else None
-        rename(self._workspace, self._region, webs, self._plan.anchor, kept)
+        rename(self._workspace, self._region, self._webs, self._plan.anchor, kept)
         for unit in self._region.units:
             self._build(unit)
-            for web in webs:
+            for web in self._webs:
                 if web.outside and is_within(web.bindings[-1], unit):
                     self._outputs.append(web.name)
                     if web.is_merged:
                         self._left[statement_of(unit)].append(f"{web.old_name} = {web.name}")
+        self._outputs = list(dict.fromkeys(self._outputs))
         self._feed_runs()
         self._place()
 
     def _attribute(self, *wishes: str) -> str:
         private = [f"_{wish.lstrip('_')}" for wish in wishes]
-        name = self._workspace.names.attribute(
-            self._plan.anchor, *private, f"_{self._region.scope.name}{private[0]}"
-        )
+        qualified = f"_{self._region.scope.name.strip('_')}{private[0]}"
+        if not private[-1].endswith(("_op", "_ops", "saver", "_variables")):
+            private.append(f"{private[-1]}_op")
+        name = self._workspace.names.attribute(self._plan.anchor, *private, qualified)
         return f"{self._region.scope.self_name}.{name}"
 
     def _output(self, *wishes: str) -> str:
-        names = self._workspace.names
-        name = (
-            self._attribute(*wishes)
-            if self._is_on_self
-            else names.variable(self._plan.anchor, *wishes)
-        )
+        if self._is_on_self:
+            name = self._attribute(*wishes)
+        else:
+            name = self._workspace.names.variable(self._plan.anchor, *wishes)
         self._outputs.append(name)
         return name
 
     def _build(self, unit: ast.AST) -> None:
         plan, editor = self._plan, self._editor
-        own = [p for p in self._placeholders if is_within(p.feed.value, unit)]
-        # A value's peer may hold other placeholders, which have to exist first.
-        for placeholder in sorted(own, key=lambda p: self._rank(p, own)):
-            if twin := next((p for p in self._placeholders if p.can_serve(placeholder)), None):
-                placeholder.name = twin.name
-                editor.substitute(placeholder.feed.replaced, twin.name)
-                continue
-            if isinstance(unit, ast.Assign) and unit.value is placeholder.feed.replaced:
-                self._turn_into_placeholder(unit, placeholder)
-                return
-            suffix = "inputs" if placeholder.feed.column else "input"
-            placeholder.name = self._output(f"{placeholder.stem}_{suffix}")
-            self._built += placeholder.definition()
+        if self._define_placeholders(unit):
+            return
         for saver in plan.savers:
             if is_within(saver, unit):
                 feeds.keep_every_checkpoint(self._workspace, saver)
         if plan.restart and is_within(plan.restart.call, unit):
             self._name_iterator(plan.restart.call)
+        if block := graph_block(self._region):
+            editor.prepend_inside(block, self._built)
+            self._built = []
         if isinstance(unit, ast.stmt):
             self._built.append(editor.take(unit))
             editor.remove(unit)
         else:
-            name = self._output(*op_names(unit))
-            code = editor.expression(unit, len(name) + 3)
+            name = "" if plan.is_in_place else self._output(*op_names(unit))
+            prefix = "return " if plan.is_in_place else f"{name} = "
+            code = editor.expression(unit, len(prefix))
             code = f"list({code})" if isinstance(unit, ast.GeneratorExp) else code
-            self._built.append(f"{name} = {code}")
-            editor.substitute_with_name(unit, f"({name})" if self._takes_brackets(unit) else name)
+            self._built.append(prefix + code)
+            if name:
+                self._leave(unit, name)
+
+    def _leave(self, unit: ast.AST, code: str) -> None:
+        """A generator that is a call's only argument owns the call's brackets."""
+        call = parent(unit)
+        is_sole = isinstance(call, ast.Call) and len(call.args) == 1 and not call.keywords
+        takes_brackets = isinstance(unit, ast.GeneratorExp) and is_sole
+        self._editor.substitute_with_name(unit, f"({code})" if takes_brackets else code)
+
+    def _define_placeholders(self, unit: ast.AST) -> bool:
+        """Returns whether the unit has itself become one."""
+        own = [p for p in self._placeholders if is_within(p.feed.value, unit)]
+        # A value's peer may hold other placeholders, which have to exist first.
+        for placeholder in sorted(own, key=lambda p: p.count_in_peer(own)):
+            if twin := next((p for p in self._placeholders if p.can_serve(placeholder)), None):
+                placeholder.name = twin.name
+                self._editor.substitute(placeholder.feed.replaced, twin.name)
+            elif isinstance(unit, ast.Assign) and unit.value is placeholder.feed.replaced:
+                self._turn_into_placeholder(unit, placeholder)
+                return True
+            else:
+                placeholder.name = self._output(*placeholder.wishes)
+                self._built += placeholder.definition()
+        return False
 
     def _turn_into_placeholder(self, statement: ast.Assign, placeholder: Placeholder) -> None:
         target = self._editor.render(statement.targets[0])
         is_free = target.isidentifier() and not self._is_on_self and not self._is_rebound(statement)
-        placeholder.name = target if is_free else self._output(f"{placeholder.stem}_input")
-        *lines, made = placeholder.definition()
+        placeholder.name = target if is_free else self._output(*placeholder.wishes)
+        lines = placeholder.definition()
         if is_free:
             self._outputs.append(target)
-            self._editor.substitute(statement.value, made.removeprefix(f"{target} = "))
-        self._built += [*lines, *([] if is_free else [made]), self._editor.take(statement)]
+            self._editor.substitute(statement.value, lines.pop().removeprefix(f"{target} = "))
+        self._built += [*lines, self._editor.take(statement)]
         self._editor.remove(statement)
 
     def _is_rebound(self, statement: ast.Assign) -> bool:
         name = last_name(statement.targets[0])
         return sum(last_name(binding) == name for binding in self._region.bindings) > 1
 
-    def _takes_brackets(self, unit: ast.AST) -> bool:
-        """A generator that is a call's only argument owns the call's brackets."""
-        call = parent(unit)
-        is_sole = isinstance(call, ast.Call) and len(call.args) == 1 and not call.keywords
-        return isinstance(unit, ast.GeneratorExp) and is_sole
-
-    def _rank(self, placeholder: Placeholder, all_in_unit: list[Placeholder]) -> int:
-        peer = placeholder.feed.peer
-        inner = [
-            p
-            for p in all_in_unit
-            if peer and p is not placeholder and is_within(p.feed.value, peer)
-        ]
-        return len(inner)
-
     def _name_iterator(self, call: ast.Call) -> None:
         editor = self._editor
         _, end = editor.module.span(call.func)
         editor.substitute_span(end - len(last_name(call.func)), end, "make_initializable_iterator")
         above = parent(call)
-        if (
-            isinstance(above, ast.Assign)
-            and isinstance(above.targets[0], ast.Name)
-            and not self._is_on_self
-        ):
+        is_named = isinstance(above, ast.Assign) and isinstance(above.targets[0], ast.Name)
+        if isinstance(above, ast.Assign) and is_named and not self._is_on_self:
             self._iterator = editor.render(above.targets[0])
             self._outputs.append(self._iterator)
         else:
@@ -157,96 +173,100 @@ class _Writer:
             editor.substitute(call, self._iterator)
 
     def _feed_runs(self) -> None:
-        entries: dict[Run, list[feeds.Entry]] = defaultdict(list)
-        every = []
+        entries: dict[Run, dict[feeds.Entry, None]] = defaultdict(dict)
+        every: dict[feeds.Entry, None] = {}
         for placeholder in self._placeholders:
             entry = placeholder.name, placeholder.value, bool(placeholder.feed.column)
-            every += [] if entry in every else [entry]
+            every[entry] = None
             for run in placeholder.feed.runs:
-                entries[run] += [] if entry in entries[run] else [entry]
+                entries[run][entry] = None
         for run in sorted(entries, key=lambda run: start(run.call), reverse=True):
-            feeds.add_feeds(self._workspace, run, entries[run])
+            feeds.add_feeds(self._workspace, run, list(entries[run]))
         if restart := self._plan.restart:
-            given = f", feed_dict={feeds.feed_code(every)}" if every else ""
-            session = feeds.session_code(self._workspace, restart.run)
-            self._restart = f"{session}.run({self._iterator}.initializer{given})"
+            given = {"feed_dict": feeds.feed_code(list(every))} if every else {}
+            run_code = f"{feeds.session_code(self._workspace, restart.run)}.run"
+            self._restart = calls.call_code(run_code, [f"{self._iterator}.initializer"], **given)
 
     def _place(self) -> None:
         plan, editor = self._plan, self._editor
-        built = "\n".join(self._built)
         for placeholder in self._placeholders:
             own = statement_of(self._region.unit_of(placeholder.feed.value) or plan.anchor)
             is_early = placeholder.feed.is_keyed and start(own) > start(plan.anchor)
             for line in placeholder.computed:
                 editor.insert_before(plan.anchor if is_early else own, line)
+        built = self._in_graph("\n".join(self._built))
         if plan.home is Home.BEFORE_LOOP:
             editor.insert_before(plan.anchor, built)
         elif plan.home is Home.CONSTRUCTOR:
             editor.insert_after(plan.anchor, built)
+        elif self._builder:
+            self._call_builder(self._builder)
+        elif plan.loop:
+            last = self._outputs[-1]
+            editor.insert_before(plan.loop, f"{last} = None")
+            editor.insert_before(plan.anchor, f"if {last} is None:\n{indented(built)}")
         else:
-            probes = dict.fromkeys(line for p in self._placeholders for line in p.probes)
-            editor.insert_before(plan.anchor, "\n".join([*probes, *self._on_first_use(built)]))
+            editor.insert_before(plan.anchor, self._kept_on_self())
         for statement, lines in self._left.items():
             editor.replace(statement, "\n".join(lines))
         if plan.restart:
             editor.insert_before(plan.restart.before, self._restart)
 
-    def _on_first_use(self, built: str) -> list[str]:
-        plan, names = self._plan, self._workspace.names
-        outputs = list(dict.fromkeys(self._outputs))
-        last = outputs[-1]
-        stem = re.sub(r"^.*\._*|_ops?$", "", last)
+    def _in_graph(self, code: str) -> str:
+        graph = self._plan.graph
+        if graph is None:
+            return code
+        tf = self._workspace.tensorflow(self._plan.anchor) if "{tf}" in graph.template else ""
+        named = graph.template.format(graph.node and code_of(graph.node), tf=tf)
+        return f"with {named}.as_default():\n{indented(code)}"
+
+    def _ending_with(self, prefix: str) -> list[str]:
+        """The lines that build the ops, and then hand on the outputs after this prefix."""
+        together = ", ".join(self._outputs)
+        *lines, last = self._built
+        if last.startswith(f"{together} = ") and "\n" not in last:
+            return [*lines, prefix + last.removeprefix(f"{together} = ")]
+        return [*lines, last, prefix + together] if together else [*lines, last]
+
+    def _call_builder(self, builder: BuilderFunction) -> None:
+        plan, unit = self._plan, self._region.units[-1]
+        wishes = builder_names(self._region, self._outputs or op_names(unit)[:1])
+        if plan.is_in_place:
+            self._leave(unit, builder.define(self._built, wishes))
+            return
+        call = builder.define(self._ending_with("return "), wishes)
+        together = ", ".join(self._outputs)
+        line = f"{together} = {call}" if together else call
+        self._editor.insert_before(plan.anchor, self._in_graph(line))
+
+    def _kept_on_self(self) -> str:
         if self._is_on_self:
-            owner, _, name = last.partition(".")
-            return [f"if not hasattr({owner}, {self._string(name)}):", indented(built)]
-        if plan.loop and not self._keys:
-            self._editor.insert_before(plan.loop, f"{last} = None")
-            return [f"if {last} is None:", indented(built)]
-        lines: list[str] = []
-        if plan.loop:
-            store = names.variable(plan.anchor, f"{stem}_cache")
-            self._editor.insert_before(plan.loop, f"{store} = {{}}")
+            store, lines, unpacking = self._outputs[-1], self._built, []
         else:
-            owner = self._owner(lines)
-            suffix = "cache" if self._keys else "ops" if len(outputs) > 1 else "op"
-            name = names.attribute(
-                plan.anchor, f"_{stem}_{suffix}", f"_{self._region.scope.name}_{suffix}"
-            )
-            store = f"{owner}.{name}"
-            lines.append(f"if not hasattr({owner}, {self._string(name)}):")
-            if not self._keys:
-                return [*lines, *self._kept_in(store, outputs)]
-            lines.append(indented(f"{store} = {{}}"))
-        key = ", ".join(self._keys)
-        if not key.replace(".", "_").isidentifier():
-            name = names.variable(plan.anchor, "key", f"{stem}_key")
-            lines.append(f"{name} = {key}" if len(self._keys) == 1 else f"{name} = ({key})")
-            key = name
-        return [*lines, f"if {key} not in {store}:", *self._kept_in(f"{store}[{key}]", outputs)]
+            store = self._attribute(*builder_names(self._region, self._outputs))
+            lines = self._ending_with(f"{store} = ")
+            unpacking = [f"{', '.join(self._outputs)} = {store}"]
+        self._declare(store)
+        built = indented(self._in_graph("\n".join(lines)))
+        if not self._plan.keys:
+            return "\n".join([f"if {store} is None:", built, *unpacking])
+        saved = self._attribute(re.sub(r".*\.", "", store) + "_variables")
+        self._declare(saved)
+        variables = f"{self._workspace.tensorflow(self._plan.anchor)}.global_variables()"
+        return "\n".join(
+            [
+                "# A Saver covers only the Variables that exist when it is made.",
+                f"if {saved} != {variables}:",
+                built,
+                indented(f"{saved} = {variables}"),
+                *unpacking,
+            ]
+        )
 
-    def _kept_in(self, store: str, outputs: list[str]) -> list[str]:
-        """The block that builds and stores the ops, and the statement that takes them out."""
-        together = ", ".join(outputs)
-        *built, last = self._built
-        prefix = f"{together} = "
-        if last.startswith(prefix) and "\n" not in last:
-            built.append(f"{store} = {last.removeprefix(prefix)}")
+    def _declare(self, store: str) -> None:
+        after, name = self._plan.declared_after, store.partition(".")[2]
+        assert after is not None
+        if isinstance(after, ast.ClassDef):
+            self._editor.declare_in_class(after, f"{name} = None")
         else:
-            built += [last, f"{store} = {together}"]
-        return [indented("\n".join(built)), prefix + store]
-
-    def _owner(self, lines: list[str]) -> str:
-        """The object that keeps the ops."""
-        plan = self._plan
-        if plan.home is Home.INSTANCE:
-            return self._region.scope.self_name or "self"
-        assert plan.graph is not None
-        if plan.graph.node:
-            return plan.graph.template.format(code_of(plan.graph.node))
-        graph = self._workspace.names.variable(plan.anchor, "graph", "default_graph")
-        tf = self._workspace.tensorflow(plan.anchor)
-        lines.append(f"{graph} = {plan.graph.template.format(tf=tf)}")
-        return graph
-
-    def _string(self, word: str) -> str:
-        return self._workspace.string(self._plan.anchor, word)
+            self._editor.insert_after(after, f"{scope_of(after).self_name}.{name} = None")

@@ -1,4 +1,9 @@
-"""Turn changes to nodes and statements into edits that touch no other byte."""
+"""Turn changes to nodes and statements into edits that touch no other byte.
+
+editor.insert_before(loop, f"{name} = {editor.expression(call)}")
+editor.substitute(call, name)
+editor.edits()      # an insertion above the loop, at its margin, and one replacement in it
+"""
 
 from __future__ import annotations
 
@@ -9,6 +14,7 @@ from functools import cached_property
 
 from tfhoist.analysis.syntax.scopes import Module
 from tfhoist.analysis.syntax.tree import block_of, parent
+from tfhoist.rewrites import layout
 from tfhoist.sources import Edit
 
 # Text on its way to an edit has no margin. These two stand for one level of the file's own
@@ -42,6 +48,10 @@ class Editor:
         self._after: dict[ast.stmt, list[str]] = defaultdict(list)
         self._instead: dict[ast.stmt, str] = {}
         self._moved: set[ast.stmt] = set()
+        self._defined: dict[ast.stmt, list[str]] = defaultdict(list)
+        self._declared: dict[ast.stmt, list[str]] = defaultdict(list)
+        self.keeps_layout = False
+        """Whether to break the lines that grow too long, and realign those that continue them."""
 
     @property
     def removed(self) -> set[ast.stmt]:
@@ -101,6 +111,22 @@ class Editor:
     def insert_before(self, statement: ast.stmt, text: str) -> None:
         self._before[statement].append(text)
 
+    def define_before(self, statement: ast.stmt, text: str) -> None:
+        """Insert a function or a class, with the blank lines that it needs around it."""
+        self._defined[statement].append(text)
+
+    def declare_in_class(self, cls: ast.ClassDef, line: str) -> None:
+        """Insert a class attribute above the first method."""
+        first = next(s for s in cls.body if isinstance(s, ast.FunctionDef | ast.AsyncFunctionDef))
+        self._declared[first].append(line)
+
+    def prepend_inside(self, block: ast.With, lines: list[str]) -> None:
+        """Open the body of a block that is about to be taken with these lines."""
+        first = block.body[0]
+        top, margin = self._comments_start(first), self.margin(first)
+        text = "".join(f"{margin}{line}\n" for piece in lines for line in piece.split("\n"))
+        self._substitutes[top, top] = text
+
     def insert_after(self, statement: ast.stmt, text: str) -> None:
         self._after[statement].append(text)
 
@@ -120,6 +146,7 @@ class Editor:
         return outer + self._indent_unit(outer)
 
     def edits(self) -> list[Edit]:
+        self._space_definitions()
         changed = {*self._before, *self._after, *self._instead}
         for statement in self.removed:
             block = block_of(statement)
@@ -130,10 +157,93 @@ class Editor:
             tuple(self._same_line(s)) for s in sorted(changed, key=self._span)
         ):
             edits += self._edit_line(line)
-        for (start, end), text in sorted(self._substitutes.items(), key=_outermost_first):
+        of_statements = len(edits)
+        for (start, end), text in self._substitutes_in(0, len(self._text)):
             if not any(edit.start <= start and end <= edit.end for edit in edits):
                 edits.append(Edit(start, end, text))
+        if self.keeps_layout:
+            edits[of_statements:] = self._fitted(edits[of_statements:], edits[:of_statements])
         return [Edit(e.start, e.end, with_string_breaks(e.text)) for e in sorted(edits, key=_order)]
+
+    def _space_definitions(self) -> None:
+        for statement in {*self._defined, *self._declared}:
+            blank = 1 if self.margin(statement) else 2
+            declared = "\n".join(self._declared.pop(statement, ()))
+            blocks = [*filter(None, [declared]), *self._defined.pop(statement, ())]
+            above = self._text[: self._comments_start(statement)]
+            present = above[len(above.rstrip()) :].count("\n") - 1
+            is_first = block_of(statement)[0] is statement
+            if self._before.get(statement):
+                present = 0
+            elif is_first or self.module.source.locate(len(above)).line == 1:
+                present = blank
+            gap = "\n" * max(blank - present, 0)
+            between = "\n" * (blank + 1)
+            self._before[statement].append(gap + between.join(blocks) + "\n" * blank)
+
+    def _substitutes_in(self, start: int, end: int) -> list[tuple[tuple[int, int], str]]:
+        """The outermost substitutions, and those that keep the lines after them aligned."""
+        found = _outermost(self._substitutes, start, end)
+        shifts: Counter[int] = Counter()
+        for (first, last), text in found:
+            if self.keeps_layout and "\n" not in text + self._text[first:last]:
+                for line in layout.aligned_lines(self._text, last):
+                    shifts[line] += len(text) - (last - first)
+        margins = {
+            (line, line + max(-shift, 1)): " " * (shift + 1) if shift > 0 else ""
+            for line, shift in shifts.items()
+            if shift
+        }
+        return _outermost({**margins, **dict(found)}, start, end)
+
+    def _fitted(self, edits: list[Edit], others: list[Edit]) -> list[Edit]:
+        """Edits inside lines. Those that make a line too long become one edit of the line."""
+        groups: list[list[Edit]] = []
+        for edit in edits:
+            if groups and edit.start <= self._line_end(groups[-1][-1].end):
+                groups[-1].append(edit)
+            else:
+                groups.append([edit])
+        fitted = []
+        for group in groups:
+            top, bottom = self._line_start(group[0].start), self._line_end(group[-1].end)
+            text = old = self.module.source.spelling(top, bottom)
+            for edit in reversed(group):
+                text = text[: edit.start - top] + edit.text + text[edit.end - top :]
+            has_grown = max(map(len, text.split("\n"))) > max(map(len, old.split("\n")))
+            is_shared = any(other.start < bottom and top < other.end for other in others)
+            in_string = any(a < bottom and top < b for a, b in self._long_strings)
+            broken = self._wrapped(text) if has_grown and not (is_shared or in_string) else text
+            fitted += group if broken == text else [Edit(top, bottom, broken)]
+        return fitted
+
+    @cached_property
+    def _long_strings(self) -> list[tuple[int, int]]:
+        return [
+            self.module.span(node)
+            for node in ast.walk(self.module.scope.node)
+            if isinstance(node, ast.Constant | ast.JoinedStr) and node.lineno != node.end_lineno
+        ]
+
+    @cached_property
+    def _width(self) -> int:
+        return layout.width_of(self.module.scope.node)
+
+    def _wrapped(self, text: str) -> str:
+        """A line that the file already had is left as its author laid it out."""
+        lines = []
+        for line in text.split("\n"):
+            if _BREAK_IN_STRING in line or line.strip() in self._own_lines:
+                lines.append(line)
+            else:
+                step = self._indent_unit(line[: len(line) - len(line.lstrip())])
+                lines += layout.wrapped(line, self._width, step)
+        return "\n".join(lines)
+
+    @cached_property
+    def _own_lines(self) -> set[str]:
+        whole = self.module.source.spelling(0, len(self._text))
+        return {line.strip() for line in whole.split("\n")}
 
     def _pieces(self, statement: ast.stmt) -> list[str]:
         own = self._instead.get(statement)
@@ -190,7 +300,8 @@ class Editor:
 
     def _placed(self, text: str, margin: str) -> str:
         lines = text.replace(INDENT, self._indent_unit(margin)).split("\n")
-        return "".join(f"{margin}{line}\n" if line.strip() else "\n" for line in lines)
+        placed = "".join(f"{margin}{line}\n" if line.strip() else "\n" for line in lines)
+        return self._wrapped(placed) if self.keeps_layout else placed
 
     def _indent_unit(self, margin: str) -> str:
         """The step by which the file gets to this margin, or else leaves it."""
@@ -219,10 +330,9 @@ class Editor:
                     if spelled[offset - start] == "\n":
                         spelled[offset - start] = _BREAK_IN_STRING
         pieces, reached = [], start
-        for (first, last), text in sorted(self._substitutes.items(), key=_outermost_first):
-            if reached <= first and last <= end:
-                pieces += ["".join(spelled[reached - start : first - start]), text]
-                reached = last
+        for (first, last), text in self._substitutes_in(start, end):
+            pieces += ["".join(spelled[reached - start : first - start]), text]
+            reached = last
         return "".join([*pieces, *spelled[reached - start :]])
 
     def _span(self, node: ast.AST) -> tuple[int, int]:
@@ -264,7 +374,8 @@ class Editor:
             if above < floor or not source.spelling(above, top).startswith(margin + "#"):
                 break
             top = above
-        return top
+        # Those that open a file are its shebang, its encoding or its licence.
+        return top or self._line_start(self._span(statement)[0])
 
     def _margin_at(self, line: int) -> str:
         match = _MARGIN.match(self.module.source.spelling(line, self._line_end(line)))
@@ -285,6 +396,17 @@ class Editor:
 
     def _next_line(self, offset: int) -> int:
         return min(self._line_end(offset) + 1, len(self._text))
+
+
+def _outermost(
+    substitutes: dict[tuple[int, int], str], start: int, end: int
+) -> list[tuple[tuple[int, int], str]]:
+    found, reached = [], start
+    for (first, last), text in sorted(substitutes.items(), key=_outermost_first):
+        if reached <= first and last <= end:
+            found.append(((first, last), text))
+            reached = last
+    return found
 
 
 def _outermost_first(item: tuple[tuple[int, int], str]) -> tuple[int, int]:

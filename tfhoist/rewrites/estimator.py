@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from tfhoist.analysis.syntax.scopes import Module, scope_of
 from tfhoist.analysis.syntax.tree import argument, arguments, last_name, literal, start
 from tfhoist.planning.release_writers import ReleaseWriters
-from tfhoist.rewrites.editor import INDENT, Editor
+from tfhoist.rewrites import calls
+from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.workspace import Workspace
 
 _HOOK = '''\
 class {name}({tf}.train.SessionRunHook):
->"""Before TensorFlow 1.14, a summary writer's init op keeps its graph alive."""
+    """Before TensorFlow 1.14, a summary writer's init op keeps its graph alive."""
 
->def begin(self):
-{imports}>>self._init_ops = {contrib}.summary.summary_writer_initializer_op()
+    def begin(self):
+{imports}        self._init_ops = {contrib}.summary.summary_writer_initializer_op()
 
->def end(self, session):
->>del self._init_ops[:]'''
+    def end(self, session):
+        del self._init_ops[:]
+'''
 
 
 def release_writers(plan: ReleaseWriters, workspace: Workspace) -> None:
@@ -37,35 +38,33 @@ def _define_hook(first_use: ast.Call, workspace: Workspace) -> str:
     home = [s for s in module.scope.node.body if start(s) <= start(first_use)][-1]
     name = workspace.names.variable(home, "ReleaseSummaryWriters")
     # `tensorflow.compat.v1` has no `contrib`.
-    has_contrib = re.search(rf"^import tensorflow as {re.escape(tf)}\b", module.source.text, re.M)
+    has_contrib = any(
+        isinstance(binding, ast.alias) and binding.name == "tensorflow"
+        for binding in module.scope.body.bindings.get(tf, ())
+    )
     text = _HOOK.format(
         name=name,
         tf=tf,
-        imports="" if has_contrib else ">>from tensorflow import contrib\n",
+        imports="" if has_contrib else "        from tensorflow import contrib\n",
         contrib=f"{tf}.contrib" if has_contrib else "contrib",
     )
-    above = module.source.text[: module.span(home)[0]]
-    gap = "\n" * (3 - min(len(above) - len(above.rstrip("\n")), 3))
-    workspace.editor(home).insert_before(home, f"{gap}{text.replace('>', INDENT)}\n\n")
+    workspace.editor(home).define_before(home, calls.definition_code(text))
     return name
 
 
 def _pass_hook(call: ast.Call, hook: str, editor: Editor) -> None:
+    code = editor.render(call)
     given = argument(call, 1 if last_name(call.func) == "train" else 2, "hooks")
     if given is None:
-        end = editor.module.span(call)[1] - 1
-        before = editor.module.source.text[:end]
-        last = max((editor.module.span(node)[1] for node in arguments(call)), default=end)
-        # After the last argument and any brackets around it, but before a comma or comment.
-        place = last + len(re.split(r"[^)]", before[last:])[0])
-        editor.substitute_span(
-            place, place, f"{', ' * (last != end or before[-1] != '(')}hooks=[{hook}]"
-        )
-    elif literal(given) is None or (isinstance(given, ast.List) and not given.elts):
-        editor.substitute(given, f"[{hook}]")
+        editor.substitute(call, calls.with_keyword(code, "hooks", f"[{hook}]"))
+        return
+    old = editor.render(given)
+    if literal(given) is None or (isinstance(given, ast.List) and not given.elts):
+        hooks = f"[{hook}]"
     elif isinstance(given, ast.List):
-        editor.substitute(given, f"{editor.render(given)} + [{hook}]")
+        hooks = f"{old} + [{hook}]"
     else:
-        code = editor.render(given)
-        code = code if isinstance(given, ast.Name | ast.Attribute | ast.Call) else f"({code})"
-        editor.substitute(given, f"list({code} or []) + [{hook}]")
+        old = old if isinstance(given, ast.Name | ast.Attribute | ast.Call) else f"({old})"
+        hooks = f"list({old} or []) + [{hook}]"
+    index = sorted(arguments(call), key=start).index(given)
+    editor.substitute(call, calls.with_argument_replaced(code, index, hooks))

@@ -1,10 +1,17 @@
-"""Names that say what an op or a value is."""
+"""Names that say what an op or a value is.
+
+tf.argmax(logits)                  logits_argmax
+top = sess.run(tf.argmax(q))       top_op
+rate.assign(0.1 * step)            assign_rate, with the placeholder rate_value_input
+"""
 
 from __future__ import annotations
 
 import ast
 import re
 
+from tfhoist.analysis.regions.region import Region
+from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import (
     Comprehension,
     call_taking,
@@ -12,6 +19,7 @@ from tfhoist.analysis.syntax.tree import (
     parent,
     receiver,
     root,
+    statement_of,
 )
 
 _OPERATORS = {
@@ -23,6 +31,7 @@ _OPERATORS = {
     ast.USub: "negated_{}",
 }
 _LONG_VERB = 9
+_LONG_JOB = 24
 _BOUNDS = (("lower", "start"), ("upper", "stop"))
 _CONVERSIONS = ("float", "int", "str", "array", "asarray", "astype", "reshape", "stack", "list")
 _CALLS = {
@@ -43,8 +52,61 @@ def op_names(node: ast.AST) -> list[str]:
     """Wishes for the name of an expression's op, the best first."""
     described = _described(node)
     fetched = _fetched_as(node)
-    wishes = [f"{fetched}_op"] if fetched and described not in _CALLS.values() else []
-    return [*wishes, described, described if described.endswith("_op") else f"{described}_op"]
+    wishes = []
+    if isinstance(node, ast.List | ast.Tuple):
+        if job := _sole_job(node):
+            wishes.append(f"{job}_ops")
+    elif fetched and described not in _CALLS.values():
+        wishes.append(f"{fetched}_op")
+    is_marked = described.endswith(("_op", "_ops"))
+    return [*wishes, described, described if is_marked else f"{described}_op"]
+
+
+def _sole_job(node: ast.AST) -> str | None:
+    """The name of the function that does nothing but this statement."""
+    function = scope_of(node)
+    body = getattr(function.node, "body", None)
+    if not isinstance(function.node, ast.FunctionDef) or not isinstance(body, list):
+        return None
+    own = body[1:] if ast.get_docstring(function.node) else body
+    return function.name.strip("_") if own == [statement_of(node)] else None
+
+
+def builder_names(region: Region, outputs: list[str]) -> list[str]:
+    """Wishes for the function, or the attribute, that holds all of a region's ops."""
+    stem = re.sub(r"^.*\.|^_+|_ops?$", "", outputs[-1])
+    suffix = "ops" if len(outputs) > 1 or outputs[-1].endswith("_ops") else "op"
+    own = stem if stem.endswith(("saver", "function")) else f"{stem}_{suffix}"
+    name = region.scope.name
+    if not name.isidentifier() or name.startswith("__") or name == "main":
+        return [own]
+    job = name.strip("_")
+    if len(region.units) > 1 and region.level is None and len(job) <= _LONG_JOB:
+        return [f"{job}_{suffix}", own]
+    return [own, f"{job}_{own}"]
+
+
+def argument_names(node: ast.expr | None) -> list[str]:
+    """Wishes for the parameter that stands for an expression."""
+    if isinstance(node, ast.Attribute):
+        name, owner = node.attr.strip("_").lower(), last_name(node.value).strip("_")
+        qualified = f"{'own' if owner in ('', 'self') else owner}_{name}"
+        is_vague = name in ("variables", "weights", "input", "output", "name", "size")
+        return [qualified] if is_vague and owner != "self" else [name, qualified]
+    if node is None:
+        return ["value"]
+    if isinstance(keyword := parent(node), ast.keyword) and keyword.arg:
+        return [keyword.arg, f"{keyword.arg}_value"]
+    if isinstance(node, ast.Call):
+        texts = [a.value for a in node.args if isinstance(a, ast.Constant)]
+        verb = re.sub(r"^_*(get_)?", "", last_name(node.func)) or "value"
+        if len(texts) == 1 and isinstance(texts[0], str) and texts[0].isidentifier():
+            return [f"{texts[0]}_{verb}"]
+        return [verb, f"{verb}_value"]
+    if isinstance(node, ast.Compare | ast.BoolOp):
+        return ["option", "is_chosen"]
+    subject = _subject(node).lower() or "option"
+    return [subject, subject.removesuffix("s"), f"{subject}_value"]
 
 
 def _fetched_as(node: ast.AST) -> str | None:
@@ -90,6 +152,9 @@ def _described(node: ast.AST) -> str:
                 if name.startswith(("assign", "scatter"))
                 else f"{subject}_{verb}"
             )
+        case ast.List() | ast.Tuple():
+            verbs = {last_name(e.func) for e in node.elts if isinstance(e, ast.Call)}
+            return f"{verbs.pop()}_ops" if len(verbs) == 1 else "fetch_ops"
         case ast.BinOp() | ast.UnaryOp():
             return _OPERATORS.get(type(node.op), "{}_op").format(_subject(node) or "value")
         case ast.Subscript() if not isinstance(node.value, ast.Call):

@@ -1,25 +1,28 @@
-"""Write the placeholder for a feed, and the key that its dtype and shape need."""
+"""Write the placeholder for a feed. A dtype or shape that only the value shows is a parameter."""
 
 from __future__ import annotations
 
 import ast
 
 from tfhoist.analysis.syntax.scopes import code_of, scope_of
-from tfhoist.analysis.syntax.tree import argument
-from tfhoist.catalog.model import CONTAINERS, SCALARS, Kind
+from tfhoist.analysis.syntax.tree import argument, is_within
+from tfhoist.catalog.model import Kind
 from tfhoist.planning.build_once import BuildOnce
 from tfhoist.planning.placeholders.feed import Feed, Shape
+from tfhoist.rewrites.builder import BuilderFunction
 from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.naming import op_names, value_name
+from tfhoist.rewrites.support_code import tensor_dtype
 from tfhoist.rewrites.workspace import Workspace
 
 
 class Placeholder:
     def __init__(
-        self, workspace: Workspace, plan: BuildOnce, feed: Feed, dtypes: dict[str, str]
+        self, workspace: Workspace, plan: BuildOnce, feed: Feed, builder: BuilderFunction | None
     ) -> None:
         self._workspace, self._region, self._near = workspace, plan.region, plan.anchor
-        self._editor = workspace.editor(feed.value)
+        self._editor, self._builder = workspace.editor(feed.value), builder
+        self._is_alone = sum(other.is_keyed for other in plan.feeds) == 1
         self.feed = feed
         self.stem = value_name(feed.value)
         self.name = ""
@@ -27,8 +30,6 @@ class Placeholder:
         """The code of what is fed."""
         self.computed: list[str] = []
         """The statements that compute the value, where it stood."""
-        self.probes: list[str] = []
-        """The statements that find out its dtype and shape."""
         column = feed.column
         if lift := feed.lift:
             spelling = Editor(self._editor.module)
@@ -44,44 +45,43 @@ class Placeholder:
             code = self.value if column else self._editor.expression(feed.value, len(name) + 3)
             self.computed.append(f"{name} = {code}")
             self.value = name
-        self._own_dtype = f"{self.value}.dtype"
-        if feed.has_own_dtype and not feed.is_array:
-            if self.value not in dtypes:
-                dtypes[self.value] = workspace.names.variable(
-                    feed.value, "dtype", f"{self.stem}_dtype"
-                )
-            self._own_dtype = dtypes[self.value]
-            self.probes.append(f"{self._own_dtype} = {self._converted_dtype()}")
+
+    @property
+    def wishes(self) -> list[str]:
+        suffix = "inputs" if self.feed.column else "input"
+        stem = self.stem.removesuffix("_input")
+        if stem in ("input", "inputs"):
+            return [f"{stem}_placeholder"]
+        return [f"{stem}_{suffix}", f"{stem}_placeholder"]
 
     @property
     def _tf(self) -> str:
         return self._workspace.tensorflow(self._near)
 
-    def _converted_dtype(self) -> str:
-        """Only TensorFlow's own conversion tells the dtype that a list or a number would get."""
-        converted = f"{self._tf}.make_tensor_proto({self.value}).dtype"
-        if self._workspace.program.values.is_only(self.feed.value, SCALARS | CONTAINERS):
-            return converted
-        has_dtype = f"hasattr({self.value}, {self._workspace.string(self._near, 'dtype')})"
-        return f"{self.value}.dtype if {has_dtype} else {converted}"
-
     def _measured(self, name: str) -> str:
-        """The code for the value's `shape` or `ndim`."""
+        """The builder's parameter for the value's own `dtype`, `shape` or `ndim`."""
         if self.feed.is_array:
-            return f"{self.value}.{name}"
-        return f"{self._workspace.numpy(self._near)}.{name}({self.value})"
+            code = f"{self.value}.{name}"
+        elif name == "dtype":
+            code = f"{tensor_dtype(self._workspace, self._near)}({self.value})"
+        else:
+            code = f"{self._workspace.numpy(self._near)}.{name}({self.value})"
+        if name == "shape" and self.feed.shape is Shape.ROWS:
+            code, name = f"{code}[1:]", "row_shape"
+        wishes = [name, f"{self.stem}_{name}"] if self._is_alone else [f"{self.stem}_{name}"]
+        assert self._builder is not None
+        return self._builder.parameter(code, *wishes)
 
-    @property
-    def keys(self) -> list[str]:
-        keys = [self._own_dtype] if self.feed.has_own_dtype else []
-        match self.feed.has_own_shape and self.feed.shape:
-            case Shape.RANK:
-                keys.append(self._measured("ndim"))
-            case Shape.OF_VALUE:
-                keys.append(self._measured("shape"))
-            case Shape.ROWS:
-                keys.append(self._measured("shape") + "[1:]")
-        return keys
+    def _source(self, node: ast.expr) -> str:
+        """How the placeholder names a tensor that stands outside the region."""
+        return self._builder.outside_tensor(node) if self._builder else self._editor.render(node)
+
+    def count_in_peer(self, others: list[Placeholder]) -> int:
+        """How many of the others stand inside the expression that gives it its dtype."""
+        peer = self.feed.peer
+        if peer is None:
+            return 0
+        return sum(other is not self and is_within(other.feed.value, peer) for other in others)
 
     def can_serve(self, other: Placeholder) -> bool:
         """Whether this one, already made, is just what the other would be."""
@@ -128,9 +128,9 @@ class Placeholder:
         if feed.dtype:
             return f"{self._tf}.{feed.dtype}"
         if feed.source and not feed.peer:
-            return f"{editor.render(feed.source)}.dtype.base_dtype"
+            return f"{self._source(feed.source)}.dtype.base_dtype"
         if not feed.peer:
-            return self._own_dtype
+            return self._measured("dtype")
         peer = self._same_dtype(feed.peer)
         program, region = self._workspace.program, self._region
         is_near = scope_of(peer) is region.scope
@@ -172,7 +172,7 @@ class Placeholder:
             case Shape.SCALAR:
                 return "[]"
             case Shape.OF_SOURCE if self.feed.source:
-                return f"{self._editor.render(self.feed.source)}.shape"
+                return f"{self._source(self.feed.source)}.shape"
             case Shape.RANK if self.feed.rank is not None:
                 return str([None] * self.feed.rank)
             case Shape.RANK:
@@ -180,5 +180,5 @@ class Placeholder:
             case Shape.OF_VALUE:
                 return self._measured("shape")
             case Shape.ROWS:
-                return f"(None,) + {self._measured('shape')}[1:]"
+                return f"(None,) + {self._measured('shape')}"
         return ""

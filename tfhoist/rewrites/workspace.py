@@ -4,19 +4,28 @@ from __future__ import annotations
 
 import ast
 import builtins
+import copy
 import keyword
 import re
+import sys
 from collections import defaultdict
-from itertools import count
+from collections.abc import Callable
+from itertools import chain, count
 
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.reaching import all_bindings, all_loads, bound_name
 from tfhoist.analysis.syntax.scopes import Module, scope_of
 from tfhoist.analysis.syntax.tree import parent, start
-from tfhoist.catalog.members import GRAPH_INTERNALS
+from tfhoist.analysis.values.classes import is_self
+from tfhoist.catalog.model import Kind
 from tfhoist.rewrites.editor import Editor
 
 _RESERVED = {*keyword.kwlist, *dir(builtins), "exec", "print"}
+_QUALIFIERS = ("second", "third", "fourth", "fifth", "sixth")
+_ONLY_PYTHON_3 = (
+    *(ast.JoinedStr, ast.Nonlocal, ast.AsyncFunctionDef, ast.YieldFrom, ast.AnnAssign),
+    *(ast.MatMult, ast.NamedExpr, ast.Match),
+)
 
 
 class Namer:
@@ -28,7 +37,7 @@ class Namer:
         self._given: dict[object, set[str]] = defaultdict(set)
 
     def variable(self, near: ast.AST, *wishes: str) -> str:
-        """The first wish that is free in the node's scope, else the last one with a number."""
+        """The first wish that is free in the node's scope, else a variant of the last."""
         scope = scope_of(near)
         inner = [scope]
         for current in inner:
@@ -37,7 +46,32 @@ class Namer:
         used = {name for s in inner for name in (*s.body.loads, *s.body.bindings)}
         used.update(name for s in outer for name in s.body.bindings)
         used.update(name for s in (*inner, *outer) for name in self._given[s])
-        return self._give(scope, wishes, used | _RESERVED)
+        used |= _RESERVED
+
+        def is_taken(name: str) -> bool:
+            return name in used or (scope.outer is None and self._is_shared(scope.module, name))
+
+        return self._give(scope, wishes, is_taken)
+
+    def _is_shared(self, module: Module, name: str) -> bool:
+        """Whether a new global of this name would reach other modules, or hide one from them."""
+        for other in self._program.project.dependants(module, name):
+            if other is module:
+                continue
+            reads = other.attributes_named(name)
+            if any(Kind.MODULE in self._program.values.kinds(read.value) for read in reads):
+                return True
+            bodies = [scope.body for scope in other.scopes_mentioning(name)]
+            if any(name in body.imported for body in bodies):
+                return True
+            is_used = any(name in body.loads or name in body.bindings for body in bodies)
+            if is_used and other.scope.body.star_imports:
+                return True
+        return False
+
+    def release(self, near: ast.AST, names: list[str]) -> None:
+        """Names that only a new function's parameters needed are free for the next fix."""
+        self._given[scope_of(near)].difference_update(names)
 
     def module(self, near: ast.AST, package: str, *wishes: str) -> str:
         """One name for a package in each module. Fixes that both import it then conflict."""
@@ -56,24 +90,43 @@ class Namer:
         return is_free
 
     def attribute(self, near: ast.AST, *wishes: str) -> str:
-        """A name for an attribute that no module of the same process mentions, nor a graph has."""
-        modules = self._program.project.companions(scope_of(near).module)
-        stems = tuple(map(_identifier, wishes))
-        used = {word for module in modules for word in module.words if word.startswith(stems)}
-        return self._give(None, wishes, used | self._given[None] | GRAPH_INTERNALS)
+        """A name for a new attribute of the class around a node."""
+        program, module = self._program, scope_of(near).module
+        cls = next((scope for scope in scope_of(near).enclosing() if scope.is_class), None)
+        family = program.classes.family(cls) if cls else frozenset()
+        related = {base for member in family for base in program.classes.lineage(member)}
+        # A base class from a library may have private attributes of its own, with short names.
+        is_inherited = any(map(program.classes.foreign_bases, family))
 
-    def _give(self, owner: object, wishes: tuple[str, ...], used: set[str]) -> str:
+        def is_taken(name: str) -> bool:
+            if any(name in self._given[other] or name in other.body.bindings for other in related):
+                return True
+            if is_inherited and "_" not in name.strip("_"):
+                return True
+            for other in program.project.companions(module, name):
+                for use in other.attributes_named(name):
+                    is_own = cls is not None and is_self(use.value)
+                    if not is_own or related.intersection(scope_of(use).enclosing()):
+                        return True
+            return any(text.value == name for text in program.usage.strings(module, name))
+
+        return self._give(cls, wishes, is_taken)
+
+    def _give(self, owner: object, wishes: tuple[str, ...], is_taken: Callable[[str], bool]) -> str:
         names = list(map(_identifier, wishes))
+        stem = names[-1].lstrip("_")
+        private = names[-1].removesuffix(stem)
+        variants = [f"{private}{word}_{stem}" for word in _QUALIFIERS]
         numbered = (f"{names[-1]}_{number}" for number in count(2))
-        name = next((n for n in names if n not in used), None)
-        name = name or next(n for n in numbered if n not in used)
+        candidates = chain(names, variants, numbered)
+        name = next(n for n in candidates if n not in self._given[owner] and not is_taken(n))
         self._given[owner].add(name)
         return name
 
 
 def _identifier(wish: str) -> str:
-    # Python 2 and a file's encoding may allow no more than ASCII.
-    return re.sub(r"^(?=\d)|[^A-Za-z0-9_]+", "_", wish).replace("__", "_") or "op"
+    # Python 2 and a file's encoding may allow no more than ASCII. A class mangles `__name`.
+    return re.sub(r"^(?=\d)|[^A-Za-z0-9]+", "_", wish) or "op"
 
 
 class Workspace:
@@ -83,7 +136,8 @@ class Workspace:
         self.program = program
         self.names = names
         self.editors: dict[Module, Editor] = {}
-        self._imported: dict[tuple[Module, str], str] = {}
+        self.shared: dict[tuple[Module, str], str] = {}
+        """The names of the imports and helpers that it adds. No two fixes may add the same one."""
 
     def editor(self, near: ast.AST) -> Editor:
         module = scope_of(near).module
@@ -101,30 +155,85 @@ class Workspace:
         """The module's own spelling of TensorFlow 1's API. It is imported if there is none."""
         module = scope_of(near).module
         releases = self.program.releases
-        package = "tensorflow" + ".compat.v1" * releases.needs_compat(module)
+        package = "tensorflow.compat.v1" if releases.needs_compat(module) else "tensorflow"
         return releases.v1_spelling(near) or self._import(near, package, "tf", "tf1")
 
+    def tensorflow_outside(self, near: ast.AST) -> tuple[str, str | None]:
+        """The same for a new top-level function, with the import if the module makes it late."""
+        spelling = self.tensorflow(near)
+        name = spelling.partition(".")[0]
+        owner = scope_of(near).owner_of(name)
+        if not owner.is_function:
+            return spelling, None
+        if statement := self.import_of(all_bindings(owner, name)):
+            return spelling, statement
+        return "tf", "import tensorflow.compat.v1 as tf"
+
+    def import_of(self, bindings: list[ast.AST]) -> str | None:
+        """The one import statement that all these bindings amount to, if there is one."""
+        codes = set()
+        for binding in bindings:
+            if not isinstance(binding, ast.alias):
+                return None
+            statement = copy.copy(parent(binding))
+            assert isinstance(statement, ast.Import | ast.ImportFrom)
+            statement.names = [binding]
+            codes.add(ast.unparse(statement))
+        return codes.pop() if len(codes) == 1 else None
+
+    def is_python_3(self, near: ast.AST) -> bool:
+        """Whether the module surely does not run on Python 2."""
+        module = scope_of(near).module
+        if module.source.is_python2:
+            return False
+        if self.program.releases.of(module).all_have((2, 2)):
+            return True
+        return any(map(_needs_python_3, ast.walk(module.scope.node)))
+
     def numpy(self, near: ast.AST) -> str:
+        return self._imported_as(near, "numpy") or self._import(near, "numpy", "np", "numpy")
+
+    def standard_module(self, near: ast.AST, package: str) -> str:
+        return self._imported_as(near, package) or self._import(near, package, package)
+
+    def _imported_as(self, near: ast.AST, package: str) -> str | None:
         scope = scope_of(near)
-        for alias in scope.module.scope.body.imported.get("numpy", ()):
+        for alias in scope.module.scope.body.imported.get(package, ()):
             name, statement = bound_name(alias), parent(alias)
             is_plain = (
                 isinstance(statement, ast.Import) and parent(statement) is scope.module.scope.node
             )
             if is_plain and scope.owner_of(name).outer is None and start(alias) < start(near):
                 return name
-        return self._import(near, "numpy", "np", "numpy")
+        return None
 
     def _import(self, near: ast.AST, package: str, *wishes: str) -> str:
         module = scope_of(near).module
-        if (module, package) not in self._imported:
-            assert isinstance(module.scope.node, ast.Module)
-            earlier = [s for s in module.scope.node.body if start(s) <= start(near)]
-            imports = [s for s in earlier if isinstance(s, ast.Import | ast.ImportFrom)]
-            name = self._imported[module, package] = self.names.module(earlier[0], package, *wishes)
-            statement = f"import {package}" + f" as {name}" * (name != package)
-            if imports:
-                self.editor(near).insert_after(imports[-1], statement)
-            else:
-                self.editor(near).insert_before(earlier[-1], statement)
-        return self._imported[module, package]
+        if (module, package) in self.shared:
+            return self.shared[module, package]
+        assert isinstance(module.scope.node, ast.Module)
+        earlier = [s for s in module.scope.node.body if start(s) <= start(near)]
+        imports = [s for s in earlier if isinstance(s, ast.Import | ast.ImportFrom)]
+        name = self.shared[module, package] = self.names.module(earlier[0], package, *wishes)
+        statement = f"import {package}" if name == package else f"import {package} as {name}"
+        plain = [s for s in imports if getattr(s, "module", None) != "__future__"]
+        if plain and package in sys.stdlib_module_names:
+            self.editor(near).insert_before(plain[0], statement)
+        elif imports:
+            self.editor(near).insert_after(imports[-1], statement)
+        else:
+            self.editor(near).insert_before(earlier[-1], statement)
+        return name
+
+
+def _needs_python_3(node: ast.AST) -> bool:
+    match node:
+        case ast.arg(annotation=ast.expr()) | ast.FunctionDef(returns=ast.expr()):
+            return True
+        case ast.Call(func=ast.Name(id="super"), args=[]) | ast.keyword(arg="exist_ok"):
+            return True
+        case ast.arguments():
+            return bool(node.kwonlyargs)
+        case ast.Dict():
+            return None in node.keys
+    return isinstance(node, _ONLY_PYTHON_3)

@@ -22,8 +22,9 @@ from tfhoist.analysis.syntax.tree import end, start
 from tfhoist.catalog.model import Effect, Topic
 from tfhoist.planning.assumed_mode import assume_graph_mode
 from tfhoist.planning.build_once import place
-from tfhoist.planning.ladder import Outcome, Planner, climb, incomplete_plan, sharing_feeds
+from tfhoist.planning.ladder import Outcome, Planner, climb, incomplete_plan
 from tfhoist.planning.load import as_load
+from tfhoist.planning.neighbours import shared_plans
 from tfhoist.planning.wording import quoted
 from tfhoist.rules.causes import chain_remarks, how_often, loop_remark
 from tfhoist.rules.rule import Fault, Remark, Rule, Search, is_silenced
@@ -80,7 +81,7 @@ class _Sorter:
         planned = [pair for leak in leaks for pair in self._planned(leak)]
         # A leak that is not reported must not be rewritten along with its neighbours.
         planned = [(leak, outcome) for leak, outcome in planned if self._is_reported(leak)]
-        outcomes = sharing_feeds([outcome for _, outcome in planned])
+        outcomes = shared_plans([outcome for _, outcome in planned])
         for (leak, _), outcome in zip(planned, outcomes, strict=True):
             # What is built on new Variables is part of their finding, unless it can go by itself.
             stands_alone = outcome.plan and not builds(Topic.INITIALIZER)(leak)
