@@ -18,8 +18,9 @@ from dataclasses import dataclass, replace
 
 from tfhoist.analysis.regions.graph_mode import assumes_graph
 from tfhoist.analysis.regions.leaks import Leak, Leaks, Leftover, first_state
-from tfhoist.analysis.syntax.tree import end, start
-from tfhoist.catalog.model import Effect, Topic
+from tfhoist.analysis.syntax.scopes import scope_of
+from tfhoist.analysis.syntax.tree import end, loops_around, start
+from tfhoist.catalog.model import Topic
 from tfhoist.planning.assumed_mode import assume_graph_mode
 from tfhoist.planning.build_once import place
 from tfhoist.planning.ladder import Outcome, Planner, climb, incomplete_plan
@@ -144,14 +145,13 @@ def _futile_resets(leak: Leak) -> Iterator[Remark]:
     program, loop = leak.region.program, leak.cause.loop
     if loop is None or leak.leftover is not Leftover.OPS:
         return
-    if not program.usage.of(leak.region.scope.module, "reset_default_graph"):
-        return
     remark = (
         "this reset is no cure: the session keeps the old graph, and inside "
         "`with tf.Session()` the call raises"
     )
-    for call, action in program.summaries.tensorflow_calls(program.call_graph.extent(loop)):
-        if action.effect is Effect.RESET:
+    for call in program.usage.calls_of(leak.region.scope.module, "reset_default_graph"):
+        sites = program.calls.leading_to([call]).get(scope_of(loop), ())
+        if any(loop in loops_around(site) for site in sites):
             yield call, remark
 
 

@@ -92,6 +92,15 @@ class Extent:
         return dict.fromkeys(reachable(first, graph.may_call))
 
     @cached_property
+    def called_functions(self) -> list[Scope]:
+        """Only the functions that it surely enters, which is enough for a report."""
+        graph = self._call_graph
+        first = [function for node in self.own_operations for function in graph.entered(node)]
+        if not self.roots:
+            first += self._whole
+        return reachable(first, graph.callees)
+
+    @cached_property
     def operations(self) -> list[ast.AST]:
         inner = [node for function in self.functions for node in function.body.operations]
         return [*self.own_operations, *inner]
@@ -223,9 +232,10 @@ class CallGraph:
             return [node], []
         # A thread's own loop is not beside itself.
         scope = scope_of(node)
-        beside = [
-            f for f in self.background(scope.module) if scope not in self.extent(f.node).functions
-        ]
+        beside = self.background(scope.module)
+        if beside:
+            callers = self._calls.leading_to([node])
+            beside = [function for function in beside if function not in callers]
         if not isinstance(node, ast.For):
             return [node], beside
         # The iterable is made before the first pass, but an iterator runs between passes.

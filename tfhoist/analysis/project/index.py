@@ -52,7 +52,7 @@ class Project:
     def _definitions(self) -> dict[str, int]:
         index: dict[str, int] = defaultdict(int)
         for module, bit in self._bits.items():
-            for name in module.defined_names:
+            for name in module.definitions:
                 index[name] |= bit
         return index
 

@@ -76,7 +76,7 @@ class Leaks:
         """The region that makes a model anew each time that this one is built, if one does."""
         origin = _origin(region)
         if origin not in self._remakers:
-            inside = self._program.call_graph.extent(origin).functions
+            inside = self._program.call_graph.extent(origin).called_functions
             scopes = dict.fromkeys(
                 filter(self._program.running.is_running, [scope_of(origin), *inside])
             )

@@ -201,14 +201,17 @@ class Module:
         return frozenset(_STORED_ATTRIBUTE.findall(self.source.text))
 
     @cached_property
-    def defined_names(self) -> frozenset[str]:
-        """The names that may follow `def`, told from the text alone."""
-        return frozenset(_DEFINED.findall(self.source.text))
+    def definitions(self) -> dict[str, list[int]]:
+        """The names that may follow `def`, with their offsets, told from the text alone."""
+        found: dict[str, list[int]] = {}
+        for match in _DEFINED.finditer(self.source.text):
+            found.setdefault(match[1], []).append(match.start())
+        return found
 
     def functions_named(self, name: str) -> list[Scope]:
-        if name not in self.defined_names:
+        if name not in self.definitions:
             return []
-        scopes = self.scopes_matching(re.compile(rf"def\s+{re.escape(name)}\b"))
+        scopes = self._scopes_at(self.definitions[name])
         return [scope for scope in scopes if scope.is_function and scope.name == name]
 
     def strings_with(self, text: str) -> list[ast.Constant]:

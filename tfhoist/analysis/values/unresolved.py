@@ -55,11 +55,10 @@ class UnresolvedCalls:
     def callees(self, site: ast.Call) -> list[Scope]:
         """The methods that a call on an object of unknown kind may enter."""
         owner = receiver(site)
-        if owner is None:
+        if owner is None or not self._is_unknown(owner):
             return []
         named = self._parts.project.functions_named(scope_of(site).module, last_name(site.func))
-        methods = [f for f in named if f.owner_class and _as_written(site, f).fits()]
-        return methods if methods and self._is_unknown(owner) else []
+        return [f for f in named if f.owner_class and _as_written(site, f).fits()]
 
     def _is_unknown(self, node: ast.expr) -> bool:
         values = self._parts.values.of(node)
