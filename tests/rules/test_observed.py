@@ -13,7 +13,7 @@ NORMS = ROWS + "out = [sess.run(tf.nn.l2_normalize(row, 1)) for row in rows]\n"
 RESIZES = ROWS + "out = [sess.run(tf.image.resize_images(row, (4, 4))) for row in rows]\n"
 HIDDEN_PEER = """
 def score(batch):
-    hidden = tf.tanh(w)
+    hidden = tf.abs(w)
     return tf.reduce_sum(hidden * batch)
 for i in range(99):
     sess.run(score(np.random.rand(2)))

@@ -7,10 +7,19 @@ catalog names on standard input, and writes the facts about each to the file tha
 import json
 import re
 import sys
+from functools import reduce
 
 import numpy
 import tensorflow
-from catalog_samples import ARGUMENTS, BY_PARAMETER, FALLBACKS, NEVER_CALLED, OWNERS, SAMPLES
+from catalog_samples import (
+    ARGUMENTS,
+    ARGUMENTS_TO_RUN,
+    BY_PARAMETER,
+    FALLBACKS,
+    NEVER_CALLED,
+    OWNERS,
+    SAMPLES,
+)
 from tensorflow.python.util import tf_inspect
 
 tf = getattr(getattr(tensorflow, "compat", None), "v1", tensorflow)
@@ -37,7 +46,13 @@ class Samples(dict):
         return eval(expression, dict(self))
 
 
-def resolve(name, samples):
+def resolve(name, samples, outside_v1=False):
+    """With `outside_v1`, what TensorFlow 2 has under that name, if it is another function."""
+    if outside_v1:
+        newer = reduce(getattr, name.split("."), tensorflow)
+        if newer is resolve(name, samples):
+            raise LookupError(name)
+        return newer
     first, _, member = name.partition(".")
     if first in OWNERS:
         return getattr(samples.evaluate(OWNERS.get(name, OWNERS[first])), member)
@@ -64,7 +79,9 @@ def parameters_of(function):
     ]
 
 
-def argument_lists(name, required):
+def argument_lists(name, required, is_run=False):
+    if is_run and name in ARGUMENTS_TO_RUN:
+        return ARGUMENTS_TO_RUN[name]
     if name in ARGUMENTS:
         return [ARGUMENTS[name]]
     lists = [", ".join(BY_PARAMETER.get(p, fallback) for p in required) for fallback in FALLBACKS]

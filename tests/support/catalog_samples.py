@@ -253,3 +253,22 @@ ARGUMENTS = _each(
         "losses.get_total_loss": "tf.losses.add_loss(scalar)",
     }
 )
+
+# Where a run needs more than building does, or a feedable parameter is optional.
+ARGUMENTS_TO_RUN = _each(
+    {
+        "nn.in_top_k": ["matrix, ints, 1", "ints, matrix, 1"],
+        "cholesky": ["tf.eye(2)"],
+        "read_file": ["tf.constant(tf.__file__)"],
+        "summary.scalar": ["'a', scalar"],
+        "where": ["truths, vector, vector"],
+        "random_normal truncated_normal random.normal random.truncated_normal random_uniform "
+        "random.uniform": ["[2], 0.0, 1.0"],
+        "string_to_number strings.to_number": ["tf.constant(['1', '2'])"],
+        "decode_base64": ["tf.constant('YQ')"],
+        "image.decode_jpeg image.decode_png image.decode_gif image.decode_image": [
+            "tf.image.encode_png(pixels)"
+        ],
+        "decode_csv": ["tf.constant('1'), [[0]]"],
+    }
+)

@@ -10,7 +10,7 @@ MODEL = """
     sess = tf.Session()
     sess.run(tf.global_variables_initializer())
     def score(batch):
-        hidden = tf.tanh(w)
+        hidden = tf.abs(w)
         return tf.reduce_sum(hidden * batch, 0)
     for i in range(8):
         print(sess.run(score(np.arange(3) * float(i))))

@@ -7,7 +7,7 @@ from functools import cache
 
 from tfhoist.catalog.framework import FRAMEWORK
 from tfhoist.catalog.members import ATTRIBUTES, INHERITS, METHODS
-from tfhoist.catalog.model import Effect, Kind, Symbol
+from tfhoist.catalog.model import Effect, Kind, Symbol, Trait
 from tfhoist.catalog.ops import OPS
 
 FUNCTIONS = {symbol.name: symbol for symbol in (*OPS, *FRAMEWORK)}
@@ -35,6 +35,7 @@ _SPELLINGS = (
     ("keras.backend.tensorflow_backend.", ("keras.backend.",)),
 )
 
+_METRIC = re.compile(r"(contrib\.)?metrics\.[a-z]\w+$")
 # What an unlisted name does, told by its namespace and by whether it names a class.
 _BY_NAMESPACE = tuple(
     (re.compile(pattern), effect, result)
@@ -43,7 +44,6 @@ _BY_NAMESPACE = tuple(
         (r"(nn\.rnn_cell|contrib\.rnn)\.[A-Z]\w+(Cell|Wrapper)$", Effect.NONE, Kind.LAYER),
         (r"keras\.applications\.(\w+\.)?[A-Z]\w+$", Effect.MODEL, Kind.MODEL),
         (r"(keras\.)?optimizers\.[A-Z]\w+$", Effect.NONE, Kind.OPTIMIZER),
-        (r"(contrib\.)?metrics\.[a-z]\w+$", Effect.STATE, Kind.TENSOR),
         (r"(io\.)?gfile\.|logging\.|python_io\.|errors\.", Effect.CONFIGURE, Kind.DATA),
         (r"keras\.(preprocessing|datasets|utils)\.", Effect.CONFIGURE, Kind.DATA),
         (r"keras\.applications\.", Effect.CONFIGURE, Kind.DATA),
@@ -70,9 +70,13 @@ def lookup(name: str) -> Symbol | None:
     if found:
         return found
     for prefix, others in _SPELLINGS:
-        for other in others if name.startswith(prefix) else ():
+        if not name.startswith(prefix):
+            continue
+        for other in others:
             if found := FUNCTIONS.get(other + name.removeprefix(prefix)):
                 return found
+    if _METRIC.match(name):
+        return Symbol(name, Effect.STATE, traits=Trait.METRIC)
     for pattern, effect, result in _BY_NAMESPACE:
         if pattern.match(name):
             return Symbol(name, effect, result)

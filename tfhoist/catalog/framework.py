@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tfhoist.catalog.model import Effect, Kind, Topic, symbols
+from tfhoist.catalog.model import Effect, Kind, Topic, Trait, symbols
 
 # Collections, by the names that a graph has for them.
 VARIABLES = "variables"
@@ -16,12 +16,19 @@ ANY_COLLECTION = "any"
 
 STATE = [
     *symbols(
-        "Variable keras.backend.zeros keras.backend.ones "
+        "keras.backend.zeros keras.backend.ones "
         "train.create_global_step train.match_filenames_once",
         Effect.STATE,
         Kind.VARIABLE,
     ),
-    *symbols("keras.backend.variable", Effect.STATE, Kind.VARIABLE, "value:constant dtype"),
+    *symbols("Variable", Effect.STATE, Kind.VARIABLE, traits=Trait.WRAPS_VALUE),
+    *symbols(
+        "keras.backend.variable",
+        Effect.STATE,
+        Kind.VARIABLE,
+        "value:constant dtype",
+        traits=Trait.FLOATX_BY_DEFAULT,
+    ),
     *symbols("get_variable get_local_variable", Effect.SHARED, Kind.VARIABLE),
     *symbols(
         "nn.dynamic_rnn nn.static_rnn nn.bidirectional_dynamic_rnn",
@@ -43,11 +50,17 @@ STATE = [
         "layers.flatten layers.max_pooling2d layers.average_pooling2d contrib.layers.flatten "
         "contrib.layers.max_pool2d contrib.layers.avg_pool2d",
         Effect.PURE,
+        traits=Trait.READS_SIZES,
+    ),
+    *symbols(
+        "layers.dropout",
+        Effect.RANDOM,
+        signature="inputs:own rate noise_shape seed",
+        traits=Trait.TAKES_TEXT,
     ),
     *symbols(
         "layers.batch_normalization contrib.layers.batch_norm", Effect.SHARED, collection=UPDATE_OPS
     ),
-    *symbols("layers.dropout", Effect.RANDOM, signature="inputs:own rate noise_shape seed"),
     *symbols(
         "accuracy auc precision recall mean mean_iou mean_squared_error mean_absolute_error "
         "root_mean_squared_error mean_per_class_accuracy true_positives false_positives "
@@ -56,6 +69,7 @@ STATE = [
         Kind.TUPLE,
         under="metrics",
         element=Kind.TENSOR,
+        traits=Trait.METRIC,
     ),
     *symbols("train.import_meta_graph", Effect.STATE, Kind.SAVER),
     *symbols("import_graph_def saved_model.loader.load", Effect.STATE, Kind.UNKNOWN),
@@ -86,11 +100,12 @@ STATE = [
     ),
     *symbols("lookup.StaticHashTable contrib.lookup.HashTable", Effect.STATE, Kind.TABLE),
     *symbols(
-        "keras.Sequential keras.Model keras.models.Sequential keras.models.Model "
-        "keras.models.load_model keras.models.model_from_json keras.models.clone_model",
+        "keras.Sequential keras.models.Sequential keras.models.load_model "
+        "keras.models.model_from_json keras.models.clone_model",
         Effect.MODEL,
         Kind.MODEL,
     ),
+    *symbols("keras.Model keras.models.Model", Effect.MODEL, Kind.MODEL, traits=Trait.JOINS_LAYERS),
     *symbols("hub.Module hub.KerasLayer", Effect.MODEL, Kind.LAYER),
     *symbols("keras.Input keras.layers.Input", Effect.UNLISTED),
     *symbols(
@@ -145,6 +160,7 @@ COLLECTIONS = [
         Kind.SAVER,
         "var_list reshape sharded max_to_keep",
         collection=VARIABLES,
+        traits=Trait.TAKES_NO_DATA,
     ),
     *symbols(
         "summary.merge_all",
@@ -202,17 +218,23 @@ COLLECTIONS = [
         collection=LOSSES,
     ),
     *symbols(
-        "scalar image",
+        "summary.scalar",
         Effect.SUMMARY,
         signature="name tensor:own",
-        under="summary",
+        collection=SUMMARIES,
+        topic=Topic.SUMMARY,
+    ),
+    *symbols(
+        "summary.image",
+        Effect.SUMMARY,
+        signature="name tensor:float32_in_1",
         collection=SUMMARIES,
         topic=Topic.SUMMARY,
     ),
     *symbols(
         "summary.histogram",
         Effect.SUMMARY,
-        signature="name values:own",
+        signature="name values:float32_in_1",
         collection=SUMMARIES,
         topic=Topic.SUMMARY,
     ),

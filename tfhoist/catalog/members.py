@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from tfhoist.catalog.framework import ANY_COLLECTION, TRAINABLE
-from tfhoist.catalog.model import Effect, Kind, Topic, symbols
+from tfhoist.catalog.model import Effect, Kind, Topic, Trait, symbols
 
 _tensor = partial(symbols, under="TENSOR")
 _variable = partial(symbols, under="VARIABLE")
@@ -28,7 +28,15 @@ METHODS = [
     *_variable("eval", Effect.RUN, Kind.ARRAY, "session"),
     *_variable("load", Effect.RUN, Kind.NONE, "value session"),
     *_variable(
-        "assign assign_add assign_sub",
+        "assign",
+        Effect.STATEFUL,
+        signature="value:peer",
+        any_shape=True,
+        topic=Topic.ASSIGN,
+        traits=Trait.LOADABLE | Trait.KEEPS_INPUT | Trait.TAKES_TEXT,
+    ),
+    *_variable(
+        "assign_add assign_sub",
         Effect.STATEFUL,
         signature="value:peer",
         any_shape=True,
@@ -91,14 +99,21 @@ METHODS = [
         "dequeue dequeue_many dequeue_up_to", Effect.STATEFUL, under="QUEUE", element=Kind.TENSOR
     ),
     *symbols("QUEUE.size", Effect.STATEFUL),
-    *symbols("enqueue enqueue_many close", Effect.STATEFUL, Kind.OPERATION, under="QUEUE"),
+    *symbols("QUEUE.close", Effect.STATEFUL, Kind.OPERATION),
+    *symbols(
+        "enqueue enqueue_many",
+        Effect.STATEFUL,
+        Kind.OPERATION,
+        under="QUEUE",
+        traits=Trait.KEEPS_INPUT,
+    ),
     *symbols("read read_up_to", Effect.STATEFUL, Kind.TUPLE, under="READER", element=Kind.TENSOR),
     *symbols("lookup size", Effect.STATEFUL, under="TABLE"),
     *symbols("add_summary add_graph flush close", Effect.CONFIGURE, Kind.NONE, under="WRITER"),
     *symbols("LAYER.__call__ MODEL.__call__", Effect.REAPPLIES, signature="inputs:own"),
     *symbols("LAYER.zero_state", Effect.PURE),
     *symbols("CALLABLE.__call__", Effect.RUN, Kind.DATA),
-    *symbols("TRACED.__call__", Effect.NONE),
+    *symbols("TRACED.__call__", Effect.NONE, traits=Trait.CALLS_TRACE),
     *_model("predict predict_on_batch predict_classes predict_proba", Effect.RUN, Kind.ARRAY),
     *_model(
         "fit fit_generator evaluate evaluate_generator predict_generator train_on_batch "

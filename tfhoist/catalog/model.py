@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from enum import Enum, IntEnum, auto
+from enum import Enum, Flag, IntEnum, auto
 
 
 class Kind(IntEnum):
@@ -128,12 +128,74 @@ class Role(Enum):
     PEERS = "peers"
     """A list whose items share one dtype."""
     TEXT = "text"
+    ONE_TEXT = "one_text"
+    """A single string, such as a file's name or its contents."""
     FLOAT32 = "float32"
+    INT64 = "int64"
+    UINT8 = "uint8"
+    BOOL = "bool"
+    FLOAT32_IN_1 = "float32_in_1"
+    """TensorFlow 1 casts an array to this dtype. Later releases keep any that the op allows."""
+    UINT8_IN_1 = "uint8_in_1"
     INDEX = "index"
+    """Whole numbers of any width."""
     CONSTANT = "constant"
     """The call only turns the value into a tensor, so a placeholder replaces the call."""
     ROWS = "rows"
     """A value, or a tuple or dict of values, each with its own dtype."""
+
+
+FIXED_DTYPES = {
+    Role.TEXT: "string",
+    Role.ONE_TEXT: "string",
+    Role.FLOAT32: "float32",
+    Role.INT64: "int64",
+    Role.UINT8: "uint8",
+    Role.BOOL: "bool",
+}
+DTYPES_IN_1 = {Role.FLOAT32_IN_1: "float32", Role.UINT8_IN_1: "uint8"}
+
+
+class Trait(Flag):
+    """What sets a few symbols apart from the others of their effect."""
+
+    NONE = 0
+    READS_SIZES = auto()
+    """It chooses its kernel, its dtype or its number of results by the static sizes."""
+    TAKES_TEXT = auto()
+    """An argument that keeps its own dtype may hold strings."""
+    MAY_RETURN_INPUT = auto()
+    """Where it has nothing to do, it builds no op and returns its argument."""
+    FOLDS = auto()
+    """On constants, its value is known at building, and can set the static shape of a later op."""
+    PACKS_NUMBERS = auto()
+    """It converts a list of plain numbers as a whole, so that `[1, 0.5]` holds two floats."""
+    SLICES_ROWS = auto()
+    """It takes any number of rows."""
+    KEEPS_INPUT = auto()
+    """It may go on using the memory of its argument after the run."""
+    READS_FILES = auto()
+    """Its first argument names files. On a constant name, a session reads them only once."""
+    LOADABLE = auto()
+    """Given a plain value, it does what `Variable.load` does."""
+    FLOAT32_BY_DEFAULT = auto()
+    """Its result is float32 unless it is given a dtype."""
+    FLOATX_BY_DEFAULT = auto()
+    """Its result has the dtype of Keras's `floatx` unless it is given one."""
+    WRAPS_VALUE = auto()
+    """Its result holds its first argument, in that argument's dtype unless it is given one."""
+    PLACEHOLDER = auto()
+    """Each one can be fed a value of its own."""
+    CALLS_PYTHON = auto()
+    """The function that it is given is called when the op runs, not when it is built."""
+    TAKES_NO_DATA = auto()
+    """Its arguments can only be tensors, Variables or ops."""
+    METRIC = auto()
+    """Its Variables are counters, not weights."""
+    CALLS_TRACE = auto()
+    """In a graph, it builds an op that calls a traced function."""
+    JOINS_LAYERS = auto()
+    """It makes a model of layers that exist already."""
 
 
 class Topic(Enum):
@@ -162,6 +224,9 @@ class Symbol:
     collection: str | None = None
     """The collection that it reads or adds to."""
     topic: Topic | None = None
+    traits: Trait = Trait.NONE
+    parameters_in_2: tuple[tuple[str, Role], ...] = ()
+    """The leading parameters outside `compat.v1`, where TensorFlow 2 gave them other roles."""
 
     def position(self, parameter: str) -> int | None:
         names = [name for name, _ in self.parameters]
@@ -183,11 +248,10 @@ def symbols(
     keeps_dtype: bool = False,
     collection: str | None = None,
     topic: Topic | None = None,
+    traits: Trait = Trait.NONE,
+    signature_in_2: str = "",
 ) -> list[Symbol]:
     """One symbol for each name. A signature reads like "x:own axis"."""
-    parameters = tuple(
-        (name, Role(role)) for name, _, role in (p.partition(":") for p in signature.split())
-    )
     prefix = f"{under}." if under else ""
     return [
         Symbol(
@@ -195,11 +259,18 @@ def symbols(
             effect,
             result,
             element,
-            parameters,
+            _parameters(signature),
             any_shape,
             keeps_dtype,
             collection,
             topic or _TOPICS.get(result),
+            traits=traits,
+            parameters_in_2=_parameters(signature_in_2),
         )
         for name in names.split()
     ]
+
+
+def _parameters(signature: str) -> tuple[tuple[str, Role], ...]:
+    parts = [parameter.partition(":") for parameter in signature.split()]
+    return tuple((name, Role(role)) for name, _, role in parts)

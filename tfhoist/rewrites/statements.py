@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import ast
+import io
+import re
+import tokenize
+from collections import defaultdict
+
+import libcst as cst
 
 from tfhoist.analysis.syntax.reaching import loads_of
 from tfhoist.analysis.syntax.scopes import comprehension_binding, scope_of
-from tfhoist.analysis.syntax.tree import names_in
+from tfhoist.analysis.syntax.tree import names_in, statement_of
 from tfhoist.planning.delete import Delete
-from tfhoist.planning.load import Load
-from tfhoist.rewrites.editor import indented
+from tfhoist.planning.load import Load, Loaded
+from tfhoist.rewrites.editor import Editor, indented
 from tfhoist.rewrites.workspace import Workspace
 
 
@@ -19,22 +25,47 @@ def delete(plan: Delete, workspace: Workspace) -> None:
 
 
 def load(plan: Load, workspace: Workspace) -> None:
-    editor = workspace.editor(plan.statement)
-    for clause in plan.clauses:
-        _unshadow(workspace, clause, plan.statement)
-    variable = editor.expression(plan.variable)
-    if not isinstance(plan.variable, ast.Name | ast.Attribute | ast.Subscript | ast.Call):
-        variable = f"({variable})"
-    session = f", {editor.expression(plan.run.session)}" if plan.run.session else ""
-    code = f"{variable}.load({editor.expression(plan.value)}{session})"
-    for clause in reversed(plan.clauses):
-        for test in reversed(clause.ifs):
-            code = f"if {editor.expression(test)}:\n{indented(code)}"
-        target, source = editor.expression(clause.target), editor.expression(clause.iter)
-        code = f"for {target} in {source}:\n{indented(code)}"
-    editor.replace(plan.statement, code)
+    editor = workspace.editor(plan.run.call)
+    lines: dict[ast.stmt, list[str]] = defaultdict(list)
+    for clause in dict.fromkeys(clause for each in plan.loads for clause in each.clauses):
+        _unshadow(workspace, clause, statement_of(clause))
+    for each in plan.loads:
+        code = _load_call(workspace, each, plan.run.session)
+        for clause in reversed(each.clauses):
+            for test in reversed(clause.ifs):
+                code = f"if {editor.expression(test)}:\n{indented(code)}"
+            target, source = editor.expression(clause.target), editor.expression(clause.iter)
+            code = f"for {target} in {source}:\n{indented(code)}"
+        lines[statement_of(each.assign)].append(code)
+    for statement, codes in lines.items():
+        kept = [text for text in _comments_in(editor, statement) if text not in "".join(codes)]
+        editor.replace(statement, "\n".join([*kept, *codes]))
     for statement in plan.spent:
         editor.remove(statement)
+
+
+def _load_call(workspace: Workspace, loaded: Loaded, session: ast.expr | None) -> str:
+    editor = workspace.editor(loaded.assign)
+    # The user's expressions keep their text, which may be Python 2, so libcst sees names for them.
+    parts = {"VARIABLE": loaded.variable, "VALUE": loaded.value, "SESSION": session}
+    value: cst.BaseExpression = cst.Name("VALUE")
+    if loaded.is_copied:
+        numpy = cst.parse_expression(workspace.numpy(loaded.assign))
+        value = cst.Call(cst.Attribute(numpy, cst.Name("array")), [cst.Arg(value)])
+    variable = cst.Name("VARIABLE")
+    if not isinstance(loaded.variable, ast.Name | ast.Attribute | ast.Subscript | ast.Call):
+        variable = variable.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
+    given = [cst.Arg(value), cst.Arg(cst.Name("SESSION"))] if session else [cst.Arg(value)]
+    code = cst.Module([]).code_for_node(cst.Call(cst.Attribute(variable, cst.Name("load")), given))
+    texts = {name: editor.expression(node) for name, node in parts.items() if node}
+    return re.sub("|".join(texts), lambda found: texts[found[0]], code)
+
+
+def _comments_in(editor: Editor, statement: ast.stmt) -> list[str]:
+    """Those between the items of a list, which would go with it."""
+    first, last = editor.module.span(statement)
+    lines = io.StringIO(editor.module.source.text[first:last]).readline
+    return [t.string for t in tokenize.generate_tokens(lines) if t.type == tokenize.COMMENT]
 
 
 def _unshadow(workspace: Workspace, clause: ast.comprehension, near: ast.stmt) -> None:

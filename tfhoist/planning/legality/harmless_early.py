@@ -70,17 +70,6 @@ def callers_dependency(program: Program, function: Scope) -> ast.expr | None:
     return None
 
 
-def expects(program: Program, node: ast.AST, error: str) -> bool:
-    """Whether a `try` here or in a caller names an error of building, which a feed could lose."""
-    return any(
-        handler.type and error in ast.unparse(handler.type)
-        for place in program.complete.ways_to(node)
-        for child, above in ancestors(place)
-        if isinstance(above, ast.Try) and child in above.body
-        for handler in above.handlers
-    )
-
-
 def hazard(region: Region, operands: list[ast.expr], stop: ast.AST | None) -> ast.AST | None:
     """What speaks against building the region just before `stop`, or as its function starts."""
     program = region.program

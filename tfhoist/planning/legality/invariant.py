@@ -29,6 +29,7 @@ from tfhoist.planning.legality.op_names import check_names
 from tfhoist.planning.legality.random_streams import check_random_streams
 from tfhoist.planning.placeholders.dtype_and_shape import feed_for, leave_dtype_to_a_run
 from tfhoist.planning.placeholders.feed import Feed, Observing, Shape
+from tfhoist.planning.placeholders.file_readers import names_to_feed
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import how_it_changes, place_of, quoted
 
@@ -67,7 +68,12 @@ class Inputs:
         invariance, collections = self._program.invariance, self._program.collections
         check_random_streams(region, extent, terms.iterator)
         _check_settings(region, extent)
+        file_names = names_to_feed(region, lambda node: not is_steady(region, extent, node))
+        for name in file_names:
+            self._add_feed(feed_for(region, name, self._observing))
         for operand in (*region.operands, *self._context_operands()):
+            if operand in file_names:
+                continue
             if variation := invariance.variation(operand, extent, region.bindings, follows=True):
                 self._add_changing(operand, variation)
             else:

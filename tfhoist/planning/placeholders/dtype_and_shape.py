@@ -1,12 +1,15 @@
-"""Which placeholder can stand in for a value. Its dtype and shape are shown, never guessed."""
+"""Which placeholder can stand in for a value. Its dtype and shape are shown, never guessed.
+
+loss * scale                tf.placeholder(loss.dtype.base_dtype, [])
+tf.one_hot(labels, 4)       tf.placeholder(tf.int64)
+tf.square(0.5 * step)       tf.placeholder(tf.float32, [])
+tf.square(row)              tf.placeholder(row.dtype), and one set of ops for each dtype
+"""
 
 from __future__ import annotations
 
 import ast
-import re
-from collections.abc import Iterator
 
-from tfhoist.analysis.effects.summaries import Build
 from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.passes import column_of
 from tfhoist.analysis.syntax.reaching import loads_of, sole_binding
@@ -16,131 +19,177 @@ from tfhoist.analysis.syntax.tree import (
     call_taking,
     is_within,
     last_name,
-    literal,
     loops_around,
     names_in,
     parent,
     receiver,
     root,
+    same_code,
 )
 from tfhoist.analysis.values.classes import is_self
-from tfhoist.catalog.model import NUMBERS, Effect, Kind, Role
-from tfhoist.planning.legality.harmless_early import expects
+from tfhoist.catalog.model import DTYPES_IN_1, FIXED_DTYPES, Kind, Role, Symbol, Trait
 from tfhoist.planning.placeholders.argument_slots import Slot, slot_of
+from tfhoist.planning.placeholders.differences import check_same_as_constant
 from tfhoist.planning.placeholders.evident_types import (
-    DTYPE,
+    dtype_name,
     evident_dtype,
     evident_rank,
-    fetch_of,
-    fetched_from,
-    is_dense,
+    packed_dtype,
 )
 from tfhoist.planning.placeholders.feed import Column, Feed, Lift, Observing, Shape
+from tfhoist.planning.placeholders.fetched_values import fetch_of, is_dense
 from tfhoist.planning.placeholders.file_names import lift_for
+from tfhoist.planning.placeholders.shapes import choose_shape, takes_any_shape
+from tfhoist.planning.placeholders.tensor_dtypes import tensor_dtype
 from tfhoist.planning.refusals import Refusal
-from tfhoist.planning.wording import quoted
+from tfhoist.planning.wording import place_of, quoted
 
-# These choose their kernel, their dtype or their number of results by the static shape.
-_READS_SHAPE = re.compile(
-    r"image\.(?!resize_(area|bi|nearest)|convert_|flip_|per_image|encode_|adjust_brightness)"
-    r"|layers\.|unstack|split|squeeze|flatten|rnn|conv\dd|convolution|pool|data\.|batch_dot"
-    r"|while_loop|scan|map_fn|fold|resize_images|ctc|function"
-)
-_TAKES_TEXT = re.compile(r"identity|expand_dims|reshape|equal|assign|add|stack|shape|size|string")
-_OTHER_FLOATS = ("float64", "float16", "double", "half", "bfloat16", "complex64", "complex128")
+_BUILDER_DEPTH = 4
 
 
 def feed_for(region: Region, operand: ast.expr, observing: Observing) -> Feed:
     """The feed for an operand that changes, without the runs that get it."""
-    program = region.program
     if column := _column(region, operand):
-        return Feed(operand, operand, shape=Shape.ANY, peer=column.peer_target, column=column)
-    if lift := lift_for(program, operand):
-        return _lifted(region, operand, lift)
-    slot = slot_of(program, operand, 4)
-    feed = Feed(operand, operand, is_array=program.values.is_only(operand, {Kind.ARRAY}))
-    # What a run returns is an array, unless it is text or passes through unchanged.
-    is_numeric = slot.role in (Role.OWN, Role.PEER, Role.FLOAT32) and not (
-        slot.call and _TAKES_TEXT.search(last_name(slot.call.func))
-    )
-    fetch = fetch_of(program, operand)
-    feed.is_array |= bool(is_numeric and fetch and is_dense(program, fetch))
-    if slot.role is Role.CONSTANT and slot.call and slot.call is call_taking(operand):
-        feed.replaced = slot.call
-    feed.dtype_giver = _choose_dtype(region, feed, slot)
-    if feed.dtype_giver:
-        why = f"{quoted(operand)} changes, and takes its dtype from {feed.dtype_giver}"
-        leave_dtype_to_a_run(feed, observing, why)
-    _choose_shape(region, feed, slot)
+        feed = Feed(operand, operand, shape=Shape.ANY, peer=column.peer_target, column=column)
+    elif lift := lift_for(region.program, operand):
+        feed = _lifted(region, operand, lift)
+    else:
+        feed = _single(region, operand, observing)
+    check_same_as_constant(region, feed)
     return feed
 
 
 def leave_dtype_to_a_run(feed: Feed, observing: Observing, why: str) -> None:
     if observing is Observing.NOTHING:
-        raise Refusal("unnamed", why)
+        raise Refusal("unknown-dtype", why)
     feed.dtype, feed.observes_dtype = None, True
 
 
-def _lifted(region: Region, operand: ast.expr, lift: Lift) -> Feed:
-    slot = slot_of(region.program, lift.computed, 3)
-    is_text = slot.role is Role.TEXT and region.program.values.is_only(lift.computed, {Kind.STR})
-    if not is_text:
-        raise Refusal(
-            "unnamed", f"{quoted(operand)} changes, and {quoted(lift.computed)} needs its value"
+def _single(region: Region, operand: ast.expr, observing: Observing) -> Feed:
+    program = region.program
+    slot = slot_of(program, operand, _BUILDER_DEPTH)
+    feed = Feed(operand, operand, is_array=_is_array(region, operand, slot))
+    if slot.role is Role.CONSTANT and slot.call and slot.call is call_taking(operand):
+        feed.replaced = slot.call
+    feed.dtype_giver = _choose_dtype(region, feed, slot)
+    if feed.dtype_giver:
+        why = (
+            f"{quoted(operand)} changes, and the source does not show the dtype that it takes "
+            f"from {feed.dtype_giver}"
         )
+        leave_dtype_to_a_run(feed, observing, why)
+    elif feed.has_own_dtype:
+        feed.dtype = evident_dtype(program, operand)
+    choose_shape(region, feed, slot)
+    return feed
+
+
+def _is_array(region: Region, value: ast.expr, slot: Slot) -> bool:
+    """What a run returns is an array, unless it is text or passes through unchanged."""
+    program = region.program
+    if program.values.is_only(value, {Kind.ARRAY}):
+        return True
+    symbol = program.symbols.of(slot.call) if slot.call else None
+    if slot.role in (Role.OWN, Role.PEER):
+        is_numeric = symbol is None or Trait.TAKES_TEXT not in symbol.traits
+    else:
+        is_numeric = FIXED_DTYPES.get(slot.role, "string") != "string"
+    fetch = fetch_of(program, value)
+    return bool(is_numeric and fetch and is_dense(program, fetch))
+
+
+def _lifted(region: Region, operand: ast.expr, lift: Lift) -> Feed:
+    slot = slot_of(region.program, lift.computed, _BUILDER_DEPTH - 1)
+    takes_text = FIXED_DTYPES.get(slot.role) == "string"
+    if not takes_text or not region.program.values.is_only(lift.computed, {Kind.STR}):
+        raise _needed_in_python(operand, lift.computed)
     return Feed(operand, operand, "string", shape=Shape.SCALAR, lift=lift)
+
+
+def _needed_in_python(value: ast.expr, user: ast.expr) -> Refusal:
+    return Refusal(
+        "not-feedable",
+        f"{quoted(value)} changes, and {quoted(user)} ({place_of(user, value)}) needs the value "
+        "itself, not a placeholder",
+    )
 
 
 def _choose_dtype(region: Region, feed: Feed, slot: Slot) -> str | None:
     """Returns what gives the dtype, if that is out of the placeholder's reach."""
-    program, value = region.program, feed.value
-    kinds = program.values.kinds(value)
-    symbol = program.symbols.of(slot.call) if slot.call else None
-    if slot.role is Role.CONSTANT and slot.call and symbol:
-        named = {keyword.arg for keyword in slot.call.keywords} - {"value", "dtype", "name"}
-        if named or len(slot.call.args) > 2:
-            raise Refusal(
-                "unnamed", f"{quoted(value)} changes, and {quoted(slot.call.func)} reshapes it"
-            )
-        feed.stated_dtype = argument(slot.call, 1, "dtype")
-        if feed.replaced is not slot.call:
-            _pass_through(feed, slot.call, symbol.name)
-            if feed.dtype and feed.dtype != "string" and not DTYPE.fullmatch(feed.dtype):
-                return quoted(slot.call)
-        if symbol.name.startswith("keras.") and not feed.stated_dtype:
-            if program.usage.of(region.scope.module, "set_floatx"):
-                return "`set_floatx`"
-            feed.dtype = "float32"
-    elif slot.role is Role.PEER and slot.peer:
-        if _is_nameable(region, slot.peer, value):
-            feed.peer = slot.peer
-        elif kinds == {Kind.FLOAT} and not program.usage.of(region.scope.module, *_OTHER_FLOATS):
-            feed.dtype = "float32"
-        else:
-            return quoted(slot.peer)
-    elif slot.role is Role.TEXT:
-        feed.dtype = "string"
-    elif slot.role is Role.FLOAT32:
-        if slot.call and symbol and argument(slot.call, symbol.position("dtype"), "dtype"):
-            return quoted(slot.call)
-        feed.dtype = "float32"
-    elif slot.role is Role.INDEX and slot.call is None:
-        feed.dtype = "int32"
-    if feed.has_own_dtype:
-        feed.dtype = evident_dtype(program, value)
+    symbol = region.program.symbols.of(slot.call) if slot.call else None
+    if slot.role is Role.PEER:
+        return _take_dtype_of_peers(region, feed, slot, symbol)
+    if not slot.call or not symbol:
+        feed.dtype = "int32" if slot.role is Role.INDEX else None
+    elif slot.role is Role.CONSTANT:
+        return _take_dtype_of_conversion(region, feed, slot.call, symbol)
+    elif slot.role in DTYPES_IN_1:
+        feed.dtype = DTYPES_IN_1[slot.role]
+        is_release_1 = region.program.releases.of(region.scope.module).major == 1
+        if not is_release_1 and evident_dtype(region.program, feed.value) != feed.dtype:
+            return f"{quoted(slot.call.func)}, which differs between releases"
+    elif slot.role in FIXED_DTYPES:
+        feed.dtype = FIXED_DTYPES[slot.role]
+        stated = argument(slot.call, symbol.position("dtype"), "dtype")
+        if stated and slot.role is Role.FLOAT32:
+            feed.dtype = dtype_name(region.program, stated)
+            return None if feed.dtype else quoted(stated)
     return None
 
 
-def _pass_through(feed: Feed, conversion: ast.Call, name: str) -> None:
-    """A builder's `constant` has to become `convert_to_tensor`, which takes a placeholder too."""
-    if stated := feed.stated_dtype:
-        spelled = literal(stated) if isinstance(stated, ast.Constant) else last_name(stated)
-        feed.stated_dtype, feed.dtype = None, str(spelled)
-    if name.startswith("keras.") or not receiver(conversion):
-        raise Refusal(
-            "unnamed", f"{quoted(feed.value)} changes, and {quoted(conversion)} needs its value"
+def _take_dtype_of_peers(
+    region: Region, feed: Feed, slot: Slot, symbol: Symbol | None
+) -> str | None:
+    program = region.program
+    is_packed = symbol is not None and Trait.PACKS_NUMBERS in symbol.traits
+    if is_packed and slot.listed and not program.values.holds_graph_objects(slot.listed):
+        items = slot.listed.elts
+        has_array = any(
+            program.values.is_only(item, {Kind.ARRAY}) and evident_rank(program, item)
+            for item in items
         )
-    feed.constant = conversion if name == "constant" else None
+        if not has_array and not any(map(region.is_internal, items)):
+            feed.dtype = packed_dtype(program, items)
+            return None if feed.dtype else f"the other items of {quoted(slot.listed)}"
+    if slot.peer is None:
+        return None
+    others = [peer for peer in slot.other_peers if not same_code(peer, slot.peer)]
+    if not others and _is_nameable(region, slot.peer, feed.value):
+        feed.peer = slot.peer
+        return None
+    dtypes = {tensor_dtype(program, peer) for peer in (slot.peer, *others)}
+    if len(dtypes) == 1 and (dtype := dtypes.pop()):
+        feed.dtype = dtype
+        return None
+    return " and ".join(dict.fromkeys(map(quoted, (slot.peer, *others))))
+
+
+def _take_dtype_of_conversion(
+    region: Region, feed: Feed, conversion: ast.Call, symbol: Symbol
+) -> str | None:
+    program = region.program
+    options = {keyword.arg for keyword in conversion.keywords} - {"value", "dtype", "name"}
+    if options or len(conversion.args) > 2:
+        raise _needed_in_python(feed.value, conversion)
+    stated = argument(conversion, 1, "dtype")
+    if stated and program.values.kinds(stated) == {Kind.NONE}:
+        stated = None
+    uses_floatx = Trait.FLOATX_BY_DEFAULT in symbol.traits
+    if feed.replaced is conversion:
+        feed.stated_dtype = stated
+    else:
+        # A builder's `constant` becomes `convert_to_tensor`, which takes a placeholder too.
+        if uses_floatx or not receiver(conversion):
+            raise _needed_in_python(feed.value, conversion)
+        feed.constant = conversion if last_name(conversion.func) == "constant" else None
+        feed.dtype = dtype_name(program, stated)
+        if stated and not feed.dtype:
+            return quoted(conversion)
+    if uses_floatx and not stated:
+        if program.usage.of(region.scope.module, "set_floatx"):
+            return "`set_floatx`"
+        feed.dtype = "float32"
+    return None
 
 
 def _is_nameable(region: Region, peer: ast.expr, value: ast.expr) -> bool:
@@ -157,80 +206,6 @@ def _is_nameable(region: Region, peer: ast.expr, value: ast.expr) -> bool:
     return not is_block and not any(unit and is_within(binding, unit) for binding in bindings)
 
 
-def _choose_shape(region: Region, feed: Feed, slot: Slot) -> None:
-    program = region.program
-    builds = list(_builds_on(region, feed))
-    unit = region.unit_of(feed.value)
-    assert unit is not None
-    described = region.uses_of(region.downstream(unit)).described
-    functions = [inner for f in region.functions for inner in program.builders.of(f).functions]
-    reads = [*described, *(node for unit in region.units for node in ast.walk(unit))]
-    reads += [n for f in functions for nodes in f.body.attributes.values() for n in nodes]
-    is_shape_read = expects(program, feed.value, "ValueError") or any(
-        isinstance(node, ast.Attribute)
-        and node.attr in ("shape", "get_shape")
-        and program.values.is_tensor(node.value)
-        for node in reads
-    )
-    takes_any = not is_shape_read and all(map(_takes_any_shape, builds))
-    takes_vague = not is_shape_read and all(map(_takes_unknown_sizes, builds))
-    is_scalar = program.values.is_only(feed.value, NUMBERS | {Kind.STR})
-    if slot.role is Role.INDEX and slot.call is None:
-        feed.shape = Shape.SCALAR
-        if isinstance(parent(feed.value), ast.Slice) and not takes_vague:
-            raise Refusal(
-                "unnamed", f"{quoted(feed.value)} changes, and later ops need the slice's size"
-            )
-    elif slot.role is Role.ROWS and slot.call and last_name(slot.call.func) == "from_tensor_slices":
-        feed.shape = Shape.ROWS
-    elif is_scalar or (slot.role is Role.TEXT and _takes_one_text(slot)):
-        feed.shape = Shape.SCALAR
-    elif (
-        (feed.has_own_dtype or not takes_any)
-        and takes_vague
-        and (source := fetched_from(program, feed.value))
-    ):
-        feed.source, feed.shape = source, Shape.OF_SOURCE
-    elif takes_any or (
-        slot.role is Role.TEXT and slot.call and "Dataset" in last_name(slot.call.func)
-    ):
-        feed.shape = Shape.ANY
-    elif takes_vague:
-        feed.shape, feed.rank = Shape.RANK, evident_rank(program, feed.value)
-
-
-def _takes_one_text(slot: Slot) -> bool:
-    name = last_name(slot.call.func) if slot.call else ""
-    return bool(re.match(r"(read|write)_file|decode_(jpeg|png|gif|bmp|image)|parse_single", name))
-
-
-def _takes_any_shape(build: Build) -> bool:
-    symbol = build.action.symbol
-    return symbol.any_shape if symbol else build.action.effect is Effect.PURE
-
-
-def _takes_unknown_sizes(build: Build) -> bool:
-    effect, symbol = build.action
-    is_plain = effect is Effect.PURE and symbol is not None and not _READS_SHAPE.search(symbol.name)
-    return is_plain or _takes_any_shape(build)
-
-
-def _builds_on(region: Region, feed: Feed) -> Iterator[Build]:
-    """The ops that the placeholder's shape can reach."""
-    summaries = region.program.summaries
-    unit = region.unit_of(feed.value)
-    assert unit is not None
-    later = region.downstream(unit)
-    for site in region.sites:
-        own = region.unit_of(site)
-        if own in later and (
-            own is not unit or hasattr(unit, "body") or is_within(feed.value, site)
-        ):
-            yield from summaries.builds(site)
-            for function in region.program.call_graph.handed(site):
-                yield from summaries.built_by(function)
-
-
 def _column(region: Region, operand: ast.expr) -> Column | None:
     """`[v.assign_add(d) for v, d in zip(variables, deltas)]`, where the deltas change."""
     pairs = call_taking(operand)
@@ -240,11 +215,9 @@ def _column(region: Region, operand: ast.expr) -> Column | None:
     targets = [t for t in getattr(clause.target, "elts", ()) if isinstance(t, ast.Name)]
     target = next((t for t in targets if column_of(t) is operand), None)
     loads = loads_of(target) if target else []
-    if (
-        not target
-        or len(loads) != 1
-        or len(loops_around(loads[0])) != len(loops_around(operand)) + 1
-    ):
+    if not target or len(loads) != 1:
+        return None
+    if len(loops_around(loads[0])) != len(loops_around(operand)) + 1:
         return None
     item: ast.expr = loads[0]
     while isinstance(above := parent(item), ast.BinOp | ast.UnaryOp) and above not in region.sites:
@@ -252,6 +225,6 @@ def _column(region: Region, operand: ast.expr) -> Column | None:
     slot = slot_of(region.program, item, 0)
     peer = slot.peer and sole_binding(root(slot.peer))
     peers = column_of(peer) if peer in targets and isinstance(slot.peer, ast.Name) else None
-    if not isinstance(peer, ast.Name) or not peers or not all(map(_takes_any_shape, region.builds)):
+    if not isinstance(peer, ast.Name) or not peers or not all(map(takes_any_shape, region.builds)):
         return None
     return Column(clause, target, item, peer, peers)

@@ -1,4 +1,11 @@
-"""How each fed value gets from where it was computed to the runs that need it."""
+"""How each fed value gets from where it was computed to the runs that need it.
+
+    scaled = loss * next(factors)        factor = next(factors)
+    log(step)                            log(step)
+    sess.run(scaled)                     sess.run(scaled, feed_dict={factor_input: factor})
+
+A value is computed where it stood, and kept in a variable, unless the run can compute it as well.
+"""
 
 from __future__ import annotations
 
@@ -22,16 +29,15 @@ from tfhoist.analysis.syntax.tree import (
     is_within,
     last_name,
     loops_around,
-    parent,
     start,
     statement_of,
 )
-from tfhoist.catalog.model import Role
 from tfhoist.planning.iterator_restart import Restart, initializes
-from tfhoist.planning.legality.harmless_early import expects, own_dependency
+from tfhoist.planning.legality.harmless_early import own_dependency
 from tfhoist.planning.placeholders.feed import Feed
+from tfhoist.planning.placeholders.shapes import units_on
 from tfhoist.planning.refusals import Refusal
-from tfhoist.planning.wording import quoted
+from tfhoist.planning.wording import place_of, quoted
 
 
 def between(program: Program, one: ast.AST, other: ast.AST) -> Extent:
@@ -63,51 +69,79 @@ def deliver(
     region: Region, feeds: list[Feed], iterator: ast.Call | None, restart: Restart | None
 ) -> None:
     """Choose each feed's runs, and whether its value needs a variable."""
-    invariance = region.program.invariance
     for feed in feeds:
-        unit = region.unit_of(feed.value)
-        assert unit is not None
-        later = region.downstream(unit)
-        uses = region.uses_of(later)
-        last = [use for use in uses.carried if _is_last_one(region, use)]
-        feed.is_named |= bool(last)
-        if lost := [*uses.escapes, *(use for use in uses.carried if use not in last)]:
-            raise Refusal(
-                "unnamed",
-                f"{quoted(feed.value)} changes, and {quoted(lost[0])} takes the op to where it "
-                "cannot be fed",
-            )
-        for node in filter(None, (feed.value, feed.constant)):
-            if block := own_dependency(region.program, node):
-                raise Refusal(
-                    "unnamed", f"{quoted(feed.value)} changes, and a feed would cut {quoted(block)}"
-                )
-        if (feed.peer or feed.observes_dtype) and expects(region.program, unit, "TypeError"):
-            raise Refusal(
-                "unnamed", f"a `try` counts on the TypeError that {quoted(feed.value)} may cause"
-            )
-        _check_static_uses(region, feed, later)
-        feed.runs = list(uses.runs)
+        _choose_runs(region, feed)
         if iterator:
-            if not _is_upstream(region, feed, iterator):
-                raise Refusal(
-                    "unnamed", f"{quoted(feed.value)} changes while the iterator is in use"
-                )
-            feed.runs = [] if restart else list(filter(initializes, feed.runs))
+            _feed_initializer(region, feed, iterator, restart)
         for run in feed.runs:
             if not _takes_feeds(run):
                 raise Refusal(
-                    "unnamed", f"{quoted(feed.value)} changes, and {quoted(run.call)} takes no feed"
+                    "run-takes-no-feed",
+                    f"{quoted(feed.value)} changes, and {quoted(run.call)} "
+                    f"({place_of(run.call, feed.value)}) has no `feed_dict` to pass it in",
                 )
-        places = [run.call for run in feed.runs] + ([restart.before] if restart else [])
+        places: list[ast.AST] = [run.call for run in feed.runs]
+        if restart:
+            places.append(restart.before)
         feed.is_named |= _needs_name(region, feed, places)
-    impure = [feed for feed in feeds if not invariance.is_pure(feed.value)]
-    for feed in impure if any(feed.is_named for feed in impure) else ():
-        feed.is_named = True
+    # Values with side effects have to be computed in their old order.
+    impure = [feed for feed in feeds if not region.program.invariance.is_pure(feed.value)]
+    if any(feed.is_named for feed in impure):
+        for feed in impure:
+            feed.is_named = True
     for feed in feeds:
         if feed.is_named:
             _check_can_be_named(region, feed)
         _check_every_path(region, feed)
+
+
+def _choose_runs(region: Region, feed: Feed) -> None:
+    uses = region.uses_of(units_on(region, feed))
+    last = [use for use in uses.carried if _is_last_one(region, use)]
+    feed.is_named |= bool(last)
+    if lost := [*uses.escapes, *(use for use in uses.carried if use not in last)]:
+        raise Refusal(
+            "op-out-of-reach",
+            f"{quoted(feed.value)} changes, and the op goes on to {quoted(lost[0])} "
+            f"({place_of(lost[0], feed.value)}), where tfhoist cannot add a feed for it",
+        )
+    for node in filter(None, (feed.value, feed.constant)):
+        if block := own_dependency(region.program, node):
+            raise Refusal(
+                "feed-cuts-dependency",
+                f"{quoted(feed.value)} changes, and a placeholder for it would not wait for "
+                f"{quoted(block)} ({place_of(block, feed.value)})",
+            )
+    feed.runs = list(uses.runs)
+
+
+def _feed_initializer(
+    region: Region, feed: Feed, iterator: ast.Call, restart: Restart | None
+) -> None:
+    """A Dataset reads its feeds when its iterator starts, not at each batch."""
+    if not _is_upstream(region, feed, iterator):
+        raise Refusal(
+            "changes-while-iterating",
+            f"{quoted(feed.value)} changes while the iterator from "
+            f"{place_of(iterator, feed.value)} is in use",
+        )
+    for run in feed.runs:
+        _check_unchanged(region, feed, between(region.program, feed.value, run.call))
+    feed.runs = [] if restart else list(filter(initializes, feed.runs))
+
+
+def _check_unchanged(region: Region, feed: Feed, extent: Extent) -> None:
+    for node in _fed_nodes(feed):
+        if culprit := region.program.invariance.mutator(node, extent):
+            raise Refusal(
+                "changed-before-run",
+                f"{quoted(culprit)} ({place_of(culprit, feed.value)}) may change "
+                f"{quoted(feed.value)} after the op is built and before it is run",
+            )
+
+
+def _fed_nodes(feed: Feed) -> list[ast.expr]:
+    return [feed.value, feed.column.item] if feed.column else [feed.value]
 
 
 def check_built_before_runs(region: Region, feeds: list[Feed], anchor: ast.stmt) -> None:
@@ -116,7 +150,9 @@ def check_built_before_runs(region: Region, feeds: list[Feed], anchor: ast.stmt)
         for run in feed.runs:
             if not (_is_after_loop(region, run.call) or dominates(anchor, run.call)):
                 raise Refusal(
-                    "unnamed", f"{quoted(feed.value)} changes, and is used in only one branch"
+                    "fed-in-one-branch",
+                    f"{quoted(feed.value)} changes, and the run at "
+                    f"{place_of(run.call, feed.value)} can be reached without building its op",
                 )
 
 
@@ -141,11 +177,13 @@ def _check_every_path(region: Region, feed: Feed) -> None:
             is_bound = (
                 isinstance(value, ast.Name)
                 and not reaching_before(statement_of(run.call), value.id).is_open
-            )
+            ) or isinstance(value, ast.Constant)
             is_looped = any(not is_within(run.call, loop) for loop in loops_around(value))
             if feed.is_named or not (is_bound or is_looped):
                 raise Refusal(
-                    "unnamed", f"{quoted(value)} changes, and is computed in only one branch"
+                    "fed-in-one-branch",
+                    f"{quoted(value)} changes, and the run at {place_of(run.call, value)} "
+                    "can be reached without computing it",
                 )
 
 
@@ -161,51 +199,28 @@ def _is_upstream(region: Region, feed: Feed, iterator: ast.Call) -> bool:
     return own in region.downstream(unit)
 
 
-def _check_static_uses(region: Region, feed: Feed, later: list[ast.AST]) -> None:
-    """A size or an axis that is computed from the value would no longer be known at building."""
-    if feed.replaced is feed.value:
-        return
-    actions = region.program.actions
-    named = {
-        name.id
-        for unit in later
-        for name in region.bindings
-        if is_within(name, unit) and isinstance(name, ast.Name)
-    }
-    nodes = [n for unit in later for n in ast.walk(unit) if last_name(n) in named]
-    for node in (feed.replaced, *nodes):
-        call = parent(node)
-        symbol = region.program.symbols.of(call)
-        if symbol and symbol.parameters and actions.role(node) is Role.STATIC:
-            raise Refusal(
-                "unnamed", f"{quoted(feed.value)} changes, and {quoted(call)} needs it at building"
-            )
-
-
 def _needs_name(region: Region, feed: Feed, places: Sequence[ast.AST]) -> bool:
     program, value = region.program, feed.value
     is_pure = program.invariance.is_pure(value)
     is_looped = any(map(region.unit_of, loops_around(value)))
     if is_looped and not is_pure:
-        raise Refusal("unnamed", f"{quoted(value)} gives each op in the loop a value of its own")
-    is_needed = feed.is_keyed and not isinstance(value, ast.Name | ast.Attribute)
+        raise Refusal(
+            "value-for-each-op",
+            f"{quoted(value)} gives each op of the loop at {place_of(value, value)} a value of "
+            "its own, and one placeholder holds only one",
+        )
+    is_simple = isinstance(value, ast.Name | ast.Attribute | ast.Constant)
+    is_needed = feed.is_keyed and not is_simple
+    moving = list(region.bindings)
+    if feed.column:
+        moving += ast.walk(feed.column.clause.target)
     for place in places:
         if isinstance(place, ast.Call) and is_within(value, place):
             continue
         extent = between(program, value, place)
-        for node in (value, *([feed.column.item] if feed.column else ())):
-            ignored = [
-                *region.bindings,
-                *(ast.walk(feed.column.clause.target) if feed.column else ()),
-            ]
-            if culprit := program.invariance.mutator(node, extent):
-                raise Refusal(
-                    "unnamed", f"{quoted(culprit)} may change {quoted(value)} before the op is run"
-                )
-            is_needed |= (
-                not is_pure or program.invariance.variation(node, extent, ignored) is not None
-            )
-        is_needed |= len(places) > 1 and not isinstance(value, ast.Name | ast.Attribute)
+        _check_unchanged(region, feed, extent)
+        may_differ = any(program.invariance.variation(n, extent, moving) for n in _fed_nodes(feed))
+        is_needed |= may_differ or not is_pure or (len(places) > 1 and not is_simple)
     return is_needed or (not places and not is_pure)
 
 
@@ -227,5 +242,7 @@ def _check_can_be_named(region: Region, feed: Feed) -> None:
     is_reordered = not all(map(invariance.is_pure, earlier)) and not invariance.is_pure(value)
     if is_conditional or is_repeated or is_reordered or is_elif(statement):
         raise Refusal(
-            "unnamed", f"{quoted(value)} changes, and cannot be computed ahead of its statement"
+            "order-of-evaluation",
+            f"{quoted(value)} changes, and computing it before the statement at "
+            f"{place_of(statement, value)} would change when, or whether, it is computed",
         )

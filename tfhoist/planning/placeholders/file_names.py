@@ -1,4 +1,10 @@
-"""A builder that makes a file name of its argument in Python can be given that name instead."""
+"""A builder that makes a file name of its argument in Python can be given that name instead.
+
+    def load(name):                                     def load(name):
+        return tf.read_file(os.path.join(DIR, name))        return tf.read_file(name)
+
+The caller then feeds `os.path.join(DIR, name)`.
+"""
 
 from __future__ import annotations
 

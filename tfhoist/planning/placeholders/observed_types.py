@@ -12,15 +12,15 @@ def complete_feed(feed: Feed, sightings: Sightings) -> list[str]:
     """Fill in the feed, and return what that assumes."""
     value, passes = quoted(feed.value), sightings.passes
     if len(passes) < 2:
-        raise Refusal("unnamed", f"the run did not reach {value} twice")
+        raise Refusal("unknown-dtype", f"the run did not reach {value} twice")
     if not all(passes):
-        raise Refusal("unnamed", f"in the run, {value} did not always become a constant")
+        raise Refusal("unknown-dtype", f"in the run, {value} did not always become a constant")
     dtypes = [{made.dtype for made in each} for each in passes]
     # Python shares its small numbers, so another argument may be the same object for one pass.
     lasting = set.intersection(*dtypes)
     if len(lasting) != 1:
         raise Refusal(
-            "unnamed", f"the run saw {value} as {' and '.join(sorted(set.union(*dtypes)))}"
+            "unknown-dtype", f"the run saw {value} as {' and '.join(sorted(set.union(*dtypes)))}"
         )
     (dtype,) = lasting
     facts = []
@@ -45,6 +45,7 @@ def _sizes(feed: Feed, shapes: set[tuple[int, ...]]) -> tuple[int | None, ...]:
     if len(found) > 1:
         one, other, *_ = map(list, found.values())
         raise Refusal(
-            "unnamed", f"the run saw {quoted(feed.value)} with the shapes {one} and {other}"
+            "unknown-dtype",
+            f"the run saw {quoted(feed.value)} with the shapes {one} and {other}",
         )
     return next(iter(found))

@@ -1,0 +1,92 @@
+"""Each argument that the catalog calls feedable gives the same from a placeholder."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tfhoist.catalog import FUNCTIONS
+from tfhoist.catalog.members import METHODS
+from tfhoist.catalog.model import DTYPES_IN_1, FIXED_DTYPES, Effect, Kind, Role, Trait
+
+pytestmark = pytest.mark.tensorflow
+
+PROBE = Path(__file__).parent / "support" / "catalog_feeds.py"
+# A placeholder replaces a conversion, and a Dataset is no fetch. The corpus runs both.
+NOT_COMPARED = (Role.STATIC, Role.CONSTANT)
+# Each summary has a tag of its own, and the sample of a layer has random weights.
+VALUES_DIFFER = (Effect.RANDOM, Effect.SUMMARY, Effect.REAPPLIES)
+
+
+def shape_needed(symbol):
+    if symbol.any_shape:
+        return "any"
+    is_plain = symbol.effect is Effect.PURE and Trait.READS_SIZES not in symbol.traits
+    return "rank" if is_plain else "sizes"
+
+
+def claims_of(symbol, parameters, outside_v1):
+    for position, (parameter, role) in enumerate(parameters):
+        if role in NOT_COMPARED or parameter == "ref" or symbol.result is Kind.DATASET:
+            continue
+        peers = [[p, name] for p, (name, r) in enumerate(parameters) if r is Role.PEER]
+        yield {
+            "symbol": symbol.name,
+            "outside_v1": outside_v1,
+            "parameter": parameter,
+            "position": position,
+            "role": role.value,
+            "peers": [peer for peer in peers if peer[0] != position],
+            "fixed": FIXED_DTYPES.get(role),
+            "in_1": DTYPES_IN_1.get(role),
+            "shape": shape_needed(symbol),
+            "values_differ": symbol.effect in VALUES_DIFFER,
+            "keeps_dtype": symbol.keeps_dtype,
+            "may_return_input": Trait.MAY_RETURN_INPUT in symbol.traits,
+            "only_numbers": role not in FIXED_DTYPES and Trait.TAKES_TEXT not in symbol.traits,
+        }
+
+
+def all_claims():
+    for symbol in (*FUNCTIONS.values(), *METHODS):
+        yield from claims_of(symbol, symbol.parameters, False)
+        yield from claims_of(symbol, symbol.parameters_in_2 or symbol.parameters, True)
+
+
+def compare(claims, folder):
+    python = os.environ.get("TFHOIST_TEST_PYTHON") or sys.executable
+    done = subprocess.run(
+        [python, "-B", PROBE, "answer.json"],
+        input=json.dumps(claims).encode(),
+        cwd=folder,
+        capture_output=True,
+    )
+    assert done.returncode == 0, done.stderr.decode(errors="replace")[-2000:]
+    return json.loads((folder / "answer.json").read_text())
+
+
+def test_a_placeholder_gives_what_the_plain_value_gave(tmp_path):
+    # One wrong claim of each kind shows that the comparison can fail.
+    lies = [
+        {**next(claims_of(FUNCTIONS[name], FUNCTIONS[name].parameters, False)), **lie}
+        for name, lie in [
+            ("logical_not", {"fixed": None, "parameter": "lie"}),
+            ("abs", {"keeps_dtype": True, "parameter": "lie"}),
+            ("cast", {"may_return_input": False, "parameter": "lie"}),
+            ("identity", {"only_numbers": True, "parameter": "lie"}),
+            ("unstack", {"shape": "rank", "parameter": "lie"}),
+        ]
+    ]
+
+    answer = compare([*all_claims(), *lies], tmp_path)
+
+    caught = {fault.partition("(")[0] for fault in answer["faults"] if "(lie)" in fault}
+    faults = [fault for fault in answer["faults"] if "(lie)" not in fault]
+    assert not faults, "\n".join(faults)
+    assert caught == {lie["symbol"] for lie in lies}
+    tried = len(set(answer["compared"]))
+    assert tried > 200
+    assert len(answer["untried"]) < tried * 0.1, f"no sample runs for {answer['untried']}"
