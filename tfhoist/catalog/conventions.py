@@ -55,4 +55,5 @@ STEP_INPUT = re.compile(
     r"(_(?!data|set|all|train|test|val)\w*|\d)?",
     re.IGNORECASE,
 )
+BATCH_SIZE = re.compile(r"batch|^bs$", re.IGNORECASE)
 BATCH_MAKER = re.compile(r"(next|get|sample|random)_(mini_?)?batch$")

@@ -57,6 +57,12 @@ REPEATABLE_SOURCES = frozenset(
     ).split()
 )
 
+FIRST_WITH_KERAS_3 = (2, 16)
+RANDOM_LAYERS = (
+    "Dropout SpatialDropout1D SpatialDropout2D AlphaDropout GaussianNoise GaussianDropout "
+    "RandomFlip RandomRotation RandomZoom RandomTranslation RandomCrop RandomContrast "
+    "RandomBrightness RandomHeight RandomWidth"
+).split()
 SEED_SETTERS = ("set_seed", "set_random_seed")
 # What reads, or needs, a size that is known while tracing.
 STATIC_SIZES = frozenset({"int_shape", "len", "unstack", "get_static_value"})

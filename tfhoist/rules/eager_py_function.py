@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from tfhoist.analysis.project.release import Mode
 from tfhoist.analysis.syntax.scopes import Module
-from tfhoist.analysis.traces.causes import eager_cause
+from tfhoist.analysis.traces.causes import eager_cause, may_be_traced
 from tfhoist.analysis.traces.functions import calls_in
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.planning.refusals import Refusal
@@ -23,7 +23,7 @@ def _faults(origins: Origins, module: Module) -> Iterator[Fault]:
             program.symbols.name(call) == "py_function"
             and program.releases.mode(module) is Mode.EAGER
         )
-        if is_eager and (cause := eager_cause(program, call)):
+        if is_eager and not may_be_traced(origins, call) and (cause := eager_cause(program, call)):
             message = f"{quoted(call.func)} runs eagerly {how_often(cause)}, and keeps its inputs"
             advice = "Call the function directly. Eager code needs no `py_function`"
             refusal = Refusal(

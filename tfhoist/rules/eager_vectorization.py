@@ -13,7 +13,7 @@ from tfhoist.analysis.syntax.tree import (
     parent,
     receiver,
 )
-from tfhoist.analysis.traces.causes import eager_cause
+from tfhoist.analysis.traces.causes import eager_cause, may_be_traced
 from tfhoist.analysis.traces.functions import calls_in
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.planning.plans import Plan
@@ -31,7 +31,8 @@ def _faults(origins: Origins, module: Module) -> Iterator[Fault]:
     program = origins.program
     outcomes: dict[Scope, Plan | Refusal] = {}
     for call in calls_in(module, "jacobian", "batch_jacobian", "vectorized_map"):
-        if _traces_itself(origins, call) and (cause := eager_cause(program, call)):
+        is_eager = _traces_itself(origins, call) and not may_be_traced(origins, call)
+        if is_eager and (cause := eager_cause(program, call)):
             message = f"{quoted(call.func)} traces a new function {how_often(cause)}"
             scope = scope_of(call)
             if scope not in outcomes:

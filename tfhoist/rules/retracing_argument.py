@@ -13,7 +13,7 @@ from tfhoist.analysis.syntax.tree import (
 )
 from tfhoist.analysis.traces.arguments import TracedArgument, TracedCall, traced_calls
 from tfhoist.analysis.traces.causes import eager_cause
-from tfhoist.analysis.traces.changes import Changes
+from tfhoist.analysis.traces.changes import Changes, python_kinds
 from tfhoist.analysis.traces.origins import Origins, default_of
 from tfhoist.catalog.model import NUMBERS, SCALARS, Kind
 from tfhoist.planning.legality.few_values import Options
@@ -45,17 +45,30 @@ def _faults(origins: Origins, module: Module) -> Iterator[Fault]:
 
 def _is_new_value(origins: Origins, site: TracedCall, given: TracedArgument) -> bool:
     program, value = origins.program, given.value
-    kinds = program.values.leaf_kinds(value)
+    kinds = python_kinds(origins, value)
     if isinstance(value, ast.Constant) or not kinds or not kinds <= SCALARS | {Kind.UNKNOWN}:
         return False
     if kinds <= SCALARS:
         cause = eager_cause(program, value) if given.through else site.cause
-        return cause is not None and _keeps_changing(program, value, cause)
-    # Where a caller is not visible, another caller or a default shows that it is a number.
-    defaults = [default_of(made) for made, _ in origins.of(value) if isinstance(made, ast.arg)]
-    is_number = kinds & NUMBERS or any(isinstance(literal(d), int | float) for d in defaults)
-    made_by_calls = [made for made, _ in origins.of(value) if isinstance(made, ast.Call)]
-    return bool(is_number and not made_by_calls and Changes(origins).of_number(value))
+        if cause and _keeps_changing(program, value, cause):
+            return True
+    elif not _is_number_where_seen(origins, value):
+        return False
+    change = Changes(origins).of_number(value)
+    if change is None or (kinds == {Kind.INT} and not isinstance(change, ast.Call)):
+        return False
+    # The counter of an inner loop comes round again.
+    return not (isinstance(change, ast.Call) and eager_cause(program, change))
+
+
+def _is_number_where_seen(origins: Origins, value: ast.expr) -> bool:
+    """Where a caller is not visible, another caller or a default shows that it is a number."""
+    made = [node for node, _ in origins.of(value)]
+    if any(isinstance(node, ast.Call) for node in made):
+        return False
+    defaults = [literal(default_of(node)) for node in made if isinstance(node, ast.arg)]
+    is_seen = bool(origins.program.values.kinds(value) & NUMBERS)
+    return is_seen or any(isinstance(default, int | float) for default in defaults)
 
 
 def _keeps_changing(program: Program, value: ast.expr, cause: Cause) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator
 
 from tfhoist.analysis.syntax.scopes import Module
@@ -25,9 +26,10 @@ _ADVICE = (
 
 def _faults(origins: Origins, module: Module) -> Iterator[Fault]:
     changes, program = Changes(origins), origins.program
+    seen: set[ast.Call] = set()
     outcomes: dict[Trace, Plan | Refusal] = {}
     for site in traced_calls(origins, module):
-        if site.trace.option(*tensorflow2.RELAXING):
+        if site.trace.option(*tensorflow2.RELAXING) or site.call in seen:
             continue
         for value in (given.value for given in site.arguments):
             is_list = program.values.is_only(value, CONTAINERS | SCALARS)
@@ -42,6 +44,7 @@ def _faults(origins: Origins, module: Module) -> Iterator[Fault]:
                 yield fault(
                     RULE.name, program, value, site.cause, message, _ADVICE, outcome, covers
                 )
+                seen.add(site.call)
                 break
 
 

@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from tfhoist.analysis.loops.repetition import Cause
 from tfhoist.analysis.syntax.passes import followed
 from tfhoist.analysis.syntax.reaching import sole_binding
-from tfhoist.analysis.syntax.scopes import Module, scope_of
+from tfhoist.analysis.syntax.scopes import Module, scope_of, source_order
 from tfhoist.analysis.syntax.tree import last_name, literal
 from tfhoist.analysis.traces.causes import cause_of_remaking, eager_cause
 from tfhoist.analysis.traces.functions import Trace
 from tfhoist.analysis.traces.origins import Origins
+from tfhoist.catalog.model import Kind
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,18 @@ def traced_calls(origins: Origins, module: Module) -> Iterator[TracedCall]:
         if trace.has_signature or cause_of_remaking(program, trace):
             continue
         for call in trace.calls:
-            if (call.args or call.keywords) and (cause := eager_cause(program, call)):
+            is_asked = (call.args or call.keywords) and _is_first_target(origins, trace, call)
+            if is_asked and (cause := eager_cause(program, call)):
                 yield TracedCall(trace, call, tuple(_arguments(origins, trace, call)), cause)
+
+
+def _is_first_target(origins: Origins, trace: Trace, call: ast.Call) -> bool:
+    """A method that subclasses trace too is one call, and gets one finding."""
+    traced = [
+        v.ref for v in origins.program.values.of(call.func) if v.kind is Kind.TRACED and v.ref
+    ]
+    first = min(traced, key=lambda function: source_order(function.node), default=None)
+    return first is None or first in trace.functions
 
 
 def _arguments(origins: Origins, trace: Trace, call: ast.Call) -> Iterator[TracedArgument]:

@@ -9,6 +9,7 @@ from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import Scope, scope_of
 from tfhoist.analysis.syntax.tree import call_taking, is_within, last_name, loops_around, receiver
 from tfhoist.analysis.traces.functions import Trace
+from tfhoist.analysis.traces.origins import Origins
 from tfhoist.catalog import tensorflow2
 from tfhoist.catalog.model import Kind
 
@@ -51,6 +52,10 @@ def cause_of_remaking(program: Program, trace: Trace) -> Cause | None:
     if not trace.calls or is_traced(program, scope) or scope.name == "__init__":
         return None
     cause = program.repetition.cause(trace.node, Subject(is_eager=True))
+    steps = [trace.node, *(cause.calls if cause else ())]
+    if scope.owner_class and any(scope_of(step).name == "__init__" for step in steps):
+        # It is made for a new object, which has other weights.
+        return None
     return cause or _cause_of_mapping(program, scope)
 
 
@@ -65,6 +70,15 @@ def _cause_of_mapping(program: Program, function: Scope) -> Cause | None:
             if is_mapping(program, call) and (cause := eager_cause(program, call)):
                 return Cause(cause.loop, cause.entry, (*cause.calls, call))
     return None
+
+
+def may_be_traced(origins: Origins, node: ast.AST) -> bool:
+    """Whether one of the ways to the node starts in a trace."""
+    program = origins.program
+    for scope in program.calls.leading_to([node]):
+        if scope.is_function and (is_traced(program, scope) or origins.traces_of(scope)):
+            return True
+    return False
 
 
 def is_mapping(program: Program, call: ast.Call) -> bool:

@@ -15,7 +15,9 @@ from tfhoist.analysis.syntax.passes import followed, is_short
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import (
     argument,
+    arguments,
     is_within,
+    iterations,
     last_name,
     literal,
     loops_around,
@@ -26,12 +28,45 @@ from tfhoist.analysis.syntax.tree import (
 from tfhoist.analysis.traces.origins import Origin, Origins
 from tfhoist.analysis.traces.rows import RowCounter, slice_width
 from tfhoist.catalog import tensorflow2
-from tfhoist.catalog.model import Kind
+from tfhoist.catalog.model import NUMBERS, Kind
 
 _FEW_DRAWS = 5
 _COUNTERS = frozenset({"range", "trange", "count", "enumerate"})
 _KEEPS_LENGTH = tensorflow2.KEEPS_ROWS - {"pad_sequences"} | {"stack", "vstack", "expand_dims"}
 _JOINING = frozenset({"concat", "concatenate", "append", "hstack", "vstack"})
+
+
+def python_kinds(origins: Origins, node: ast.AST, depth: int = 4) -> frozenset[Kind]:
+    """Like `leaf_kinds`, and it knows that a NumPy draw with no size is a Python number."""
+    values = origins.program.values
+    kinds = values.leaf_kinds(node)
+    if Kind.DATA not in kinds or not depth:
+        return kinds
+    found: set[Kind] = set()
+    for made, path in origins.of(node):
+        if isinstance(made, ast.BinOp) and not path:
+            sides = {
+                k
+                for side in (made.left, made.right)
+                for k in python_kinds(origins, side, depth - 1)
+            }
+            found.add(Kind.FLOAT if sides <= NUMBERS and Kind.FLOAT in sides else Kind.DATA)
+        elif isinstance(made, ast.Call) and not path and _draws_float(origins, made):
+            found.add(Kind.FLOAT)
+        else:
+            found |= values.leaf_kinds(made) if isinstance(made, ast.expr) and not path else kinds
+    return frozenset(found)
+
+
+def _draws_float(origins: Origins, call: ast.Call) -> bool:
+    name = last_name(call.func)
+    is_numpy = origins.external_name(call).startswith("numpy.random.")
+    if not is_numpy and not RowCounter(origins).is_generator(receiver(call)):
+        return False
+    if name in ("uniform", "normal", "beta"):
+        are_numbers = all(origins.program.values.is_only(a, NUMBERS) for a in arguments(call))
+        return are_numbers and argument(call, 2, "size") is None
+    return name in ("rand", "randn", "random") and not arguments(call)
 
 
 class Changes:
@@ -46,7 +81,12 @@ class Changes:
 
     def of_length(self, node: ast.AST) -> ast.AST | None:
         """What gives the array new lengths."""
-        return self._length(node, set())
+        change = self._length(node, set())
+        # What one class stores reaches its siblings only in the analysis, through their base.
+        is_stored = isinstance(change, ast.Call) and last_name(change.func) == "int"
+        if change and is_stored and scope_of(change).owner_class is not scope_of(node).owner_class:
+            return None
+        return change
 
     def _number(self, node: ast.AST, seen: set[object]) -> ast.AST | None:
         for origin in self._origins.of(node):
@@ -76,7 +116,9 @@ class Changes:
             return self._length(node.args[0], seen)
         if name == "int" and self._is_stored_again(node):
             return node
-        if name in ("int", "float", "max"):
+        # The `min` of two integers is most often the length of a last batch.
+        is_capped = name == "min" and any(isinstance(literal(a), float) for a in node.args)
+        if is_capped or name in ("int", "float", "max", "round", "pow", "exp", "cos", "sqrt"):
             return next(filter(None, (self._number(given, seen) for given in node.args)), None)
         return None
 
@@ -116,7 +158,7 @@ class Changes:
                 )
             case ast.List():
                 inner = node.elts[0] if len(node.elts) == 1 else None
-                return self._growth(node) or (inner and self._length(inner, seen))
+                return self._growth(node, seen) or (inner and self._length(inner, seen))
             case ast.BinOp(left=left, right=right):
                 if isinstance(node.op, ast.Add) and isinstance(right, ast.List):
                     return node if self._is_built_on_itself(node, left) else None
@@ -173,7 +215,7 @@ class Changes:
     def _is_built_on_itself(self, whole: ast.AST, part: ast.AST) -> bool:
         return Origin(whole) in self._origins.of(part) and self._repeats(whole)
 
-    def _growth(self, made: ast.List) -> ast.AST | None:
+    def _growth(self, made: ast.List, seen: set[object]) -> ast.AST | None:
         """A call that adds to the list, unless the list is made anew for a fixed number of them."""
         holders = self._origins.holders(made)
         calls = [call for holder in holders if (call := method_called_on(holder))]
@@ -187,6 +229,8 @@ class Changes:
             loops = [loop for loop in loops_around(call) if not is_within(made, loop)]
             if not loops or is_short(loops[0]):
                 continue
+            if any(self._length(source, seen) for _, source in iterations(loops[0])):
+                return call
             is_read_meanwhile = any(
                 is_within(holder, loops[-1])
                 and not method_called_on(holder)

@@ -164,9 +164,17 @@ def _is_named_for_one_step(program: Program, found: KerasCall) -> bool:
     name = last_name(data)
     # `states` is a whole episode, which `fit` cuts into batches unless it is told their size.
     is_episode = name.endswith("s") and name != "obs" and found.name != "predict"
+    if name.endswith("s") and name != "obs" and any(_is_stacked(rows) for rows in found.rows):
+        return False
     if not conventions.STEP_INPUT.fullmatch(name) or (is_episode and not found.given("batch_size")):
         return False
     return _changes(program, data, found)
+
+
+def _is_stacked(rows: RowCount) -> bool:
+    """Whether it is all that a list has collected."""
+    is_joined = last_name(getattr(rows.node, "func", rows.node)) in ("vstack", "concatenate")
+    return is_joined or isinstance(rows.node, ast.List)
 
 
 def _changes(program: Program, data: ast.expr, found: KerasCall) -> bool:

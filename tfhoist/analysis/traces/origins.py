@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tfhoist.analysis.program import Program
+from tfhoist.analysis.syntax.passes import followed
 from tfhoist.analysis.syntax.reaching import loads_of, reaching
 from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
 from tfhoist.analysis.syntax.tree import (
@@ -27,6 +28,7 @@ from tfhoist.analysis.syntax.tree import (
     last_name,
     literal,
     method_called_on,
+    names_in,
     parent,
     receiver,
     start,
@@ -158,9 +160,15 @@ class Origins:
         index = literal(node.slice)
         if isinstance(index, int):
             return [Origin(node.value, (index, *path))]
-        if is_sequence or self.program.values.is_only(node.slice, {Kind.INT}):
+        if is_sequence or self._is_one_index(node.slice):
             return [Origin(node.value, (None, *path))]
         return []
+
+    def _is_one_index(self, index: ast.expr) -> bool:
+        """Arithmetic on comparisons counts as an integer too, though it may be a mask."""
+        parts = [part for name in (index, *names_in(index)) for part in ast.walk(followed(name))]
+        is_mask = any(isinstance(part, ast.Compare | ast.Invert | ast.BitAnd) for part in parts)
+        return self.program.values.is_only(index, {Kind.INT}) and not is_mask
 
     def _result(self, call: ast.Call, path: tuple[int | None, ...]) -> list[Origin]:
         at, owner = Origin(call, path), receiver(call)
@@ -216,7 +224,11 @@ class Origins:
 
     def may_grow(self, made: ast.AST) -> bool:
         """Whether a list may get more items than it was made with."""
-        return any(self._added(Origin(made, (None,))))
+        return self.additions(made) > 0
+
+    def additions(self, made: ast.AST) -> int:
+        """How many places may add to a list."""
+        return len(list(self._added(Origin(made, (None,)))))
 
     def holders(self, made: ast.AST) -> list[ast.AST]:
         """The expressions that may be this very object, and not a part of it."""

@@ -14,10 +14,13 @@ from dataclasses import dataclass, replace
 
 from tfhoist.analysis.syntax.passes import followed
 from tfhoist.analysis.syntax.reaching import reaching
+from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import (
     argument,
     last_name,
     literal,
+    loops_around,
+    method_called_on,
     receiver,
     same_code,
 )
@@ -56,18 +59,20 @@ class RowCounter:
         return list(self._counts(node, set())) or [RowCount(node)]
 
     def largest(self, number: ast.expr | None) -> int | None:
-        return max(self._sizes(number), default=None)
+        return max(self._sizes(number, is_upper_bound=True), default=None)
 
     def smallest(self, number: ast.expr | None) -> int | None:
-        return min(self._sizes(number), default=None)
+        return min(self._sizes(number, is_upper_bound=False), default=None)
 
-    def _sizes(self, number: ast.expr | None) -> list[int]:
+    def _sizes(self, number: ast.expr | None, is_upper_bound: bool) -> list[int]:
         """The values of an integer that is always a positive constant, or else none."""
         if number is None:
             return []
         match followed(number):
+            case ast.Call(ast.Name("min"), [one, other]) if is_upper_bound:
+                return self._sizes(one, True) or self._sizes(other, True)
             case ast.BinOp(whole, ast.FloorDiv(), ast.Constant(int(parts))) if parts > 0:
-                return [size // parts for size in self._sizes(whole)]
+                return [size // parts for size in self._sizes(whole, is_upper_bound)]
         found = self._origins.constants(number)
         sizes = [value for value in found if isinstance(value, int) and value > 0]
         return sizes if len(sizes) == len(found) else []
@@ -104,6 +109,8 @@ class RowCounter:
         node = origin.node
         if Kind.DATASET in self._program.values.kinds(node):
             return self._dataset_item(node)
+        if len(origin.path) == 1 and (rows := self._transposed(node)):
+            return self._passes(rows)
         while isinstance(node, ast.Call) and last_name(node.func) == "astype":
             node = receiver(node) or node.func
         sizes = self.shape(node) if isinstance(node, ast.Call) else []
@@ -111,6 +118,19 @@ class RowCounter:
         if depth < len(sizes) and not any(isinstance(s, ast.Starred) for s in sizes[:depth]):
             return RowCount(node, self.largest(sizes[depth]), is_item=True)
         return RowCount(node)
+
+    def _transposed(self, node: ast.AST) -> ast.expr | None:
+        """The `batch` of `map(np.array, zip(*batch))`, whose columns are as long as it is."""
+        match node:
+            case ast.Call(ast.Name("map"), [function, columns]) if last_name(function) in (
+                "array",
+                "asarray",
+                "stack",
+            ):
+                return self._transposed(columns)
+            case ast.Call(ast.Name("zip"), [ast.Starred(rows)]):
+                return rows
+        return None
 
     def _dataset_item(self, dataset: ast.AST) -> RowCount:
         while isinstance(dataset, ast.Call) and (owner := receiver(dataset)):
@@ -131,7 +151,9 @@ class RowCounter:
         axis = literal(argument(call, 1 if is_library else 0, "axis"))
         if sizes := self.shape(call):
             is_drawn = name not in ("reshape", "zeros", "ones", "empty", "full", "fill")
-            count = RowCount(call, self.largest(sizes[0]), is_batch=is_drawn)
+            most = self.largest(sizes[0])
+            is_named = bool(conventions.BATCH_SIZE.search(last_name(sizes[0])))
+            count = RowCount(call, most, is_batch=is_named or (is_drawn and most is not None))
             yield replace(count, most=1) if _is_one_with_own_shape(subject, sizes) else count
         elif subject is None:
             yield RowCount(call)
@@ -165,7 +187,7 @@ class RowCounter:
         if self._program.call_graph.called(call):
             return []
         given: list[ast.expr | None] = []
-        is_numpy = self.is_library(call) or self._is_generator(receiver(call))
+        is_numpy = self.is_library(call) or self.is_generator(receiver(call))
         if name == "reshape":
             given = [argument(call, 1, "shape", "newshape")] if is_numpy else [*call.args]
         elif is_numpy and name in ("rand", "randn"):
@@ -181,7 +203,7 @@ class RowCounter:
             return shape.left.elts if isinstance(shape.op, ast.Add) else []
         return shape.elts if isinstance(shape, ast.Tuple | ast.List) else sizes
 
-    def _is_generator(self, node: ast.expr | None) -> bool:
+    def is_generator(self, node: ast.expr | None) -> bool:
         made = [origin.node for origin in self._origins.of(node)] if node else []
         names = {self._origins.external_name(call) for call in made}
         return bool(names) and names <= {"numpy.random.RandomState", "numpy.random.default_rng"}
@@ -194,24 +216,54 @@ class RowCounter:
                 continue
             if origin.path or not isinstance(node, ast.List | ast.Tuple | ast.ListComp):
                 yield from self._made(origin, seen)
-            elif isinstance(node, ast.ListComp):
-                yield self._comprehension(node)
             else:
-                is_plain = not any(isinstance(part, ast.Starred) for part in node.elts)
-                is_fixed = is_plain and not self._origins.may_grow(node)
-                yield RowCount(node, len(node.elts) if is_fixed and node.elts else None)
+                yield self._items(node)
 
-    def _comprehension(self, node: ast.ListComp) -> RowCount:
-        source = followed(node.generators[0].iter)
-        name = self._origins.external_name(source)
-        if not isinstance(source, ast.Call) or len(node.generators) > 1:
-            return RowCount(node)
-        is_fixed = not self._origins.may_grow(node)
-        if name == "random.sample":
-            return RowCount(node, self.largest(argument(source, 1, "k")), is_fixed, is_batch=True)
-        if name == "range" and len(source.args) == 1:
-            return RowCount(node, self.largest(source.args[0]), is_fixed)
+    def _items(self, node: ast.AST) -> RowCount:
+        """How long a Python sequence is."""
+        name = self._origins.external_name(node)
+        match node:
+            case ast.List(elts=[]):
+                return self._filled(node)
+            case ast.List(elts=parts) | ast.Tuple(elts=parts):
+                is_plain = not any(isinstance(part, ast.Starred) for part in parts)
+                if is_plain and not self._origins.may_grow(node):
+                    return RowCount(node, len(parts))
+            case ast.ListComp(generators=[clause]) if not self._origins.may_grow(node):
+                return replace(self._passes(clause.iter), node=node)
+            case ast.Call() if name == "random.sample":
+                return RowCount(node, self.largest(argument(node, 1, "k")), is_batch=True)
+            case ast.Call(args=[count]) if name == "range":
+                return RowCount(node, self.largest(count))
+            case ast.Call() if sizes := self.shape(node):
+                return RowCount(node, self.largest(sizes[0]), is_batch=True)
         return RowCount(node)
+
+    def _passes(self, source: ast.expr) -> RowCount:
+        made = self._origins.of(source)
+        is_listed = len(made) == 1 and isinstance(made[0].node, ast.Call) and not made[0].path
+        return self._items(made[0].node) if is_listed else RowCount(source)
+
+    def _filled(self, empty: ast.List) -> RowCount:
+        """A list that one loop appends to is no longer than that loop."""
+        calls = [
+            call for holder in self._origins.holders(empty) if (call := method_called_on(holder))
+        ]
+        if (
+            len(calls) != 1
+            or last_name(calls[0].func) != "append"
+            or self._origins.additions(empty) != 1
+        ):
+            return RowCount(empty)
+        loops = loops_around(calls[0])
+        is_one_loop = (
+            bool(loops)
+            and loops[1:] == loops_around(empty)
+            and scope_of(empty) is scope_of(loops[0])
+        )
+        if not is_one_loop or not isinstance(loops[0], ast.For):
+            return RowCount(empty)
+        return replace(self._passes(loops[0].iter), node=empty)
 
     def _subscript(self, node: ast.Subscript, seen: set[Origin]) -> Iterator[RowCount]:
         is_tuple = isinstance(node.slice, ast.Tuple) and node.slice.elts
@@ -255,7 +307,7 @@ class RowCounter:
         yield from counts if arrays else [RowCount(node)]
 
     def _adds_no_rows(self, operand: ast.expr) -> bool:
-        if self._program.values.is_only(operand, NUMBERS):
+        if self._program.values.is_only(operand, NUMBERS - {Kind.BOOL}):
             return True
         return all(
             not path

@@ -15,6 +15,7 @@ from tfhoist.analysis.syntax.tree import has_unpacking, is_load, literal, parent
 from tfhoist.analysis.traces.keras_calls import KerasCall, is_model, is_model_class
 from tfhoist.analysis.traces.origins import Origins, uses_of
 from tfhoist.catalog.model import NUMBERS, Kind
+from tfhoist.catalog.tensorflow2 import FIRST_WITH_KERAS_3
 from tfhoist.planning.plans import Plan
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.traces.dtypes import other_float_setting
@@ -22,7 +23,6 @@ from tfhoist.planning.wording import place_of, quoted
 
 # In TensorFlow 2.0 and 2.1 the batch methods return tensors.
 _FIRST_WITH_ARRAYS = (2, 2)
-_FIRST_WITH_KERAS_3 = (2, 16)
 _QUIET = (0, False, "auto")
 _DROPPED = frozenset(
     "batch_size verbose epochs shuffle workers use_multiprocessing max_queue_size".split()
@@ -48,7 +48,8 @@ def plan_on_batch(origins: Origins, found: KerasCall) -> CallOnBatch:
     program, call = origins.program, found.call
     module = scope_of(call).module
     release = program.releases.of(module)
-    if release.newest and (2, 0) <= release.newest < _FIRST_WITH_ARRAYS:
+    is_read = not isinstance(parent(call), ast.Expr)
+    if is_read and release.newest and (2, 0) <= release.newest < _FIRST_WITH_ARRAYS:
         raise Refusal(
             "batch-method-too-old",
             release.explained(
@@ -56,14 +57,14 @@ def plan_on_batch(origins: Origins, found: KerasCall) -> CallOnBatch:
             ),
         )
     plan = CallOnBatch(call, found.method.replacement, _kept_arguments(origins, found))
-    plan.needs_release = _FIRST_WITH_ARRAYS if release.major == 2 else None
+    plan.needs_release = _FIRST_WITH_ARRAYS if is_read and release.major == 2 else None
     _check_data(program, found)
     _check_model(program, found)
     if found.name == "fit":
         _check_training(program, module, call)
         plan.history_reads = _history_reads(call)
-    elif found.name == "evaluate" and not isinstance(parent(call), ast.Expr):
-        plan.needs_floats = not release.newest or release.newest >= _FIRST_WITH_KERAS_3
+    elif found.name == "evaluate" and is_read:
+        plan.needs_floats = not release.newest or release.newest >= FIRST_WITH_KERAS_3
     if assumed := list(_assumptions(origins, found, plan)):
         plan.assumption = f"This assumes that {', and that '.join(assumed)}"
     return plan
@@ -89,7 +90,7 @@ def _kept_arguments(origins: Origins, found: KerasCall) -> dict[str, ast.expr]:
         if name == "verbose" and not all(shown in _QUIET for shown in origins.constants(value)):
             raise Refusal(
                 "progress-bar-wanted",
-                f"`verbose` is {quoted(value)}, and `{method.replacement}` prints no progress",
+                f"{quoted(value)} may ask for a progress bar, which `{method.replacement}` lacks",
             )
     return {name: value for name, value in given.items() if name in method.kept}
 
@@ -226,13 +227,14 @@ def _assumptions(origins: Origins, found: KerasCall, plan: CallOnBatch) -> Itera
     is_one_row = is_shown and max(sizes) == 1
     if not is_one_row and not found.is_batch_size_its_length:
         limit = found.batch_size or "`batch_size`"
-        if not is_shown or not found.batch_size:
-            yield f"{data} is an array of at most {limit} rows"
-        elif max(sizes) > found.batch_size:
+        if found.batch_size and max(sizes, default=0) > found.batch_size:
             yield (
                 f"the model treats each row by itself, since {data} would no longer be cut into "
                 f"batches of {limit}"
             )
+        elif not is_shown or not found.batch_size:
+            what = "holds arrays" if isinstance(found.data, ast.List | ast.Tuple) else "is an array"
+            yield f"{data} {what} of at most {limit} rows"
     elif not is_shown and not program.values.is_only(found.data, {Kind.ARRAY, Kind.TENSOR}):
         yield f"{data} is an array"
     shuffle = found.given("shuffle")
@@ -241,5 +243,7 @@ def _assumptions(origins: Origins, found: KerasCall, plan: CallOnBatch) -> Itera
         yield "the order of the rows in a batch does not matter, since `fit` shuffles them"
     if plan.needs_floats and found.given("return_dict"):
         yield "the results may be NumPy scalars, as Keras 3.0 to 3.12 give them"
-    if program.releases.mode(scope_of(found.call).module) is Mode.UNTOLD:
+    # Only the type of the result depends on the release.
+    is_read = not isinstance(parent(found.call), ast.Expr)
+    if is_read and program.releases.mode(scope_of(found.call).module) is Mode.UNTOLD:
         yield "the program runs on TensorFlow 2.2 or later. Set `--target-tf` if it does"

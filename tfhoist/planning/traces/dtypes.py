@@ -9,7 +9,7 @@ from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import Module, scope_of
 from tfhoist.analysis.syntax.tree import argument, call_taking, last_name, literal, parent, receiver
 from tfhoist.analysis.traces.origins import Origin, Origins
-from tfhoist.catalog.model import NUMBERS, Kind
+from tfhoist.catalog.model import NUMBERS, TENSORS, Kind
 
 FLOATS = ("float32", "float64", "float16", "bfloat16")
 _NAMES = (*FLOATS, "int32", "int64")
@@ -82,12 +82,8 @@ class Dtypes:
                             return found
             case ast.UnaryOp(op=ast.USub()):
                 return list(self._all(node.operand, path, seen))
-            case ast.Subscript():
-                return (
-                    list(self._all(node.value, (), seen))
-                    if values.is_tensor(node.value)
-                    else [None]
-                )
+            case ast.Subscript() if values.is_only(node.value, TENSORS | {Kind.ARRAY}):
+                return list(self._all(node.value, (), seen))
             case ast.Attribute() if node.attr in _WEIGHTS and path:
                 return [self._keras_float(node)]
             case ast.Call():

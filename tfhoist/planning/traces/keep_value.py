@@ -75,6 +75,11 @@ def plan_dataset(origins: Origins, built: Rebuilt) -> KeepValue:
     functions = [function for call in mapped for function in program.call_graph.handed(call)]
     code = TracedCode(origins, functions, built.site, _maps_model(origins, mapped))
     assumption = code.check_effects() or _unseen_function(origins, mapped)
+    # Each pass over a Dataset starts a seeded op again, so every epoch would get the same noise.
+    if not program.releases.of(scope_of(built.site).module).all_have(
+        tensorflow2.FIRST_WITH_KERAS_3
+    ):
+        code.check_random_layers()
     moving = [b for feeder in built.feeders for b in getattr(feeder, "targets", [feeder])]
 
     def check(extent: Extent, also_moving: Collection[ast.AST] = ()) -> None:

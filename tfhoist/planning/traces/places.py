@@ -49,7 +49,8 @@ def is_sure_to_run(node: ast.AST, around: ast.AST, may_look_up: bool = False) ->
         return may_look_up
     # A loop that has no pass is a guard too, for a key that is not always there.
     has_key = any(
-        isinstance(inner, ast.Subscript) and not isinstance(literal(inner.slice), int)
+        isinstance(inner, ast.Subscript)
+        and not (isinstance(inner.slice, ast.Slice) or isinstance(literal(inner.slice), int))
         for inner in ast.walk(node)
     )
     return may_look_up or not has_key

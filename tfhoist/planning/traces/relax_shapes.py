@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tfhoist.analysis.syntax.scopes import Scope, scope_of
-from tfhoist.analysis.syntax.tree import argument, arguments, last_name, literal
+from tfhoist.analysis.syntax.tree import argument, arguments, last_name, literal, parent
 from tfhoist.analysis.traces.functions import Trace
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.catalog import tensorflow2
@@ -49,14 +49,25 @@ def plan_relaxing(origins: Origins, trace: Trace) -> RelaxShapes:
             "With `jit_compile`, XLA compiles each shape anew all the same",
         )
     code = TracedCode(origins, trace.functions, near)
-    for scope in code.scopes:
-        for read in _static_sizes(origins, scope):
+    reads = [read for scope in code.scopes for read in _static_sizes(origins, scope)]
+    if literal(trace.option("autograph")) is False:
+        loops = [
+            node for f in trace.functions for node in ast.walk(f.node) if isinstance(node, ast.For)
+        ]
+        reads += [loop.iter for loop in loops if _may_change_size(origins, loop.iter)]
+    for read in reads:
+        if not _is_last_size(read):
             raise Refusal(
                 "static-size-is-read",
                 f"{quoted(read)} ({place_of(read, near)}) may need a size while it is traced, and "
                 "one trace for all lengths would have None there",
             )
     assumption = code.check_effects()
+    if reads:
+        last = parent(reads[0])
+        assumption = (
+            f"This assumes that {quoted(last)} ({place_of(last, near)}) is the same in every call"
+        )
     for extent in between_calls(origins, trace.calls, scope_of(trace.node)):
         code.check_captures(extent)
     release = origins.program.releases.of(scope_of(near).module)
@@ -66,6 +77,11 @@ def plan_relaxing(origins: Origins, trace: Trace) -> RelaxShapes:
     return RelaxShapes(
         near, "reduce_retracing", assumption=assumption, needs_release=_FIRST_WITH_NEW_NAME
     )
+
+
+def _is_last_size(read: ast.AST) -> bool:
+    """`x.shape[-1]` most often counts features, and stays known while it does not differ."""
+    return literal(getattr(parent(read), "slice", None)) == -1
 
 
 def _static_sizes(origins: Origins, scope: Scope) -> Iterator[ast.AST]:

@@ -17,26 +17,37 @@ import ast
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from tfhoist.analysis.effects.call_graph import Extent
+from tfhoist.analysis.loops.invariance import Variation
+from tfhoist.analysis.syntax.passes import followed
+from tfhoist.analysis.syntax.reaching import sole_binding
 from tfhoist.analysis.syntax.scopes import Scope, scope_of
 from tfhoist.analysis.syntax.tree import (
     argument,
+    block_of,
+    is_load,
     is_within,
     last_name,
     literal,
     loops_around,
     parent,
     receiver,
+    root,
     start,
+    statement_of,
 )
 from tfhoist.analysis.traces.functions import Trace
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.analysis.values.value import UNLISTED, Value
 from tfhoist.catalog import tensorflow2
-from tfhoist.catalog.model import GRAPH_OBJECTS, Effect, Kind
+from tfhoist.catalog.model import GRAPH_OBJECTS, SCALARS, TENSORS, Effect, Kind
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import how_it_changes, place_of, quoted
 
 _NETWORKS = frozenset({Kind.MODEL, Kind.LAYER})
+_PLAIN = SCALARS | TENSORS | {Kind.TENSORFLOW, Kind.EXTERNAL, Kind.FUNCTION}
+_SET_BY_COMPILE = frozenset(
+    "optimizer loss metrics compiled_loss compute_loss train_step test_step".split()
+)
 _CODE = frozenset({Kind.FUNCTION, Kind.METHOD, Kind.TRACED})
 
 
@@ -59,7 +70,8 @@ class TracedCode:
             fresh = [s for s in self._program.builders.of(entry).functions if s not in self.scopes]
             self.scopes += fresh
             for call in _calls_in(fresh):
-                self.entries += [f for f in self._hidden_callees(call) if f not in self.entries]
+                known = {*self.entries, *self.scopes}
+                self.entries += [f for f in self._hidden_callees(call) if f not in known]
 
     def _values(self, node: ast.AST) -> set[Value]:
         """What the parameter of a traced function is shows only in the calls of its trace."""
@@ -67,8 +79,20 @@ class TracedCode:
         for made, path in self._origins.of(node):
             if isinstance(made, ast.FunctionDef | ast.ClassDef | ast.alias | ast.arg) and not path:
                 found |= self._program.values.bound(made)
+            elif isinstance(made, ast.Attribute) and is_load(made):
+                found |= self._members(made, len(path))
             else:
                 found |= self._program.values.of(node if path else made)
+        return found
+
+    def _members(self, read: ast.Attribute, depth: int) -> set[Value]:
+        program = self._program
+        found = set(program.values.of(read))
+        if isinstance(sole_binding(read.value), ast.arg):
+            owners = self._values(read.value)
+            found = {value for owner in owners for value in program.values.member(owner, read.attr)}
+        for _ in range(depth):
+            found = {item for whole in found for item in program.containers.items(whole)}
         return found
 
     def _hidden_callees(self, call: ast.Call) -> list[Scope]:
@@ -109,7 +133,7 @@ class TracedCode:
         for entry in self.entries:
             builder = self._program.builders.of(entry)
             for effect in (*builder.effects, *builder.prints):
-                if not self._builds_op(effect):
+                if not self._builds_op(effect) and not _leads_to_error(effect):
                     raise Refusal(
                         "effect-at-each-trace",
                         f"{self._named(effect)} runs at each trace, and would run only once",
@@ -118,6 +142,9 @@ class TracedCode:
         for call in _calls_in(self.scopes):
             self._check_state(call)
             self._check_stream(call)
+        newest = self._program.releases.of(self._module).newest
+        if newest and newest < tensorflow2.FIRST_WITH_KERAS_3:
+            self.check_random_layers()
         if not unseen:
             return None
         return f"This assumes that {self._named(unseen[0])} does nothing but build ops"
@@ -176,17 +203,39 @@ class TracedCode:
     def check_captures(self, extent: Extent, moving: Collection[ast.AST] = ()) -> None:
         """`moving` are bindings whose changes the function will still see."""
         for entry in self.entries:
-            if variation := self._program.invariance.hidden_variation(entry, extent, moving):
+            if variation := self._variation(entry, extent, moving):
                 raise Refusal(
                     "captured-value-changes",
                     f"The traced code reads {how_it_changes(variation)}. "
                     "One trace would keep the first value",
                 )
-        for change in self._changes_to_networks(extent):
+        if self._may_use_network() and (change := next(self._changes_to_networks(extent), None)):
             raise Refusal(
                 "model-changes",
                 f"{self._named(change)} changes the model, and only a new trace would see that",
             )
+
+    def _may_use_network(self) -> bool:
+        reads = [
+            read
+            for entry in self.entries
+            for read in self._program.builders.of(entry).reads
+            if not _describes_argument(read, entry)
+        ]
+        roots = [read for read in reads if not self._program.values.is_only(root(read), _PLAIN)]
+        return self._runs_model or bool(roots)
+
+    def _variation(
+        self, entry: Scope, extent: Extent, moving: Collection[ast.AST]
+    ) -> Variation | None:
+        invariance, builder = self._program.invariance, self._program.builders.of(entry)
+        found = invariance.hidden_variation(entry, extent, moving)
+        if found is None or not _describes_argument(found.subject, entry):
+            return found
+        own = [b for s in builder.functions for same in s.body.bindings.values() for b in same]
+        reads = [read for read in builder.reads if not _describes_argument(read, entry)]
+        variations = (invariance.variation(r, extent, [*own, *moving], follows=True) for r in reads)
+        return next(filter(None, variations), None)
 
     def _changes_to_networks(self, extent: Extent) -> Iterator[ast.AST]:
         program = self._program
@@ -197,6 +246,9 @@ class TracedCode:
             if s.value == "trainable" and isinstance(parent(s), ast.Call)
         ]
         yield from (store for store in stores if extent.holds(store))
+        reads_compiled = any(
+            _SET_BY_COMPILE & scope.body.attributes.keys() for scope in self.scopes
+        )
         scopes = [*extent.functions, *map(scope_of, extent.roots[:1])]
         for scope in scopes:
             if scope.name in ("__init__", "build"):
@@ -204,16 +256,48 @@ class TracedCode:
             for name, nodes in scope.body.attributes.items():
                 for node in nodes:
                     is_set = isinstance(node.ctx, ast.Store) and name not in ("learning_rate", "lr")
-                    is_rebuilt = name in ("compile", "add", "pop")
+                    is_rebuilt = name in ("add", "pop") or (name == "compile" and reads_compiled)
                     if (is_set or is_rebuilt) and extent.holds(node) and self._is_keras(node.value):
                         yield node
 
     def _is_keras(self, node: ast.expr) -> bool:
+        made = followed(node)
+        if made is not node and scope_of(made).is_function and self._is_constructor(made):
+            return False
         values = self._program.values.of(node)
         return UNLISTED in values or any(v.kind in _NETWORKS | {Kind.OPTIMIZER} for v in values)
 
+    def _is_constructor(self, node: ast.expr) -> bool:
+        symbol = self._program.symbols.of(node)
+        return symbol is not None and symbol.effect is Effect.MODEL
+
+    def check_random_layers(self) -> None:
+        """Keras 3 keeps a layer's random state in a Variable. Keras 2 keeps it in the trace."""
+        seed = global_seed(self._origins, self._near) if self._runs_model else None
+        layers = self._program.usage.of(self._module, *tensorflow2.RANDOM_LAYERS) if seed else []
+        if seed and layers:
+            raise Refusal(
+                "seeded-trace",
+                f"In Keras 2, with the seed from {place_of(seed, self._near)}, each new trace "
+                f"starts the numbers of {self._named(layers[0])} anew. One trace would draw others",
+            )
+
     def _named(self, node: ast.AST) -> str:
         return f"{quoted(node)} ({place_of(node, self._near)})"
+
+
+def _describes_argument(read: ast.AST, function: Scope) -> bool:
+    """Another dtype or shape gets a trace of its own."""
+    match read:
+        case ast.Attribute(owner, "dtype" | "shape"):
+            return sole_binding(owner) in function.parameters
+    return False
+
+
+def _leads_to_error(node: ast.AST) -> bool:
+    """What is logged just before a `raise` belongs to no trace."""
+    statement = statement_of(node)
+    return scope_of(statement) is scope_of(node) and isinstance(block_of(statement)[-1], ast.Raise)
 
 
 def _calls_in(scopes: Iterable[Scope]) -> list[ast.Call]:

@@ -26,13 +26,15 @@ from tfhoist.analysis.syntax.tree import (
     call_taking,
     dotted,
     last_name,
+    literal,
     parent,
     receiver,
 )
 from tfhoist.analysis.traces.arguments import TracedArgument, TracedCall
+from tfhoist.analysis.traces.changes import python_kinds
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.analysis.values.value import UNLISTED
-from tfhoist.catalog.model import NUMBERS, TENSORS, Kind, Role
+from tfhoist.catalog.model import CONTAINERS, NUMBERS, TENSORS, Kind, Role
 from tfhoist.planning.plans import Plan
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.traces.dtypes import FLOATS, Dtypes
@@ -40,7 +42,8 @@ from tfhoist.planning.traces.reuse import TracedCode, between_calls, is_plainly_
 from tfhoist.planning.wording import listed, place_of, quoted
 
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow, ast.FloorDiv, ast.Mod)
-_KEEPS_INTEGERS = (ast.Add, ast.Sub, ast.Mult, ast.FloorDiv, ast.Mod)
+# A product may outgrow 32 bits.
+_KEEPS_INTEGERS = (ast.Add, ast.Sub, ast.FloorDiv, ast.Mod)
 _OWN = "own"
 
 
@@ -73,12 +76,34 @@ def plan_tensors(origins: Origins, site: TracedCall, changing: list[TracedArgume
         others = {other.parameter for other in changing if other is not given}
         assumed += _NumberUses(origins, given.value, others).add_to(plan, given.parameter)
     trace = site.trace
+    if any(dtype != "float32" for dtype in plan.casts.values()):
+        assumed += _convert_other_calls(origins, site, changing, plan)
     code = TracedCode(origins, trace.functions, site.call)
     unseen = code.check_effects()
     for extent in between_calls(origins, trace.calls, scope_of(trace.node)):
         code.check_captures(extent)
     plan.assumption = f"This assumes that {assumed[0]}" if assumed else unseen
     return plan
+
+
+def _convert_other_calls(
+    origins: Origins, site: TracedCall, changing: list[TracedArgument], plan: PassTensors
+) -> list[str]:
+    """`tf.cast` would round a Python float to float32 on its way to float64."""
+    assumed = []
+    for given in changing:
+        assert given.parameter is not None
+        others = [c for c in origins.callers(scope_of(given.parameter)) if c.site is not site.call]
+        for call in others if plan.values[given.value] == "float64" else []:
+            value = call.argument_for(given.parameter)
+            if value is not None and python_kinds(origins, value) <= NUMBERS:
+                plan.values[value] = "float64"
+            elif value is None or not origins.program.values.is_tensor(value):
+                assumed.append(f"the call at {place_of(call.site, site.call)} gives a tensor")
+    for scope in {scope_of(node) for node in plan.casts}.difference(site.trace.functions):
+        if len(origins.callers(scope)) > 1:
+            assumed.append(f"the other callers of `{scope.name}` work in float32")
+    return sorted(assumed)
 
 
 def takes_tensor(origins: Origins, reads: list[ast.Name]) -> bool:
@@ -92,15 +117,17 @@ def takes_tensor(origins: Origins, reads: list[ast.Name]) -> bool:
 
 def _check_argument(origins: Origins, site: TracedCall, given: TracedArgument) -> None:
     value = given.value
-    if not origins.program.values.is_only(value, NUMBERS | {Kind.UNKNOWN}):
+    is_listed = origins.program.values.kinds(value) & CONTAINERS
+    if is_listed or not python_kinds(origins, value) <= NUMBERS | {Kind.UNKNOWN}:
         raise Refusal(
             "number-needed-in-python",
             f"{quoted(value)} is text or a list, and tfhoist turns only numbers into tensors",
         )
-    if given.parameter is None or not is_plainly_traced(site.trace):
+    targets = {v for v in origins.program.values.of(site.call.func) if v.kind is not Kind.NONE}
+    if given.parameter is None or len(targets) > 1 or not is_plainly_traced(site.trace):
         raise Refusal(
             "traced-source-unseen",
-            f"tfhoist cannot see what {quoted(site.call.func)} does with {quoted(value)}",
+            f"tfhoist cannot see all that {quoted(site.call.func)} may do with {quoted(value)}",
         )
     for packed in given.through:
         binding = sole_binding(packed)
@@ -120,7 +147,7 @@ class _NumberUses:
         self._dtypes = Dtypes(origins)
         self._value = value
         self._others = others
-        self._kinds = self._program.values.kinds(value)
+        self._kinds = python_kinds(origins, value)
         self._keeps_integers = True
         self._seen: set[ast.AST] = set()
 
@@ -145,17 +172,24 @@ class _NumberUses:
             plan.values[value] = None if only == _OWN else only
         else:
             plan.values[value] = "float64"
-            plan.casts.update({use.node: self._cast_for(use) for use in uses})
+            plan.casts.update({use.node: cast for use in uses if (cast := self._cast_for(use))})
         return assumed
 
-    def _cast_for(self, use: NumberUse) -> str | ast.expr:
+    def _cast_for(self, use: NumberUse) -> str | ast.expr | None:
+        """None where the code casts it already."""
         if use.dtype != _OWN:
             return use.dtype or "float32"
-        if self._kinds == {Kind.FLOAT}:
-            return "float32"
         call = call_taking(use.node)
-        if call and self._program.symbols.name(call) == "cast":
-            return argument(call, 1, "dtype") or "float32"
+        is_cast = call is not None and self._program.symbols.name(call) == "cast"
+        wanted = argument(call, 1, "dtype") if call and is_cast else None
+        is_float = self._kinds == {Kind.FLOAT} or any(
+            isinstance(part, ast.Div) or isinstance(literal(part), float)
+            for part in ast.walk(use.node)
+        )
+        if wanted and self._dtypes.named(wanted) == "float32":
+            return None
+        if is_float:
+            return "float32"
         raise self._needed_in_python(use.node)
 
     def _of_binding(self, binding: ast.AST, has_arithmetic: bool) -> Iterator[NumberUse]:

@@ -30,6 +30,7 @@ def call_on_batch(plan: CallOnBatch, workspace: Workspace) -> None:
         given.append(trees.keyword("return_dict", cst.Name("True")))
     method = old.func.with_changes(attr=cst.Name(plan.replacement))
     new = trees.with_arguments(old.with_changes(func=method), given)
+    new = trees.realigned(new, len(plan.replacement) - len(last_name(plan.call.func)))
     if len(given) == 1 and "#" not in trees.code_for(new):
         alone = given[0].with_changes(
             comma=cst.MaybeSentinel.DEFAULT, whitespace_after_arg=cst.SimpleWhitespace("")

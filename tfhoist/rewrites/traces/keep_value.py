@@ -89,7 +89,10 @@ def _taken(plan: KeepValue, workspace: Workspace) -> list[str]:
     editor = workspace.editor(plan.value)
     for feeder in plan.feeders:
         editor.remove(feeder)
-    return [editor.take(feeder) for feeder in plan.feeders]
+    return [
+        editor.take(feeder) + ("\n" if isinstance(feeder, ast.FunctionDef) else "")
+        for feeder in plan.feeders
+    ]
 
 
 def _wish(plan: KeepValue) -> str:

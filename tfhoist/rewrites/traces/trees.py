@@ -58,6 +58,17 @@ def with_arguments(old: cst.Call, given: Sequence[cst.Arg]) -> cst.Call:
     return old.with_changes(args=[*inner, final])
 
 
+def realigned(call: cst.Call, shift: int) -> cst.Call:
+    """Arguments that stand under the first one follow it when the bracket moves to the right."""
+    if not isinstance(call.whitespace_before_args, cst.SimpleWhitespace):
+        return call
+    for index in range(len(call.args) - 1):
+        gap = getattr(call.args[index].comma, "whitespace_after", None)
+        if isinstance(gap, cst.ParenthesizedWhitespace):
+            call = call.with_deep_changes(gap.last_line, value=gap.last_line.value + " " * shift)
+    return call
+
+
 def with_parameters(
     parameters: cst.Parameters, first: Sequence[str], last: Sequence[str]
 ) -> cst.Parameters:
