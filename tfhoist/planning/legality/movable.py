@@ -254,15 +254,25 @@ def _check_plain_code(region: Region, terms: Terms) -> None:
             or isinstance(parent(node), ast.Expr)
         ):
             continue
-        action, called = program.actions.of(node), program.call_graph.called(node)
+        action = program.actions.of(node)
         if action and action.effect in (Effect.NONE, Effect.CONTEXT, Effect.LOOKUP):
             terms.collection_readers += [node] if action.effect is Effect.LOOKUP else []
-        elif called or not program.invariance.is_pure_call(node):
+        elif not _is_pure_helper(region, node):
             raise Refusal(
                 "call-with-effects",
                 f"{quoted(node)} ({place_of(node, node)}) may have an effect, and would run only "
                 "once",
             )
+
+
+def _is_pure_helper(region: Region, call: ast.Call) -> bool:
+    """What a helper reads besides its arguments is checked with the operand that names it."""
+    program = region.program
+    called = program.call_graph.called(call)
+    if not called:
+        return program.invariance.is_pure_call(call)
+    is_named = isinstance(call.func, ast.Name)
+    return is_named and all(program.builders.of(function).is_pure for function in called)
 
 
 def _check_escapes(region: Region, terms: Terms) -> None:
