@@ -23,3 +23,7 @@ SUMMARY_CALLS = 3
 
 NESTED_QUESTIONS = 200
 """Questions that the solver has open on the stack. Past it, they wait in a queue."""
+
+
+OPTION_DEPTH = 8
+"""Steps back from a value to its sources. Past it, the value is not taken to have few values."""

@@ -259,13 +259,14 @@ def _in_builder(region: Region, terms: Terms, inputs: Inputs, builder: Remembere
     unit, *others = region.units
     is_in_place = isinstance(unit, ast.expr) and not (others or inputs.feeds or terms.iterator)
     is_in_place &= all(region.unit_of(key.node) for key in inputs.keys if key.node)
-    if is_in_place:
+    if is_in_place and len(inputs.impure_keys) < 2:
         plan = _plan(region, terms, inputs, Home.BUILDER, statement_of(unit))
         if plan.graph is None or isinstance(region.scope.node, ast.Lambda):
             plan.builder, plan.graph, plan.is_in_place = builder, None, True
             return plan
     if isinstance(region.scope.node, ast.Lambda):
         raise no_room(region)
+    inputs.check_keys_can_move()
     plan = _plan(region, terms, inputs, Home.BUILDER, first_use(region, inputs))
     plan.builder = builder
     return plan

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from tfhoist.analysis import limits
 from tfhoist.analysis.effects.complete import Incomplete
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.passes import column_of, followed
@@ -21,8 +22,8 @@ from tfhoist.analysis.syntax.tree import (
     receiver,
 )
 from tfhoist.catalog.model import Kind
+from tfhoist.planning.legality.stops_growth import growth_of
 
-_MAX_DEPTH = 8
 _ARRAYS = frozenset({Kind.ARRAY, Kind.DATA})
 
 
@@ -32,7 +33,7 @@ class Options:
     def __init__(self, program: Program, around: ast.AST, counts: bool = True) -> None:
         self._program, self._around, self._counts = program, around, counts
 
-    def has_few_values(self, node: ast.AST, depth: int = _MAX_DEPTH) -> bool:
+    def has_few_values(self, node: ast.AST, depth: int = limits.OPTION_DEPTH) -> bool:
         values = self._program.values
         if isinstance(node, ast.Constant) or values.is_only(node, {Kind.BOOL, Kind.TENSORFLOW}):
             return True
@@ -62,18 +63,21 @@ class Options:
                 sources = [self._sources(binding) for binding in reaching(node).bindings]
                 return None if None in sources else [s for found in sources for s in found or ()]
             case ast.Attribute():
-                return self._stored(node)
+                return self._stored(node, node.value, node.attr)
             case ast.BinOp(op=ast.Mod()) if not isinstance(literal(node.left), str):
                 return [node.right] if self._counts else None
-            case ast.Call(func=ast.Name(id="len")):
-                return [] if self._counts else None
+            case ast.Call(func=ast.Name(id="len"), args=[sized]):
+                return [] if self._counts and not growth_of(program, sized) else None
+            case ast.Call(
+                func=ast.Name(id="getattr"), args=[owner, ast.Constant(str(name)), *rest]
+            ):
+                stored = self._stored(node, owner, name)
+                return None if stored is None else [*stored, *rest]
             case ast.Call():
-                owner = receiver(node)
-                is_method = owner and not program.values.is_only(owner, {Kind.EXTERNAL})
                 is_array = Kind.ARRAY in program.values.kinds(node)
                 if is_array or not program.invariance.is_pure(node):
                     return None
-                return [*([owner] if owner and is_method else []), *arguments(node)]
+                return self._behind_call(node)
             case ast.Subscript() if self._counts:
                 is_table = isinstance(followed(node.value), ast.List | ast.Tuple | ast.Dict)
                 if is_table or program.values.is_only(node.value, {Kind.SETTING}):
@@ -82,14 +86,23 @@ class Options:
                 return None
         return [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
 
-    def _stored(self, node: ast.Attribute) -> list[ast.expr] | None:
+    def _behind_call(self, call: ast.Call) -> list[ast.expr]:
         program = self._program
-        stores = program.classes.stores_named(scope_of(node).module, node.attr)
+        if called := program.call_graph.called(call):
+            return [result for function in called for result in function.body.results]
+        owner = receiver(call)
+        if owner and not program.values.is_only(owner, {Kind.EXTERNAL}):
+            return [owner, *arguments(call)]
+        return arguments(call)
+
+    def _stored(self, node: ast.expr, owner: ast.expr, name: str) -> list[ast.expr] | None:
+        program = self._program
+        stores = program.stores.of_attribute(owner, name)
         values = [assigned_value(store) for store in stores if not program.set_up.includes(store)]
         if None in values or program.values.kinds(node) & _ARRAYS:
             return None
-        is_own = program.values.is_only(node.value, {Kind.INSTANCE, Kind.CLASS, Kind.MODULE})
-        return [*filter(None, values), *([] if is_own else [node.value])]
+        is_own = program.values.is_only(owner, {Kind.INSTANCE, Kind.CLASS, Kind.MODULE})
+        return [*filter(None, values), *([] if is_own else [owner])]
 
     def _sources(self, binding: ast.AST) -> list[ast.expr] | None:
         scope, above = scope_of(binding), parent(binding)

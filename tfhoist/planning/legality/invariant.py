@@ -1,4 +1,11 @@
-"""Invariant? Each operand stays the same, is fed, or becomes part of the key to the ops."""
+"""Invariant? Each operand stays the same, is fed, or becomes part of the key to the ops.
+
+    for head, batch in jobs:
+        sess.run(tf.reduce_mean(head * batch, axis))
+
+`axis` is steady. `batch` is plain data, so it is fed. `head` is a tensor, so it is a key: the ops
+are built once for each head.
+"""
 
 from __future__ import annotations
 
@@ -8,12 +15,12 @@ from collections.abc import Iterator
 from tfhoist.analysis.effects.call_graph import Extent
 from tfhoist.analysis.loops.invariance import Variation
 from tfhoist.analysis.loops.lifetimes import Lifetime
-from tfhoist.analysis.regions.contexts import contexts
+from tfhoist.analysis.regions.contexts import contexts, opened_contexts
 from tfhoist.analysis.regions.region import Region, wraps_data
 from tfhoist.analysis.syntax.guards import tests_before
 from tfhoist.analysis.syntax.reaching import reaching
 from tfhoist.analysis.syntax.scopes import scope_of
-from tfhoist.analysis.syntax.tree import is_within, start
+from tfhoist.analysis.syntax.tree import arguments, is_within, start
 from tfhoist.catalog import hidden_inputs
 from tfhoist.catalog.model import Effect, Kind
 from tfhoist.planning.legality.cache_keys import (
@@ -27,6 +34,7 @@ from tfhoist.planning.legality.few_values import Options
 from tfhoist.planning.legality.movable import Terms
 from tfhoist.planning.legality.op_names import check_names
 from tfhoist.planning.legality.random_streams import check_random_streams
+from tfhoist.planning.legality.stops_growth import check_collection_settles, check_shape_recurs
 from tfhoist.planning.placeholders.dtype_and_shape import feed_for, leave_dtype_to_a_run
 from tfhoist.planning.placeholders.feed import Feed, Observing, Shape
 from tfhoist.planning.placeholders.file_readers import names_to_feed
@@ -64,6 +72,8 @@ class Inputs:
         self.steady: list[ast.expr] = []
         self.feeds: list[Feed] = []
         self.keys: list[Key] = []
+        self.impure_keys: list[ast.expr] = []
+        """These have to be evaluated once, just where they stand."""
         self.assumptions = list(terms.assumptions)
         invariance, collections = self._program.invariance, self._program.collections
         check_random_streams(region, extent, terms.iterator)
@@ -80,6 +90,7 @@ class Inputs:
                 self.steady.append(operand)
         for reader in terms.collection_readers:
             if isinstance(extent, Lifetime) or collections.changer(reader, extent):
+                check_collection_settles(region, reader, extent)
                 self.keys += collection_keys(region, reader, extent)
         self._check_the_rest()
         check_names(region, is_shared_whole=not self.feeds and not self.keys)
@@ -93,6 +104,14 @@ class Inputs:
         sources = [feed.source for feed in self.feeds if feed.source]
         return [*self.steady, *sources, *(key.node for key in self.keys if key.node)]
 
+    def check_keys_can_move(self) -> None:
+        for operand in self.impure_keys:
+            raise Refusal(
+                "input-with-effects",
+                f"{quoted(operand)} may give another object each time. It may have an effect too, "
+                "so it cannot be called earlier to find out",
+            )
+
     def _context_operands(self) -> Iterator[ast.expr]:
         """What the `with` blocks that stay around the ops depend on."""
         region, values = self._region, self._program.values
@@ -100,7 +119,10 @@ class Inputs:
         for manager in dict.fromkeys(managers):
             operands = list(region.operands_in(manager))
             if not values.kinds(manager) & {Kind.GRAPH, Kind.SESSION}:
-                yield from operands if self._program.actions.of(manager) else ()
+                if self._program.actions.of(manager):
+                    yield from operands
+                elif opened_contexts(self._program, manager):
+                    yield from arguments(manager) if isinstance(manager, ast.Call) else [manager]
             # Across calls, the graph is told apart by what keeps the ops.
             elif not isinstance(self._extent, Lifetime):
                 yield from (node for node in operands if values.is_only(node, {Kind.GRAPH}))
@@ -108,9 +130,10 @@ class Inputs:
     def _add_changing(self, operand: ast.expr, variation: Variation) -> None:
         program, values = self._program, self._program.values
         is_hidden = scope_of(variation.subject) is not scope_of(operand)
-        is_configured = variation.is_mutation and values.kinds(operand) & _CONFIGURED
-        if is_configured:
-            raise Refusal("changing-object", f"the ops are built from {how_it_changes(variation)}")
+        is_configured = values.kinds(operand) & _CONFIGURED
+        if is_configured and (culprit := program.invariance.mutator(operand, self._extent)):
+            how = how_it_changes(Variation(operand, culprit))
+            raise Refusal("changing-object", f"the ops are built from {how}")
         if is_hidden and values.kinds(operand) & {Kind.FUNCTION, Kind.METHOD}:
             raise Refusal(
                 "changing-hidden-input", f"{quoted(operand)} reads {how_it_changes(variation)}"
@@ -124,11 +147,7 @@ class Inputs:
             )
         if key := object_key(self._region, operand, self._around):
             if not is_pure:
-                raise Refusal(
-                    "input-with-effects",
-                    f"{quoted(operand)} may give another object each time, and tfhoist cannot "
-                    "call it once more to find out",
-                )
+                self.impure_keys.append(operand)
             self.keys.append(key)
         elif values.holds_graph_objects(operand):
             raise Refusal(
@@ -191,6 +210,7 @@ class Inputs:
         if self._observing is Observing.KEYS:
             feed.observes_dtype |= feed.has_own_dtype
             feed.observes_shape = feed.has_own_shape
+        check_shape_recurs(region, feed)
         self.feeds.append(feed)
 
     def _is_taken_for_data(self, node: ast.expr) -> bool:
