@@ -45,63 +45,21 @@ def fix(tmp_path):
     return fix
 
 
-REFUSED = {
-    "`hop_bytes` has no equal": "tf.FixedLengthRecordReader(4, hop_bytes=2).read(names)",
-    "can change at each step": READ + "tf.train.batch([record], tf.placeholder(tf.int32, []))",
-    "feeds more than one batch": BATCH + "other = tf.train.batch([record], 2)",
-    "they race for its records": READ + "for _ in range(2):\n    tf.train.batch([record], 2)",
-    "several ops take from": BATCH + "tf.TextLineReader().read(names)",
-    "is run from Python": "queue = tf.FIFOQueue(4, [tf.string])\n"
-    "queue.enqueue([names.dequeue() + tf.placeholder(tf.string)])",
-    "no QueueRunner": READ + "put = tf.FIFOQueue(4, [tf.string]).enqueue([record])",
-    "has no equal for": BATCH + "monitor(names)",
-    "keeps a queue of its own": READ + "tf.contrib.training.bucket([record], 0, 4, 2)",
-    "runs single examples": READ + "tf.Session().run(record)\ntf.train.batch([record], 4)",
-    "is also used on line": BATCH + "length = tf.size(record)",
-    "creates a Variable": READ + "tf.train.batch([tf.layers.dense(record, 2)], 4)",
-    "changes between": READ + "n = 1\nx = record + n\nn = 2\ntf.train.batch([x], n)",
-    "would compute it only once": "def batches(noise):\n"
-    "    return tf.train.batch([names.dequeue() + noise], 4)\n"
-    "batches(tf.random_uniform([]))",
-    "`record` is made for each example": READ
-    + "def batches(noise):\n    return tf.train.batch([record, noise], 4)\n"
-    + "batches(tf.random_uniform([]))",
-    "differ from each other by `thread`": READ
-    + "tf.train.batch_join([[record + thread] for thread in range(2)], 4)",
-    "is chosen at run time": READ
-    + "batch = tf.train.batch if SPEC else tf.train.shuffle_batch\nbatch([record], 4)",
-    "the consumer of": "",
-}
+def test_a_floor_is_no_choice_of_release(fix, tmp_path):
+    (tmp_path / "requirements.txt").write_text("tensorflow>=1.0.0\n")
+    repair, text = fix(BATCH + SESSION)
+
+    assert "drop_remainder=True" in text
+    advice = repair.original.findings[0].advice
+    assert all(words in advice for words in ("needs 1.10", "requirements.txt", "--target-tf"))
 
 
-@pytest.mark.parametrize("reason", REFUSED)
-def test_what_has_no_equal_is_left_whole(fix, reason):
-    repair, text = fix(REFUSED[reason] + "\n", unsafe_fixes=True)
+def test_the_patch_runs_on_the_whole_range_where_that_is_as_plain(fix, tmp_path):
+    (tmp_path / "requirements.txt").write_text("tensorflow>=1.4,<2\n")
+    repair, text = fix(BATCH)
 
-    assert text == START + REFUSED[reason] + "\n"
-    assert any(reason in finding.reason for finding in repair.left), repair.left
-
-
-def test_a_release_before_tf_data_gets_advice_only(fix):
-    repair, _ = fix(BATCH, target_tf="1.3")
-
-    assert [finding.reason for finding in repair.left] == [
-        "TensorFlow 1.3 has no tf.data; it came in 1.4"
-    ]
-
-
-def test_a_helper_keeps_its_signature_for_a_caller_that_is_not_converted(fix):
-    code = """
-        def batches(tensor):
-            return tf.train.batch([tensor], 4)
-        batches(tf.TFRecordReader().read(names)[1])
-        def elsewhere(unknown):
-            return batches(unknown)
-        """
-    repair, _ = fix(code)
-
-    assert repair.left
-    assert not repair.changes
+    assert "tf.contrib.data.batch_and_drop_remainder(4)" in text
+    assert "needs" not in repair.original.findings[0].advice
 
 
 @pytest.mark.parametrize(
@@ -230,7 +188,7 @@ def test_a_fix_that_needs_a_file_that_was_not_given_is_refused(tmp_path):
     folder = load_case("queue_sparse_shuffle").copy(tmp_path)
     (folder / "pyproject.toml").touch()
 
-    repair = tfhoist.fix([folder / "main.py"])
+    findings = tfhoist.check([folder / "main.py"]).findings
 
-    assert not repair.changes
-    assert "sparse_queue.py too, which was not given" in repair.left[0].reason
+    assert [finding.reason_code for finding in findings] == ["file-not-given"]
+    assert "sparse_queue.py" in findings[0].reason

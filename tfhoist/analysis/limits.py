@@ -18,6 +18,25 @@ CARRIERS = 400
 ORIGINS = 24
 """Objects that one expression may be. Past it, it may be any object."""
 
+PIPELINE_WALKS = 5
+"""Walks, each entering the calls that the last one found to matter. Past it, such a call is named
+in an assumption."""
+
+PIPELINE_CALLERS = 3
+"""Levels of callers from which a pipeline's walk starts. Past it, a parameter may be anything."""
+
+PIPELINE_CALLEES = 6
+"""Functions that the walk enters for one call. Past it, the call counts as unseen code."""
+
+PIPELINE_DEPTH = 14
+"""Calls inside one another that the walk enters. Past it, a call counts as unseen code."""
+
+PIPELINE_STEPS = 15_000
+"""Statements that one walk takes. Past it, each further call counts as unseen code."""
+
+PIPELINE_COMMON_NAME = 16
+"""Modules that use a function's name. Past it, the function is walked without its callers."""
+
 SUMMARY_CALLS = 3
 """Levels of calls in which a summary is looked for. Past it, `merge_all()` may find none."""
 

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 
-_EPOCHS = "num_epochs shuffle seed capacity shared_name name cancel_op"
+from tfhoist.catalog.history import Version
+
+_EPOCHS = "num_epochs shuffle seed capacity shared_name name"
 _OPTIONS = "enqueue_many shapes dynamic_pad allow_smaller_final_batch shared_name name"
 _SHUFFLED = "seed enqueue_many shapes allow_smaller_final_batch shared_name name"
 _MIXING = "batch_size capacity min_after_dequeue"
 
 PRODUCERS = {
-    "string_input_producer": f"string_tensor {_EPOCHS}",
+    "string_input_producer": f"string_tensor {_EPOCHS} cancel_op",
     "input_producer": (
         "input_tensor element_shape num_epochs shuffle seed capacity shared_name summary_name "
         "name cancel_op"
@@ -109,13 +111,31 @@ HINTS = (
     "import batch",
     "_sparse_tensors",
 )
-# Calls that keep queues of their own.
-OTHER_QUEUES = re.compile(
-    r"PriorityQueue|QueueBase|DatasetDataProvider|ParallelReader|parallel_read|single_pass_read"
-    r"|read_(keyed_)?batch_\w+|(numpy|pandas|generator)_input_fn|enqueue_data|FeedingQueueRunner"
-    r"|bucket|bucket_by_sequence_length|batch_sequences_with_states|SequenceQueueingStateSaver"
-    r"|(stratified|rejection)_sample|import_meta_graph|queue_parsed_features|limit_epochs"
+SHUFFLING = frozenset(
+    {"RandomShuffleQueue", "shuffle_batch", "shuffle_batch_join"}
+    | {"maybe_shuffle_batch", "maybe_shuffle_batch_join"}
 )
+OTHER_QUEUES = frozenset(
+    "PriorityQueue QueueBase DatasetDataProvider ParallelReader parallel_read single_pass_read "
+    "read_batch_examples read_batch_features read_batch_record_features read_keyed_batch_examples "
+    "read_keyed_batch_features numpy_input_fn pandas_input_fn generator_input_fn enqueue_data "
+    "FeedingQueueRunner bucket bucket_by_sequence_length batch_sequences_with_states "
+    "SequenceQueueingStateSaver stratified_sample rejection_sample import_meta_graph "
+    "queue_parsed_features limit_epochs".split()
+)
+"""Calls that keep queues of their own, or state that is set up with them."""
+HARMLESS_CONTEXTS = ("name_scope", "op_scope", "device", "variable_scope")
+"""Blocks that change nothing in what their ops compute."""
+
+# The first release with each thing that a conversion may write.
+FIRST_WITH_DATASETS: Version = (1, 4)
+FIRST_WITH_SPARSE_ELEMENTS: Version = (1, 9)
+FIRST_WITH_DROP_REMAINDER: Version = (1, 10)
+FIRST_WITH_INIT_SCOPE: Version = (1, 11)
+FIRST_WITH_EXPERIMENTAL: Version = (1, 12)
+FIRST_WITH_AUTOTUNE: Version = (1, 13)
+FIRST_WITH_RECORD_ELEMENTS: Version = (1, 13)
+FIRST_WITH_TABLES_IN_MAPS: Version = (1, 15)
 
 # Ops whose result for a batch is the batch of their results.
 ROWWISE = frozenset(

@@ -8,12 +8,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tfhoist.analysis.pipelines.recovery import Pipeline, recover
+from tfhoist.analysis.pipelines.pipeline import Pipeline, recover
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
+from tfhoist.analysis.syntax.scopes import Module, scope_of
 from tfhoist.analysis.values.unit_tests import is_test
 from tfhoist.catalog.queues import HINTS
-from tfhoist.planning.queues.conversion import Names
 from tfhoist.planning.queues.legality import check_convertible
 from tfhoist.planning.queues.plan import QueuePlan
 from tfhoist.planning.queues.strategy import plan_conversion
@@ -54,9 +53,11 @@ def _planned_pipelines(program: Program, modules: list[Module]) -> Iterator[Plan
     if not hinted:
         return
     editable = frozenset(modules)
-    pipelines, names = recover(program, hinted), Names()
+    pipelines = recover(program, hinted)
     for pipeline in pipelines:
-        heads = [head for head in pipeline.heads if not _is_test(program, scope_of(head.node))]
+        heads = [
+            head for head in pipeline.heads if not is_test(program.classes, scope_of(head.node))
+        ]
         if not heads:
             continue
         home = scope_of(heads[0].node).module
@@ -65,8 +66,7 @@ def _planned_pipelines(program: Program, modules: list[Module]) -> Iterator[Plan
         plan, refusal = None, None
         try:
             check_convertible(program, pipeline, near)
-            plan = plan_conversion(program, pipeline, names, editable)
-            plan.around, plan.editable = around, editable
+            plan = plan_conversion(program, pipeline, editable)
             plan.waits_its_turn = 1 < len(near) <= _MAX_TURNS
         except Refusal as raised:
             refusal = raised
@@ -79,7 +79,3 @@ def _planned_pipelines(program: Program, modules: list[Module]) -> Iterator[Plan
                 f"tfhoist failed to plan the conversion ({error!r}); please report this",
             )
         yield PlannedPipeline(pipeline, [head.node for head in heads], plan, refusal)
-
-
-def _is_test(program: Program, scope: Scope) -> bool:
-    return "testing_util" in scope.module.source.path.stem or is_test(program.classes, scope)

@@ -15,7 +15,7 @@ from tfhoist.analysis.pipelines.model import (
     may_be_sparse,
     within,
 )
-from tfhoist.analysis.pipelines.recovery import Pipeline
+from tfhoist.analysis.pipelines.pipeline import Pipeline
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.planning.wording import quoted
@@ -61,9 +61,9 @@ def _leak(program: Program, pipeline: Pipeline, put: Put) -> tuple[str, str] | N
     if keep and keep.rowwise and many and many.constant is True:
         cure = "drop the rows before the queue, or port it to tf.data"
         return "the rows that `keep_input` drops are never restored", cure
-    target = program.releases.of(scope_of(put.node).module).target
-    if target < _RESTORES_ALL and any(_is_fetched_bare(pipeline, take) for take in takes):
-        cause = "on TensorFlow {}.{} that is only when the sparse output is fetched".format(*target)
+    release = program.releases.of(scope_of(put.node).module)
+    if release.target < _RESTORES_ALL and any(_is_fetched_bare(pipeline, take) for take in takes):
+        cause = release.explained("before 1.13 that is only when the sparse output is fetched")
         return cause, "fetch the sparse output in every run, or port it to tf.data"
     return None
 

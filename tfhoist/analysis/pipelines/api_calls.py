@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
-from tfhoist.analysis.syntax.tree import last_name, root
+from tfhoist.analysis.syntax.tree import dotted, last_name, root
+from tfhoist.catalog import queues
+from tfhoist.catalog.model import Kind
+
+_CLEANED_UP = ("Coordinator", "start_queue_runners", "QUEUE_RUNNERS", "constant", "TFRecordOptions")
 
 
 def is_global_call(call: ast.Call) -> bool:
@@ -36,17 +40,22 @@ def calls_in(scope: Scope) -> list[ast.Call]:
     return [node for node in scope.body.operations if isinstance(node, ast.Call)]
 
 
-def tensorflow_calls(
-    program: Program, modules: Iterable[Module], names: Collection[str]
-) -> list[ast.Call]:
-    """The calls of the TensorFlow functions whose dotted names end in one of these."""
-    found = []
-    for module in modules:
-        if module.words.isdisjoint(names):
-            continue
-        for scope in all_scopes(module):
-            for call in calls_in(scope):
-                may_match = last_name(call.func) in names or isinstance(call.func, ast.Name)
-                if may_match and tensorflow_name(program, call) in names:
-                    found.append(call)
+def tensorflow_calls(program: Program, home: Module, names: Collection[str]) -> list[ast.Call]:
+    """The calls, in a module's process, of TensorFlow's functions and methods of these names."""
+    return program.usage.calls_of(home, *sorted(names))
+
+
+def api_spellings(program: Program, home: Module) -> dict[Module, dict[str, str]]:
+    """How each module writes the queue API: `{"tf.train.Coordinator": "Coordinator"}`."""
+    names = {*queues.PIPELINE_CALLS, *queues.OTHER_QUEUES, *_CLEANED_UP}
+    found: dict[Module, dict[str, str]] = {
+        module: {} for module in program.project.companions(home)
+    }
+    for node in program.usage.of(home, *sorted(names)):
+        module, values = scope_of(node).module, program.values.of(node)
+        refs = [value.ref for value in values if value.kind is Kind.TENSORFLOW]
+        name = refs[0].rpartition(".")[2] if refs else last_name(node)
+        # `batch` is a common word, and a method of datasets too.
+        if name != "batch" or any(map(queues.short_name, refs)):
+            found[module][dotted(node) or name] = name
     return found

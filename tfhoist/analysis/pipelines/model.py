@@ -14,6 +14,8 @@ from tfhoist.analysis.values.value import Call
 
 
 class What(Enum):
+    """The kind of an event."""
+
     # The parts of a pipeline.
     QUEUE = auto()
     READER = auto()
@@ -99,6 +101,8 @@ class Step:
 
 @dataclass(eq=False)
 class Event:
+    """Something that the code did. An event is also the mark of the values that come from it."""
+
     what: What
     node: ast.AST
     step: Step
@@ -178,6 +182,8 @@ class Repeat(NamedTuple):
 
 @dataclass(eq=False)
 class Val:
+    """What an expression gave, in one run of its function."""
+
     form: Form
     node: ast.AST | None
     frame: Frame | None

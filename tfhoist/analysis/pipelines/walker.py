@@ -1,4 +1,13 @@
-"""Follow a program's statements without running it. Both sides of each branch are taken."""
+"""Follow a program's statements without running it. Both sides of each branch are taken.
+
+    if train:
+        queue = tf.RandomShuffleQueue(...)
+    else:
+        queue = tf.FIFOQueue(...)
+
+leaves two `Queue` events that exclude each other, and `queue` is `Either` of them. Unlike the fixed
+point in `analysis/values`, the walk keeps each call of a function apart, and the order of things.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +15,8 @@ import ast
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from tfhoist.analysis.pipelines.evaluator import Evaluator
+from tfhoist.analysis import limits
+from tfhoist.analysis.pipelines.expressions import Evaluator
 from tfhoist.analysis.pipelines.model import (
     Entries,
     Event,
@@ -25,9 +35,6 @@ from tfhoist.analysis.values.value import Call
 
 if TYPE_CHECKING:
     from tfhoist.analysis.program import Program
-
-_MAX_DEPTH = 14
-_MAX_STEPS = 15_000
 
 
 class Walker:
@@ -52,7 +59,7 @@ class Walker:
         self._path: Path = ()
         self._results: dict[Frame, list[tuple[Val, Path]]] = {}
         self._instances: dict[Scope, Entries] = {}
-        self._budget = _MAX_STEPS
+        self._budget = limits.PIPELINE_STEPS
         self.evaluator = Evaluator(self)
 
     def note(self, what: What, node: ast.AST, about: Iterable[Event] = (), name: str = "") -> Event:
@@ -92,7 +99,7 @@ class Walker:
 
     def can_enter(self, function: Scope) -> bool:
         callers = [frame.scope for frame in self.step.frame.lineage()]
-        has_room = self._budget > 0 and len(callers) < _MAX_DEPTH
+        has_room = self._budget > 0 and len(callers) < limits.PIPELINE_DEPTH
         return has_room and function not in callers and not function.body.yields
 
     def enter(self, call: Call, given: dict[str, Val], is_deep: bool) -> Val:
@@ -214,8 +221,8 @@ class Walker:
         if len(ends) == 2:
             yes, no = ends[True], ends[False]
             frame.names = {name: merged(yes.get(name), no.get(name), test) for name in yes | no}
-        for side, names in ends.items() if len(ends) == 1 else ():
-            frame.names = names
+        elif ends:
+            side, frame.names = next(iter(ends.items()))
             # What follows an early return is the other branch. What follows a `raise` is all.
             if any((step, not side) in path for _, path in self._results[frame]):
                 self._path = (*step.path, (step, side))

@@ -1,130 +1,78 @@
-"""Carry the open datasets into the branches of an `if`, and out of them again."""
+"""Carry the open datasets into the branches of an `if`, and out of them again.
+
+    if train:                               if train:
+        _, record = reader.read(shuffled)       dataset = shuffled.flat_map(TFRecordDataset)
+    else:                              ->   else:
+        _, record = reader.read(in_order)       dataset = in_order.flat_map(TFRecordDataset)
+
+Both sides have to leave the same variables in the same dataset.
+"""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from typing import NamedTuple
 
-from tfhoist.analysis.pipelines.model import (
-    Form,
-    Step,
-    Val,
-    is_only_parts,
-    takes_of,
-)
+from tfhoist.analysis.pipelines.model import Form, Step, Val, is_only_parts, takes_of
 from tfhoist.analysis.syntax.reaching import reaching
-from tfhoist.analysis.syntax.tree import end, is_load, parent, start
+from tfhoist.analysis.syntax.scopes import is_elif
+from tfhoist.analysis.syntax.tree import Position, end, is_load, parent, start
 from tfhoist.planning.queues.chain import Chain
-from tfhoist.planning.queues.flows import Flow, as_element, parameters_for
+from tfhoist.planning.queues.code import Identifier, OldName, method_call, together
+from tfhoist.planning.queues.flows import Flow, as_element, flow_of
 from tfhoist.planning.queues.legality import site_in
-from tfhoist.planning.queues.stream import Stream
+from tfhoist.planning.queues.open_datasets import OpenDatasets
+from tfhoist.planning.queues.plan import assign
+from tfhoist.planning.queues.wording import located
 from tfhoist.planning.refusals import Refusal
+from tfhoist.planning.wording import place_of
+
+
+class _Live(NamedTuple):
+    """A variable, or an attribute of one, that holds examples and is still to be read."""
+
+    read: ast.Name | ast.Attribute
+    value: Val
+
+
+class _Side(NamedTuple):
+    """How things stand at the end of a branch."""
+
+    block: list[ast.stmt]
+    flows: list[Flow]
+    busy: set[Identifier]
+    loose: list[Step]
 
 
 class Branches:
-    def __init__(self, stream: Stream, port_block: Callable[[list[ast.stmt]], bool]) -> None:
-        self._stream, self._block = stream, port_block
-        self._draft, self._conversion, self._frame = stream.draft, stream.conversion, stream.frame
-
-    def _live(
-        self, names: dict[str, Val], flows: list[Flow], position: tuple[int, int]
-    ) -> list[tuple[str, Val]]:
-        """The variables with examples of these flows that are read from a place on."""
-        takes = {take for flow in flows for take in flow.takes}
-        first_reads = {}
-        for name, value in names.items():
-            loads = self._frame.scope.body.loads.get(name, ()) if takes & takes_of(value) else ()
-            later = [
-                start(load)
-                for load in loads
-                if start(load) >= position
-                and any(start(b) < position for b in reaching(load).bindings)
-            ]
-            if later and not is_only_parts(value):
-                first_reads[name] = min(later)
-        return [(name, names[name]) for name in sorted(first_reads, key=first_reads.__getitem__)]
-
-    def _regroup(
-        self, flows: list[Flow], step: Step, live: list[tuple[str, Val]], is_after: bool
-    ) -> Flow:
-        """Map the code so far, so that an element is just the live variables."""
-        if not is_after:
-            live = [pair for name, value in live for pair in self._spread(name, value, step)]
-        result = ", ".join(as_element(name, value, self._conversion) for name, value in live)
-        takes = frozenset().union(*(flow.takes for flow in flows))
-        values = [value for _, value in live]
-        variable = self._stream.flush(flows, step, result, values, is_after)
-        named: list[tuple[str, Val]] = []
-        for text, value in live:
-            owner, _, name = text.rpartition(".")
-            name = (
-                self._draft.local(name, text.replace(".", "_"), busy=dict(named)) if owner else name
-            )
-            for read in self._later_reads(owner, step) if owner else ():
-                if ast.unparse(read) == text:
-                    self._draft.substitute(read, name)
-            named.append((name, value))
-        return Flow(takes, variable, *parameters_for(named))
-
-    def _later_reads(self, name: str, step: Step) -> list[ast.AST]:
-        loads = self._frame.scope.body.loads.get(name, ())
-        return [parent(load) for load in loads if start(load) >= start(step.statement)]
-
-    def _spread(self, name: str, value: Val, step: Step) -> list[tuple[str, Val]]:
-        """An object cannot pass through a dataset, but the attributes that are read of it can."""
-        reads = self._later_reads(name, step) if value.form is Form.OBJECT else []
-        if not reads or not all(
-            isinstance(read, ast.Attribute) and is_load(read) for read in reads
-        ):
-            return [(name, value)]
-        found = {ast.unparse(read): self._frame.values.get(read) for read in reads}
-        return [(text, held) for text, held in found.items() if held and takes_of(held)] or [
-            (name, value)
-        ]
+    def __init__(
+        self, datasets: OpenDatasets, port_block: Callable[[list[ast.stmt]], bool]
+    ) -> None:
+        self._datasets, self._mover, self._block = datasets, datasets.mover, port_block
+        self._draft, self._conversion = datasets.draft, datasets.conversion
+        self._frame = datasets.frame
 
     def port(self, step: Step, statement: ast.If) -> bool:
         """Whether the code after the `if` is reached."""
-        stream, draft = self._stream, self._draft
-        used = stream.holding(step.touched)
-        is_pending = any(flow.takes & s.touched for flow in used for s in stream.mover.loose)
-        if (is_pending or used[1:]) and (live := self._live(step.before, used, start(statement))):
-            if draft.is_elif(statement):
-                raise Refusal("unnamed", "an `elif` chooses how the examples are batched")
-            regrouped = self._regroup(used, step, live, is_after=False)
-            stream.flows.append(regrouped)
-        before, busy, loose, ends = stream.flows, draft.busy, stream.mover.loose, []
+        datasets, draft = self._datasets, self._draft
+        self._map_pending(step)
+        before, sides = _Side([], datasets.flows, draft.busy, self._mover.loose), []
         for block in (statement.body, statement.orelse):
-            stream.flows, draft.busy, stream.mover.loose = list(before), set(busy), list(loose)
+            self._resume(before)
             if self._block(block):
-                ends.append((block, stream.flows, draft.busy, stream.mover.loose))
-        if len(ends) < 2:
-            _, stream.flows, draft.busy, stream.mover.loose = (
-                ends[0] if ends else (None, [], busy, [])
-            )
-            return bool(ends)
+                sides.append(_Side(block, datasets.flows, draft.busy, self._mover.loose))
+        if len(sides) < 2:
+            self._resume(sides[0] if sides else _Side([], [], before.busy, []))
+            return bool(sides)
         untouched = [
-            f for f in before if all(f in end[1] for end in ends) and not f.takes & step.touched
+            flow
+            for flow in before.flows
+            if all(flow in side.flows for side in sides) and not flow.takes & step.touched
         ]
-        going_on = [[flow for flow in flows if flow not in untouched] for _, flows, _, _ in ends]
-        live = self._live(
-            step.after, [flow for flows in going_on for flow in flows], end(statement)
-        )
-        joined: list[Flow] = []
-        if live and not self.goes_on(step, [flow for flows in going_on for flow in flows]):
-            for (block, stream.flows, _, stream.mover.loose), flows in zip(
-                ends, going_on, strict=True
-            ):
-                self._end_in_branch(step, block, flows, live)
-            live = []
-        for (block, stream.flows, _, stream.mover.loose), flows in (
-            zip(ends, going_on, strict=True) if live else ()
-        ):
-            joined.append(self._leave_branch(step, block, flows, live, joined))
-        if joined:
-            joined[0].takes |= joined[1].takes
-        stream.flows = [*untouched, *joined[:1]]
-        draft.busy = ends[0][2] | ends[1][2]
-        stream.mover.loose = [s for s in loose if not draft.is_dropped(s.statement)]
+        datasets.flows = [*untouched, *self._join(step, sides, untouched)]
+        draft.busy |= sides[0].busy | sides[1].busy
+        self._mover.loose = [s for s in before.loose if not draft.is_dropped(s.statement)]
         return True
 
     def goes_on(self, step: Step, flows: list[Flow]) -> bool:
@@ -136,52 +84,152 @@ class Branches:
             for take in flow.takes
         )
 
+    def _resume(self, side: _Side) -> None:
+        self._datasets.flows, self._draft.busy = list(side.flows), set(side.busy)
+        self._mover.loose = list(side.loose)
+
+    def _map_pending(self, step: Step) -> None:
+        """Map the code above the `if`, which would otherwise be needed in both branches."""
+        used = self._datasets.holding(step.touched)
+        is_pending = any(flow.takes & s.touched for flow in used for s in self._mover.loose)
+        live = self._live(step.before, used, start(step.statement))
+        if not live or not (is_pending or used[1:]):
+            return
+        if is_elif(step.statement):
+            raise _chosen_by_elif(step.statement)
+        spread = [part for variable in live for part in self._spread(variable, step)]
+        regrouped = self._regroup(used, step, spread, is_after=False)
+        self._datasets.flows.append(regrouped)
+
+    def _join(self, step: Step, sides: list[_Side], untouched: list[Flow]) -> list[Flow]:
+        """The one flow in which the examples of both sides go on, if they do."""
+        going_on = [[flow for flow in side.flows if flow not in untouched] for side in sides]
+        every = [*going_on[0], *going_on[1]]
+        live = self._live(step.after, every, end(step.statement))
+        if not live:
+            return []
+        goes_on, joined = self.goes_on(step, every), None
+        for side, flows in zip(sides, going_on, strict=True):
+            self._datasets.flows, self._mover.loose = side.flows, side.loose
+            if goes_on:
+                joined = self._leave_branch(step, side.block, flows, live, joined)
+            else:
+                self._end_in_branch(step, side.block, flows, live)
+        return [joined] if joined else []
+
+    def _live(self, names: dict[str, Val], flows: list[Flow], position: Position) -> list[_Live]:
+        """The variables with examples of these flows that are read from a place on."""
+        takes = {take for flow in flows for take in flow.takes}
+        found = []
+        for name, value in names.items():
+            if not takes & takes_of(value) or is_only_parts(value):
+                continue
+            later = [
+                load
+                for load in self._frame.scope.body.loads.get(name, ())
+                if start(load) >= position
+                and any(start(binding) < position for binding in reaching(load).bindings)
+            ]
+            if later:
+                found.append(_Live(min(later, key=start), value))
+        return sorted(found, key=lambda live: start(live.read))
+
+    def _regroup(self, flows: list[Flow], step: Step, live: list[_Live], is_after: bool) -> Flow:
+        """Map the code so far, so that an element is just the live variables."""
+        draft = self._draft
+        parts = [
+            as_element(draft.code(read), value, read, self._conversion) for read, value in live
+        ]
+        takes = frozenset().union(*(flow.takes for flow in flows))
+        values = [value for _, value in live]
+        variable = self._datasets.flush(flows, step, together(parts), values, is_after)
+        held: list[tuple[Identifier, Val]] = []
+        for read, value in live:
+            if isinstance(read, ast.Name):
+                held.append((OldName(read.id), value))
+                continue
+            wishes = (read.attr, ast.unparse(read).replace(".", "_"))
+            name = draft.local(*wishes, busy=[other for other, _ in held])
+            for later in self._later_reads(read.value, step):
+                if ast.dump(later) == ast.dump(read):
+                    draft.substitute(later, name)
+            held.append((name, value))
+        return flow_of(takes, variable, held)
+
+    def _later_reads(self, variable: ast.expr, step: Step) -> list[ast.AST]:
+        assert isinstance(variable, ast.Name)
+        loads = self._frame.scope.body.loads.get(variable.id, ())
+        return [parent(load) for load in loads if start(load) >= start(step.statement)]
+
+    def _spread(self, variable: _Live, step: Step) -> list[_Live]:
+        """An object cannot pass through a dataset, but the attributes that are read of it can."""
+        if variable.value.form is not Form.OBJECT:
+            return [variable]
+        found = {}
+        for read in self._later_reads(variable.read, step):
+            if not isinstance(read, ast.Attribute) or not is_load(read):
+                return [variable]
+            if (held := self._frame.values.get(read)) and takes_of(held):
+                found[read.attr] = _Live(read, held)
+        return list(found.values()) or [variable]
+
     def _end_in_branch(
-        self, step: Step, block: list[ast.stmt], flows: list[Flow], live: list[tuple[str, Val]]
+        self, step: Step, block: list[ast.stmt], flows: list[Flow], live: list[_Live]
     ) -> None:
         """A branch that batches nothing takes single examples from an iterator."""
         last = self._frame.steps[block[-1]] if block else step
-        names, takes = last.after if block else step.before, takes_of(*(value for _, value in live))
-        own = [(name, names[name]) for name, _ in live if name in names]
-        own = [pair for pair in own if any(take.puts for take in takes & takes_of(pair[1]))]
+        names = last.after if block else step.before
+        queued = {take for take in takes_of(*(value for _, value in live)) if take.puts}
+        own = [
+            _Live(read, names[read.id])
+            for read, _ in live
+            if isinstance(read, ast.Name) and queued & takes_of(names.get(read.id))
+        ]
         if not own:
             return
-        count, flow = (
-            len(self._draft.changes.chunks),
-            self._leave_branch(step, block, flows, own, []),
-        )
+        first_chunk = len(self._draft.changes.chunks)
+        flow = self._leave_branch(step, block, flows, own, None)
         lines, iterator = Chain(self._draft, last, flow.variable).iterator(last.statement)
-        assignment = f"{', '.join(name for name, _ in own)} = {iterator}.get_next()"
-        self._stream.emit(last, flow.variable, [*lines, assignment, *flow.prologue], True)
-        self._place_in_branch(block, count)
-        self._draft.restored.update((name, end(step.statement)) for name, _ in own)
+        assignment = assign(flow.element, method_call(iterator, "get_next"))
+        self._datasets.emit(last, flow.variable, [*lines, assignment, *flow.prologue], True)
+        self._place_in_branch(block, first_chunk)
+        self._draft.restored.update((ast.unparse(read), end(step.statement)) for read, _ in own)
 
     def _place_in_branch(self, block: list[ast.stmt], first_chunk: int) -> None:
         for chunk in self._draft.changes.chunks[first_chunk:]:
             chunk.is_else = not block
-            if self._draft.is_elif(chunk.statement) and block:
-                raise Refusal(
-                    "unnamed", "the branches of an `elif` give examples in different ways"
-                )
+            if is_elif(chunk.statement) and block:
+                raise _chosen_by_elif(chunk.statement)
 
     def _leave_branch(
         self,
         step: Step,
         block: list[ast.stmt],
         flows: list[Flow],
-        live: list[tuple[str, Val]],
-        joined: list[Flow],
+        live: list[_Live],
+        other_side: Flow | None,
     ) -> Flow:
         if not flows:
             raise Refusal(
-                "unnamed", f"`{live[0][0]}` comes from a queue on only one side of an `if`"
+                "pipeline-control-flow",
+                f"{located(live[0].read)} comes from a queue on only one side of the `if` at "
+                f"{place_of(step.statement)}",
             )
         last = self._frame.steps[block[-1] if block else step.statement]
-        count = len(self._draft.changes.chunks)
+        first_chunk = len(self._draft.changes.chunks)
         flow = self._regroup(flows, last, live, is_after=True)
-        if joined and joined[0].variable != flow.variable:
-            self._stream.emit(
-                last, flow.variable, [f"{joined[0].variable} = {flow.variable}"], True
-            )
-        self._place_in_branch(block, count)
-        return flow
+        if other_side:
+            if other_side.variable != flow.variable:
+                renaming = assign(other_side.variable, flow.variable)
+                self._datasets.emit(last, flow.variable, [renaming], is_after=True)
+            other_side.takes |= flow.takes
+        self._place_in_branch(block, first_chunk)
+        return other_side or flow
+
+
+def _chosen_by_elif(statement: ast.stmt) -> Refusal:
+    return Refusal(
+        "pipeline-control-flow",
+        f"the `elif` at {place_of(statement)} chooses between ways of reading or batching, and "
+        "tfhoist follows examples only through `if` and `else`",
+    )

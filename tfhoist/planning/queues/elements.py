@@ -1,4 +1,8 @@
-"""What goes into a queue, as the result of the function that a dataset maps."""
+"""What goes into a queue, as the result of the function that a dataset maps.
+
+A queue takes `[image, label]`, and a list of one tensor stands for that tensor. A mapped function
+has to return `image, label`, for a list would be stacked.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +10,6 @@ import ast
 from dataclasses import dataclass, field
 
 from tfhoist.analysis.pipelines.model import (
-    Entries,
     Event,
     Form,
     Items,
@@ -21,10 +24,24 @@ from tfhoist.analysis.pipelines.model import (
     within,
 )
 from tfhoist.analysis.syntax.tree import names_in
+from tfhoist.planning.queues.code import (
+    Expression,
+    ListOf,
+    NewName,
+    OldName,
+    TupleOf,
+    builtin_call,
+    formula,
+    item_of,
+    method_call,
+    tf_call,
+    together,
+)
 from tfhoist.planning.queues.draft import Draft
-from tfhoist.planning.queues.plan import NESTED, Definition
+from tfhoist.planning.queues.flows import is_list
+from tfhoist.planning.queues.plan import NewFor, Piece, assign
+from tfhoist.planning.queues.wording import function_at, located
 from tfhoist.planning.refusals import Refusal
-from tfhoist.planning.wording import quoted
 
 
 @dataclass
@@ -32,24 +49,20 @@ class Element:
     """One tensor, a tuple of them or a dict of them."""
 
     value: Val
-    text: str
+    code: Expression
     form: Form
-    parts: list[str] | None = None
+    parts: list[Expression] | None = None
     """The code of each tensor, where the source lists them."""
     node: ast.expr | None = None
-    lines: list[str] = field(default_factory=list)
+    lines: list[Piece] = field(default_factory=list)
     """What the function has to do before it returns."""
 
-    @property
-    def bracketed(self) -> str:
-        return f"({self.text})" if self.parts and len(self.parts) > 1 else self.text
-
-    def named(self, draft: Draft) -> str:
-        if not self.text.isidentifier():
-            name = draft.local("example", "tensors")
-            self.lines.append(f"{name} = {self.text}")
-            self.text, self.parts = name, None
-        return self.text
+    def named(self, draft: Draft) -> Expression:
+        if not isinstance(self.code, OldName | NewName):
+            name = draft.local("example", "tensors", "example_tensors")
+            self.lines.append(assign(name, self.code))
+            self.code, self.parts = name, None
+        return self.code
 
 
 def element_of(draft: Draft, put: Put, step: Step) -> Element:
@@ -57,55 +70,65 @@ def element_of(draft: Draft, put: Put, step: Step) -> Element:
     assert value
     node = put.repeat.element if put.repeat else draft.node_for(value, step)
     node = node or _packed_argument(draft, put, value, step)
-    text = draft.code(node) if node else draft.try_spell(value, step)
-    if text is None:
+    code = draft.code(node) if node else draft.try_spell(value, step)
+    if code is None:
         raise Refusal(
-            "unnamed", f"what {quoted(put.node)} enqueues cannot be had in `{draft.scope.name}`"
+            "queue-argument-out-of-reach",
+            f"what {located(put.node)} enqueues is not available in {function_at(draft.scope)}, "
+            "where the dataset would be built",
         )
-    display = node or ast.parse(text, mode="eval").body
-    if isinstance(display, ast.List | ast.Tuple) and isinstance(value, Items) and not value.is_open:
-        parts = [draft.code(part) if node else ast.unparse(part) for part in display.elts]
-        parts = [
-            _tensor(draft, put, step, i, *pair)
-            for i, pair in enumerate(zip(parts, value.items, strict=True))
-        ]
-        return Element(
-            value, ", ".join(parts), Form.LIST if parts[1:] else Form.TENSOR, parts, node
-        )
+    if isinstance(code, ListOf | TupleOf) and isinstance(value, Items) and not value.is_open:
+        pairs = enumerate(zip(code.items, value.items, strict=True))
+        parts = [_tensor(draft, put, step, index, *pair) for index, pair in pairs]
+        return Element(value, together(parts), Form.LIST if parts[1:] else Form.TENSOR, parts, node)
     is_hand_made = put.name.startswith("enqueue")
     if is_hand_made and any(item.form is Form.PYTHON for item in value.children()):
-        raise Refusal("unnamed", f"{quoted(put.node)} converts Python values to the queue's dtypes")
+        raise _unknown_input(put, "which Python values are converted to which dtype by")
     if isinstance(value, Items) and len(value.items) == 1 and not value.is_open:
-        return Element(value, f"{text}[0]", Form.TENSOR, node=node)
+        return Element(value, item_of(code, 0), Form.TENSOR, node=node)
     if value.form is Form.LIST:
-        is_tuple = isinstance(value, Items) and value.is_tuple
-        return Element(value, text if is_tuple else f"tuple({text})", Form.LIST, node=node)
-    is_flattened = not any(take.keeps_dict for queue in put.queues for take in queue.takes)
-    if value.form is Form.DICT and isinstance(put.tensors, Packed) and is_flattened:
-        if len(list(value.children())) < 2:
-            raise Refusal(
-                "unnamed", f"how many tensors {quoted(put.node)} enqueues is not in sight"
-            )
-        return Element(
-            value, f"tuple([{text}[key] for key in sorted({text})])", Form.LIST, node=node
-        )
+        code = builtin_call("tuple", code) if is_list(value) else code
+        return Element(value, code, Form.LIST, node=node)
     if value.form is Form.DICT:
-        return Element(value, text, Form.DICT, node=node)
+        return _dict_element(draft, put, Element(value, code, Form.DICT, node=node))
+    if is_hand_made and (value.form is Form.TENSOR or _has_one_dtype(put)):
+        code = _tensor(draft, put, step, 0, code, value)
+        return Element(value, code, Form.TENSOR, [code], node)
+    raise _unknown_input(put, "whether a list or a dict is given to")
+
+
+def _unknown_input(put: Event, what: str) -> Refusal:
+    return Refusal("queue-argument-unknown", f"tfhoist cannot tell {what} {located(put.node)}")
+
+
+def _has_one_dtype(put: Put) -> bool:
     dtypes = put.queues[0].args.get("dtypes")
-    is_single = dtypes and (
-        len(list(dtypes.children())) == 1 or isinstance(dtypes.node, ast.Attribute)
+    if dtypes is None:
+        return False
+    return len(list(dtypes.children())) == 1 or isinstance(dtypes.node, ast.Attribute)
+
+
+def _dict_element(draft: Draft, put: Put, element: Element) -> Element:
+    """The private helpers turn a dict into a list, in the order of its keys."""
+    is_restored = any(take.keeps_dict for queue in put.queues for take in queue.takes)
+    if is_restored or not isinstance(put.tensors, Packed):
+        return element
+    if len(list(element.value.children())) < 2:
+        raise _unknown_input(put, "how many tensors are enqueued by")
+    element.form = Form.LIST
+    element.code = formula(
+        "tuple([given[key] for key in sorted(given)])",
+        given=element.code,
+        key=draft.local("key", "feature_name"),
     )
-    if is_hand_made and (value.form is Form.TENSOR or is_single):
-        text = _tensor(draft, put, step, 0, text, value)
-        return Element(value, text, Form.TENSOR, [text], node)
-    raise Refusal(
-        "unnamed", f"whether {quoted(put.node)} is given a list or a dict is not in sight"
-    )
+    return element
 
 
 def _packed_argument(draft: Draft, put: Put, value: Val, step: Step) -> ast.expr | None:
     """The expression that an earlier statement gave the private helpers, if it still holds."""
-    for event in draft.conversion.pipeline.events if isinstance(put.tensors, Packed) else ():
+    if not isinstance(put.tensors, Packed):
+        return None
+    for event in draft.conversion.pipeline.events:
         is_near = event.what is What.PLUMBING and event.frame is draft.frame
         node = draft.node_for(value, event.step) if is_near else None
         if node and not isinstance(node, ast.Name):
@@ -114,18 +137,20 @@ def _packed_argument(draft: Draft, put: Put, value: Val, step: Step) -> ast.expr
     return None
 
 
-def _tensor(draft: Draft, put: Put, step: Step, index: int, text: str, value: Val) -> str:
+def _tensor(
+    draft: Draft, put: Put, step: Step, index: int, code: Expression, value: Val
+) -> Expression:
     """A hand-made queue converts Python values to its own dtypes, and a tuple is one tensor."""
-    tf, queue = draft.tf(step.statement), put.queues[0]
+    queue = put.queues[0]
     dtypes = queue.args.get("dtypes")
     is_tensor = value.form is Form.TENSOR or takes_of(value)
     if dtypes and not is_tensor and not parts_of(dtypes):
         if isinstance(dtypes, Items) and (dtypes.is_open or index >= len(dtypes.items)):
-            raise Refusal("unnamed", f"the dtypes of {quoted(queue.node)} are not in sight")
+            raise _unknown_input(queue, "which dtypes are given to")
         dtype = dtypes.items[index] if isinstance(dtypes, Items) else dtypes
-        return f"{tf}.convert_to_tensor({text}, {draft.spell(dtype, step, queue)})"
+        return tf_call("convert_to_tensor", code, draft.spell(dtype, step, queue))
     is_tuple = isinstance(value, Items) and value.is_tuple
-    return f"{tf}.convert_to_tensor({text})" if is_tuple else text
+    return tf_call("convert_to_tensor", code) if is_tuple else code
 
 
 def declared_shapes(put: Put) -> Val | None:
@@ -140,92 +165,47 @@ def set_shapes(draft: Draft, element: Element, put: Put, step: Step, is_many: bo
     shapes, queue = declared_shapes(put), put.queues[0]
     if shapes is None:
         return
-    is_plain = any(
+    has_plain_data = not put.name.startswith("enqueue") and any(
         part.form is not Form.TENSOR and not takes_of(part) for part in element.value.children()
     )
-    is_plain &= not put.name.startswith("enqueue")
-    if is_plain or may_be_sparse(element.value) or shapes.form not in (Form.LIST, Form.PYTHON):
-        raise Refusal(
-            "unnamed", f"the shapes of {quoted(queue.node)} cannot be matched to its tensors"
-        )
-    listed = list(shapes.children())
-    is_one_shape = isinstance(shapes, Items) and all(item.form is not Form.LIST for item in listed)
-    is_one_shape &= element.form is Form.TENSOR and not any(
-        isinstance(v.node, ast.Call) for v in listed
-    )
-    chunk = f"{draft.tf(step.statement)}.TensorShape([None]).concatenate({{}})" if is_many else "{}"
-    each = [shapes] if is_one_shape else listed
-    parts = element.parts or []
+    is_listed = shapes.form in (Form.LIST, Form.PYTHON)
+    if has_plain_data or may_be_sparse(element.value) or not is_listed:
+        raise _unknown_input(queue, "which shape belongs to which tensor of")
+
+    def setting(tensor: Expression, shape: Expression) -> Expression:
+        if is_many:
+            shape = formula("tf.TensorShape([None]).concatenate(row)", row=shape)
+        return method_call(tensor, "set_shape", shape)
+
+    is_one_shape = element.form is Form.TENSOR and _is_one_shape(shapes)
+    each, parts = [shapes] if is_one_shape else list(shapes.children()), element.parts or []
     is_known = isinstance(shapes, Items) and not shapes.is_open and len(each) == len(parts)
-    if is_known and all(part.isidentifier() for part in parts):
+    if is_known and all(isinstance(part, OldName | NewName) for part in parts):
         for part, shape in zip(parts, each, strict=True):
-            element.lines.append(
-                f"{part}.set_shape({chunk.format(draft.spell(shape, step, queue))})"
-            )
+            element.lines.append(setting(part, draft.spell(shape, step, queue)))
         return
-    name, text = element.named(draft), draft.spell(shapes, step, queue)
-    keys = (
-        draft.spell(queue.args["names"], step, queue)
-        if "names" in queue.args
-        else f"sorted({name})"
+    tensors, listed = _in_order(draft, element, put, step), draft.spell(shapes, step, queue)
+    pairs = builtin_call("zip", tensors, ListOf((listed,)) if is_one_shape else listed)
+    tensor, known = draft.local("tensor", "component"), draft.local("shape", "known_shape")
+    element.lines.append(NewFor(TupleOf((tensor, known)), pairs, (setting(tensor, known),)))
+
+
+def _is_one_shape(shapes: Val) -> bool:
+    """Whether it lists dimensions, and not shapes."""
+    return isinstance(shapes, Items) and not any(
+        item.form is Form.LIST or isinstance(item.node, ast.Call) for item in shapes.items
     )
-    tensors = {Form.TENSOR: f"[{name}]", Form.DICT: f"[{name}[key] for key in {keys}]"}
-    tensor, known = draft.local("tensor"), draft.local("shape", "known_shape")
-    pairs = f"zip({tensors.get(element.form, name)}, {f'[{text}]' if is_one_shape else text})"
-    element.lines += [
-        f"for {tensor}, {known} in {pairs}:",
-        f"{NESTED}{tensor}.set_shape({chunk.format(known)})",
-    ]
 
 
-def serialize_sparse(
-    draft: Draft, element: Element, put: Put, step: Step, is_many: bool
-) -> Definition:
-    """Send each SparseTensor through the dataset as strings. Returns what undoes that."""
-    tf, value = draft.tf(step.statement), element.value
-    if isinstance(value, Entries) and not value.is_open:
-        keys = sorted(value.entries, key=str)
-        tensors = [value.entries[key] for key in keys]
-    else:
-        tensors = list(value.children()) or [value]
-        keys = list(range(len(tensors)))
-    is_open = getattr(value, "is_open", value.form is not Form.TENSOR)
-    if is_open or any(
-        t.sparse is None or (t.sparse and not t.dtype) or t.children() for t in tensors
-    ):
-        raise Refusal(
-            "unnamed",
-            f"which inputs of {quoted(put.node)} are sparse, and their dtypes, is not in sight",
-        )
-
-    def members(name: str) -> list[str]:
-        if element.form is Form.TENSOR:
-            return [name]
-        return [
-            f"{name}[{key if element.form is Form.DICT else i!r}]" for i, key in enumerate(keys)
-        ]
-
-    def whole(parts: list[str]) -> str:
-        pairs = (f"{key!r}: {part}" for key, part in zip(keys, parts, strict=True))
-        return f"{{{', '.join(pairs)}}}" if element.form is Form.DICT else ", ".join(parts)
-
-    pack = "serialize_many_sparse({}), [-1, 3]" if is_many else "serialize_sparse({}), [3]"
-    packed, restored = [], []
-    given = element.parts or members(element.named(draft))
-    batch = draft.local("batch", "batched")
-    for before, after, tensor in zip(given, members(batch), tensors, strict=True):
-        if tensor.dtype and tensor.sparse:
-            dtype = draft.spell(tensor.dtype, step, put)
-            rank = f", rank={tensor.rank + (not is_many)}" if tensor.rank else ""
-            before = f"{tf}.reshape({tf}.{pack.format(before)})"
-            after = f"{tf}.deserialize_many_sparse({after}, {dtype}{rank})"
-        packed.append(before)
-        restored.append(after)
-    element.text, element.parts = whole(packed), packed if element.form is Form.LIST else None
-    name = draft.function_name(put.node, "restore_sparse")
-    return Definition(
-        name, "*" * (element.form is Form.LIST) + batch, (f"return {whole(restored)}",)
-    )
+def _in_order(draft: Draft, element: Element, put: Put, step: Step) -> Expression:
+    """The element's tensors in the order of the queue's shapes."""
+    name, queue = element.named(draft), put.queues[0]
+    if element.form is not Form.DICT:
+        return ListOf((name,)) if element.form is Form.TENSOR else name
+    names = queue.args.get("names")
+    keys = draft.spell(names, step, queue) if names else builtin_call("sorted", name)
+    key = draft.local("key", "feature_name")
+    return formula("[given[key] for key in keys]", given=name, key=key, keys=keys)
 
 
 def is_rowwise(value: Val | None) -> bool:

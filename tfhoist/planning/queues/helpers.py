@@ -1,4 +1,11 @@
-"""Convert the calls of the project's functions that hold a part of the pipeline."""
+"""Convert the calls of the project's functions that hold a part of the pipeline.
+
+A helper takes the first form that fits it:
+
+    only sets up a queue        it goes, and its caller builds the dataset
+    reads one record            parse(queue)  ->  dataset.map(parse)
+    anything else               batches(image, label)  ->  batches(dataset)
+"""
 
 from __future__ import annotations
 
@@ -22,16 +29,30 @@ from tfhoist.analysis.pipelines.model import (
 from tfhoist.analysis.syntax.reaching import loads_of
 from tfhoist.analysis.syntax.tree import statement_of
 from tfhoist.catalog import queues
+from tfhoist.planning.queues.attributes import ExampleAttributes
 from tfhoist.planning.queues.chain import Chain
+from tfhoist.planning.queues.code import (
+    Expression,
+    Identifier,
+    ListOf,
+    NewName,
+    OldName,
+    TupleOf,
+    fragments_in,
+    method_call,
+    old_names_in,
+    together,
+)
 from tfhoist.planning.queues.conversion import Choice
-from tfhoist.planning.queues.draft import Draft, words
-from tfhoist.planning.queues.flows import Flow, as_element, parameters_for
+from tfhoist.planning.queues.draft import Draft
+from tfhoist.planning.queues.flows import Flow, as_element, flow_of
 from tfhoist.planning.queues.legality import is_shared
+from tfhoist.planning.queues.open_datasets import OpenDatasets, direct_target, record_alone
+from tfhoist.planning.queues.plan import assign
+from tfhoist.planning.queues.queue_calls import QueueCalls
 from tfhoist.planning.queues.signatures import exchange, passed_arguments
-from tfhoist.planning.queues.stages import Stages
-from tfhoist.planning.queues.stream import Stream, direct_target, record_alone
+from tfhoist.planning.queues.wording import function_at, located
 from tfhoist.planning.refusals import Refusal
-from tfhoist.planning.wording import quoted
 
 _PLUMBING = (What.READER, What.PLUMBING, What.RESTORE)
 
@@ -53,10 +74,19 @@ def is_hand_made(event: Event) -> bool:
 
 class Helpers:
     def __init__(
-        self, stream: Stream, stages: Stages, port: Callable[[Draft, list[Flow]], None]
+        self,
+        datasets: OpenDatasets,
+        calls: QueueCalls,
+        attributes: ExampleAttributes,
+        port: Callable[[Draft, list[Flow]], None],
     ) -> None:
-        self._stream, self._stages, self._port = stream, stages, port
-        self._draft, self._conversion, self._frame = stream.draft, stream.conversion, stream.frame
+        self._datasets, self._calls, self._port = datasets, calls, port
+        self._attributes = attributes
+        self._draft, self._conversion, self._frame = (
+            datasets.draft,
+            datasets.conversion,
+            datasets.frame,
+        )
 
     def is_plumbing(self, child: Frame) -> bool:
         return self._is_only_plumbing(child) and self._conversion.chooses(Choice.DISSOLVE)
@@ -96,9 +126,9 @@ class Helpers:
             self._draft.unwrap(site, self._restored_argument(child))
         for event in events_in(child):
             if isinstance(event, Put):
-                self._stages.enqueue(event, site, step)
+                self._calls.enqueue(event, site, step)
             elif isinstance(event, Take):
-                self._stages.take(event, site, step)
+                self._calls.take(event, site, step)
         frames = self._conversion.pipeline.walker.frames
         self._conversion.dissolved.update(f.scope for f in frames if child in f.lineage())
 
@@ -117,83 +147,88 @@ class Helpers:
         return take if is_fit and conversion.chooses(Choice.MAP_READERS) else None
 
     def give_record(self, child: Frame, take: Take, step: Step) -> None:
-        stream = self._stream
-        variable = self._stages.names(take, step)
-        if stream.is_open([take]):
-            names = self._thread(self._draft, child, take, None)
+        datasets = self._datasets
+        variable = self._calls.read(take, step)
+        if datasets.is_open([take]):
+            names = self._pass_record(self._draft, child, take)
             is_raw = take.name == "read" and len(names) == 1
-            stream.flows.append(
-                Flow(frozenset([take]), variable, names, is_read=True, is_raw=is_raw)
+            flow = Flow(
+                frozenset([take]), variable, names, is_read=bool(take.reader), is_raw=is_raw
             )
+            datasets.flows.append(flow)
             return
-        if stream.uses_key(take):
+        if datasets.uses_key(take):
             raise Refusal(
-                "unnamed",
-                f"the callers of `{child.scope.name}` need it converted in different ways",
+                "helper-has-other-callers",
+                f"the callers of {function_at(child.scope)} need different conversions",
             )
-        lines, iterator = Chain(self._draft, step, variable).iterator(take.node)
-        stream.emit(step, variable, lines)
-        self._thread(self._draft, child, take, [f"{iterator}.get_next()"])
+        lines, iterator = Chain(self._draft, step, variable).iterator(take.node, is_named=True)
+        datasets.emit(step, variable, lines)
+        self._pass_record(self._draft, child, take, method_call(iterator, "get_next"))
 
-    def _thread(
-        self, caller: Draft, child: Frame, take: Take, values: list[str] | None
-    ) -> list[str]:
-        """Pass the record down to the read. Returns the caller's names for it."""
+    def _pass_record(
+        self, caller: Draft, child: Frame, take: Take, record: Expression | None = None
+    ) -> list[Identifier]:
+        """Pass the record down to the read. Returns the caller's names for it, if it needs any."""
         callee = Draft(self._conversion, child)
         inner = child_toward(child, take) if take.frame is not child else None
         names = (
-            self._thread(callee, inner, take, None) if inner else self._replace_read(callee, take)
+            self._pass_record(callee, inner, take) if inner else self._replace_read(callee, take)
         )
+        self._drop_plumbing(callee, take)
+        own: list[Identifier] = []
+        busy = [name for flow in self._datasets.flows for name in flow.names]
+        for name in names:
+            wish = name.id if isinstance(name, OldName) else name.wishes[0]
+            own.append(caller.local(wish, "record", "one_record", busy=[*busy, *own]))
+        old = [
+            parameter
+            for parameter, given in passed_arguments(child).items()
+            if is_only_parts(caller.frame.values.get(given))
+        ]
+        exchange(caller, callee, old, names, [record] if record else [*own])
+        return own
+
+    def _drop_plumbing(self, callee: Draft, take: Take) -> None:
+        """Take away the reader of a helper that no longer reads."""
+        child = callee.frame
         for step in child.steps.values():
-            value = child.values.get(getattr(step.statement, "value", step.statement))
-            if isinstance(step.statement, ast.Assign) and is_only_parts(value):
-                callee.drop(step.statement)
-        frames = self._conversion.pipeline.walker.frames
-        for other in (f for f in frames if child in f.lineage() and f not in take.frame.lineage()):
-            if is_only_parts(other.result):
+            statement = step.statement
+            if isinstance(statement, ast.Assign) and is_only_parts(
+                child.values.get(statement.value)
+            ):
+                callee.drop(statement)
+        for other in self._conversion.pipeline.walker.frames:
+            is_beside = child in other.lineage() and other not in take.frame.lineage()
+            if is_beside and is_only_parts(other.result):
                 self._conversion.dissolved.add(other.scope)
         callee.drop_emptied()
         for node, value in child.values.items():
             if isinstance(node, ast.Name | ast.Attribute) and is_only_parts(value):
                 callee.expect_gone(node)
-        busy = [name for flow in self._stream.flows for name in flow.parameters]
-        if values is None:
-            values = []
-            for name in names:
-                values.append(caller.local(name, "record", busy=[*busy, *values]))
-        old = [
-            p
-            for p, given in passed_arguments(child).items()
-            if is_only_parts(caller.frame.values.get(given))
-        ]
-        exchange(caller, callee, old, names, values)
-        return values
 
-    def _replace_read(self, callee: Draft, take: Take) -> list[str]:
-        site, target, has_key = take.node, direct_target(take.node), self._stream.uses_key(take)
+    def _replace_read(self, callee: Draft, take: Take) -> list[Identifier]:
+        site, target, has_key = take.node, direct_target(take.node), self._datasets.uses_key(take)
         if take.reader and not has_key:
             site, target, _ = record_alone(callee, site)
-        targets = getattr(target, "elts", [target])
-        bindings = callee.scope.body.bindings
-        if len(targets) == 1 + has_key and all(
-            isinstance(name, ast.Name) and bindings[name.id][0] is name for name in targets
-        ):
+        targets, bindings = getattr(target, "elts", [target]), callee.scope.body.bindings
+        is_first = all(isinstance(n, ast.Name) and bindings[n.id][0] is n for n in targets)
+        if is_first and len(targets) == (2 if has_key else 1):
             callee.drop(statement_of(site))
-            return [name.id for name in targets]
-        names = [
-            *[callee.local("key")] * has_key,
-            callee.local("record" if take.reader else "filename"),
-        ]
-        callee.substitute(site, f"({', '.join(names)})" if has_key else names[0])
+            return [OldName(name.id) for name in targets]
+        names: list[Identifier] = [callee.local("record" if take.reader else "filename", "item")]
+        if has_key:
+            names.insert(0, callee.local("key", "record_key"))
+        callee.substitute(site, together([*names]))
         return names
 
     def descend(
         self, child: Frame, site: ast.AST, step: Step, is_dead: Callable[[Val], bool]
     ) -> None:
         """Convert a helper that stays. It takes a dataset for examples, and may return one."""
-        stream, caller, callee = self._stream, self._draft, Draft(self._conversion, child)
+        datasets, caller, callee = self._datasets, self._draft, Draft(self._conversion, child)
         consumed = {m for e in events_in(child) if isinstance(e, Put) for m in e.about}
-        flows = stream.holding(consumed)
+        flows = datasets.holding(consumed)
         given = {
             p: (node, self._frame.values[node])
             for p, node in passed_arguments(child).items()
@@ -213,62 +248,77 @@ class Helpers:
         for parameter, (_, value) in given.items():
             # Examples that are in a queue already can only serve as a pattern of the batch.
             takes = takes_of(value) if value.form is not Form.OBJECT else frozenset()
-            is_queued = takes and all(take.puts for take in takes) and not stream.holding(takes)
+            is_queued = takes and all(take.puts for take in takes) and not datasets.holding(takes)
             if is_queued and parameter not in dead:
                 dead.append(parameter)
                 for load in loads_of(parameter):
                     callee.expect_gone(load)
         incoming = []
         if rows:
-            stream.mover.claim([node for node, _ in rows.values()], step)
-            result = ", ".join(
-                self._element(node, value, len(rows) > 1) for node, value in rows.values()
-            )
-            takes = frozenset().union(*(flow.takes for flow in flows))
-            variable = stream.flush(flows, step, result, [v for _, v in rows.values()])
-            name = callee.variable("dataset", "examples")
-            parameters, prologue = parameters_for(
-                [(p.arg, value) for p, (_, value) in rows.items()]
-            )
-            incoming.append(Flow(takes, name, parameters, prologue, list(rows)))
-            exchange(caller, callee, [*rows, *dead], [name], [variable])
-            stream.emit(step, variable, [])
-            caller.spent.add(variable)
+            incoming.append(self._pass_dataset(callee, flows, rows, dead, step))
         else:
             if flows:
-                stream.export(flows, step, is_after=False)
+                self._attributes.export(flows, step, is_after=False)
             if dead:
                 exchange(caller, callee, dead, [], [])
         self._port(callee, incoming)
         if child in self._conversion.returned:
             self._receive(child, site, step)
 
-    def _element(self, node: ast.expr, value: Val, is_nested: bool) -> str:
-        if isinstance(node, ast.List | ast.Tuple) and len(node.elts) > 1 and not is_nested:
-            as_element(self._draft.code(node), value, self._conversion)
-            return ", ".join(map(self._draft.code, node.elts))
-        return as_element(self._draft.code(node), value, self._conversion)
+    def _pass_dataset(
+        self,
+        callee: Draft,
+        flows: list[Flow],
+        rows: dict[ast.arg, tuple[ast.expr, Val]],
+        dead: list[ast.arg],
+        step: Step,
+    ) -> Flow:
+        """Give a helper one dataset for the parameters that held examples."""
+        datasets, caller = self._datasets, self._draft
+        datasets.mover.claim([node for node, _ in rows.values()], step)
+        parts = [self._element(node, value, len(rows) > 1) for node, value in rows.values()]
+        variable = datasets.flush(flows, step, together(parts), [v for _, v in rows.values()])
+        name = callee.variable("dataset", "examples", "example_dataset")
+        takes = frozenset().union(*(flow.takes for flow in flows))
+        flow = flow_of(takes, name, [(OldName(p.arg), value) for p, (_, value) in rows.items()])
+        flow.bindings = list(rows)
+        exchange(caller, callee, [*rows, *dead], [name], [variable])
+        datasets.emit(step, variable, [])
+        caller.spent.add(variable)
+        return flow
+
+    def _element(self, node: ast.expr, value: Val, is_nested: bool) -> Expression:
+        code = self._draft.code(node)
+        element = as_element(code, value, node, self._conversion)
+        if isinstance(code, ListOf | TupleOf) and len(code.items) > 1 and not is_nested:
+            return TupleOf(code.items)
+        return element
 
     def _receive(self, child: Frame, site: ast.AST, step: Step) -> None:
-        stream, draft = self._stream, self._draft
+        """Take the dataset that a helper now returns."""
+        datasets, draft = self._datasets, self._draft
         takes, extras = self._conversion.returned[child]
         self._conversion.adapt(child)
         call = draft.code(site)
-        given = words(call) & draft.busy - {flow.variable for flow in stream.flows}
-        variable = min(given) if given else stream.new_variable(step)
+        spare = draft.busy - {flow.variable for flow in datasets.flows}
+        given = [name for name in fragments_in(call) if isinstance(name, NewName) and name in spare]
+        variable = given[0] if given else datasets.new_variable(step)
         if not extras:
-            stream.emit(step, variable, [f"{variable} = {call}"])
-            stream.deliver(site, step, variable, takes)
+            datasets.emit(step, variable, [assign(variable, call)])
+            datasets.deliver(site, step, variable, takes)
             return
         target = direct_target(site)
         if not isinstance(target, ast.Tuple | ast.List):
             raise Refusal(
-                "unnamed", f"{quoted(site)} returns examples and other values in one tuple"
+                "example-structure",
+                f"{located(site)} returns examples and other values in one tuple. Unpack it into "
+                "variables, and run tfhoist again",
             )
-        names = [draft.code(element) for element in target.elts]
-        others = [name for index, name in enumerate(names) if index in extras]
+        others = [
+            draft.code(element) for index, element in enumerate(target.elts) if index in extras
+        ]
         rows = [element for index, element in enumerate(target.elts) if index not in extras]
-        draft.rebound.update(others)
-        stream.emit(step, variable, [f"{', '.join([variable, *others])} = {call}"])
-        draft.substitute(target, ", ".join(map(draft.code, rows)) + "," * (len(rows) == 1))
-        stream.deliver(site, step, variable, takes, targets=rows)
+        draft.rebound.update(old_names_in(others))
+        datasets.emit(step, variable, [assign(TupleOf((variable, *others)), call)])
+        draft.substitute(target, TupleOf(tuple(map(draft.code, rows))))
+        datasets.deliver(site, step, variable, takes, targets=rows)

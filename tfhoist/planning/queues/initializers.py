@@ -16,13 +16,12 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from tfhoist.analysis.pipelines.api_calls import (
-    all_scopes,
     calls_in,
     tensorflow_calls,
     tensorflow_name,
 )
 from tfhoist.analysis.pipelines.model import Event, What
-from tfhoist.analysis.pipelines.recovery import Pipeline
+from tfhoist.analysis.pipelines.pipeline import Pipeline
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.reaching import sole_binding
 from tfhoist.analysis.syntax.scopes import Module, scope_of
@@ -30,17 +29,23 @@ from tfhoist.analysis.syntax.tree import (
     ancestors,
     argument,
     assigned_value,
+    block_of,
     dominates,
     has_unpacking,
     last_name,
+    literal,
     loops_around,
     parent,
     receiver,
     statement_of,
 )
 from tfhoist.catalog import queues
+from tfhoist.planning.queues.code import Expression, LiteralValue, Member, OldName, method_call
+from tfhoist.planning.queues.wording import located
 from tfhoist.planning.refusals import Refusal
-from tfhoist.planning.wording import place_of, quoted
+
+INITIALIZERS = LiteralValue("iterator_initializers")
+"""The collection for iterators that the session cannot name."""
 
 
 class InitializedBy(Enum):
@@ -74,69 +79,94 @@ class Initialization:
         )
 
 
+def initializer_run(
+    start: RunnerStart, in_view: list[Expression], has_collection: bool
+) -> list[Expression]:
+    """What a session runs where it started the queue runners."""
+    session, fetches = OldName(start.session), list(dict.fromkeys(in_view))
+    if has_collection and not _runs_collection(start.statement):
+        fetches.append(method_call(Member(session, "graph"), "get_collection", INITIALIZERS))
+    return [method_call(session, "run", fetch) for fetch in fetches]
+
+
+def _runs_collection(start: ast.stmt) -> bool:
+    """Whether the fix of another pipeline has put the run of the collection there already."""
+    block = block_of(start)
+    return any(
+        isinstance(statement, ast.Expr) and literal(node) == INITIALIZERS.value
+        for statement in block[block.index(start) + 1 :]
+        for node in ast.walk(statement)
+    )
+
+
 def choose_initialization(
     program: Program, pipeline: Pipeline, captured: list[Event], editable: frozenset[Module]
 ) -> Initialization:
     head = pipeline.heads[0].node
-    modules = program.project.companions(scope_of(head).module)
-    managed = tensorflow_calls(program, modules, queues.MANAGED_SESSIONS)
-    reloads = tensorflow_calls(program, modules, ["import_meta_graph"])
+    home = scope_of(head).module
+    managed = tensorflow_calls(program, home, queues.MANAGED_SESSIONS)
+    reloads = tensorflow_calls(program, home, ["import_meta_graph"])
     # Local Variables are initialised together with the tables, in no order.
-    is_racy = any(mark.what is What.VARIABLE and _may_be_local(program, mark) for mark in captured)
-    if managed and not is_racy and not _is_started_by_hand(program, modules):
+    is_racy = any(_is_local_variable(program, mark) for mark in captured)
+    if managed and not is_racy and not _is_started_by_hand(program, home):
         return Initialization(InitializedBy.TABLES)
     if not any(event.name in queues.ADD_RUNNERS for event in pipeline.events):
         raise Refusal(
             "iterator-not-initialized",
-            f"The dataset for {quoted(head)} would capture {quoted(captured[0].node)} "
-            f"({place_of(captured[0].node, head)}), so its iterator needs initializing, and no "
-            "`start_queue_runners` call shows when to do that",
+            f"the dataset would capture {located(captured[0].node)}, so its iterator needs "
+            "initializing, and no `start_queue_runners` call shows when to do that",
         )
-    starts = [] if managed else _starts_in_view(program, pipeline, modules)
+    starts = [] if managed else _starts_in_view(program, pipeline, home)
     if starts and all(scope_of(start.statement).module in editable for start in starts):
         return Initialization(InitializedBy.SESSION, tuple(starts), bool(reloads))
     if reloads:
         raise Refusal(
             "queue-in-meta-graph",
-            f"{quoted(reloads[0])} ({place_of(reloads[0], head)}) may load this pipeline from a "
+            f"{located(reloads[0])} may load this pipeline from a "
             "`.meta` file, and tfhoist cannot tell where its iterator would be initialized there",
         )
     return Initialization(InitializedBy.RUNNERS)
 
 
-def _may_be_local(program: Program, variable: Event) -> bool:
-    call = variable.node
+def _is_local_variable(program: Program, mark: Event) -> bool:
+    """Whether it may be one that has to stay. A pattern's Variable can go, unless it is used."""
+    call = mark.node
+    if mark.what is What.PATTERN:
+        return any(isinstance(parent(n), ast.Attribute) for n in program.calls.carriers([call]))
+    if mark.what is not What.VARIABLE:
+        return False
     if not isinstance(call, ast.Call) or "local" in tensorflow_name(program, call):
         return True
     return has_unpacking(call) or bool(argument(call, 2, "collections"))
 
 
-def _is_started_by_hand(program: Program, modules: list[Module]) -> bool:
+def _is_started_by_hand(program: Program, home: Module) -> bool:
     """Whether some session may not run the table initializers."""
-    by_hand = ("Session", "InteractiveSession", "start_queue_runners")
-    if tensorflow_calls(program, modules, by_hand):
+    if tensorflow_calls(program, home, ("Session", "InteractiveSession", "start_queue_runners")):
         return True
     return any(
         argument(call, None, "local_init_op") or last_name(call.func) == "create_threads"
-        for module in modules
-        if module.mentions("local_init_op") or module.mentions("create_threads")
-        for scope in all_scopes(module)
+        for word in ("local_init_op", "create_threads")
+        for module in program.project.companions(home, word)
+        for scope in module.scopes_mentioning(word)
         for call in calls_in(scope)
     )
 
 
-def _starts_in_view(
-    program: Program, pipeline: Pipeline, modules: list[Module]
-) -> list[RunnerStart]:
+def _starts_in_view(program: Program, pipeline: Pipeline, home: Module) -> list[RunnerStart]:
     """Every start of the runners, if each script has one and no session can meet two."""
-    calls = tensorflow_calls(program, modules, ["start_queue_runners"])
+    calls = tensorflow_calls(program, home, ["start_queue_runners"])
     scripts = {[*event.frame.lineage()][-1].scope.module for event in pipeline.heads_of_all_runs}
     if not scripts <= {scope_of(call).module for call in calls}:
         return []
     starts = []
     for call in calls:
         session = argument(call, 0, "sess") or _default_session(program, call)
-        is_plain = len(call.args) <= 2 and {k.arg for k in call.keywords} <= {"sess", "coord"}
+        is_plain = (
+            bool(tensorflow_name(program, call))
+            and len(call.args) <= 2
+            and {k.arg for k in call.keywords} <= {"sess", "coord"}
+        )
         is_statement = isinstance(parent(call), ast.Expr | ast.Assign)
         if not (isinstance(session, ast.Name) and is_plain and is_statement):
             return []

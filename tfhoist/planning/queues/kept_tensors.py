@@ -16,11 +16,13 @@ from tfhoist.analysis.pipelines.api_calls import tensorflow_name
 from tfhoist.analysis.pipelines.model import Entries, Event, Form, Items, What, marks_of
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import ancestors, is_load, is_within, names_in
+from tfhoist.catalog import queues
 from tfhoist.planning.queues.conversion import Conversion
+from tfhoist.planning.queues.legality import reads_of
+from tfhoist.planning.queues.wording import located
 from tfhoist.planning.refusals import Refusal
-from tfhoist.planning.wording import place_of, quoted
+from tfhoist.planning.wording import place_of
 
-_HAS_INIT_SCOPE = (1, 11)
 _IN_GRAPH = {What.GRAPH, What.TABLE}
 
 
@@ -40,14 +42,36 @@ def lift_kept_tensor(conversion: Conversion, store: Event) -> None:
         return
     if any(_is_init_scope(conversion, above) for _, above in ancestors(statement)):
         return
-    is_liftable = conversion.target >= _HAS_INIT_SCOPE and What.VOLATILE not in kinds
-    if not is_liftable or _reads_local_tensor(store):
+    if What.VOLATILE in kinds or _reads_local_tensor(store):
         raise Refusal(
             "tensor-kept-by-example-code",
-            f"{quoted(store.node)} ({place_of(store.node)}) keeps a tensor that would be built "
-            "inside a mapped function, where no other code can use it",
+            f"{located(store.node)} keeps a tensor that would be built inside a mapped function, "
+            "where no other code can use it",
         )
+    conversion.release.require(
+        queues.FIRST_WITH_INIT_SCOPE, f"{located(store.node)} has to be built outside its mapping"
+    )
     conversion.outer_graph.add(statement)
+
+
+def check_kept_example(conversion: Conversion, store: Event) -> None:
+    """An example that is kept is of use only inside the mapped function."""
+    if not outlives_mapping(conversion, store):
+        return
+    holder = store.args.get("holder")
+    is_container = holder and holder.frame is not store.frame and holder.form is not Form.OBJECT
+    if is_container and not isinstance(store.node, ast.Attribute):
+        conversion.assumptions.append(f"nothing reads what {located(store.node)} keeps")
+    inner = {frame.scope for frame in conversion.mapped_frames()}
+    is_named = isinstance(store.node, ast.Attribute | ast.Name)
+    reads = reads_of(conversion.program, store.node) if is_named else [store.node]
+    for read in reads:
+        if not conversion.is_gone(read) and scope_of(read) not in inner:
+            raise Refusal(
+                "examples-used-beside-batch",
+                f"{located(store.node)} would hold an example inside a mapped function, but "
+                f"{place_of(read)} uses it outside",
+            )
 
 
 def _is_init_scope(conversion: Conversion, node: ast.AST) -> bool:

@@ -1,4 +1,4 @@
-"""What has no equal in tf.data, or is not wholly in sight."""
+"""What has no counterpart in tf.data, or cannot be followed from end to end."""
 
 from __future__ import annotations
 
@@ -18,23 +18,25 @@ from tfhoist.analysis.pipelines.model import (
     options,
     parts_of,
 )
-from tfhoist.analysis.pipelines.recovery import Pipeline
+from tfhoist.analysis.pipelines.pipeline import Pipeline
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import loops_around, parent
 from tfhoist.catalog import queues
 from tfhoist.catalog.model import Kind
+from tfhoist.planning.queues.wording import function_at, located
 from tfhoist.planning.refusals import Refusal
-from tfhoist.planning.wording import quoted
+from tfhoist.planning.wording import place_of
 
-OLDEST = (1, 4)
 _NAMESPACES = {Kind.TENSORFLOW, Kind.EXTERNAL, Kind.MODULE, Kind.FLAGS}
 
 
 def check_convertible(program: Program, pipeline: Pipeline, near: list[Pipeline]) -> None:
-    target = program.releases.of(scope_of(pipeline.heads[0].node).module).target
-    if target < OLDEST:
-        raise Refusal("unnamed", "TensorFlow {}.{} has no tf.data; it came in 1.4".format(*target))
+    head = pipeline.heads[0].node
+    release = program.releases.of(scope_of(head).module)
+    if release.target < queues.FIRST_WITH_DATASETS:
+        sentence = f"{located(head)} needs tf.data in its place, which came in TensorFlow 1.4"
+        raise Refusal("release-too-old", release.explained(sentence))
     for put in pipeline.puts:
         _check_put(put)
     for event in pipeline.events:
@@ -44,15 +46,21 @@ def check_convertible(program: Program, pipeline: Pipeline, near: list[Pipeline]
     for queue in pipeline.queues:
         _check_queue(queue)
     if not pipeline.queues:
-        raise Refusal("unnamed", "the queue that it reads from is not in sight")
+        raise _lost(f"the queue that {located(head)} reads from")
     _check_holders(program, pipeline)
     # A batch call that the walk could not trace back may be fed by these single records.
-    is_unbatched = any(take.reader and not take.puts for take in pipeline.takes)
-    for put in (put for other in near if is_unbatched for put in other.puts):
+    if all(take.puts or not take.reader for take in pipeline.takes):
+        return
+    for put in (put for other in near for put in other.puts):
         if not any(mark.what is What.TAKE for mark in put.about) and _has_unseen_input(put):
             raise Refusal(
-                "unnamed", f"its records may go to {quoted(put.node)} by a way that is not in sight"
+                "examples-not-followed",
+                f"its records may go to {located(put.node)}, whose input tfhoist could not follow",
             )
+
+
+def _lost(what: str) -> Refusal:
+    return Refusal("queue-not-followed", f"tfhoist could not find {what}")
 
 
 def site_in(frame: Frame, event: Event) -> ast.AST:
@@ -98,87 +106,121 @@ def _has_unseen_input(put: Put) -> bool:
 
 
 def _check_options(event: Event) -> None:
-    call = quoted(event.node)
+    call = located(event.node)
     if event.what is What.MISUSE:
-        if event.name == "queue":
-            raise Refusal("unnamed", f"{call} keeps a queue of its own")
-        if event.name == "chosen":
-            raise Refusal("unnamed", f"what {call} calls is chosen at run time")
-        if event.name == "runner":
-            raise Refusal("unnamed", f"{call} runs more than the enqueue ops in sight")
-        raise Refusal(
-            "unnamed", f"{call} uses a queue or reader in a way that a dataset has no equal for"
-        )
+        raise _misuse(event)
     if "**" in event.args:
-        raise Refusal("unnamed", f"the arguments of {call} are not in sight")
+        raise Refusal("queue-argument-unknown", f"tfhoist cannot tell the arguments of {call}")
     for name in ("hop_bytes", "encoding", "shared_name", "element_shape"):
         given = event.args.get(name)
         if given and given.constant not in (None, 0, ""):
-            raise Refusal("unnamed", f"`{name}` has no equal in tf.data")
+            raise Refusal(
+                "queue-option-unsupported", f"`{name}` of {call} has no counterpart in tf.data"
+            )
     if event.name == "LMDBReader":
-        raise Refusal("unnamed", "`LMDBReader` has no equal in tf.data")
+        raise Refusal("queue-option-unsupported", f"{call} has no counterpart in tf.data")
     sizes = [event.args.get(name) for name in ("batch_size", "n", "num_records")]
     if {mark.what for mark in marks_of(*sizes)} & {What.FED, What.VOLATILE, What.VARIABLE}:
         raise Refusal(
-            "unnamed", f"the batch size of {call} can change at each step, and a dataset's cannot"
+            "batch-size-varies",
+            f"the batch size of {call} can change at each step, and a dataset's cannot",
         )
+
+
+def _misuse(event: Event) -> Refusal:
+    code = located(event.node)
+    if event.name == "queue":
+        return Refusal(
+            "other-queue", f"{code} keeps a queue of its own, which tfhoist cannot convert"
+        )
+    if event.name == "chosen":
+        return Refusal("queue-function-chosen", f"what {code} calls is chosen at run time")
+    if event.name == "runner":
+        return _lost(f"all the enqueue ops that {code} runs")
+    return Refusal(
+        "queue-used-directly",
+        f"{code} uses a queue or a reader, and could not use a dataset instead",
+    )
 
 
 def _check_put(put: Put) -> None:
-    kinds = {mark.what for mark in put.about}
+    call, kinds = located(put.node), {mark.what for mark in put.about}
     if not put.queues:
-        raise Refusal("unnamed", f"the queue that {quoted(put.node)} fills is not in sight")
-    if not put.has_runner and What.FED not in kinds:
-        raise Refusal("unnamed", f"no QueueRunner that runs {quoted(put.node)} is in sight")
+        raise _lost(f"the queue that {call} fills")
     if What.FED in kinds:
         raise Refusal(
-            "unnamed",
-            f"{quoted(put.node)} is run from Python and not by a QueueRunner; "
-            "`Dataset.from_generator` is the nearest equal",
+            "queue-fed-from-python",
+            f"{call} is fed from Python. `Dataset.from_generator` is the nearest counterpart",
         )
+    if not put.has_runner:
+        raise _lost(f"a QueueRunner that runs {call}")
     if What.ITERATOR in kinds:
-        raise Refusal(
-            "unnamed", f"the input of {quoted(put.node)} comes from another kind of pipeline"
-        )
+        raise Refusal("other-queue", f"the input of {call} comes from another kind of pipeline")
     if put.tensors is None or put.tensors is put.args.get("tensors_list"):
         raise Refusal(
-            "unnamed", f"{quoted(put.node)} joins inputs that are not copies of one another"
+            "queue-has-several-inputs", f"{call} joins inputs that differ from each other"
         )
     if any(queue.name in queues.PRODUCERS for queue in put.queues):
-        raise Refusal("unnamed", f"{quoted(put.node)} adds to a producer's queue")
-    has_rows = What.TAKE in kinds
+        raise Refusal("queue-has-several-inputs", f"{call} adds to a queue that a producer fills")
     for mark in put.about:
-        if mark.what is What.OUTSIDE and isinstance(mark.node, ast.arg) and not has_rows:
-            raise Refusal("unnamed", f"the source of `{mark.node.arg}` is not in sight")
+        if mark.what is What.OUTSIDE and isinstance(mark.node, ast.arg) and What.TAKE not in kinds:
+            raise Refusal(
+                "examples-not-followed",
+                f"tfhoist could not find the caller that gives {located(mark.node)} its examples",
+            )
     if isinstance(put.tensors, Packed) and put.tensors.event:
         keep = put.tensors.event.args.get("keep_input")
         if keep and keep.constant is not True and keep is not put.args.get("keep_input"):
-            raise Refusal("unnamed", f"{quoted(put.node)} keeps other rows than were stored")
+            raise Refusal(
+                "sparse-handle-used",
+                f"{call} keeps other rows than its sparse tensors were stored for",
+            )
 
 
 def _check_take(pipeline: Pipeline, take: Take) -> None:
-    call = quoted(take.node)
+    call = located(take.node)
     if not take.queues or any(not parts_of(side) for side in options(take.source)):
-        raise Refusal("unnamed", f"the queue that {call} reads from is not in sight")
-    is_racing = any(_race(one, other) for one, other in combinations(take.puts, 2))
-    is_repeated = any(extra_loops(put, take) and put.name != "enqueue" for put in take.puts)
-    if is_racing or is_repeated:
-        raise Refusal("unnamed", f"{call} feeds more than one batch, and they race for its records")
+        raise _lost(f"the queue that {call} reads from")
+    racing = [other for one, other in combinations(take.puts, 2) if _race(one, other)]
+    racing += [put for put in take.puts if extra_loops(put, take) and put.name != "enqueue"]
+    if racing:
+        raise Refusal(
+            "queue-consumers-race",
+            f"{call} feeds more than one batch ({place_of(racing[0].node)}). They race for its "
+            "records, where datasets would each get them all",
+        )
     for reader in parts_of(take.reader):
         others = [t for t in pipeline.takes if t is not take and reader in t.about]
-        if reader.name != "WholeFileReader" and any(not take.excludes(t) for t in others):
-            raise Refusal("unnamed", f"the reader of {call} is read in another place too")
-    has_handles = any(mark.what is What.HANDLE for mark in marks_of(take.result))
-    for event in pipeline.walker.events if has_handles else ():
-        handles = [m for m in event.about if m.what is What.HANDLE and take in m.about]
-        if handles and event.what is What.OP and event.name != "static":
+        racing_reads = [other for other in others if not take.excludes(other)]
+        if reader.name != "WholeFileReader" and racing_reads:
             raise Refusal(
-                "unnamed", f"{quoted(event.node)} computes with the handle of a SparseTensor"
+                "queue-consumers-race",
+                f"{call} shares its reader with {located(racing_reads[0].node)}, and they race for "
+                "its records",
             )
-    for node, value in take.frame.values.items() if take.keeps_dict else ():
+    _check_handles(pipeline, take)
+
+
+def _check_handles(pipeline: Pipeline, take: Take) -> None:
+    """What the private helpers dequeue holds numbers in the place of the SparseTensors."""
+    if any(mark.what is What.HANDLE for mark in marks_of(take.result)):
+        for event in pipeline.walker.events:
+            handles = [m for m in event.about if m.what is What.HANDLE and take in m.about]
+            if handles and event.what is What.OP and event.name != "static":
+                raise Refusal(
+                    "sparse-handle-used",
+                    f"{located(event.node)} computes with the handle of a SparseTensor, where a "
+                    "dataset gives the tensor itself",
+                )
+    if not take.keeps_dict:
+        return
+    for node, value in take.frame.values.items():
         is_taken_apart = isinstance(node, ast.Tuple) or isinstance(parent(node), ast.Subscript)
         if value.event is take and value.form is Form.LIST and is_taken_apart:
-            raise Refusal("unnamed", f"the result of {call} is used both as a list and as a dict")
+            raise Refusal(
+                "example-structure",
+                f"the result of {located(take.node)} is used both as a list and as a dict",
+            )
 
 
 def _race(first: Put, second: Put) -> bool:
@@ -189,23 +231,38 @@ def _race(first: Put, second: Put) -> bool:
 
 
 def _check_queue(queue: Queue) -> None:
-    call = quoted(queue.node)
+    call = located(queue.node)
     if not queue.takes:
-        raise Refusal("unnamed", f"the consumer of {call} is not in sight")
+        raise _lost(f"the code that takes from {call}")
     if queue.name in queues.PRODUCERS:
         kinds = {mark.what for mark in marks_of(*queue.args.values())}
         if kinds & {What.TAKE, What.VOLATILE, What.FED, What.ITERATOR}:
-            raise Refusal("unnamed", f"the input of {call} is computed anew for each epoch")
+            raise Refusal(
+                "producer-input-varies",
+                f"the input of {call} is computed anew for each epoch, and a dataset would "
+                "compute it once",
+            )
     elif not queue.puts:
-        raise Refusal("unnamed", f"nothing in sight fills {call}")
-    if any(not one.excludes(other) for one, other in combinations(queue.puts, 2)):
-        raise Refusal("unnamed", f"{call} is filled from more than one place")
+        raise _lost(f"the code that fills {call}")
+    for one, other in combinations(queue.puts, 2):
+        if not one.excludes(other):
+            raise Refusal(
+                "queue-has-several-inputs",
+                f"{call} is filled both at {place_of(one.node)} and at {place_of(other.node)}",
+            )
     if is_shared(queue):
         return
-    is_racing = any(not one.excludes(other) for one, other in combinations(queue.takes, 2))
-    is_copied = [t for t in queue.takes if t.puts and all(_is_replica(put) for put in t.puts)]
-    if is_racing or any(extra_loops(take, queue) for take in queue.takes if take not in is_copied):
-        raise Refusal("unnamed", f"several ops take from {call}, and they race for its elements")
+    racing = [other for one, other in combinations(queue.takes, 2) if not one.excludes(other)]
+    for take in queue.takes:
+        is_copied = take.puts and all(map(_is_replica, take.puts))
+        if extra_loops(take, queue) and not is_copied:
+            racing.append(take)
+    if racing:
+        raise Refusal(
+            "queue-consumers-race",
+            f"several ops take from {call}, such as {located(racing[0].node)}. They race for its "
+            "elements, where datasets would each get them all",
+        )
 
 
 def _is_replica(put: Put) -> bool:
@@ -214,16 +271,16 @@ def _is_replica(put: Put) -> bool:
 
 
 def _check_holders(program: Program, pipeline: Pipeline) -> None:
-    frames = pipeline.walker.frames
-    for target, parts in pipeline.walker.holders:
-        for read in reads_of(program, target) if pipeline.members.intersection(parts) else ():
-            if read not in pipeline.walker.copies and not any(read in f.values for f in frames):
-                where = scope_of(read).qualified_name
+    walker = pipeline.walker
+    for target, parts in walker.holders:
+        if pipeline.members.isdisjoint(parts):
+            continue
+        for read in reads_of(program, target):
+            if read not in walker.copies and not any(read in f.values for f in walker.frames):
                 raise Refusal(
-                    "unnamed", f"{quoted(read)} is also used in `{where}`, which was not followed"
+                    "queue-used-directly",
+                    f"{located(read)} uses a queue or a reader, where tfhoist did not follow it",
                 )
-    for frame in frames:
+    for frame in walker.frames:
         if frame.caller is None and pipeline.members.intersection(parts_of(frame.result)):
-            raise Refusal(
-                "unnamed", f"`{frame.scope.name}` hands its queue to a caller that is not in sight"
-            )
+            raise _lost(f"the caller to which {function_at(frame.scope)} returns its queue")

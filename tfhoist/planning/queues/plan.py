@@ -1,34 +1,83 @@
-"""The conversion of a pipeline, as changes to statements."""
+"""The conversion of a pipeline: new statements, where they go, and what they replace."""
 
 from __future__ import annotations
 
 import ast
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TypeAlias
 
 from tfhoist.analysis.syntax.scopes import Module, Scope
 from tfhoist.planning.plans import Plan
+from tfhoist.planning.queues.code import Expression, Fragment, Identifier
+from tfhoist.planning.queues.stages import Stage
 
-NESTED = "\x01"
-"""One level of indent."""
-UNIMPORTED = "\x03"
-"""TensorFlow, in a module that has no name for it yet."""
 STARTER = "_IteratorStarter"
 
 
-class Definition(NamedTuple):
-    """A new function. A statement in its body is taken from where it stood."""
+@dataclass(frozen=True)
+class ChainLink(Fragment):
+    """`variable = source.stage(...)`. A stage that starts a chain has no source."""
 
-    name: str
-    parameters: str
+    variable: Identifier
+    source: Expression | None
+    stage: Stage
+
+
+@dataclass(frozen=True)
+class NewAssignment(Fragment):
+    targets: tuple[Expression, ...]
+    value: Expression
+
+
+@dataclass(frozen=True)
+class NewReturn(Fragment):
+    value: Expression
+
+
+@dataclass(frozen=True)
+class NewComment(Fragment):
+    text: str
+
+
+@dataclass(frozen=True)
+class NewIf(Fragment):
+    test: Expression
+    yes: tuple[Piece, ...]
+    no: tuple[Piece, ...]
+
+
+@dataclass(frozen=True)
+class NewFor(Fragment):
+    target: Expression
+    items: Expression
     body: tuple[Piece, ...]
 
 
-class CommentsOf(NamedTuple):
+@dataclass(frozen=True)
+class NewWith(Fragment):
+    contexts: tuple[Expression, ...]
+    body: tuple[Piece, ...]
+
+
+@dataclass(frozen=True)
+class NewFunction(Fragment):
+    name: Identifier
+    parameters: tuple[Expression, ...]
+    """Each is a name, a `Spread` of one, or a `Keyword` with its default."""
+    body: tuple[Piece, ...]
+
+
+@dataclass(frozen=True)
+class CommentsOf:
     statement: ast.stmt
 
 
-Piece = str | ast.stmt | Definition | CommentsOf
+Piece: TypeAlias = Fragment | ast.stmt | CommentsOf
+"""A new statement, an expression that stands alone, or what is taken from where it stood."""
+
+
+def assign(target: Expression, value: Expression) -> NewAssignment:
+    return NewAssignment((target,), value)
 
 
 @dataclass
@@ -36,22 +85,44 @@ class Chunk:
     """New code, to stand before a statement or else after it."""
 
     statement: ast.stmt
-    variable: str
+    variable: Identifier | None
     pieces: list[Piece]
     is_after: bool = False
     is_else: bool = False
     """It becomes the `else` of the statement, an `if` that has none."""
 
 
+@dataclass(frozen=True)
+class ListChange:
+    """A change to the arguments of a call, or to the parameters of a function."""
+
+    removed: frozenset[ast.AST]
+    position: int = 0
+    """The index of the old item before which the new ones go."""
+    added: tuple[Expression, ...] = ()
+
+
 @dataclass
 class Changes:
     """What changes in one function."""
 
-    spans: dict[tuple[int, int], str] = field(default_factory=dict)
+    substitutes: dict[ast.AST, Expression] = field(default_factory=dict)
+    arguments: dict[ast.Call, ListChange] = field(default_factory=dict)
+    parameters: ListChange | None = None
     dropped: set[ast.stmt] = field(default_factory=set)
     chunks: list[Chunk] = field(default_factory=list)
     outer_graph: set[ast.stmt] = field(default_factory=set)
     """Statements that go under `tf.init_scope()`."""
+
+    def __bool__(self) -> bool:
+        edits = (self.substitutes, self.arguments, self.parameters, self.dropped, self.outer_graph)
+        return any(edits) or any(chunk.pieces for chunk in self.chunks)
+
+    def takes_away(self, node: ast.AST) -> bool:
+        """Whether this very node is removed, moved or replaced."""
+        lists = filter(None, (self.parameters, *self.arguments.values()))
+        is_unlisted = any(node in change.removed for change in lists)
+        return is_unlisted or node in self.substitutes or node in self.dropped
 
 
 @dataclass(eq=False)
@@ -62,5 +133,7 @@ class QueuePlan(Plan):
     around: list[Module] = field(default_factory=list)
     """The modules that can share a process with the pipeline."""
     editable: frozenset[Module] = frozenset()
+    spellings: dict[Module, dict[str, str]] = field(default_factory=dict)
+    """How each of those modules names the queue API, for the clean-up of the new text."""
     waits_its_turn: bool = False
     """Other pipelines share its imports or its Coordinator, so the last one must clean up."""

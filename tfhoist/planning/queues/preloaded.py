@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ast
 
+from tfhoist.analysis.effects.complete import Incomplete
 from tfhoist.analysis.pipelines.api_calls import tensorflow_name
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import scope_of
@@ -30,8 +31,12 @@ def may_change(program: Program, variable: ast.AST) -> ast.AST | None:
         return variable
     if literal(argument(variable, None, "trainable")) is not False:
         return variable
+    try:
+        carriers = program.complete.carriers([variable])
+    except Incomplete as gap:
+        return gap.node
     fillings = []
-    for node in sorted(program.calls.carriers([variable]), key=start):
+    for node in sorted(carriers, key=start):
         above = parent(node)
         if isinstance(above, ast.Attribute):
             if above.attr in ("initializer", "load"):

@@ -5,13 +5,13 @@ from __future__ import annotations
 import ast
 
 from tfhoist.analysis.pipelines.model import Frame
-from tfhoist.analysis.syntax.scopes import Module
-from tfhoist.analysis.syntax.tree import has_unpacking, parent, start
+from tfhoist.analysis.syntax.tree import has_unpacking, parent
+from tfhoist.planning.queues.code import Expression, Identifier, Keyword
 from tfhoist.planning.queues.draft import Draft
+from tfhoist.planning.queues.plan import ListChange
+from tfhoist.planning.queues.user_code import expression_of, written_arguments
+from tfhoist.planning.queues.wording import function_at, located
 from tfhoist.planning.refusals import Refusal
-from tfhoist.planning.wording import quoted
-
-Span = tuple[int, int]
 
 
 def passed_arguments(frame: Frame) -> dict[ast.arg, ast.expr]:
@@ -24,73 +24,60 @@ def passed_arguments(frame: Frame) -> dict[ast.arg, ast.expr]:
 
 
 def exchange(
-    caller: Draft, callee: Draft, old: list[ast.arg], names: list[str], values: list[str]
+    caller: Draft,
+    callee: Draft,
+    old: list[ast.arg],
+    names: list[Identifier],
+    values: list[Expression],
 ) -> None:
     """Put new parameters in the place of the first old one, or at the front, and drop the rest."""
-    frame, function = callee.frame, callee.scope.node
-    call = frame.call.site if frame.call else None
-    if (
-        not isinstance(call, ast.Call)
-        or not isinstance(function, ast.FunctionDef)
-        or has_unpacking(call)
-    ):
-        raise Refusal("unnamed", f"the arguments of {quoted(call or function)} cannot be changed")
+    frame = callee.frame
     caller.conversion.adapt(frame)
-    given = passed_arguments(frame)
-    listed = function.args
-    defaults = dict(zip(reversed(callee.scope.positional), reversed(listed.defaults), strict=False))
-    defaults.update((p, d) for p, d in zip(listed.kwonlyargs, listed.kw_defaults, strict=True) if d)
-    if old and old[0] in defaults and len(names) > 1:
-        raise Refusal("unnamed", f"`{old[0].arg}` has a default, and would become two parameters")
-    every = [*callee.scope.positional, *filter(None, [listed.vararg]), *listed.kwonlyargs]
-    module = callee.scope.module
-    spans = {p: (module.span(p)[0], module.span(defaults.get(p, p))[1]) for p in every}
-    items = sorted([*call.args, *call.keywords], key=start)
-    places = {
-        p: caller.scope.module.span(
-            above if isinstance(above := parent(given[p]), ast.keyword) else given[p]
-        )
-        for p in old
-    }
-    gone = old[bool(names) :]
-    _remove(callee, list(spans.values()), [spans[p] for p in gone])
-    _remove(caller, [caller.scope.module.span(item) for item in items], [places[p] for p in gone])
-    if not names:
-        return
-    if old:
-        callee.substitute(old[0], ", ".join(names))
-        is_named = isinstance(parent(given[old[0]]), ast.keyword)
-        pairs = [f"{name}={value}" for name, value in zip(names, values, strict=True)]
-        caller.changes.spans[places[old[0]]] = ", ".join(pairs if is_named else values)
-        return
-    is_method = callee.scope.owner_class and "staticmethod" not in callee.scope.decorator_names
-    if is_method:
-        callee.substitute(every[0], ", ".join([every[0].arg, *names]))
-    else:
-        opening = module.source.text.index("(", module.span(function)[0])
-        callee.changes.spans[opening, opening + 1] = (
-            "(" + ", ".join(names) + ", " * bool(every or listed.kwarg)
-        )
     assert frame.call
-    if is_method and not frame.call.skipped:
-        caller.substitute(call.args[0], ", ".join([caller.code(call.args[0]), *values]))
+    call, function = _changeable(callee, frame.call.site, old)
+    passed = passed_arguments(frame)
+    given = [_with_keyword(passed[parameter]) for parameter in old]
+    parameters: list[Expression] = list(names)
+    if old:
+        place = function.args.args.index(old[0])
+        position = written_arguments(call).index(given[0])
+        if isinstance(given[0], ast.keyword):
+            values = [Keyword(name, value) for name, value in zip(names, values, strict=True)]
+        first_default = len(function.args.args) - len(function.args.defaults)
+        if place >= first_default:
+            default = expression_of(function.args.defaults[place - first_default], callee.changes)
+            parameters = [Keyword(name, default) for name in names]
     else:
-        opening = _opening(caller.scope.module, call)
-        caller.changes.spans[opening, opening + 1] = "(" + ", ".join(values) + ", " * bool(items)
+        is_method = callee.scope.owner_class and "staticmethod" not in callee.scope.decorator_names
+        place = 1 if is_method else 0
+        position = place - frame.call.skipped
+    callee.changes.parameters = ListChange(frozenset(old), place, tuple(parameters))
+    change = ListChange(frozenset(given), position, tuple(values))
+    if caller.changes.arguments.setdefault(call, change) != change:
+        raise Refusal(
+            "helper-cannot-change",
+            f"{located(call)} may call several functions, which would need different arguments",
+        )
 
 
-def _opening(module: Module, call: ast.Call) -> int:
-    return module.source.text.index("(", module.span(call.func)[1])
+def _with_keyword(given: ast.expr) -> ast.expr | ast.keyword:
+    above = parent(given)
+    return above if isinstance(above, ast.keyword) else given
 
 
-def _remove(draft: Draft, items: list[Span], gone: list[Span]) -> None:
-    text = draft.scope.module.source.text
-    for index, span in enumerate(items):
-        if span not in gone:
-            continue
-        if any(earlier not in gone for earlier in items[:index]):
-            draft.changes.spans[items[index - 1][1], span[1]] = ""
-        else:
-            rest = text[span[1] :]
-            comma = len(rest) - len(rest.lstrip().removeprefix(",").lstrip())
-            draft.changes.spans[span[0], span[1] + comma] = ""
+def _changeable(
+    callee: Draft, call: ast.AST, old: list[ast.arg]
+) -> tuple[ast.Call, ast.FunctionDef]:
+    function, module = callee.scope.node, callee.scope.module
+    if isinstance(call, ast.Call) and isinstance(function, ast.FunctionDef):
+        first, last = module.span(function)[0], module.span(function.body[0])[0]
+        is_python_3 = module.source.spelling(first, last) == module.source.text[first:last]
+        is_plain = set(old) <= set(function.args.args) and not function.args.posonlyargs
+        has_generator = any(isinstance(given, ast.GeneratorExp) for given in call.args)
+        if is_python_3 and is_plain and not has_unpacking(call) and not has_generator:
+            return call, function
+    raise Refusal(
+        "helper-cannot-change",
+        f"{function_at(callee.scope)} would need other parameters, and tfhoist cannot rewrite "
+        f"the way that {located(call)} passes them",
+    )

@@ -2,40 +2,57 @@
 
 from __future__ import annotations
 
-from tfhoist.analysis.pipelines.recovery import Pipeline
+from tfhoist.analysis.pipelines.api_calls import api_spellings
+from tfhoist.analysis.pipelines.pipeline import Pipeline
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import Module
-from tfhoist.planning.queues.conversion import Choice, Conversion, Names
+from tfhoist.planning.queues.conversion import Choice, Conversion
 from tfhoist.planning.queues.draft import Draft
-from tfhoist.planning.queues.initializers import choose_initialization
+from tfhoist.planning.queues.final_checks import check_whole
+from tfhoist.planning.queues.initializers import Initialization, choose_initialization
 from tfhoist.planning.queues.plan import QueuePlan
-from tfhoist.planning.queues.porter import port
+from tfhoist.planning.queues.statements import port
+from tfhoist.planning.queues.wording import function_at
 from tfhoist.planning.refusals import Refusal
 
 
-def plan_conversion(
-    program: Program, pipeline: Pipeline, names: Names, editable: frozenset[Module]
-) -> QueuePlan:
+def plan_conversion(program: Program, pipeline: Pipeline, editable: frozenset[Module]) -> QueuePlan:
     """Where a choice of the strategy leads to a refusal, do without it."""
     refusals, strategies = [], [frozenset(Choice)]
     for strategy in strategies:
-        conversion = Conversion(program, pipeline, names, strategy)
+        conversion = Conversion(program, pipeline, strategy, Initialization())
         try:
-            _converted(conversion)
+            _port_all(conversion)
             if captured := conversion.captured_state():
-                again = Conversion(program, pipeline, names, strategy)
-                again.initialization = choose_initialization(program, pipeline, captured, editable)
-                conversion = _converted(again)
-            return conversion.plan()
+                initialization = choose_initialization(program, pipeline, captured, editable)
+                conversion = Conversion(program, pipeline, strategy, initialization)
+                _port_all(conversion)
+            check_whole(conversion)
+            return _finished(conversion, editable)
         except Refusal as refusal:
-            refusals += [refusal] * (Choice.PARSE_BATCHES not in conversion.chosen)
+            # What only stands in the way of a faster form is not worth telling.
+            if Choice.PARSE_BATCHES not in conversion.chosen:
+                refusals.append(refusal)
             fewer = [strategy - {choice} for choice in Choice if choice in conversion.chosen]
             strategies += [other for other in fewer if other not in strategies]
     raise refusals[0]
 
 
-def _converted(conversion: Conversion) -> Conversion:
+def _port_all(conversion: Conversion) -> None:
     roots = [[*event.frame.lineage()][-1] for event in conversion.pipeline.events]
     for frame in dict.fromkeys(roots):
         port(Draft(conversion, frame), [])
-    return conversion
+
+
+def _finished(conversion: Conversion, editable: frozenset[Module]) -> QueuePlan:
+    plan, program = conversion.plan(), conversion.program
+    changed = [scope for scope, changes in plan.changes.items() if changes]
+    for scope in (*changed, *sorted(plan.dissolved, key=function_at)):
+        if scope.module not in editable:
+            raise Refusal(
+                "file-not-given",
+                f"the fix has to change {function_at(scope)} too. Give tfhoist that file as well",
+            )
+    plan.around, plan.editable = program.project.companions(conversion.home), editable
+    plan.spellings = api_spellings(program, conversion.home)
+    return plan

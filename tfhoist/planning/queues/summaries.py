@@ -31,24 +31,21 @@ def may_merge_nothing(program: Program, home: Module) -> bool:
     return any(
         _is_used(program, merge)
         and not _has_summary(program, scope_of(merge), start(merge), merge, 0)
-        for merge in _merges(program, program.project.companions(home))
+        for merge in _merges(program, home)
     )
 
 
-def _merges(program: Program, modules: list[Module]) -> Iterator[ast.expr]:
+def _merges(program: Program, home: Module) -> Iterator[ast.expr]:
     """What gathers the default collection of summaries."""
     gathering = ("merge_all", "merge_all_summaries", "get_collection", "get_collection_ref")
-    for call in tensorflow_calls(program, modules, gathering):
+    for call in tensorflow_calls(program, home, gathering):
         key = argument(call, 0, "key")
         if key is None or _may_be_default_key(key):
             yield call
-    for module in modules:
-        for read in module.attributes_named("summary_op"):
-            makers = program.calls.carriers(
-                tensorflow_calls(program, [module], ["Supervisor", "Scaffold"])
-            )
-            if read.value in makers:
-                yield read
+    makers = program.calls.carriers(tensorflow_calls(program, home, ["Supervisor", "Scaffold"]))
+    for maker in makers:
+        if isinstance(read := parent(maker), ast.Attribute) and read.attr == "summary_op":
+            yield read
 
 
 def _may_be_default_key(key: ast.expr) -> bool:

@@ -1,36 +1,39 @@
-"""Take away a Coordinator that has no threads left to coordinate."""
+"""Take away a Coordinator that has no threads left to coordinate.
+
+coord = tf.train.Coordinator()
+threads = tf.train.start_queue_runners(sess, coord)
+while not coord.should_stop():                         ->    while True:
+    sess.run(step)                                               sess.run(step)
+coord.join(threads)
+"""
 
 from __future__ import annotations
 
 import ast
-import re
 import sys
 
-from tfhoist.analysis.project.imports import imports_in
+from tfhoist.analysis.pipelines.api_calls import all_scopes, calls_in
 from tfhoist.analysis.project.index import Project
 from tfhoist.analysis.syntax.reaching import loads_of, reaching
-from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
+from tfhoist.analysis.syntax.scopes import Module, is_elif, scope_of
 from tfhoist.analysis.syntax.tree import (
     argument,
     assigned_value,
     call_taking,
+    dotted,
     is_within,
     last_name,
     loops_around,
     method_called_on,
     parent,
     start,
+    statement_of,
 )
 from tfhoist.catalog import queues
+from tfhoist.planning.queues.plan import STARTER
 from tfhoist.rewrites.editor import Editor
-from tfhoist.rewrites.queues.layout import all_scopes
 
-_PUBLIC = [name for name in queues.PIPELINE_CALLS if name != "batch" and name[0] != "_"]
-_QUEUE_CODE = re.compile(
-    rf"^[^#\n]*(?:\b(?:{'|'.join(_PUBLIC)}|{queues.OTHER_QUEUES.pattern})\(|\btrain\.batch\b"
-    r"|\binput\w*\.batch\(|\bimport batch\b|QUEUE_RUNNERS)",
-    re.MULTILINE,
-)
+_HOLD_QUEUES = {*queues.PIPELINE_CALLS, *queues.OTHER_QUEUES, "QUEUE_RUNNERS"}
 # Any other package may start queues of its own.
 _WITHOUT_QUEUES = sys.stdlib_module_names | set(
     "tensorflow tf_slim keras numpy scipy pandas sklearn skimage matplotlib PIL cv2 imageio h5py "
@@ -38,35 +41,50 @@ _WITHOUT_QUEUES = sys.stdlib_module_names | set(
 )
 
 
-def can_hold_queues(project: Project, modules: list[Module]) -> bool:
-    for module in modules:
-        if _QUEUE_CODE.search(module.source.text):
+def can_hold_queues(project: Project, module: Module, spellings: dict[str, str]) -> bool:
+    """Whether a module, as it is after a conversion, may add a queue runner."""
+    for scope in all_scopes(module):
+        tables = (scope.body.loads, scope.body.attributes)
+        reads = [read for table in tables for found in table.values() for read in found]
+        names = {dotted(read) or last_name(read) for read in reads}
+        if STARTER in names or any(spellings.get(name) in _HOLD_QUEUES for name in names):
             return True
-        imports = imports_in(module.source.text)
-        seen = {
-            name.partition(".")[0]
-            for level, name in imports
-            if level or project.layout.resolve(module.source.path, 0, name)
-        }
-        if {name.partition(".")[0] for _, name in imports} - seen - _WITHOUT_QUEUES:
-            return True
+        aliases = [alias for found in scope.body.imported.values() for alias in found]
+        for statement in (*map(parent, aliases), *scope.body.star_imports):
+            if not all(_is_known(project, module, name) for name in _packages(statement)):
+                return True
     return False
 
 
-def drop_coordinators(editor: Editor) -> None:
-    for scope in all_scopes(editor.module):
-        for call in _calls(scope, "start_queue_runners"):
-            coordinator = argument(call, 1, "coord")
-            if coordinator is None and (statements := _starting(call, [])):
-                for statement in statements:
-                    editor.remove(statement)
-        for call in _calls(scope, "Coordinator"):
-            _drop(editor, call)
+def _packages(statement: ast.AST) -> list[str]:
+    """What a statement imports, unless it is relative."""
+    if isinstance(statement, ast.ImportFrom):
+        return [] if statement.level else [statement.module or ""]
+    assert isinstance(statement, ast.Import)
+    return [alias.name for alias in statement.names]
 
 
-def _calls(scope: Scope, name: str) -> list[ast.Call]:
-    calls = [node for node in scope.body.operations if isinstance(node, ast.Call)]
-    return [call for call in calls if last_name(call.func) == name]
+def _is_known(project: Project, module: Module, package: str) -> bool:
+    is_own = project.layout.resolve(module.source.path, 0, package) is not None
+    return is_own or package.partition(".")[0] in _WITHOUT_QUEUES
+
+
+class IdleCoordinators:
+    def __init__(self, spellings: dict[str, str]) -> None:
+        self._spellings = spellings
+
+    def drop(self, editor: Editor) -> None:
+        calls = [call for scope in all_scopes(editor.module) for call in calls_in(scope)]
+        starts = [call for call in calls if self._name(call) == "start_queue_runners"]
+        for call in starts:
+            if argument(call, 1, "coord") is None and _is_idle(call, []):
+                editor.remove(statement_of(call))
+        for call in calls:
+            if self._name(call) == "Coordinator":
+                _drop(editor, call, starts)
+
+    def _name(self, call: ast.Call) -> str | None:
+        return self._spellings.get(dotted(call.func) or "")
 
 
 def _assigned_name(call: ast.Call) -> ast.Name | None:
@@ -75,38 +93,29 @@ def _assigned_name(call: ast.Call) -> ast.Name | None:
     return target if isinstance(target, ast.Name) else None
 
 
-def _starting(call: ast.Call, joins: list[ast.Call]) -> list[ast.stmt]:
-    """The statement that starts the threads, if nothing but a join uses them."""
-    above, target = parent(call), _assigned_name(call)
-    is_unused = target and all(call_taking(load) in joins for load in loads_of(target))
-    return (
-        [above]
-        if isinstance(above, ast.Expr | ast.Assign) and (is_unused or isinstance(above, ast.Expr))
-        else []
-    )
+def _is_idle(start: ast.Call, joins: list[ast.Call]) -> bool:
+    """Whether nothing but a join uses the threads that a statement starts."""
+    if isinstance(parent(start), ast.Expr):
+        return True
+    target = _assigned_name(start)
+    return target is not None and all(call_taking(load) in joins for load in loads_of(target))
 
 
-def _drop(editor: Editor, creation: ast.Call) -> None:
+def _drop(editor: Editor, creation: ast.Call, starts: list[ast.Call]) -> None:
     target = _assigned_name(creation)
     if target is None or creation.args or creation.keywords:
         return
-    loads = loads_of(target)
-    calls = {load: method_called_on(load) for load in loads}
-    named = {
-        n: [c for c in calls.values() if c and last_name(c.func) == n]
-        for n in ("join", "request_stop", "should_stop")
-    }
-    joins, stops, tests = named.values()
+    calls = {load: method_called_on(load) for load in loads_of(target)}
+    joins, stops, tests = (
+        [call for call in calls.values() if call and last_name(call.func) == name]
+        for name in ("join", "request_stop", "should_stop")
+    )
     statements: list[ast.AST] = [parent(creation), *map(parent, (*joins, *stops))]
-    for load in loads:
+    for load, call in calls.items():
         taker = call_taking(load)
-        if (
-            taker
-            and last_name(taker.func) == "start_queue_runners"
-            and (own := _starting(taker, joins))
-        ):
-            statements += own
-        elif calls[load] not in (*joins, *stops, *tests):
+        if taker and taker in starts and _is_idle(taker, joins):
+            statements.append(parent(taker))
+        elif call not in (*joins, *stops, *tests):
             return
     # An exception that is handed to the Coordinator comes back from `join`.
     is_plain = all(isinstance(parent(call), ast.Expr) for call in (*joins, *stops))
@@ -151,11 +160,7 @@ def _can_follow(stop: ast.Call, test: ast.Call, creation: ast.Call) -> bool:
 def _without_test(editor: Editor, test: ast.Call) -> tuple[ast.AST, str] | None:
     """What to change now that `should_stop()` is always false."""
     above = parent(test)
-    if (
-        isinstance(above, ast.If)
-        and not above.orelse
-        and not editor.render(above).startswith("elif")
-    ):
+    if isinstance(above, ast.If) and not above.orelse and not is_elif(above):
         return above, ""
     if not (isinstance(above, ast.UnaryOp) and isinstance(above.op, ast.Not)):
         return None

@@ -5,16 +5,16 @@ from __future__ import annotations
 import ast
 from collections import Counter
 
-from tfhoist.analysis.syntax.reaching import all_loads, bound_name, loads_of
+from tfhoist.analysis.pipelines.api_calls import all_scopes
+from tfhoist.analysis.syntax.reaching import all_bindings, all_loads, bound_name, loads_of
 from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
-from tfhoist.analysis.syntax.tree import last_name, parent
+from tfhoist.analysis.syntax.tree import dotted, last_name, parent
+from tfhoist.planning.queues.plan import QueuePlan
 from tfhoist.rewrites.editor import Editor
-from tfhoist.rewrites.queues.layout import all_scopes
 
-_PURE_CALLS = frozenset(
-    {"int", "len", "min", "max", "list", "tuple", "sorted", "range", "keys", "values"}
-    | {"get_shape", "as_list", "constant", "TFRecordOptions"}
-)
+_PURE_BUILTINS = frozenset({"int", "len", "min", "max", "list", "tuple", "sorted", "range"})
+_PURE_METHODS = frozenset({"keys", "values", "get_shape", "as_list"})
+_PURE_API = frozenset({"constant", "TFRecordOptions"})
 
 
 def _reads(module: Module) -> Counter[str]:
@@ -27,9 +27,12 @@ def _reads(module: Module) -> Counter[str]:
 
 
 class DeadCode:
-    def __init__(self, original: Module, dissolved: set[Scope], others: list[Module]) -> None:
+    def __init__(self, original: Module, plan: QueuePlan, others: list[Module]) -> None:
         self._original, self._others = original, others
-        self._helpers = {scope.qualified_name for scope in dissolved if scope.module is original}
+        self._spellings = plan.spellings.get(original, {})
+        self._helpers = {
+            scope.qualified_name for scope in plan.dissolved if scope.module is original
+        }
         self._helpers |= {name.rpartition(".")[0] for name in self._helpers if "." in name}
 
     def drop(self, editor: Editor) -> None:
@@ -38,11 +41,10 @@ class DeadCode:
         less_read = set(_reads(self._original) - now)
         helpers = [s for s in all_scopes(module)[1:] if self._is_dead_helper(s, now)]
         for scope in helpers:
-            if isinstance(scope.node, ast.stmt) and not set(helpers) & {
-                *list(scope.enclosing())[1:]
-            }:
+            is_inside_another = any(outer in helpers for outer in list(scope.enclosing())[1:])
+            if isinstance(scope.node, ast.stmt) and not is_inside_another:
                 editor.remove(scope.node)
-        if helpers or module.mentions("locals"):
+        if helpers or now["locals"]:
             return
         for scope in all_scopes(module):
             bindings = [b for name in sorted(less_read) for b in scope.body.bindings.get(name, ())]
@@ -57,9 +59,8 @@ class DeadCode:
     def _is_dead_helper(self, scope: Scope, reads: Counter[str]) -> bool:
         if scope.qualified_name not in self._helpers or reads[scope.name]:
             return False
-        if scope.is_class:
-            is_empty = not scope.body.bindings
-            return is_empty and not any(other.mentions(scope.name) for other in self._others)
+        if scope.is_class and scope.body.bindings:
+            return False
         is_free = scope.owner_class is None
         return not any(
             other.mentions(scope.name)
@@ -74,7 +75,7 @@ class DeadCode:
         path = scope.module.source.path
         if (
             path.stem == "__init__"
-            or scope.module.mentions("__all__")
+            or "__all__" in scope.body.bindings
             or scope.module.source.is_notebook
         ):
             return True
@@ -92,9 +93,18 @@ class DeadCode:
     def _is_dead_import(self, alias: ast.alias) -> bool:
         return not all_loads(scope_of(alias), bound_name(alias)) and not self._is_exported(alias)
 
+    def _is_pure(self, call: ast.Call) -> bool:
+        function = call.func
+        if self._spellings.get(dotted(function) or "") in _PURE_API:
+            return True
+        if isinstance(function, ast.Name):
+            is_builtin = not all_bindings(scope_of(call).owner_of(function.id), function.id)
+            return is_builtin and function.id in _PURE_BUILTINS
+        return last_name(function) in _PURE_METHODS and not call.args
+
     def _is_dead(self, statement: ast.Assign) -> bool:
         calls = [node for node in ast.walk(statement.value) if isinstance(node, ast.Call)]
-        return all(last_name(call.func) in _PURE_CALLS for call in calls) and all(
+        return all(map(self._is_pure, calls)) and all(
             isinstance(target, ast.Name)
             and not target.id.isupper()
             and not loads_of(target)

@@ -1,4 +1,4 @@
-"""Blank lines, long lines and empty clauses, after code has moved."""
+"""Blank lines, comments and empty clauses, after code has moved."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ import ast
 import re
 from itertools import pairwise
 
-from tfhoist.analysis.syntax.scopes import Module, Scope
+from tfhoist.analysis.pipelines.api_calls import all_scopes
+from tfhoist.analysis.syntax.scopes import Module
 from tfhoist.analysis.syntax.tree import block_of, parent
-from tfhoist.rewrites.editor import INDENT, Editor
+from tfhoist.rewrites.editor import Editor
 
-_NARROW, _WIDE = 79, 100
 _EMPTY_CLAUSE = re.compile(
     r"^[ \t]*(else|finally)[ \t]*:(?:[ \t]*(?:#.*)?\n)*[ \t]*pass\b.*\n?", re.MULTILINE
 )
@@ -21,13 +21,6 @@ def whole_text(module: Module) -> str:
     return module.source.spelling(0, len(module.source.text))
 
 
-def all_scopes(module: Module) -> list[Scope]:
-    found = [module.scope]
-    for scope in found:
-        found += scope.body.children
-    return found
-
-
 def taken(editor: Editor, statement: ast.stmt, is_first: bool) -> str:
     """A statement to put elsewhere, with the blank line that stood above it."""
     block, module = block_of(statement), editor.module
@@ -35,27 +28,14 @@ def taken(editor: Editor, statement: ast.stmt, is_first: bool) -> str:
     if is_first or not index:
         return editor.take(statement)
     gap = module.source.text[module.span(block[index - 1])[1] : module.span(statement)[0]]
-    return "\n" * bool(re.search(r"\n[ \t]*\n", gap)) + editor.take(statement)
+    has_blank_line = re.search(r"\n[ \t]*\n", gap)
+    return "\n" + editor.take(statement) if has_blank_line else editor.take(statement)
 
 
-def wrapped(line: str, margin: int, module: Module) -> str:
-    """Break a new line after the bracket of its last call, if it is wider than the file's own."""
-    widest = max(map(len, module.source.text.split("\n")))
-    code = line.lstrip(INDENT)
-    nesting = line.removesuffix(code)
-    if margin + len(code) + 4 * len(nesting) <= min(max(widest, _NARROW), _WIDE):
-        return line
-    plain, depth = re.sub(r"'[^']*'|\"[^\"]*\"", lambda match: "_" * len(match[0]), code), 0
-    for index in reversed(range(len(plain))) if plain.endswith(")") else ():
-        depth += (plain[index] == ")") - (plain[index] == "(")
-        if not depth:
-            is_worth_it = len(plain) - index > 12
-            return (
-                f"{nesting}{code[: index + 1]}\n{nesting}    {code[index + 1 :]}"
-                if is_worth_it
-                else line
-            )
-    return line
+def comments_and_code(editor: Editor, statement: ast.stmt) -> tuple[list[str], str]:
+    lines = editor.take(statement).split("\n")
+    count = next(index for index, line in enumerate(lines) if not line.startswith("#"))
+    return lines[:count], "\n".join(lines[count:])
 
 
 def drop_empty_clauses(editor: Editor, original: Module) -> None:

@@ -1,60 +1,81 @@
-"""Rewrite in passes, each on the text that the last one left, and hand on the sum."""
+"""Rewrite in passes, each on the text that the last one left, and hand on the sum.
+
+The first pass writes the plan. The others take away what that has left idle: the Coordinator,
+then helpers, variables and imports, until nothing more goes.
+"""
 
 from __future__ import annotations
 
 import builtins
-import re
 from collections.abc import Callable
 from functools import partial
 
+from tfhoist.analysis.pipelines.api_calls import all_scopes
 from tfhoist.analysis.syntax.reaching import reaching
 from tfhoist.analysis.syntax.scopes import Module
 from tfhoist.errors import FileError
 from tfhoist.planning.queues.plan import QueuePlan
 from tfhoist.planning.refusals import Refusal
 from tfhoist.rewrites.editor import Editor
-from tfhoist.rewrites.queues.coordinator import can_hold_queues, drop_coordinators
+from tfhoist.rewrites.queues.coordinator import IdleCoordinators, can_hold_queues
 from tfhoist.rewrites.queues.dead_code import DeadCode
+from tfhoist.rewrites.queues.expression_printer import ExpressionPrinter
 from tfhoist.rewrites.queues.layout import (
-    all_scopes,
     drop_empty_clauses,
     tidy_blank_lines,
     whole_text,
 )
-from tfhoist.rewrites.queues.placing import add_starter, place
+from tfhoist.rewrites.queues.placement import Placement, add_starter
 from tfhoist.rewrites.workspace import Workspace
 
 _MAX_PASSES = 12
-_STARTS_THREADS = re.compile(r"Coordinator|start_queue_runners")
 
 
 def write(plan: QueuePlan, workspace: Workspace) -> None:
-    project, first = workspace.program.project, Workspace(workspace.program, workspace.names)
-    for scope, changes in plan.changes.items():
-        place(first, scope, changes)
+    project = workspace.program.project
     now = {module: module for module in project.modules.values()}
-    for module, editor in first.editors.items():
-        now[module] = _again(_applied(editor), add_starter)
+    now.update(_placed(plan, Workspace(workspace.program, workspace.names)))
     starters = [
-        m for m in plan.around if m in plan.editable and _STARTS_THREADS.search(m.source.text)
+        module
+        for module in plan.around
+        if module in plan.editable
+        and {"Coordinator", "start_queue_runners"} & set(plan.spellings[module].values())
     ]
     for module in starters:
-        others = [now[other] for other in project.companions(module)]
-        if not can_hold_queues(project, others):
-            now[module] = _again(now[module], drop_coordinators)
+        near = [other for other in project.companions(module) if other in plan.spellings]
+        if not any(can_hold_queues(project, now[other], plan.spellings[other]) for other in near):
+            now[module] = _again(now[module], IdleCoordinators(plan.spellings[module]).drop)
     helpers = {scope.module for scope in plan.dissolved}
-    for module in helpers - plan.editable - first.editors.keys():
-        raise Refusal(
-            "file-not-given",
-            f"the fix has to change {module.source.path.name} too, which was not given",
-        )
     changed = [module for module, new in now.items() if new is not module or module in helpers]
     _clean(plan, now, changed)
     for module in changed:
         for name in sorted(_unbound(now[module]) - _unbound(module)):
-            raise Refusal("unnamed", f"the conversion would leave `{name}` without a value")
-    for module in dict.fromkeys([*changed, *starters * plan.waits_its_turn]):
+            raise _own_fault(f"it would leave `{name}` in {module.source.path.name} undefined")
+    claimed = starters if plan.waits_its_turn else []
+    for module in dict.fromkeys([*changed, *claimed]):
         _hand_on(workspace, module, now[module], plan.waits_its_turn)
+
+
+def _placed(plan: QueuePlan, workspace: Workspace) -> dict[Module, Module]:
+    """Each module that the plan changes, as it is then."""
+    printer, placements = ExpressionPrinter(workspace), []
+    # Outer scopes choose their names first, for the functions in them can use the same.
+    for scope in sorted(plan.changes, key=lambda scope: len(list(scope.enclosing()))):
+        if changes := plan.changes[scope]:
+            editor = workspace.editors.setdefault(scope.module, Editor(scope.module))
+            placements.append(Placement(printer, editor, scope, changes))
+            printer.choose_names([chunk.pieces for chunk in changes.chunks])
+    for placement in placements:
+        placement.change_expressions()
+    for placement in placements:
+        placement.change_statements()
+    return {m: _again(_applied(editor), add_starter) for m, editor in workspace.editors.items()}
+
+
+def _own_fault(cause: str) -> Refusal:
+    return Refusal(
+        "internal-error", f"tfhoist wrote a wrong conversion ({cause}); please report this"
+    )
 
 
 def _unbound(module: Module) -> set[str]:
@@ -71,7 +92,7 @@ def _clean(plan: QueuePlan, now: dict[Module, Module], changed: list[Module]) ->
         before = dict(now)
         for module in changed:
             others = [now[other] for other in plan.around if other is not module]
-            now[module] = _again(now[module], DeadCode(module, plan.dissolved, others).drop)
+            now[module] = _again(now[module], DeadCode(module, plan, others).drop)
             now[module] = _again(now[module], partial(drop_empty_clauses, original=module))
         if now == before:
             break
@@ -88,7 +109,7 @@ def _applied(editor: Editor) -> Module:
     try:
         return Module(editor.module.source.edited(edits)) if edits else editor.module
     except FileError as error:
-        raise Refusal("unnamed", error.message) from None
+        raise _own_fault(error.message) from None
 
 
 def _hand_on(workspace: Workspace, old: Module, new: Module, claims_file: bool) -> None:

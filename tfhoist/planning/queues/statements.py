@@ -1,4 +1,9 @@
-"""Go through the statements of one function, and turn its part of a pipeline into a dataset."""
+"""Go through the statements of one function, and turn its part of a pipeline into a dataset.
+
+Each statement is one of four things: a call of the queue API, which becomes stages; a call of a
+helper that holds such calls; plumbing, which goes; or other code, which waits to see whether a
+mapped function takes it.
+"""
 
 from __future__ import annotations
 
@@ -18,20 +23,25 @@ from tfhoist.analysis.pipelines.model import (
     parts_of,
     takes_of,
 )
+from tfhoist.analysis.syntax.scopes import is_elif
 from tfhoist.analysis.syntax.tree import is_load, is_within, parent, receiver
 from tfhoist.catalog import queues
+from tfhoist.planning.queues.attributes import ExampleAttributes
 from tfhoist.planning.queues.branches import Branches
 from tfhoist.planning.queues.chain import Chain
+from tfhoist.planning.queues.chunk_order import gather_chains
+from tfhoist.planning.queues.code import FALSE, NONE, ListOf, TupleOf, method_call, together
 from tfhoist.planning.queues.conversion import Conversion
-from tfhoist.planning.queues.draft import Draft, inner_statements, is_transparent
-from tfhoist.planning.queues.filling import check_copies
+from tfhoist.planning.queues.draft import Draft, inner_statements
 from tfhoist.planning.queues.flows import Flow, as_element
 from tfhoist.planning.queues.helpers import Helpers, child_toward, is_hand_made
 from tfhoist.planning.queues.legality import extra_loops, site_in
-from tfhoist.planning.queues.stages import Stages
-from tfhoist.planning.queues.stream import Stream, as_list
+from tfhoist.planning.queues.open_datasets import OpenDatasets, as_list
+from tfhoist.planning.queues.queue_calls import QueueCalls
+from tfhoist.planning.queues.queue_input import check_copies
+from tfhoist.planning.queues.wording import function_at, located
 from tfhoist.planning.refusals import Refusal
-from tfhoist.planning.wording import quoted
+from tfhoist.planning.wording import place_of
 
 _SAME_IN_A_CHOICE = (
     "tensors",
@@ -43,6 +53,13 @@ _SAME_IN_A_CHOICE = (
 )
 
 
+def _several_callees(site: ast.AST) -> Refusal:
+    return Refusal(
+        "helper-cannot-change",
+        f"{located(site)} may call several functions, which cannot all be converted alike",
+    )
+
+
 def port(draft: Draft, incoming: list[Flow]) -> None:
     _Porter(draft, incoming).port()
 
@@ -51,20 +68,21 @@ class _Porter:
     def __init__(self, draft: Draft, incoming: list[Flow]) -> None:
         self._draft, self._frame = draft, draft.frame
         self._conversion: Conversion = draft.conversion
-        self._stream = Stream(draft)
-        self._stream.flows = incoming
-        self._stages = Stages(self._stream, self._handles_here)
-        self._branches = Branches(self._stream, self._block)
-        self._helpers = Helpers(self._stream, self._stages, port)
+        self._datasets = OpenDatasets(draft)
+        self._datasets.flows = incoming
+        self._calls = QueueCalls(self._datasets, self._handles_here)
+        self._branches = Branches(self._datasets, self._block)
+        self._attributes = ExampleAttributes(self._datasets)
+        self._helpers = Helpers(self._datasets, self._calls, self._attributes, port)
 
     def port(self) -> None:
-        node, stream = self._frame.scope.node, self._stream
+        node, datasets = self._frame.scope.node, self._datasets
         if isinstance(node, ast.Lambda):
             self._lambda()
             return
-        if self._block(node.body) and stream.flows:
-            stream.export(stream.flows, self._frame.steps[node.body[-1]], is_after=True)
-        self._draft.gather()
+        if self._block(node.body) and datasets.flows:
+            self._attributes.export(datasets.flows, self._frame.steps[node.body[-1]], is_after=True)
+        gather_chains(self._draft)
         self._draft.drop_emptied()
 
     def _lambda(self) -> None:
@@ -73,9 +91,11 @@ class _Porter:
                 child = child_toward(self._frame, event)
                 if child and child not in self._conversion.changes:
                     port(Draft(self._conversion, child), [])
-                if not child or child in self._conversion.returned or self._stream.flows:
+                if not child or child in self._conversion.returned or self._datasets.flows:
                     raise Refusal(
-                        "unnamed", f"{quoted(site_in(self._frame, event))} stands in a lambda"
+                        "pipeline-control-flow",
+                        f"{located(site_in(self._frame, event))} stands in a lambda, which has no "
+                        "room for a dataset's statements. Use `def`, and run tfhoist again",
                     )
 
     def _handles_here(self, take: Take) -> bool:
@@ -93,25 +113,25 @@ class _Porter:
         return True
 
     def _statement(self, step: Step) -> bool:
-        statement, stream = step.statement, self._stream
+        statement, datasets = step.statement, self._datasets
         parts = self._conversion.parts(step)
         if isinstance(statement, ast.FunctionDef | ast.ClassDef):
-            stream.mover.loose.append(step)
+            datasets.mover.loose.append(step)
             return True
         if not parts and self._restores_shapes(step):
             self._draft.drop(statement)
             return True
-        stream.import_exports(step)
+        self._attributes.open_exports(step)
         if not inner_statements(statement):
             self._simple(step, parts)
-            self._draft.busy -= self._draft.spent - {flow.variable for flow in stream.flows}
+            self._draft.busy -= self._draft.spent - {flow.variable for flow in datasets.flows}
             self._draft.spent = set()
             return not isinstance(statement, ast.Return | ast.Raise)
-        is_copied = any(
-            p.repeat and p.repeat.loop is statement for p in self._conversion.pipeline.puts
-        )
-        if not (parts or is_copied or is_transparent(statement) or self._is_boundary(step)):
-            stream.mover.loose.append(step)
+        is_copied = any(repeat.loop is statement for repeat in self._conversion.repeats)
+        if not (
+            parts or is_copied or self._draft.is_transparent(statement) or self._is_boundary(step)
+        ):
+            datasets.mover.loose.append(step)
             return True
         self._sites(step, [event for event in parts if self._own_step(event) is step])
         self._expect_gone(step)
@@ -120,10 +140,12 @@ class _Porter:
         if isinstance(statement, ast.For | ast.While):
             return self._loop(step, statement, parts, is_copied)
         if isinstance(statement, ast.Try):
-            if any(
-                self._conversion.parts(s) for h in statement.handlers for s in self._steps_in(h)
-            ):
-                raise Refusal("unnamed", "a part of the pipeline is built in an `except` block")
+            for handler in statement.handlers:
+                if any(map(self._conversion.parts, self._steps_in(handler))):
+                    raise Refusal(
+                        "pipeline-control-flow",
+                        f"a part of the pipeline is built in the `except` at {place_of(handler)}",
+                    )
             goes_on = self._block([*statement.body, *statement.orelse])
             self._block(statement.finalbody)
             return goes_on or bool(statement.handlers)
@@ -153,7 +175,7 @@ class _Porter:
         inner = [s.statement for s in self._steps_in(step.statement)]
         values = [self._frame.values.get(getattr(s, "value", s)) for s in inner]
         returns = [v for s, v in zip(inner, values, strict=True) if isinstance(s, ast.Return)]
-        return bool(self._stream.holding(takes_of(*returns))) or any(map(self._is_dead, values))
+        return bool(self._datasets.holding(takes_of(*returns))) or any(map(self._is_dead, values))
 
     def _is_dead(self, value: Val | None) -> bool:
         """Whether a value is plumbing that no dataset takes the place of."""
@@ -162,23 +184,23 @@ class _Porter:
         return is_ours and not self._conversion.filled.intersection(parts)
 
     def _simple(self, step: Step, parts: list[Event]) -> None:
-        statement, draft, stream = step.statement, self._draft, self._stream
+        statement, draft, datasets = step.statement, self._draft, self._datasets
         node: ast.AST = getattr(statement, "value", None) or statement
         value = self._frame.values.get(node)
-        was_dead, flows = self._is_dead(value), list(stream.flows)
+        was_dead, flows = self._is_dead(value), list(datasets.flows)
         self._sites(step, parts)
         outermost = [event for event in parts if site_in(self._frame, event) is node]
         is_plumbing = all(self._is_plumbing(e) and not isinstance(e, Take) for e in outermost)
         is_idle = was_dead or (isinstance(statement, ast.Expr) and outermost)
         if isinstance(statement, ast.Return):
-            if stream.holding(takes_of(value)):
+            if datasets.holding(takes_of(value)):
                 self._return(step, statement)
         elif (is_idle and is_plumbing) or self._is_dead_method(node):
             draft.drop(statement)
         elif statement not in draft.changes.dropped:
-            opens = any(flow not in flows for flow in stream.flows)
+            opens = any(flow not in flows for flow in datasets.flows)
             if opens or all(event.what is What.RESTORE for event in parts):
-                stream.mover.loose.append(step)
+                datasets.mover.loose.append(step)
         self._expect_gone(step)
 
     def _is_dead_method(self, node: ast.AST) -> bool:
@@ -212,7 +234,7 @@ class _Porter:
             )
             is_adapted = any(f.call and f.call.site is node for f in self._conversion.changes)
             if is_returned and not self._conversion.is_gone(node) and not is_adapted:
-                self._draft.substitute(node, "None")
+                self._draft.substitute(node, NONE)
             elif not is_adapted:
                 self._draft.expect_gone(node)
 
@@ -225,7 +247,7 @@ class _Porter:
                 if choice not in done:
                     self._draft.check_unconditional(choice)
                     puts = [e for e in parts if isinstance(e, Put) and parent(e.node) is choice]
-                    self._stages.batch(puts, choice, step, self._draft.code(choice.test))
+                    self._calls.batch(puts, choice, step, self._draft.code(choice.test))
                 done.add(choice)
             elif child is None:
                 self._direct(event, step, parts)
@@ -246,40 +268,40 @@ class _Porter:
         def described(put: Put) -> list[object]:
             given = [put.args.get(name) for name in _SAME_IN_A_CHOICE]
             nodes = [self._draft.node_for(v, put.step) if v else None for v in given]
-            texts = [ast.unparse(n) if n else v for n, v in zip(nodes, given, strict=True)]
-            return [None if text in ("False", "None") else text for text in texts]
+            codes = [self._draft.code(n) if n else v for n, v in zip(nodes, given, strict=True)]
+            return [None if code in (FALSE, NONE) else code for code in codes]
 
         is_batch = all(put.name in queues.BATCHERS for put in puts)
         return is_batch and described(puts[0]) == described(puts[1])
 
     def _direct(self, event: Event, step: Step, parts: list[Event]) -> None:
-        draft, stages, site = self._draft, self._stages, event.node
+        draft, calls, site = self._draft, self._calls, event.node
         if isinstance(event, Put) and is_hand_made(event):
-            stages.enqueue(event, site, step)
+            calls.enqueue(event, site, step)
         elif event.what is What.RESTORE:
             draft.unwrap(site, draft.node_for(event.args["raw"], step))
         elif event.name == "create_threads":
-            draft.substitute(site, "[]")
+            draft.substitute(site, ListOf(()))
         elif isinstance(event, Put):
             draft.check_unconditional(site)
             if event.name == "prefetch_queue":
-                stages.prefetch_queue(event, step)
+                calls.prefetch_queue(event, step)
             else:
-                stages.batch([event], site, step)
+                calls.batch([event], site, step)
         elif isinstance(event, Queue) and event.name in queues.PRODUCERS:
             draft.check_unconditional(site)
-            stages.producer(event, step)
+            calls.producer(event, step)
         elif isinstance(event, Take) and event.name in queues.METHODS:
             restores = {e.node for e in parts if e.what is What.RESTORE}
             while parent(site) in restores:
                 site = parent(site)
-            stages.take(event, site, step)
+            calls.take(event, site, step)
 
     def _call(self, child: Frame, site: ast.AST, step: Step, is_again: bool) -> None:
         helpers = self._helpers
         take = helpers.only_read(child)
         if is_again and (take or helpers.is_plumbing(child)):
-            raise Refusal("unnamed", f"{quoted(site)} may call several functions that read")
+            raise _several_callees(site)
         if helpers.is_plumbing(child):
             helpers.dissolve(child, site, step)
         elif take:
@@ -288,60 +310,59 @@ class _Porter:
         else:
             helpers.descend(child, site, step, self._is_dead)
             if is_again and child in self._conversion.adapted_frames:
-                raise Refusal(
-                    "unnamed", f"{quoted(site)} may call several functions that would change"
-                )
+                raise _several_callees(site)
 
     def _return(self, step: Step, statement: ast.Return) -> None:
-        draft, stream, node = self._draft, self._stream, statement.value
+        draft, datasets, node = self._draft, self._datasets, statement.value
         assert node
         value = self._frame.values[node]
-        flows, extras, kept = stream.holding(takes_of(value)), [], []
+        flows = datasets.holding(takes_of(value))
         if value.form is Form.OBJECT and isinstance(node, ast.Name):
-            stream.export(flows, step, is_after=False, name=node.id)
+            self._attributes.export(flows, step, is_after=False, name=node.id)
             return
-        if isinstance(node, ast.Tuple | ast.List):
-            values = [self._frame.values[element] for element in node.elts]
-            extras = [
-                index for index, item in enumerate(values) if not stream.holding(takes_of(item))
-            ]
-            kept = [draft.code(node.elts[index]) for index in extras]
-            rows = [element for index, element in enumerate(node.elts) if index not in extras]
-            texts = [
-                as_element(draft.code(row), self._frame.values[row], self._conversion, True)
-                for row in rows
-            ]
-            result = ", ".join(texts) + "," * (len(rows) == 1)
-        else:
-            rows, result = [node], as_element(draft.code(node), value, self._conversion)
-        for index in extras:
-            draft.spell(values[index], step, Event(What.OP, node, step))
-        stream.mover.claim([*rows], step)
-        takes = frozenset().union(*(flow.takes for flow in flows))
-        variable = stream.flush(flows, step, result, [value])
-        if not self._branches.goes_on(step, flows):
-            if kept:
-                raise Refusal(
-                    "unnamed", f"{quoted(statement)} returns examples and other values in one tuple"
-                )
-            lines, iterator = Chain(draft, step, variable).iterator(node)
-            stream.emit(step, variable, lines)
-            draft.substitute(node, as_list(f"{iterator}.get_next()", node, value))
-            return
-        stream.emit(step, variable, [])
-        draft.substitute(node, ", ".join([variable, *kept]))
-        earlier = self._conversion.returned.get(self._frame, (takes, extras))
-        others = [s for s in self._frame.steps.values() if isinstance(s.statement, ast.Return)]
-        returned = [
-            self._frame.values.get(getattr(s.statement, "value", None) or s.statement)
-            for s in others
+        items = node.elts if isinstance(node, ast.Tuple | ast.List) else [node]
+        values = {item: self._frame.values[item] for item in items}
+        rows = [item for item in items if datasets.holding(takes_of(values[item]))]
+        extras = [index for index, item in enumerate(items) if item not in rows]
+        kept = [draft.spell(values[items[i]], step, Event(What.OP, node, step)) for i in extras]
+        is_display = rows != [node]
+        parts = [
+            as_element(draft.code(r), values[r], r, self._conversion, is_display) for r in rows
         ]
-        if earlier[1] != extras or not all(stream.is_open(takes_of(v)) for v in returned):
+        datasets.mover.claim([*rows], step)
+        variable = datasets.flush(
+            flows, step, TupleOf(tuple(parts)) if is_display else parts[0], [value]
+        )
+        if self._branches.goes_on(step, flows):
+            datasets.emit(step, variable, [])
+            draft.substitute(node, together([variable, *kept]))
+            self._note_return(frozenset().union(*(flow.takes for flow in flows)), extras)
+            draft.spent.add(variable)
+            return
+        if kept:
             raise Refusal(
-                "unnamed", f"`{self._frame.scope.name}` does not always return examples of one kind"
+                "example-structure",
+                f"{located(statement)} returns single examples and other values in one tuple",
             )
-        self._conversion.returned[self._frame] = (takes | earlier[0], extras)
-        draft.spent.add(variable)
+        lines, iterator = Chain(draft, step, variable).iterator(node)
+        datasets.emit(step, variable, lines)
+        draft.substitute(node, as_list(method_call(iterator, "get_next"), node, value))
+
+    def _note_return(self, takes: frozenset[Take], extras: list[int]) -> None:
+        """Note that the function returns a dataset, which it must do at each `return`."""
+        frame = self._frame
+        earlier_takes, earlier_extras = self._conversion.returned.get(frame, (takes, extras))
+        returns = [s for s in frame.steps if isinstance(s, ast.Return)]
+        results = [frame.values.get(statement.value or statement) for statement in returns]
+        if earlier_extras != extras or not all(
+            self._datasets.is_open(takes_of(v)) for v in results
+        ):
+            raise Refusal(
+                "helper-cannot-change",
+                f"{function_at(frame.scope)} would return a dataset, but it does not always "
+                "return examples of one kind",
+            )
+        self._conversion.returned[frame] = (takes | earlier_takes, extras)
 
     def _choice(self, step: Step, parts: list[Event]) -> bool:
         """Convert an `if` that only chooses between two batch calls, if this is one."""
@@ -351,42 +372,50 @@ class _Porter:
         puts = [event for event in parts if isinstance(event, Put) and event.frame is self._frame]
         if len(sides) != 2 or len(statement.body) != 1 or len(puts) != 2 or len(parts) != 6:
             return False
-        heads = [
-            ast.unparse(side).removesuffix(ast.unparse(put.node))
-            for side, put in zip(sides, puts, strict=True)
-        ]
-        is_direct = [parent(put.node) for put in puts] == sides and heads[0] == heads[1]
+        targets = [[ast.dump(t) for t in getattr(side, "targets", ())] for side in sides]
+        is_alike = type(sides[0]) is type(sides[1]) and targets[0] == targets[1]
+        is_plain = isinstance(sides[0], ast.Assign | ast.Return)
+        is_direct = [parent(put.node) for put in puts] == sides and is_alike and is_plain
         takes = [put.queues[0].takes[0] for put in puts]
-        is_elif = draft.is_elif(statement)
-        if not is_direct or is_elif or not self._are_alike(puts) or self._stream.is_open(takes):
+        if not is_direct or is_elif(statement):
             return False
-        self._stages.batch(puts, puts[0].node, step, draft.code(statement.test))
+        if not self._are_alike(puts) or self._datasets.is_open(takes):
+            return False
+        self._calls.batch(puts, puts[0].node, step, draft.code(statement.test))
         draft.changes.chunks[-1].pieces.append(sides[0])
         draft.drop(statement)
         if isinstance(sides[0], ast.Return):
-            self._stream.flows = []
+            self._datasets.flows = []
         return True
 
     def _loop(
         self, step: Step, statement: ast.For | ast.While, parts: list[Event], is_copied: bool
     ) -> bool:
-        stream = self._stream
+        datasets = self._datasets
         puts = [event for event in parts if isinstance(event, Put)]
         is_copied |= any(
             statement in extra_loops(put, queue) for put in puts for queue in put.queues
         )
         if is_copied:
-            if not isinstance(statement, ast.For) or stream.anchor:
-                raise Refusal("unnamed", "the queue is filled in a loop that is not one of threads")
+            if not isinstance(statement, ast.For) or datasets.anchor:
+                raise Refusal(
+                    "pipeline-control-flow",
+                    f"the loop at {place_of(statement)} fills the queue, and is not a plain `for` "
+                    "over its threads",
+                )
             check_copies(statement)
-            stream.anchor = step
+            datasets.anchor = step
             self._block(statement.body)
-            stream.anchor = None
+            datasets.anchor = None
             self._draft.expect_gone(statement)
             return True
-        flows, loose = list(stream.flows), list(stream.mover.loose)
+        flows, loose = list(datasets.flows), list(datasets.mover.loose)
         self._block(statement.body)
-        if any(flow not in flows for flow in stream.flows):
-            raise Refusal("unnamed", "examples that are read in a loop are batched outside it")
-        stream.mover.loose = [s for s in loose if not self._draft.is_dropped(s.statement)]
-        return self._block(statement.orelse) or True
+        if any(flow not in flows for flow in datasets.flows):
+            raise Refusal(
+                "pipeline-control-flow",
+                f"the examples that the loop at {place_of(statement)} reads are batched outside it",
+            )
+        datasets.mover.loose = [s for s in loose if not self._draft.is_dropped(s.statement)]
+        self._block(statement.orelse)
+        return True

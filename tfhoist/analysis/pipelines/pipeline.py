@@ -1,14 +1,22 @@
-"""Find the pipelines of a project: walk what leads to a queue, and group what the walk met."""
+"""Find the pipelines of a project: walk what leads to a queue, and group what the walk met.
+
+    names = tf.train.string_input_producer(files)       a Queue
+    _, record = reader.read(names)                      a Take from it
+    batch = tf.train.batch([record], 32)                a Queue, a Put into it, and a Take
+
+The five events refer to each other, and so make one `Pipeline`.
+"""
 
 from __future__ import annotations
 
 import ast
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from tfhoist.analysis import limits
+from tfhoist.analysis.components import connected
 from tfhoist.analysis.pipelines.api_calls import is_global_call
 from tfhoist.analysis.pipelines.model import (
     PARTS,
@@ -28,10 +36,7 @@ from tfhoist.catalog import queues
 if TYPE_CHECKING:
     from tfhoist.analysis.program import Program
 
-_MAX_WALKS = 5
 _PLAIN = ("name", "capacity", "min_after_dequeue", "num_threads", "shuffle", "seed", "num_epochs")
-_MAX_LEVELS = 3
-_MAX_MENTIONS = 16
 _QUEUE_METHODS = frozenset(queues.METHODS) - {"read"}
 
 
@@ -86,7 +91,8 @@ def pipeline_calls(program: Program, module: Module) -> Iterator[ast.Call]:
             is_named = isinstance(node, ast.Call) and last_name(node.func) in names
             if isinstance(node, ast.Call) and is_named and is_global_call(node):
                 name = queues.short_name(program.symbols.name(node))
-                yield from [node] * (name in queues.PIPELINE_CALLS)
+                if name in queues.PIPELINE_CALLS:
+                    yield node
 
 
 def recover(program: Program, modules: Iterable[Module]) -> list[Pipeline]:
@@ -102,7 +108,7 @@ def recover(program: Program, modules: Iterable[Module]) -> list[Pipeline]:
         seeds += [*map(scope_of, found), *_method_users(module)]
     involved = _with_callers(program, seeds)
     followed: set[ast.AST] = set()
-    for _ in range(_MAX_WALKS):
+    for _ in range(limits.PIPELINE_WALKS):
         walker = _walk(program, involved, followed)
         needed = _needed_calls(walker) - followed
         if not needed:
@@ -124,18 +130,18 @@ def _carries_input(pipeline: Pipeline) -> bool:
 
 
 def _method_users(module: Module) -> Iterator[Scope]:
-    text = module.source.text
-    names = [name for name in sorted(_QUEUE_METHODS) if name in text]
-    for name in (*names, *["read"] * ("Reader" in text)):
-        for node in module.attributes_named(name):
-            if name != "read" or "read" in last_name(node.value).lower():
-                yield scope_of(node)
+    for name in sorted(_QUEUE_METHODS):
+        yield from map(scope_of, module.attributes_named(name))
+    # Files have a `read` too, so the receiver has to be called a reader.
+    for node in module.attributes_named("read"):
+        if "read" in last_name(node.value).lower():
+            yield scope_of(node)
 
 
 def _with_callers(program: Program, seeds: list[Scope]) -> set[Scope]:
     """Callers tie the parts together. A function whose own are left out is walked by itself."""
     found = level = set(seeds)
-    for _ in range(_MAX_LEVELS):
+    for _ in range(limits.PIPELINE_CALLERS):
         near = [scope for scope in level if scope.is_function and not _is_common(program, scope)]
         level = {scope_of(call.site) for f in near for call in program.calls.callers(f)} - found
         found = found | level
@@ -148,8 +154,16 @@ def _called_name(function: Scope) -> str:
 
 
 def _is_common(program: Program, function: Scope) -> bool:
-    name, modules = _called_name(function), program.project.companions(function.module)
-    return sum(module.mentions(name) for module in modules) > _MAX_MENTIONS
+    name = _called_name(function)
+    modules = program.project.companions(function.module, name)
+    if len(modules) <= limits.PIPELINE_COMMON_NAME:
+        return False
+    return sum(_uses_name(module, name) for module in modules) > limits.PIPELINE_COMMON_NAME
+
+
+def _uses_name(module: Module, name: str) -> bool:
+    bodies = [scope.body for scope in module.scopes_mentioning(name)]
+    return any(name in b.loads or name in b.attributes or name in b.bindings for b in bodies)
 
 
 def _walk(program: Program, involved: set[Scope], followed: set[ast.AST]) -> Walker:
@@ -185,22 +199,12 @@ def _is_watched(mark: Event) -> bool:
 
 def _grouped(walker: Walker) -> Iterator[Pipeline]:
     events = [event for event in walker.events if event.what in PARTS]
-    linked: dict[object, list[object]] = defaultdict(list)
+    links: list[tuple[Event, Event]] = []
+    first_at: dict[ast.AST, Event] = {}
     for event in events:
-        others = [other for other in event.about if other.what in PARTS]
+        links += [(event, other) for other in event.about]
         # One helper that prints two queues does not tie their pipelines together.
-        for other in (*others, *[event.node] * (event.what is not What.MISUSE)):
-            linked[event].append(other)
-            linked[other].append(event)
-    seen: set[object] = set()
-    for event in events:
-        if event in seen:
-            continue
-        group: list[object] = [event]
-        seen.add(event)
-        for member in group:
-            fresh = [other for other in dict.fromkeys(linked[member]) if other not in seen]
-            seen.update(fresh)
-            group += fresh
-        members = set(group)
-        yield Pipeline([other for other in events if other in members], walker)
+        if event.what is not What.MISUSE:
+            links.append((event, first_at.setdefault(event.node, event)))
+    for group in connected(events, links):
+        yield Pipeline(group, walker)

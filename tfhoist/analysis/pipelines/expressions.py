@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from tfhoist.analysis.pipelines.assigner import Assigner
-from tfhoist.analysis.pipelines.caller import Caller
+from tfhoist.analysis.pipelines.assignments import Assigner
+from tfhoist.analysis.pipelines.calls import Caller
 from tfhoist.analysis.pipelines.model import (
     Either,
     Entries,
@@ -204,12 +204,13 @@ class Evaluator:
             for known in self._walker.program.values.of(node.value):
                 if known.kind is Kind.MODULE and (shared := self._global(known.ref, node.attr)):
                     return shared
-        self.misuse(node, *options(owner) if isinstance(owner, Either) else ())
+        if isinstance(owner, Either):
+            self.misuse(node, *options(owner))
         is_static = node.attr in ("shape", "dtype", "name")
         if owner.form is Form.TENSOR and not is_static:
             return self.op(node, [owner])
         if takes_of(owner):
-            self._walker.note(What.OP, node, marks_of(owner), "static" * is_static)
+            self._walker.note(What.OP, node, marks_of(owner), "static" if is_static else "")
         is_plain = owner.form is Form.PYTHON or is_static
         return self.made(Form.PYTHON if is_plain else Form.UNKNOWN, node, owner)
 
@@ -315,11 +316,10 @@ class Evaluator:
             return self.op(node, [left, right], is_rowwise=True)
         if isinstance(node.op, ast.Add) and lists:
             is_known = all(isinstance(s, Items) and not s.is_open for s in (left, right))
-            items = [
-                i
-                for s in (left, right)
-                for i in s.children() or [self.sample(node, s)] * (not isinstance(s, Items))
-            ]
+            items: list[Val] = []
+            for side in (left, right):
+                is_opaque = not isinstance(side, Items) and not side.children()
+                items += [self.sample(node, side)] if is_opaque else side.children()
             found = self.listed(node, items, not is_known)
             found.is_tuple = any(isinstance(side, Items) and side.is_tuple for side in lists)
             return found

@@ -1,4 +1,10 @@
-"""Write a value of one place as an expression that means the same at another."""
+"""An expression that gives, at one place, a value that was computed at another.
+
+    def batches(size): return tf.train.batch(rows, 2 * size)
+    batches(FLAGS.size)
+
+In the caller, the batch size is `2 * FLAGS.size`.
+"""
 
 from __future__ import annotations
 
@@ -33,22 +39,22 @@ class _Unspellable(Exception):
     pass
 
 
-class Speller:
-    """Spells values at one step."""
+class Equivalents:
+    """Expressions for values at one step."""
 
-    def __init__(self, program: Program, step: Step, names: dict[str, Val] | None = None) -> None:
+    def __init__(self, program: Program, step: Step) -> None:
         self._program = program
         self._step, self._frame = step, step.frame
-        self._names = dict(step.before if names is None else names)
+        self._names = dict(step.before)
         # The private helpers are about to go, so a name that they rebind keeps its value.
         for earlier in reversed(self._frame.steps.values()):
             for name, value in self._names.items():
                 if isinstance(value, Packed) and name in earlier.before:
                     self._names[name] = earlier.before[name]
 
-    def spell(self, value: Val) -> str | None:
+    def of(self, value: Val) -> ast.expr | None:
         try:
-            return ast.unparse(self._value(value))
+            return self._value(value)
         except _Unspellable:
             return None
 
@@ -131,6 +137,7 @@ class Speller:
         if dotted(node) and (known := self._in_tensorflow(node)):
             return known
         is_pure = isinstance(node, ast.Call) and last_name(node.func) in _PURE_CALLS
+        is_pure = is_pure and not self._program.calls.callees(node)
         is_member = isinstance(node, ast.Attribute | ast.Subscript | ast.Slice)
         if not (is_pure or is_member or isinstance(node, _COMPOSITE)):
             raise _Unspellable

@@ -18,14 +18,14 @@ from tfhoist.analysis.pipelines.model import (
     parts_of,
     takes_of,
 )
-from tfhoist.analysis.pipelines.parts import Parts, bound_arguments
+from tfhoist.analysis.pipelines.queue_api import Parts, bound_arguments
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import argument
 from tfhoist.catalog import queues
 from tfhoist.catalog.model import BUILDING, Effect, Kind
 
 if TYPE_CHECKING:
-    from tfhoist.analysis.pipelines.evaluator import Evaluator
+    from tfhoist.analysis.pipelines.expressions import Evaluator
     from tfhoist.analysis.pipelines.walker import Walker
 
 
@@ -67,7 +67,7 @@ class Library:
         effect, marks = symbol.effect if symbol else None, marks_of(*inputs)
         if effect is Effect.CONTEXT or name in ("name_scope", "op_scope", "device"):
             return evaluator.made(Form.PYTHON, node)
-        if queues.OTHER_QUEUES.fullmatch(name):
+        if name in queues.OTHER_QUEUES:
             walker.note(What.MISUSE, node, [*takes_of(*inputs), *parts_of(*inputs)], "queue")
             return evaluator.marked(Form.UNKNOWN, node, What.ITERATOR)
         if effect is Effect.SUMMARY or name.endswith("_summary") or dotted.startswith("summary."):
@@ -87,7 +87,7 @@ class Library:
             walker.note(What.COLLECTS, node, marks)
         is_op = effect in BUILDING if symbol else name[:1].islower() and "gfile" not in dotted
         if dotted.startswith("logging.") or effect is Effect.CONFIGURE:
-            walker.note(What.EFFECT, node, marks, "print" * dotted.startswith("logging."))
+            walker.note(What.EFFECT, node, marks, "print" if dotted.startswith("logging.") else "")
         if not is_op and name != "SparseTensor":
             evaluator.misuse(node, *inputs)
             return evaluator.made(Form.PYTHON, node, *inputs)
@@ -156,7 +156,9 @@ class Library:
             ranks = {"context_features": 1, "sequence_features": 2}
             both = [self._parsed(replace(row, rank=n), args.get(key)) for key, n in ranks.items()]
             return replace(evaluator.listed(node, both), is_tuple=True)
-        return self._parsed(replace(row, rank=1 + (name == "parse_example")), args.get("features"))
+        return self._parsed(
+            replace(row, rank=2 if name == "parse_example" else 1), args.get("features")
+        )
 
     def _parsed(self, row: Val, features: Val | None) -> Val:
         assert row.node

@@ -1,4 +1,12 @@
-"""Move the code for single examples into a function."""
+"""Move the code for single examples into a function.
+
+    _, record = reader.read(names)               def parse_record(record):
+    image = decode(record)                ->         image = decode(record)
+    image += tf.random_normal([])                    image += tf.random_normal([])
+    tf.train.batch([image], 32)                      return image
+
+What moves is each statement that touches an example, and each random op that those need.
+"""
 
 from __future__ import annotations
 
@@ -24,18 +32,31 @@ from tfhoist.analysis.syntax.tree import (
     loops_around,
     names_in,
     parent,
-    receiver,
     start,
     statement_of,
 )
+from tfhoist.catalog import queues
 from tfhoist.planning.queues.chain import Chain
-from tfhoist.planning.queues.draft import Draft, inner_statements, is_transparent, words
-from tfhoist.planning.queues.effects import Effects
-from tfhoist.planning.queues.flows import SPARSE_ELEMENTS, Flow
+from tfhoist.planning.queues.code import (
+    Expression,
+    Keyword,
+    ListOf,
+    NewCall,
+    OldName,
+    TupleOf,
+    builtin_call,
+    identifiers_in,
+    is_dotted,
+    old_names_in,
+)
+from tfhoist.planning.queues.draft import Draft, inner_statements
+from tfhoist.planning.queues.flows import Flow
 from tfhoist.planning.queues.legality import site_in
-from tfhoist.planning.queues.plan import CommentsOf, Definition, Piece
+from tfhoist.planning.queues.plan import CommentsOf, NewFunction, NewReturn, Piece, assign
+from tfhoist.planning.queues.side_effects import SideEffects
+from tfhoist.planning.queues.wording import located
 from tfhoist.planning.refusals import Refusal
-from tfhoist.planning.wording import quoted
+from tfhoist.planning.wording import place_of
 
 
 class Mover:
@@ -51,7 +72,7 @@ class Mover:
         self._claimed: list[ast.AST] = []
         self._functions: list[tuple[list[ast.AST], list[ast.AST], set[str]]] = []
         """The code of each new function, what it binds, and what it is given."""
-        self._effects = Effects(draft)
+        self._effects = SideEffects(draft)
 
     def claim(self, nodes: list[ast.AST], step: Step) -> None:
         """Note that these parts of a statement now run for each example."""
@@ -67,7 +88,7 @@ class Mover:
         self,
         flows: list[Flow],
         at: Step,
-        result: str,
+        results: list[Expression | None],
         forced: Iterable[Step] = (),
         is_after: bool = False,
     ) -> list[Step]:
@@ -77,10 +98,13 @@ class Mover:
         count = -1
         while count != len(chosen):
             count = len(chosen)
-            wanted = [b for name in words(result) for b in self._sources(name, at, is_after)]
+            wanted = [
+                b for name in old_names_in(results) for b in self._sources(name, at, is_after)
+            ]
             for load in (load for step in chosen for load in self._loads(step.statement)):
                 value = self._frame.values.get(load)
-                wanted += reaching(load).bindings if value and self._is_per_example(value) else ()
+                if value and self._is_per_example(value):
+                    wanted += reaching(load).bindings
             followers = [
                 use
                 for step in chosen
@@ -94,12 +118,8 @@ class Mover:
 
     def _shaping(self, steps: Iterable[Step]) -> list[ast.AST]:
         """The calls of `set_shape` on what these steps assign."""
-        uses = [
-            u
-            for s in steps
-            for b in self._bindings(s.statement)
-            for u in self._program.calls.uses(b)
-        ]
+        bindings = [binding for step in steps for binding in self._bindings(step.statement)]
+        uses = [use for binding in bindings for use in self._program.calls.uses(binding)]
         return [use for use in uses if last_name(parent(use)) == "set_shape"]
 
     def discard(self, statement: ast.stmt) -> None:
@@ -115,8 +135,9 @@ class Mover:
 
     @staticmethod
     def _is_per_example(value: Val) -> bool:
-        marks = marks_of(value) if value.form is not Form.OBJECT else ()
-        return any(mark.what in (What.TAKE, What.VOLATILE) for mark in marks)
+        if value.form is Form.OBJECT:
+            return False
+        return any(mark.what in (What.TAKE, What.VOLATILE) for mark in marks_of(value))
 
     def _holds_examples(self, step: Step) -> bool:
         values = map(self._frame.values.get, self._bindings(step.statement))
@@ -154,80 +175,68 @@ class Mover:
         flows: list[Flow],
         steps: list[Step],
         at: Step,
-        result: str,
-        epilogue: Sequence[str] = (),
+        result: Expression,
+        epilogue: Sequence[Piece] = (),
         is_after: bool = False,
-    ) -> tuple[str, list[Piece]]:
-        """What to map, with its definition. The name is empty if the elements stay as they are."""
-        parameters, prologue = self._signature(flows)
+    ) -> tuple[Expression | None, list[Piece]]:
+        """What to map, with its definition. It is None if the elements stay as they are."""
+        given = flows[0] if len(flows) == 1 else self._zipped(flows, at)
         self._move(flows, steps, at, is_after)
-        body: list[str | ast.stmt] = [*self._regrouped(steps), *epilogue]
-        plain = ", ".join(parameters)
-        spread = (plain[1:], f"tuple({plain[1:]})") if plain.startswith("*") else ()
-        if not body and result in (plain, *spread) and (len(flows) == 1 or not prologue):
-            return "", []
+        body: list[Piece] = [*self._regrouped(steps), *epilogue]
+        is_copy = given.is_spread and result == builtin_call("tuple", given.element)
+        is_same = result == given.element or is_copy
+        if not body and is_same and (len(flows) == 1 or not given.prologue):
+            return None, []
         comments: list[Piece] = []
-        if shortcut := self._shortcut(body, result):
-            last, result = body.pop(), shortcut
-            assert isinstance(last, ast.stmt)
-            comments.append(CommentsOf(last))
-        callee, _, given = result.partition("(")
-        is_named = callee.replace(".", "").isidentifier() and callee != "tuple"
-        is_named &= callee.partition(".")[0] not in parameters
-        if is_named and given == f"{plain})" and not body and not prologue:
+        if body and isinstance(last := body[-1], ast.Assign) and self._only_assigns(last, result):
+            result, comments = self._draft.code(last.value), [CommentsOf(last)]
+            body.pop()
+        if not body and not given.prologue and (callee := _called_with(result, given)):
             return callee, comments
-        defaults = self._shadowed(flows, steps, parameters)
-        reads = {take.name for flow in flows for take in flow.takes if take.reader}
-        wishes = ["parse_record" + "s" * ("read_up_to" in reads)] * bool(reads and flows[0].is_read)
-        name = self._draft.function_name(
-            at.statement, *wishes, "prepare_example", f"prepare_{flows[0].variable}"
-        )
-        pieces = (*prologue, *body, *comments, f"return {result}")
-        listed = [parameter.rstrip(",") for parameter in parameters]
-        return name, [Definition(name, ", ".join([*listed, *defaults]), pieces)]
+        wishes = ["prepare_example", "preprocess_example", "transform_example"]
+        if flows[0].is_read:
+            is_chunked = any(take.name == "read_up_to" for take in flows[0].takes)
+            wishes.insert(0, "parse_records" if is_chunked else "parse_record")
+        name = self._draft.name_for(at.statement, *wishes)
+        parameters = (*given.parameters, *self._shadowed(given, steps))
+        pieces = (*given.prologue, *body, *comments, NewReturn(result))
+        return name, [NewFunction(name, parameters, pieces)]
 
-    def _signature(self, flows: list[Flow]) -> tuple[list[str], list[str]]:
-        if len(flows) == 1:
-            return flows[0].parameters, flows[0].prologue
-        parameters, prologue = [], []
+    def _zipped(self, flows: list[Flow], at: Step) -> Flow:
+        """The element of several datasets that go in step."""
+        whole = Flow(frozenset(), flows[0].variable, [])
         for flow in flows:
-            if len(flow.parameters) == 1 and not flow.parameters[0].endswith(","):
-                parameters.append(flow.parameters[0].lstrip("*"))
+            if len(flow.names) == 1 and not flow.is_tuple:
+                whole.names.append(flow.names[0])
             else:
-                parameters.append(self._draft.local("parts", "other_parts", busy=parameters))
-                prologue.append(f"{', '.join(flow.parameters)} = {parameters[-1]}")
-            prologue += flow.prologue
-        if len(set(parameters)) < len(parameters):
-            raise Refusal("unnamed", f"`{parameters[0]}` names the records of two readers")
-        return parameters, prologue
+                whole.names.append(self._draft.local("parts", "other_parts", busy=whole.names))
+                whole.prologue.append(assign(flow.element, whole.names[-1]))
+            whole.prologue += flow.prologue
+        if len(set(whole.names)) < len(whole.names):
+            raise Refusal(
+                "example-code-cannot-move",
+                f"two readers that share a variable meet at {place_of(at.statement)}",
+            )
+        return whole
 
-    def _shortcut(self, body: list[str | ast.stmt], result: str) -> str | None:
-        """The value of the last statement, if it only assigns what is returned."""
-        last = body[-1] if body else None
-        if (
-            not isinstance(last, ast.Assign)
-            or len(last.targets) > 1
-            or last.lineno != last.end_lineno
-        ):
-            return None
-        source = self._draft.scope.module.source
-        first = self._draft.scope.module.span(last)[0]
-        if "#" in source.line_text(first):
-            return None
-        value = self._frame.values[last.value]
-        is_same = self._draft.code(last.targets[0]).strip("()[]") == result
-        is_plain = value.form in (Form.TENSOR, Form.DICT) or (
-            value.form is Form.LIST and "," in result
-        )
-        is_split = isinstance(last.targets[0], ast.Tuple | ast.List)
-        is_whole = is_split == (value.form is Form.LIST)
-        return self._draft.code(last.value) if is_same and is_plain and is_whole else None
+    def _only_assigns(self, last: ast.Assign, result: Expression) -> bool:
+        """Whether the last statement is one line that only assigns what is returned."""
+        module = self._draft.scope.module
+        has_comment = "#" in module.source.line_text(module.span(last)[0])
+        if len(last.targets) > 1 or last.lineno != last.end_lineno or has_comment:
+            return False
+        target, form = self._draft.code(last.targets[0]), self._frame.values[last.value].form
+        if isinstance(target, TupleOf | ListOf):
+            return form is Form.LIST and result == TupleOf(target.items)
+        return form in (Form.TENSOR, Form.DICT) and result == target
 
     def _regrouped(self, steps: list[Step]) -> list[ast.stmt]:
         """The statements, with each `with` whose whole block is among them in its place."""
         statements = [step.statement for step in steps]
         for statement in list(statements):
-            while statement in statements and is_transparent(above := parent(statement)):
+            while statement in statements and self._draft.is_transparent(
+                above := parent(statement)
+            ):
                 inner = inner_statements(above)
                 if not set(inner) <= set(statements):
                     break
@@ -247,10 +256,7 @@ class Mover:
             self.claim([step.statement], step)
             self._conversion.mapped.add(step)
             own = self._bindings(step.statement)
-            call = getattr(step.statement, "value", step.statement)
-            shaped = (
-                receiver(call) if last_name(getattr(call, "func", call)) == "set_shape" else None
-            )
+            shaped = _reshaped_by(step.statement)
             sources = reaching(shaped).bindings if isinstance(shaped, ast.Name) else own
             uses = [use for binding in sources for use in self._program.calls.uses(binding)]
             is_shared = any(
@@ -265,9 +271,7 @@ class Mover:
             self.loose = [other for other in self.loose if other is not step]
             bindings += own
         self._claimed = []
-        known = words(
-            " ".join(line for flow in flows for line in (*flow.parameters, *flow.prologue))
-        )
+        known = {name for flow in flows for name in old_names_in([*flow.known])}
         copied = [binding for statement in statements for binding in self._bindings(statement)]
         self._functions.append(([*homes, *statements], [*bindings, *copied], known))
         self._conversion.checks.append(lambda: self._check_unused(bindings))
@@ -284,16 +288,20 @@ class Mover:
                 and not isinstance(jump, ast.Raise | ast.Assert)
             ):
                 raise Refusal(
-                    "unnamed", f"{quoted(jump)} stands among the code for single examples"
+                    "example-code-cannot-move",
+                    f"{located(jump)} stands among the code for single examples, and would leave "
+                    "the mapped function instead",
                 )
         for _, above in ancestors(statement):
             if (
                 isinstance(above, ast.With | ast.Try)
-                and not is_transparent(above)
+                and not self._draft.is_transparent(above)
                 and not is_within(at.statement, above)
             ):
                 raise Refusal(
-                    "unnamed", f"{quoted(statement)} cannot leave the block that it stands in"
+                    "example-code-cannot-move",
+                    f"{located(statement)} would have to leave the block at {place_of(above)} "
+                    "to move into a mapped function",
                 )
         limit = end(at.statement) if is_after else start(at.statement)
         for load in self._loads(statement):
@@ -302,7 +310,9 @@ class Mover:
                 stays = is_between and not any(is_within(binding, other) for other in moved)
                 if stays and not self._conversion.is_gone(binding):
                     raise Refusal(
-                        "unnamed", f"`{load.id}` changes between the reading and the batching"
+                        "example-code-cannot-move",
+                        f"{located(binding)} is assigned after the code for single examples reads "
+                        "it, so the mapped function would see the later value",
                     )
 
     def _check_unused(self, bindings: list[ast.AST]) -> None:
@@ -311,15 +321,15 @@ class Mover:
                 is_restored = start(use) > self._draft.restored.get(bound_name(binding), end(use))
                 if not is_restored and not self._is_provided(use, binding):
                     raise Refusal(
-                        "unnamed",
-                        f"`{bound_name(binding)}` is made for each example, "
-                        f"and is also used on line {start(use)[0]}",
+                        "examples-used-beside-batch",
+                        f"{located(binding)} would move into a mapped function, but "
+                        f"{place_of(use)} uses it outside",
                     )
 
     def _is_provided(self, use: ast.AST, binding: ast.AST) -> bool:
         """Whether a use of a variable that has moved is gone, or can still see it."""
-        above, module = parent(use), scope_of(use).module
-        if isinstance(above, ast.Attribute) and module.span(above) in self._draft.changes.spans:
+        above = parent(use)
+        if isinstance(above, ast.Attribute) and above in self._draft.changes.substitutes:
             return True
         for nodes, own, known in self._functions:
             if any(is_within(use, node) for node in nodes):
@@ -328,44 +338,52 @@ class Mover:
         is_dropped = self._draft.is_dropped(statement_of(use))
         return self._conversion.is_gone(use) and (is_here or is_dropped)
 
-    def _shadowed(self, flows: list[Flow], steps: list[Step], parameters: list[str]) -> list[str]:
+    def _shadowed(self, given: Flow, steps: list[Step]) -> list[Keyword]:
         """Defaults for the names that the function both reads from outside and assigns."""
-        own = [b for step in steps for b in self._bindings(step.statement)]
-        assigned = {bound_name(binding) for binding in own}
-        known = {
-            name
-            for flow in flows
-            for line in (*flow.parameters, *flow.prologue)
-            for name in words(line)
-        }
-        found = set()
+        own = [binding for step in steps for binding in self._bindings(step.statement)]
+        assigned, known = set(map(bound_name, own)), old_names_in([*given.known])
+        is_gone, found = self._conversion.is_gone, set()
         for load in (load for step in steps for load in self._loads(step.statement)):
-            outer = [b for b in reaching(load).bindings if b not in own]
+            outer = [binding for binding in reaching(load).bindings if binding not in own]
             value = self._frame.values.get(load)
-            if (
-                load.id in known
-                and value
-                and not takes_of(value)
-                and outer
-                and not self._conversion.is_gone(load)
-            ):
-                raise Refusal("unnamed", f"`{load.id}` names both an example and something else")
-            if load.id in assigned - known and any(not self._conversion.is_gone(b) for b in outer):
+            is_other = value and not takes_of(value) and outer and not is_gone(load)
+            is_shadowed = load.id in assigned - known and not all(map(is_gone, outer))
+            if (load.id in known and is_other) or (is_shadowed and given.is_spread):
+                raise Refusal(
+                    "example-code-cannot-move",
+                    f"{located(load)} is a variable both of the code for single examples and of "
+                    "the code around it. Rename one of them, and run tfhoist again",
+                )
+            if is_shadowed:
                 found.add(load.id)
-        if found and parameters[0].startswith("*"):
-            raise Refusal(
-                "unnamed", f"`{min(found)}` is assigned both outside and for each example"
-            )
-        return [f"{name}={name}" for name in sorted(found)]
+        return [Keyword(name, OldName(name)) for name in sorted(found)]
 
     def keep_summaries(
-        self, chain: Chain, function: str, flows: list[Flow], at: Step
+        self, chain: Chain, function: Expression, flows: list[Flow], at: Step
     ) -> list[Piece]:
-        first, *others = (parameter for flow in flows for parameter in flow.parameters)
-        spreads = bool(others) or not first.isidentifier()
+        first = flows[0]
+        spreads = bool(flows[1:] or first.names[1:]) or first.is_tuple or first.is_spread
         return self._effects.keep_summaries(chain, function, spreads, at)
 
-    def check_sparse(self, value: Val) -> None:
-        if self._conversion.target < SPARSE_ELEMENTS and may_be_sparse(value):
-            release = "{}.{}".format(*self._conversion.target)
-            raise Refusal("unnamed", f"on TensorFlow {release} no SparseTensor can leave a `map`")
+    def check_sparse(self, value: Val, near: ast.AST) -> None:
+        if may_be_sparse(value):
+            self._conversion.release.require(
+                queues.FIRST_WITH_SPARSE_ELEMENTS,
+                f"at {place_of(near)} a mapped function would return a SparseTensor",
+            )
+
+
+def _reshaped_by(statement: ast.stmt) -> ast.expr | None:
+    """The `x` of `x.set_shape(...)`."""
+    match statement:
+        case ast.Expr(ast.Call(ast.Attribute(tensor, "set_shape"))):
+            return tensor
+    return None
+
+
+def _called_with(result: Expression, given: Flow) -> Expression | None:
+    """The `f` of `f(element)`, which can be mapped as it is."""
+    if not isinstance(result, NewCall) or result.arguments != given.parameters:
+        return None
+    is_fixed = is_dotted(result.function) and not identifiers_in(result.function) & given.known
+    return result.function if is_fixed and result.function != OldName("tuple") else None

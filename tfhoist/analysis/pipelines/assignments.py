@@ -20,7 +20,7 @@ from tfhoist.analysis.pipelines.model import (
 )
 
 if TYPE_CHECKING:
-    from tfhoist.analysis.pipelines.evaluator import Evaluator
+    from tfhoist.analysis.pipelines.expressions import Evaluator
     from tfhoist.analysis.pipelines.walker import Walker
 
 

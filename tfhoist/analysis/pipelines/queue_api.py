@@ -31,7 +31,7 @@ from tfhoist.analysis.syntax.tree import has_unpacking, last_name
 from tfhoist.catalog import queues
 
 if TYPE_CHECKING:
-    from tfhoist.analysis.pipelines.evaluator import Evaluator
+    from tfhoist.analysis.pipelines.expressions import Evaluator
     from tfhoist.analysis.pipelines.walker import Walker
 
 
@@ -74,7 +74,8 @@ class Parts:
             columns = args.get("tensor_list")
             is_known = isinstance(columns, Items) and not columns.is_open
             take = self._take(node, name, args, [queue])
-            rows = [self._row(take) for _ in (columns.children() if columns and is_known else "?")]
+            count = len(list(columns.children())) if columns and is_known else 1
+            rows = [self._row(take) for _ in range(count)]
             take.result = self._evaluator.listed(node, rows, not is_known)
             return take.result
         if name in queues.BATCHERS or name == "prefetch_queue":
@@ -121,9 +122,8 @@ class Parts:
     def _row(take: Take, like: Val | None = None) -> Val:
         row = Val(Form.TENSOR, take.node, take.frame, frozenset([take]), rowwise=True)
         if like:
-            row.sparse = (
-                like.sparse if type(like) is Val else None if may_be_sparse(like) else False
-            )
+            is_unsure = type(like) is not Val and may_be_sparse(like)
+            row.sparse = None if is_unsure else like.sparse
             row.dtype = like.dtype
         return row
 
@@ -234,7 +234,8 @@ class Parts:
             self._walker.note(What.MISUSE, node, about, "runner")
 
     def _start(self, starter: Val) -> None:
-        for runner in starter.event.about if starter.event else ():
+        assert starter.event
+        for runner in starter.event.about:
             ops = runner.args.get("enqueue_ops")
             for put in parts_of(ops):
                 if isinstance(put, Put) and isinstance(ops, Items):

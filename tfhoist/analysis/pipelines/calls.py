@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from tfhoist.analysis import limits
 from tfhoist.analysis.pipelines.api_calls import is_global_call
-from tfhoist.analysis.pipelines.library import Library
 from tfhoist.analysis.pipelines.model import (
     PARTS,
     Entries,
@@ -26,6 +26,7 @@ from tfhoist.analysis.pipelines.model import (
     takes_of,
     within,
 )
+from tfhoist.analysis.pipelines.tensorflow_ops import Library
 from tfhoist.analysis.syntax.scopes import Scope, scope_of
 from tfhoist.analysis.syntax.tree import (
     Function,
@@ -45,10 +46,9 @@ from tfhoist.catalog.model import PLAIN_DATA, Kind
 from tfhoist.catalog.queues import PIPELINE_CALLS
 
 if TYPE_CHECKING:
-    from tfhoist.analysis.pipelines.evaluator import Evaluator
+    from tfhoist.analysis.pipelines.expressions import Evaluator
     from tfhoist.analysis.pipelines.walker import Walker
 
-_MAX_CALLEES = 6
 _ALIASED = frozenset({"partial", *PIPELINE_CALLS})
 _CALLING = frozenset({"cond", "case", "map_fn", "while_loop", "scan", "foldl", "foldr"})
 _INSPECTING = frozenset({"len", "isinstance", "type", "hasattr", "str", "repr", "range", "xrange"})
@@ -183,7 +183,7 @@ class Caller:
             is_wanted = is_deep or is_involved or parts_of(*inputs)
             if (
                 is_wanted
-                and (is_involved or len(callees) <= _MAX_CALLEES)
+                and (is_involved or len(callees) <= limits.PIPELINE_CALLEES)
                 and walker.can_enter(callee.function)
             ):
                 goes_deep = is_deep and not (is_involved and node not in walker.followed)
@@ -232,8 +232,9 @@ class Caller:
                 value.marks |= {skipped}
             return []
         for given, value in zip(arguments(node), inputs, strict=True):
-            is_named = isinstance(given, ast.Name | ast.Attribute | ast.Lambda)
-            for known in self._program.values.of(given) if is_named else ():
+            if not isinstance(given, ast.Name | ast.Attribute | ast.Lambda):
+                continue
+            for known in self._program.values.of(given):
                 is_function = known.kind in (Kind.FUNCTION, Kind.METHOD)
                 if is_function and known.ref not in walker.involved and walker.can_enter(known.ref):
                     result = walker.enter(Call(given, known.ref), {}, walker.is_deep)
@@ -282,7 +283,7 @@ class Caller:
             self._walker.note(What.STORE, node, marks_of(value)).args["holder"] = owner
 
     def _pairs(self, node: ast.Call, inputs: list[Val]) -> list[tuple[Val | None, Val]]:
-        keys = [None] * len(node.args) + [keyword.arg for keyword in node.keywords]
+        keys = [*(None for _ in node.args), *(keyword.arg for keyword in node.keywords)]
         named = [Val(Form.PYTHON, None, None, constant=key) if key else None for key in keys]
         return list(zip(named, inputs, strict=True))
 
@@ -307,8 +308,9 @@ class Caller:
                     found.entries[key] = value.items[1]
             return found
         if name in ("zip", "enumerate") and takes_of(*inputs):
-            row = [evaluator.made(Form.PYTHON, node)] * (name == "enumerate")
-            row += [evaluator.sample(node, value) for value in inputs]
+            row = [evaluator.sample(node, value) for value in inputs]
+            if name == "enumerate":
+                row.insert(0, evaluator.made(Form.PYTHON, node))
             return evaluator.listed(node, [evaluator.listed(None, row)], is_open=True)
         if name in _INSPECTING:
             return evaluator.made(Form.PYTHON, node, *inputs)
@@ -340,7 +342,7 @@ class Caller:
         elif is_statement and not (owner and owner.form is Form.TENSOR):
             walker.note(What.EFFECT, node, marks, "print" if name in _PRINTING else "")
         elif takes_of(*given):
-            walker.note(What.OP, node, marks, "static" * (name in ("get_shape", "as_list")))
+            walker.note(What.OP, node, marks, "static" if name in ("get_shape", "as_list") else "")
         if is_known or (owner and owner.form is Form.TENSOR and name.endswith("_shape")):
             value = evaluator.made(Form.PYTHON, node, *given)
             if behaviour and behaviour.result in PLAIN_DATA:

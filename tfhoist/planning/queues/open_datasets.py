@@ -1,0 +1,254 @@
+"""The datasets that are open in one function: how they begin, are mapped, and end.
+
+A read opens a dataset, and the statements that use its records pile up behind it. They become one
+mapped function when the examples reach a queue or leave the function. What reaches no further
+queue is taken from an iterator.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tfhoist.analysis.pipelines.model import Form, Step, Take, Val
+from tfhoist.analysis.syntax.reaching import loads_of
+from tfhoist.analysis.syntax.tree import is_load, last_name, parent, start, statement_of
+from tfhoist.catalog import queues
+from tfhoist.planning.queues.chain import Chain
+from tfhoist.planning.queues.code import (
+    ONE,
+    Expression,
+    Identifier,
+    LiteralValue,
+    NewName,
+    OldName,
+    Spread,
+    TensorFlowName,
+    builtin_call,
+    call,
+    method_call,
+)
+from tfhoist.planning.queues.draft import Draft
+from tfhoist.planning.queues.flows import Flow, is_list
+from tfhoist.planning.queues.legality import reads_of
+from tfhoist.planning.queues.mapped_function import Mover
+from tfhoist.planning.queues.plan import CommentsOf, Piece, assign
+from tfhoist.planning.queues.stages import MapElements, ZipDatasets
+
+_PLAIN_WORDS = ("", "queue", "q", "batch", "key", "value", "filename", "file", "name", "names")
+# From this column on, `dataset.make_one_shot_iterator().get_next()` does not fit in 79.
+_LAST_COLUMN_FOR_ONE_SHOT = 36
+
+
+class Finisher(NamedTuple):
+    """A function that turns a batch of the dataset into the batch that the queue gave."""
+
+    function: Expression
+    spreads: bool
+    threads: Expression
+
+
+def direct_target(site: ast.AST) -> ast.expr | None:
+    """The `x` of `x = site`."""
+    above = parent(site)
+    return above.targets[0] if isinstance(above, ast.Assign) and len(above.targets) == 1 else None
+
+
+class OpenDatasets:
+    def __init__(self, draft: Draft) -> None:
+        self.draft, self.conversion, self.frame = draft, draft.conversion, draft.frame
+        self.mover = Mover(draft)
+        self.flows: list[Flow] = []
+        self.anchor: Step | None = None
+        """The loop that is being dissolved. New code goes before it."""
+
+    def emit(
+        self, step: Step, variable: Identifier, pieces: Iterable[Piece], is_after: bool = False
+    ) -> None:
+        self.draft.emit(self.anchor or step, variable, pieces, is_after)
+
+    def new_variable(self, step: Step) -> NewName:
+        statement, stem = step.statement, "input"
+        if isinstance(statement, ast.Assign):
+            target = statement.targets[0]
+            names = [last_name(element) for element in getattr(target, "elts", [target])]
+            words = [word for name in names for word in name.lower().split("_")]
+            stem = next((word for word in words if word not in _PLAIN_WORDS), stem)
+        return self.draft.variable("dataset", f"{stem}_dataset")
+
+    def variable_from(self, source: Expression, step: Step) -> Identifier:
+        """The variable for a chain that goes on from a dataset."""
+        is_own = isinstance(source, NewName) and source in self.draft.busy
+        return source if isinstance(source, NewName) and is_own else self.new_variable(step)
+
+    def holding(self, takes: Iterable[object]) -> list[Flow]:
+        wanted = set(takes)
+        return [flow for flow in self.flows if flow.takes & wanted]
+
+    def is_open(self, takes: Iterable[Take]) -> bool:
+        """Whether examples go on from here to a queue."""
+        return any(
+            (self.frame.scope, take.node) in self.conversion.threaded
+            or any(self.frame in put.frame.lineage() for put in take.puts)
+            for take in takes
+        )
+
+    def threads(self, flows: list[Flow], step: Step) -> Expression:
+        """How many threads worked on these examples."""
+        nodes = {take.node for flow in flows for take in flow.takes}
+        own = [put for flow in flows for take in flow.takes for put in take.puts]
+        if own and all(self.frame in put.frame.lineage() for put in own):
+            spelled = {self.draft.try_spell(p.threads, step) if p.threads else ONE for p in own}
+            if len(spelled) == 1 and (count := spelled.pop()):
+                return count
+        every = [put for t in self.conversion.pipeline.takes if t.node in nodes for put in t.puts]
+        counts = [put.threads.constant if put.threads else 1 for put in every]
+        numbers = [count for count in counts if isinstance(count, int)]
+        if len(numbers) == len(counts):
+            return LiteralValue(max(numbers, default=1))
+        if self.conversion.release.range.all_have(queues.FIRST_WITH_AUTOTUNE):
+            return TensorFlowName("data.experimental.AUTOTUNE")
+        return LiteralValue(4)
+
+    def joined(self, flows: list[Flow], step: Step, is_after: bool = False) -> Identifier:
+        """Close the flows, and return the variable with their one dataset."""
+        variables = tuple(flow.variable for flow in flows)
+        self.flows = [flow for flow in self.flows if flow not in flows]
+        if variables[1:]:
+            link = Chain(self.draft, step, variables[0]).start(ZipDatasets(variables))
+            self.emit(step, variables[0], [link], is_after)
+        return variables[0]
+
+    def flush(
+        self,
+        flows: list[Flow],
+        step: Step,
+        result: Expression,
+        values: Iterable[Val],
+        is_after: bool = False,
+    ) -> Identifier:
+        """Map the code so far over the flows, so that each element is the result."""
+        for value in values:
+            self.mover.check_sparse(value, step.statement)
+        steps = self.mover.select(flows, step, [result], is_after=is_after)
+        threads = self.threads(flows, step)
+        function, pieces = self.mover.function(flows, steps, step, result, is_after=is_after)
+        chain = Chain(self.draft, step, self.joined(flows, step, is_after))
+        if function:
+            pieces += self.mover.keep_summaries(chain, function, flows, step)
+            pieces.append(chain.link(MapElements(function, threads)))
+            self.emit(step, chain.variable, pieces, is_after)
+        return chain.variable
+
+    def uses_key(self, take: Take) -> bool:
+        if not take.reader:
+            return False
+        target, above = direct_target(take.node), parent(take.node)
+        if isinstance(above, ast.Subscript):
+            return take.frame.values[above.slice].constant not in (1, -1)
+        if isinstance(above, ast.Attribute):
+            return False
+        if isinstance(target, ast.Tuple | ast.List) and len(target.elts) == 2:
+            key = target.elts[0]
+            return isinstance(key, ast.Subscript) or bool(reads_of(self.draft.program, key))
+        return True
+
+    def deliver(
+        self,
+        site: ast.AST,
+        step: Step,
+        variable: Identifier,
+        takes: frozenset[Take],
+        finisher: Finisher | None = None,
+        targets: list[ast.expr] | None = None,
+    ) -> None:
+        """Put the dataset in the place of an expression that gave its elements."""
+        draft, value = self.draft, self.frame.values[site]
+        draft.check_unconditional(site)
+        self.mover.lifted.append(site)
+        take = min(takes, key=self.conversion.pipeline.events.index)
+        is_record = bool(take.reader) and site is take.node
+        target, is_keyless = direct_target(site), is_record and not self.uses_key(take)
+        if is_keyless:
+            site, target, value = record_alone(draft, site)
+        if self.is_open(takes):
+            assert not finisher
+            flow = Flow(takes, variable, [], is_read=is_record)
+            flow.is_raw = is_keyless and take.name == "read"
+            self._bind(flow, site, ast.Tuple(targets) if targets else target, value)
+            self.flows.append(flow)
+            return
+        is_named = start(site)[1] > _LAST_COLUMN_FOR_ONE_SHOT or finisher is not None
+        lines, iterator = Chain(draft, step, variable).iterator(site, is_named=is_named)
+        element = method_call(iterator, "get_next", name=self._name_of(take, step))
+        if finisher:
+            element = call(finisher.function, Spread(element) if finisher.spreads else element)
+        self.emit(step, variable, lines)
+        draft.substitute(site, element if take.keeps_dict else as_list(element, site, value))
+        draft.spent.add(variable)
+
+    def _name_of(self, take: Take, step: Step) -> Expression | None:
+        """An op that the program may look up by name keeps that name."""
+        given = take.args.get("name")
+        if take.reader or take.frame is not self.frame:
+            return None
+        if given and given.constant is not None and (name := self.draft.try_spell(given, step)):
+            return name
+        tensor_name = re.compile(rf"(.*/)?{take.name}(_\d+)?:\d+")
+        strings = self.draft.program.usage.strings(self.frame.scope.module, take.name)
+        is_looked_up = any(tensor_name.fullmatch(str(string.value)) for string in strings)
+        return LiteralValue(take.name) if is_looked_up else None
+
+    def _bind(self, flow: Flow, site: ast.AST, target: ast.expr | None, value: Val) -> None:
+        """Name the flow's element after the variables that were assigned it, if there are any."""
+        draft, statement = self.draft, statement_of(site)
+        taken = [name for other in self.flows for name in other.names]
+        is_split = isinstance(target, ast.Tuple | ast.List)
+        targets = getattr(target, "elts", [target])
+        names = [name for name in targets if isinstance(name, ast.Name)]
+        flow.is_spread = value.form is Form.LIST
+        if names != targets or (is_split and value.form is not Form.LIST):
+            is_file = all(take.queues[0].name == "string_input_producer" for take in flow.takes)
+            wish = (
+                "row"
+                if flow.is_spread
+                else "filename"
+                if is_file and not flow.is_read
+                else "record"
+            )
+            flow.names = [draft.local(wish, "element", f"input_{wish}", busy=taken)]
+            draft.substitute(site, as_list(flow.names[0], site, value))
+            return
+        flow.bindings = list(names)
+        for name in names:
+            is_free = OldName(name.id) not in (*flow.names, *taken) or loads_of(name)
+            unused = draft.local("unused", busy=[*flow.names, *taken])
+            flow.names.append(OldName(name.id) if is_free else unused)
+        if is_split:
+            flow.is_tuple, flow.is_spread = True, False
+        elif flow.is_spread and not all(map(_is_taken_apart, loads_of(names[0]))):
+            flow.prologue = [assign(flow.names[0], builtin_call("list", flow.names[0]))]
+        self.emit(self.frame.steps[statement], flow.variable, [CommentsOf(statement)])
+        draft.drop(statement)
+
+
+def record_alone(draft: Draft, read: ast.AST) -> tuple[ast.AST, ast.expr | None, Val]:
+    """Leave out the unused key of a read: what gives the record, its target, and its value."""
+    record, target = list(draft.frame.values[read].children())[1], direct_target(read)
+    if isinstance(target, ast.Tuple | ast.List):
+        draft.substitute(target, draft.code(target.elts[1]))
+        return read, target.elts[1], record
+    return parent(read), direct_target(parent(read)), record
+
+
+def _is_taken_apart(node: ast.AST) -> bool:
+    above = parent(node)
+    is_indexed = isinstance(above, ast.Subscript) and not isinstance(above.slice, ast.Slice)
+    return (is_indexed and is_load(above)) or isinstance(direct_target(node), ast.Tuple | ast.List)
+
+
+def as_list(code: Expression, site: ast.AST, value: Val) -> Expression:
+    """A queue gives a list where a dataset gives a tuple."""
+    return builtin_call("list", code) if is_list(value) and not _is_taken_apart(site) else code

@@ -1,0 +1,280 @@
+"""Convert the calls of the queue API that one function makes, itself or through plumbing."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+
+from tfhoist.analysis.pipelines.model import (
+    Entries,
+    Form,
+    Put,
+    Queue,
+    Step,
+    Take,
+    Val,
+    may_be_sparse,
+    options,
+    parts_of,
+)
+from tfhoist.analysis.syntax.reaching import loads_of, reaching
+from tfhoist.analysis.syntax.tree import is_within, parent, receiver
+from tfhoist.catalog import queues
+from tfhoist.planning.queues.chain import Chain, branched
+from tfhoist.planning.queues.code import (
+    ONE,
+    TRUE,
+    Expression,
+    Identifier,
+    LiteralValue,
+    Member,
+    OldName,
+    conditional,
+    method_call,
+    old_names_in,
+)
+from tfhoist.planning.queues.legality import extra_loops, is_shared, site_in
+from tfhoist.planning.queues.open_datasets import OpenDatasets, as_list, direct_target
+from tfhoist.planning.queues.plan import CommentsOf, NewAssignment, Piece, assign
+from tfhoist.planning.queues.producers import producer_stages
+from tfhoist.planning.queues.queue_input import Filled, QueueInput
+from tfhoist.planning.queues.readers import ReaderStages
+from tfhoist.planning.queues.stages import MapElements, PrefetchElements
+from tfhoist.planning.queues.wording import function_at, located
+from tfhoist.planning.refusals import Refusal
+
+
+class QueueCalls:
+    def __init__(self, datasets: OpenDatasets, handles_here: Callable[[Take], bool]) -> None:
+        self._datasets, self._frame = datasets, datasets.frame
+        self._draft, self._conversion = datasets.draft, datasets.conversion
+        self._local: dict[Queue, Filled] = {}
+        self._renamed: dict[ast.AST, Identifier] = {}
+        self._handles_here = handles_here
+
+    def producer(self, queue: Queue, step: Step) -> None:
+        datasets, site = self._datasets, queue.node
+        load, target = self._only_load(queue), direct_target(site)
+        is_slices = queue.name == "slice_input_producer"
+        variable: Identifier
+        if isinstance(target, ast.Name) and not load and not is_slices:
+            variable = OldName(target.id)
+        else:
+            variable = self._renamed.get(load or site) or datasets.new_variable(step)
+        chain = Chain(self._draft, step, variable)
+        lines = producer_stages(chain, queue)
+        if is_slices:
+            datasets.emit(step, variable, lines)
+            datasets.deliver(site, step, variable, frozenset(queue.takes))
+            return
+        if load:
+            self._renamed[load] = variable
+            self._draft.substitute(load, variable)
+        self._hand_over(queue, chain, lines, is_assigned=isinstance(target, ast.Name))
+
+    def _only_load(self, queue: Queue) -> ast.Name | None:
+        """The one use of a variable that holds the names, if that is where they are read."""
+        target = direct_target(queue.node)
+        uses = self._draft.program.calls.uses(target) if isinstance(target, ast.Name) else []
+        if len(uses) != 1 or is_shared(queue) or not isinstance(use := uses[0], ast.Name):
+            return None
+        sites = [site_in(self._frame, take) for take in queue.takes]
+        is_read = len(sites) == 1 and is_within(use, sites[0]) and use in self._frame.values
+        return use if is_read and all(map(self._holds_producer, reaching(use).bindings)) else None
+
+    def _holds_producer(self, binding: ast.AST) -> bool:
+        """Whether a variable is given a producer on the spot, and is read once."""
+        value = self._frame.values.get(binding)
+        event = value.event if value else None
+        if event is None or event.name not in queues.PRODUCERS or event.frame is not self._frame:
+            return False
+        return direct_target(event.node) is not None and len(loads_of(binding)) == 1
+
+    def _hand_over(self, queue: Queue, chain: Chain, lines: list[Piece], is_assigned: bool) -> None:
+        """Whatever held the queue now holds the dataset, or its iterator if that is shared."""
+        datasets, step = self._datasets, chain.step
+        held: Expression = chain.variable
+        if is_shared(queue):
+            more, held = chain.iterator(queue.node)
+            lines, is_assigned = [*lines, *more], False
+        if is_assigned:
+            datasets.emit(step, chain.variable, [CommentsOf(step.statement), *lines])
+            self._draft.drop(step.statement)
+        else:
+            datasets.emit(step, chain.variable, lines)
+            self._draft.substitute(queue.node, held)
+            if not any(is_within(queue.node, take.node) for take in queue.takes):
+                self._draft.spent.add(chain.variable)
+        self._conversion.filled.add(queue)
+
+    def read(self, take: Take, step: Step) -> Identifier:
+        """Read the records of a take, or just the names. Returns the variable with them."""
+        datasets = self._datasets
+        assert take.source
+        if any(queue.name not in queues.PRODUCERS for queue in take.queues):
+            source: Expression | None = self._source(take, step).dataset
+        else:
+            source = self._draft.try_spell(take.source, step)
+        if source is None:
+            raise Refusal(
+                "queue-argument-out-of-reach",
+                f"the queue of {located(take.node)} is not available in "
+                f"{function_at(self._frame.scope)}, where the dataset would be built",
+            )
+        chain = Chain(self._draft, step, datasets.variable_from(source, step))
+        if take.reader:
+            copies = self._copies(take, step)
+            lines = ReaderStages(chain, take, source, datasets.uses_key(take), copies).lines()
+        elif take.name != "dequeue":
+            lines = chain.batch(chain.batching(take), source)
+        else:
+            lines = [] if chain.variable == source else [assign(chain.variable, source)]
+        datasets.emit(step, chain.variable, lines)
+        return chain.variable
+
+    def _copies(self, take: Take, step: Step) -> Expression | None:
+        """How many readers work side by side, if there are several."""
+        for put in take.puts:
+            readers = parts_of(take.reader)
+            is_listed = put.repeat and is_within(site_in(put.frame, readers[0]), put.repeat.element)
+            if put.threads and (is_listed or extra_loops(readers[0], take.queues[0])):
+                return self._draft.try_spell(put.threads, step)
+        return None
+
+    def take(self, take: Take, site: ast.AST, step: Step) -> None:
+        draft, datasets = self._draft, self._datasets
+        if is_shared(take.queues[0]):
+            owner = receiver(take.node)
+            assert owner
+            element = method_call(draft.code(owner), "get_next")
+            draft.substitute(site, as_list(element, site, self._frame.values[site]))
+            return
+        if take.reader or take.queues[0].name in queues.PRODUCERS:
+            datasets.deliver(site, step, self.read(take, step), frozenset([take]))
+            return
+        filled = self._source(take, step)
+        chain = Chain(draft, step, datasets.variable_from(filled.dataset, step))
+        if take.name != "dequeue":
+            self._finish(self._batched(chain, take, filled), chain, filled, [take], site)
+            return
+        if filled.finisher:
+            raise Refusal(
+                "queue-option-unsupported",
+                f"{located(take.node)} takes single sparse examples, and tfhoist can restore "
+                "serialized ones only in batches",
+            )
+        datasets.emit(step, chain.variable, [chain.link(PrefetchElements(ONE), filled.dataset)])
+        datasets.deliver(site, step, chain.variable, frozenset([take]))
+
+    def _source(self, take: Take, step: Step) -> Filled:
+        if take.queues[0] in self._local:
+            return self._local[take.queues[0]]
+        if not self._conversion.filled.issuperset(take.queues):
+            raise Refusal(
+                "dequeue-before-enqueue",
+                f"{located(take.node)} is built before its queue is given an input, and a "
+                "dataset needs its input first",
+            )
+        assert take.source
+        return Filled(self._draft.spell(take.source, step, take))
+
+    @staticmethod
+    def _batched(chain: Chain, take: Take, filled: Filled) -> list[Piece]:
+        batching = chain.batching(take)
+        is_padded = batching.is_padded and filled.is_padded
+        return chain.batch(batching._replace(is_padded=is_padded), filled.dataset)
+
+    def _finish(
+        self, lines: list[Piece], chain: Chain, filled: Filled, takes: list[Take], site: ast.AST
+    ) -> None:
+        datasets, finisher = self._datasets, filled.finisher
+        # An old release runs the finisher after `get_next`, for no SparseTensor can leave a `map`.
+        if finisher and (
+            not may_be_sparse(takes[0].result)
+            or self._conversion.release.uses(queues.FIRST_WITH_SPARSE_ELEMENTS)
+        ):
+            lines = [*lines, chain.link(MapElements(finisher.function, finisher.threads))]
+            finisher = None
+        if finisher and datasets.is_open(takes):
+            datasets.mover.check_sparse(self._frame.values[site], site)
+        datasets.emit(chain.step, chain.variable, [*lines, chain.link(PrefetchElements(ONE))])
+        datasets.deliver(site, chain.step, chain.variable, frozenset(takes), finisher)
+
+    def batch(self, puts: list[Put], site: ast.AST, step: Step, test: Expression = TRUE) -> None:
+        """One batch call, or two between which a test chooses."""
+        counts = [self._draft.try_spell(put.threads, step) if put.threads else ONE for put in puts]
+        yes, no = counts[0], counts[-1]
+        threads = conditional(test, yes, no) if yes and no and yes != no else None
+        chain, filled = QueueInput(self._datasets, puts[0], step, threads).fill()
+        takes = [put.queues[0].takes[0] for put in puts]
+        sides = [[*chain.shuffle(take), *self._batched(chain, take, filled)] for take in takes]
+        self._finish(branched(test, sides[0], sides[-1]), chain, filled, takes, site)
+
+    def prefetch_queue(self, put: Put, step: Step) -> None:
+        chain, filled = QueueInput(self._datasets, put, step).fill()
+        if filled.finisher or "dynamic_pad" in put.args:
+            raise Refusal(
+                "queue-option-unsupported",
+                f"{located(put.node)} pads its elements, which `Dataset.prefetch` does not do",
+            )
+        stage = PrefetchElements(chain.argument(put, "capacity", LiteralValue(8)))
+        self._hand_over(put.queues[0], chain, [chain.link(stage)], is_assigned=False)
+
+    def enqueue(self, put: Put, site: ast.AST, step: Step) -> None:
+        datasets, draft = self._datasets, self._draft
+        chain, filled = QueueInput(datasets, put, step).fill()
+        assert put.target
+        lines = chain.choice(put.target, {queue: chain.shuffle(queue) for queue in put.queues})
+        if self._stays_here(put, step):
+            self._local.update(dict.fromkeys(put.queues, filled))
+            datasets.emit(step, chain.variable, lines)
+            return
+        if filled.finisher:
+            raise Refusal(
+                "examples-not-followed",
+                f"the sparse examples of {located(put.node)} would be serialized here and "
+                "batched in another function, which could not restore them",
+            )
+        held: Expression = chain.variable
+        if is_shared(put.queues[0]):
+            more, held = chain.iterator(put.node)
+            lines = [*lines, chain.link(PrefetchElements(ONE)), *more]
+        holders = self._holders(put, step)
+        if isinstance(parent(site), ast.Return) and self._is_queue(self._frame.values[site], put):
+            draft.substitute(site, held)
+        elif not holders:
+            raise Refusal(
+                "queue-not-followed",
+                f"the queue of {located(put.node)} is in no variable or attribute that could hold "
+                "the dataset instead",
+            )
+        if holders:
+            lines = [*lines, NewAssignment(tuple(holders), held)]
+        draft.rebound.update(old_names_in([h for h in holders if isinstance(h, OldName)]))
+        datasets.emit(step, chain.variable, lines)
+        self._conversion.filled.update(put.queues)
+        draft.spent.add(chain.variable)
+
+    def _stays_here(self, put: Put, step: Step) -> bool:
+        takes = [take for queue in put.queues for take in queue.takes]
+        path = (self._datasets.anchor or step).path
+        is_held = any(isinstance(holder, Member) for holder in self._holders(put, step))
+        is_returned = set(parts_of(self._frame.result)) & {*put.queues}
+        return not (is_held or is_returned or is_shared(put.queues[0])) and all(
+            self._handles_here(take) and take.step.path[: len(path)] == path for take in takes
+        )
+
+    @staticmethod
+    def _is_queue(value: Val, put: Put) -> bool:
+        return any(side.event in put.queues for side in options(value))
+
+    def _holders(self, put: Put, step: Step) -> list[Expression]:
+        found: list[Expression] = []
+        for name, value in step.after.items():
+            if self._is_queue(value, put):
+                found.append(OldName(name))
+            elif isinstance(value, Entries) and value.form is Form.OBJECT:
+                for key, held in value.entries.items():
+                    if self._is_queue(held, put):
+                        found.append(Member(OldName(name), str(key)))
+        return found

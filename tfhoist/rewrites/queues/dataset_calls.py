@@ -1,0 +1,58 @@
+"""The call of tf.data for each kind of stage."""
+
+from __future__ import annotations
+
+from tfhoist.planning.queues import stages
+from tfhoist.planning.queues.code import (
+    NONE,
+    ONE,
+    Expression,
+    Member,
+    TensorFlowName,
+    TupleOf,
+    is_false,
+    method_call,
+    tf_call,
+)
+from tfhoist.planning.queues.plan import ChainLink
+
+
+def dataset_call(link: ChainLink) -> Expression:
+    source = link.source or TensorFlowName("data.Dataset")
+    match link.stage:
+        case stages.SliceRows(data):
+            return method_call(source, "from_tensor_slices", data)
+        case stages.OneElement(data):
+            return method_call(source, "from_tensors", data)
+        case stages.ZipDatasets(datasets):
+            return method_call(source, "zip", TupleOf(datasets))
+        case stages.RepeatEpochs(count):
+            return method_call(source, "repeat", *([] if count == NONE else [count]))
+        case stages.ShuffleBuffer(size, seed):
+            return method_call(source, "shuffle", size, seed=seed)
+        case stages.MapElements(function, threads):
+            calls = None if threads == ONE else threads
+            return method_call(source, "map", function, num_parallel_calls=calls)
+        case stages.ExpandElements(function, None):
+            return method_call(source, "flat_map", function)
+        case stages.ExpandElements(function, side_by_side):
+            return method_call(source, "interleave", function, cycle_length=side_by_side)
+        case stages.FilterElements(test):
+            return method_call(source, "filter", test)
+        case stages.BatchElements(size, drops_rest, is_padded):
+            drops = None if is_false(drops_rest) else drops_rest
+            if is_padded:
+                shapes = Member(source, "output_shapes")
+                return method_call(source, "padded_batch", size, shapes, drop_remainder=drops)
+            return method_call(source, "batch", size, drop_remainder=drops)
+        case stages.ContribFullBatches(size):
+            return method_call(
+                source, "apply", tf_call("contrib.data.batch_and_drop_remainder", size)
+            )
+        case stages.UnbatchElements(is_from_contrib):
+            # The method of that name gives, on 1.15, a dataset that cannot make an iterator.
+            package = "contrib.data" if is_from_contrib else "data.experimental"
+            return method_call(source, "apply", tf_call(f"{package}.unbatch"))
+        case stages.PrefetchElements(count):
+            return method_call(source, "prefetch", count)
+    raise AssertionError(link.stage)

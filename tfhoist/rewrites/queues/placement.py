@@ -1,0 +1,125 @@
+"""Put the new code of a conversion in its place."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+
+from tfhoist.analysis.syntax.scopes import Scope
+from tfhoist.analysis.syntax.tree import ancestors, is_load, parent, start, statement_of
+from tfhoist.planning.queues.code import tf_call
+from tfhoist.planning.queues.plan import STARTER, Changes, Chunk, CommentsOf, NewFunction, NewWith
+from tfhoist.rewrites.editor import INDENT, Editor, indented
+from tfhoist.rewrites.queues.expression_printer import ExpressionPrinter
+from tfhoist.rewrites.queues.layout import comments_and_code
+from tfhoist.rewrites.queues.signatures import change_arguments, change_parameters
+from tfhoist.rewrites.queues.statement_printer import StatementPrinter
+
+_STARTER = f'''\
+class {STARTER}(object):
+>"""Initialises an iterator when a session starts its queue runners."""
+
+>def __init__(self, iterator):
+>>self._initializer = iterator.initializer
+>>self._session = None
+
+>def create_threads(self, sess, coord=None, daemon=False, start=False):
+>>if sess is not self._session:
+>>>sess.run(self._initializer)
+>>>self._session = sess
+>>return []'''.replace(">", INDENT)
+
+
+def add_starter(editor: Editor) -> None:
+    """Define the class above its first use, if a conversion has used it."""
+    top = editor.module.scope
+    scopes = editor.module.scopes_mentioning(STARTER)
+    uses = [load for scope in scopes for load in scope.body.loads.get(STARTER, ())]
+    if not uses or STARTER in top.body.bindings:
+        return
+    assert isinstance(top.node, ast.Module)
+    earlier = [statement for statement in top.node.body if start(statement) < min(map(start, uses))]
+    home = next((s for s in earlier if isinstance(s, ast.FunctionDef | ast.ClassDef)), None)
+    imports = [s for s in earlier if isinstance(s, ast.Import | ast.ImportFrom)]
+    if home or not imports:
+        editor.insert_before(home or earlier[-1], f"\n\n{_STARTER}\n\n")
+    else:
+        editor.insert_after(imports[-1], f"\n\n{_STARTER}\n\n")
+
+
+class Placement:
+    """The changes to one function."""
+
+    def __init__(
+        self, printer: ExpressionPrinter, editor: Editor, scope: Scope, changes: Changes
+    ) -> None:
+        self._printer, self._editor, self._scope, self._changes = printer, editor, scope, changes
+
+    def change_expressions(self) -> None:
+        """This comes first in all functions, for a statement that moves takes them along."""
+        editor, changes = self._editor, self._changes
+        if changes.parameters:
+            assert isinstance(self._scope.node, ast.FunctionDef)
+            self._printer.near = self._scope.node.body[0]
+            change_parameters(self._printer, editor, self._scope.node, changes.parameters)
+        for node in sorted(changes.substitutes, key=start):
+            above = parent(node)
+            is_target = isinstance(above, ast.Assign) and not is_load(node)
+            text = self._beside(statement_of(node)).expression(
+                changes.substitutes[node],
+                start(node)[1],
+                is_target or isinstance(above, ast.Return),
+            )
+            editor.substitute(node, text)
+        for call in sorted(changes.arguments.keys() - changes.substitutes.keys(), key=start)[::-1]:
+            self._printer.near = statement_of(call)
+            change_arguments(self._printer, editor, call, changes.arguments[call])
+        for statement in changes.outer_graph:
+            block = NewWith((tf_call("init_scope"),), (statement,))
+            editor.replace(statement, self._beside(statement).text([block]))
+
+    def change_statements(self) -> None:
+        editor = self._editor
+        at: dict[tuple[ast.stmt, bool], list[Chunk]] = defaultdict(list)
+        for chunk in self._changes.chunks:
+            if chunk.pieces and not self._is_inside_dropped(chunk.statement):
+                at[chunk.statement, chunk.is_after].append(chunk)
+        for (statement, is_after), chunks in at.items():
+            text = self._beside(statement).text([piece for c in chunks for piece in c.pieces])
+            if chunks[0].is_else:
+                editor.insert_after(statement, "else:\n" + indented(text.strip("\n")))
+            elif is_after and text:
+                editor.insert_after(statement, text)
+            elif text:
+                self._put_before(statement, text)
+        for statement in self._changes.dropped:
+            if not self._is_inside_dropped(statement):
+                editor.remove(statement)
+
+    def _beside(self, statement: ast.stmt) -> StatementPrinter:
+        return StatementPrinter(self._printer, self._editor, statement)
+
+    def _is_inside_dropped(self, statement: ast.stmt) -> bool:
+        return any(above in self._changes.dropped for _, above in ancestors(statement))
+
+    def _put_before(self, statement: ast.stmt, text: str) -> None:
+        """The comments above a call of the queue API now stand above the dataset's calls."""
+        pieces = [piece for chunk in self._changes.chunks for piece in chunk.pieces]
+        is_dropped = statement in self._changes.dropped
+        is_moved = any(statement in p.body for p in pieces if isinstance(p, NewFunction))
+        if (
+            hasattr(statement, "body")
+            or is_moved
+            or (is_dropped and CommentsOf(statement) in pieces)
+        ):
+            self._editor.insert_before(statement, text)
+            return
+        comments, code = comments_and_code(self._editor, statement)
+        functions, gap, chain = text.rpartition("\n\n")
+        lines = [functions + "\n"] if gap else []
+        lines += comments
+        if chain:
+            lines.append(chain)
+        if not is_dropped:
+            lines.append(code)
+        self._editor.replace(statement, "\n".join(lines))

@@ -1,0 +1,120 @@
+"""Build the new statements and functions of a plan with libcst."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+
+import libcst as cst
+
+from tfhoist.planning.queues import plan
+from tfhoist.planning.queues.code import Expression, Spread
+from tfhoist.planning.queues.plan import CommentsOf, NewFunction, Piece
+from tfhoist.rewrites.editor import Editor
+from tfhoist.rewrites.queues.dataset_calls import dataset_call
+from tfhoist.rewrites.queues.expression_printer import ExpressionPrinter
+from tfhoist.rewrites.queues.layout import comments_and_code, taken
+from tfhoist.rewrites.queues.line_breaks import LineBreaker, width_of
+
+_INDENT_WIDTH = 4
+
+
+class StatementPrinter:
+    """Prints code that goes beside one statement."""
+
+    def __init__(self, printer: ExpressionPrinter, editor: Editor, near: ast.stmt) -> None:
+        self._printer, self._editor = printer, editor
+        printer.near = near
+        self._margin = len(editor.margin(near).expandtabs(_INDENT_WIDTH))
+        self._room = width_of(editor.module) - self._margin
+
+    def text(self, pieces: Sequence[Piece]) -> str:
+        """The functions come first, between blank lines."""
+        gap = "\n" if self._margin else "\n\n"
+        functions = [piece for piece in pieces if isinstance(piece, NewFunction)]
+        texts = [f"{gap}{self._lines([function])}{gap}" for function in functions]
+        texts.append(self._lines([piece for piece in pieces if piece not in functions]))
+        return "\n".join(filter(None, texts))
+
+    def expression(self, code: Expression, column: int, is_bare: bool) -> str:
+        """An expression that starts at a column of the statement's first line."""
+        node = self._printer.bare(code) if is_bare else self._printer.tree(code)
+        fitted = self._fitted(node, column - self._margin, 0)
+        return self._printer.text(fitted).replace(
+            "\n", "\n" + self._editor.margin(self._printer.near)
+        )
+
+    def _lines(self, pieces: Sequence[Piece]) -> str:
+        return "".join(map(self._printer.text, self._block(pieces, 0))).rstrip("\n")
+
+    def _fitted(self, node: cst.BaseExpression, column: int, depth: int) -> cst.BaseExpression:
+        breaker = LineBreaker(self._printer.text, self._room - depth * _INDENT_WIDTH)
+        return breaker.fitted(node, column)
+
+    def _block(self, pieces: Sequence[Piece], depth: int) -> list[cst.BaseStatement]:
+        statements: list[cst.BaseStatement] = []
+        for piece in pieces:
+            if isinstance(piece, CommentsOf):
+                statements += map(
+                    self._verbatim, comments_and_code(self._editor, piece.statement)[0]
+                )
+            elif isinstance(piece, ast.stmt):
+                is_first = not statements or not depth
+                statements.append(self._verbatim(taken(self._editor, piece, is_first)))
+            else:
+                statements.append(self._statement(piece, depth))
+        return statements
+
+    def _verbatim(self, text: str) -> cst.BaseStatement:
+        return cst.SimpleStatementLine([cst.Expr(self._printer.stand_in(text))])
+
+    def _indented(self, pieces: Sequence[Piece], depth: int) -> cst.IndentedBlock:
+        return cst.IndentedBlock(self._block(pieces, depth + 1))
+
+    def _statement(self, piece: Piece, depth: int) -> cst.BaseStatement:
+        printer = self._printer
+        match piece:
+            case plan.NewComment(text):
+                return self._verbatim(f"# {text}")
+            case plan.NewIf(test, yes, no):
+                otherwise = cst.Else(self._indented(no, depth)) if no else None
+                return cst.If(printer.tree(test), self._indented(yes, depth), otherwise)
+            case plan.NewFor(target, items, body):
+                return cst.For(
+                    printer.bare(target),  # type: ignore[arg-type]
+                    printer.tree(items),
+                    self._indented(body, depth),
+                )
+            case plan.NewWith(contexts, body):
+                entered = [cst.WithItem(printer.tree(context)) for context in contexts]
+                return cst.With(entered, self._indented(body, depth))
+            case NewFunction():
+                return self._function(piece, depth)
+        return cst.SimpleStatementLine([self._small_statement(piece, depth)])
+
+    def _function(self, function: NewFunction, depth: int) -> cst.FunctionDef:
+        printer = self._printer
+        name = cst.Name(printer.name(function.name))
+        listed = [printer.parameter(given) for given in function.parameters]
+        is_spread = isinstance(function.parameters[-1], Spread) if listed else False
+        parameters = (
+            cst.Parameters(listed[:-1], listed[-1]) if is_spread else cst.Parameters(listed)
+        )
+        return cst.FunctionDef(name, parameters, self._indented(function.body, depth))
+
+    def _small_statement(self, piece: Piece, depth: int) -> cst.BaseSmallStatement:
+        printer = self._printer
+        match piece:
+            case plan.ChainLink(variable):
+                return self._small_statement(plan.assign(variable, dataset_call(piece)), depth)
+            case plan.NewAssignment(targets, value):
+                names = [printer.bare(target) for target in targets]
+                column = sum(len(printer.text(name)) + len(" = ") for name in names)
+                return cst.Assign(
+                    [cst.AssignTarget(name) for name in names],  # type: ignore[arg-type]
+                    self._fitted(printer.bare(value), column, depth),
+                )
+            case plan.NewReturn(value):
+                return cst.Return(self._fitted(printer.bare(value), len("return "), depth))
+        assert isinstance(piece, Expression)
+        return cst.Expr(self._fitted(printer.tree(piece), 0, depth))
