@@ -278,7 +278,7 @@ class RowCounter:
             yield from self._counts(node.value, seen)
         elif isinstance(index, ast.Slice):
             yield self._slice(node, index, is_array and last_name(node.value) != "iloc")
-        elif isinstance(index, ast.List | ast.Name):
+        elif isinstance(index, ast.List | ast.Name | ast.Call):
             for count in self._converted(index, seen):
                 is_proven = count.is_proven and is_array
                 yield replace(count, is_proven=is_proven) if count.is_known else RowCount(node)

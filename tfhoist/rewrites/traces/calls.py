@@ -8,52 +8,46 @@ import libcst as cst
 
 from tfhoist.analysis.syntax.scopes import code_of
 from tfhoist.analysis.syntax.tree import arguments, call_taking, last_name, parent, start
-from tfhoist.catalog.tensorflow2 import RELAXING
 from tfhoist.planning.traces.batch_method import CallOnBatch
 from tfhoist.planning.traces.relax_shapes import RelaxShapes
 from tfhoist.planning.traces.tensor_argument import PassTensors
 from tfhoist.planning.traces.trace_around import TraceAround
+from tfhoist.rewrites.calls import call_code, with_arguments, with_keyword
 from tfhoist.rewrites.traces import trees
 from tfhoist.rewrites.workspace import Workspace
 
 
 def call_on_batch(plan: CallOnBatch, workspace: Workspace) -> None:
-    editor = workspace.editor(plan.call)
-    old = cst.ensure_type(trees.tree_of(workspace, plan.call), cst.Call)
+    call, editor = plan.call, workspace.editor(plan.call)
+    method = trees.tree_of(workspace, call.func).with_changes(attr=cst.Name(plan.replacement))
+    editor.substitute(call.func, trees.code_for(method))
+    given = sorted(arguments(call), key=start)
     names = {value: name for name, value in plan.kept.items()}
-    given = []
-    for node, argument in zip(sorted(arguments(plan.call), key=start), old.args, strict=True):
-        if node in names:
-            needs_name = argument.keyword is None and names[node] not in ("x", "y")
-            given.append(trees.keyword(names[node], argument.value) if needs_name else argument)
+    # After `x` and `y`, the two methods have their parameters in different orders.
+    named = [node for node in call.args if names.get(node) not in (None, "x", "y")]
+    dropped = [index for index, node in enumerate(given) if node not in names or node in named]
+    added = [f"{names[node]}={editor.render(node)}" for node in named]
+    code = with_arguments(editor.render(call), dropped, len(call.args), added)
     if plan.history_reads:
-        given.append(trees.keyword("return_dict", cst.Name("True")))
-    method = old.func.with_changes(attr=cst.Name(plan.replacement))
-    new = trees.with_arguments(old.with_changes(func=method), given)
-    new = trees.realigned(new, len(plan.replacement) - len(last_name(plan.call.func)))
-    if len(given) == 1 and "#" not in trees.code_for(new):
-        alone = given[0].with_changes(
-            comma=cst.MaybeSentinel.DEFAULT, whitespace_after_arg=cst.SimpleWhitespace("")
-        )
-        if isinstance(old.whitespace_before_args, cst.SimpleWhitespace):
-            new = new.with_changes(args=[alone])
-    editor.substitute(plan.call, trees.code_for(_as_floats(plan, new, workspace)))
+        code = with_keyword(code, "return_dict", "True")
+    editor.substitute(call, _as_floats(plan, code, workspace))
     for read in plan.history_reads:
         column = cst.ensure_type(trees.tree_of(workspace, read.value), cst.Subscript)
         result = cst.ensure_type(column.value, cst.Attribute).value
-        value = trees.call("float", column.with_changes(value=result))
-        workspace.editor(read).substitute(read, trees.code_for(value))
+        value = trees.code_for(column.with_changes(value=result))
+        workspace.editor(read).substitute(read, call_code("float", [value]))
 
 
-def _as_floats(plan: CallOnBatch, call: cst.Call, workspace: Workspace) -> cst.Call:
-    above, taker = parent(plan.call), call_taking(plan.call)
+def _as_floats(plan: CallOnBatch, code: str, workspace: Workspace) -> str:
+    taker = call_taking(plan.call)
     is_converted = taker is not None and last_name(taker.func) == "float"
     if not plan.needs_floats or is_converted or "return_dict" in plan.kept:
-        return call
-    if isinstance(above, ast.Assign) and all(isinstance(t, ast.Tuple) for t in above.targets):
-        return trees.call("map", cst.Name("float"), call) if len(above.targets) == 1 else call
-    array = trees.call(f"{workspace.numpy(plan.call)}.array", call)
-    return cst.Call(cst.Attribute(array, cst.Name("tolist")))
+        return code
+    match parent(plan.call):
+        case ast.Assign(targets=[ast.Tuple()]):
+            return call_code("map", ["float", code])
+    array = call_code(f"{workspace.numpy(plan.call)}.array", [code])
+    return call_code(f"{array}.tolist", [])
 
 
 def pass_tensors(plan: PassTensors, workspace: Workspace) -> None:
@@ -65,20 +59,17 @@ def pass_tensors(plan: PassTensors, workspace: Workspace) -> None:
 
 def _wrap(workspace: Workspace, node: ast.expr, op: str, dtype: str | ast.expr | None) -> None:
     tf, editor = trees.tensorflow(workspace, node), workspace.editor(node)
-    given = [trees.tree_of(workspace, node)]
-    if isinstance(dtype, str):
-        given.append(trees.parse(f"{tf}.{dtype}"))
-    elif dtype is not None:
-        given.append(cst.Attribute(trees.parse(code_of(dtype)), cst.Name("dtype")))
-    editor.substitute_with_name(node, trees.code_for(trees.call(f"{tf}.{op}", *given)))
+    given = [editor.render(node)]
+    if dtype is not None:
+        given.append(f"{tf}.{dtype}" if isinstance(dtype, str) else f"{code_of(dtype)}.dtype")
+    editor.substitute_with_name(node, call_code(f"{tf}.{op}", given))
 
 
 def relax_shapes(plan: RelaxShapes, workspace: Workspace) -> None:
-    old = trees.tree_of(workspace, plan.options)
-    call = old if isinstance(old, cst.Call) else cst.Call(old)
-    others = [a for a in call.args if not a.keyword or a.keyword.value not in RELAXING]
-    new = trees.with_arguments(call, [*others, trees.keyword(plan.keyword, cst.Name("True"))])
-    workspace.editor(plan.options).substitute(plan.options, trees.code_for(new))
+    editor = workspace.editor(plan.options)
+    code = editor.render(plan.options)
+    call = code if isinstance(plan.options, ast.Call) else call_code(code, [])
+    editor.substitute(plan.options, with_keyword(call, plan.keyword, "True"))
 
 
 def trace_around(plan: TraceAround, workspace: Workspace) -> None:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import ast
 
-import libcst as cst
-
 from tfhoist.analysis.syntax.reaching import all_bindings
 from tfhoist.analysis.syntax.scopes import code_of, scope_of
 from tfhoist.analysis.syntax.tree import is_within, last_name, names_in, parent, statement_of
 from tfhoist.planning.plans import Home
 from tfhoist.planning.traces.keep_value import KeepValue
+from tfhoist.rewrites.calls import call_code, function_code
 from tfhoist.rewrites.editor import indented
 from tfhoist.rewrites.traces import trees
 from tfhoist.rewrites.workspace import Workspace
@@ -59,16 +58,13 @@ def _remembered(plan: KeepValue, workspace: Workspace) -> None:
     for key in plan.keys:
         editor.substitute(key, parameters[code_of(key)])
     name = workspace.names.variable(plan.anchor, f"cached_{_wish(plan)}")
-    feeders = cst.parse_module("".join(f"{piece}\n" for piece in _taken(plan, workspace)))
-    body = [*feeders.body, trees.returning(editor.expression(plan.value, len("return ")))]
-    if feeders.header:
-        body[0] = body[0].with_changes(leading_lines=feeders.header)
+    result = f"return {editor.expression(plan.value, len('return '))}"
+    body = "\n".join([*_taken(plan, workspace), result])
     functools = trees.imported(workspace, plan.anchor, ["functools"], "functools")
     # The limit frees the models of a search that goes through many.
-    decorator = f"{functools}.lru_cache(maxsize={64 if plan.keys else None})"
-    signature = trees.with_parameters(cst.Parameters(), (), list(parameters.values()))
-    editor.insert_before(plan.anchor, trees.definition(name, signature, body, [decorator]) + "\n\n")
-    editor.substitute(plan.value, trees.code_for(trees.call(name, *map(trees.parse, parameters))))
+    decorator = call_code(f"{functools}.lru_cache", [], maxsize="64" if plan.keys else "None")
+    editor.define_before(plan.anchor, function_code(name, [*parameters.values()], decorator, body))
+    editor.substitute(plan.value, call_code(name, [*parameters]))
 
 
 def _parameters(plan: KeepValue) -> dict[str, str]:

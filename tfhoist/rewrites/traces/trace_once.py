@@ -9,9 +9,10 @@ import libcst as cst
 
 from tfhoist.analysis.syntax.reaching import all_bindings, loads_of
 from tfhoist.analysis.syntax.scopes import scope_of
-from tfhoist.analysis.syntax.tree import end, last_name, parent
+from tfhoist.analysis.syntax.tree import arguments, end, last_name, parent
 from tfhoist.planning.plans import Home
 from tfhoist.planning.traces.trace_once import TraceOnce
+from tfhoist.rewrites.calls import with_arguments
 from tfhoist.rewrites.editor import indented
 from tfhoist.rewrites.traces import trees
 from tfhoist.rewrites.workspace import Workspace
@@ -37,7 +38,7 @@ def _as_method(plan: TraceOnce, workspace: Workspace) -> None:
     assert owner is not None
     for use in loads_of(plan.node):
         editor.substitute(use, f"{owner}.{name}")
-    editor.insert_before(plan.anchor, _moved(plan, plan.node, name, workspace, owner) + "\n")
+    editor.define_before(plan.anchor, _moved(plan, plan.node, name, workspace, owner))
 
 
 def _on_first_use(plan: TraceOnce, workspace: Workspace) -> None:
@@ -84,7 +85,7 @@ def _moved(
         return code
     module = cst.parse_module(code + "\n")
     old = cst.ensure_type(module.body[0], cst.FunctionDef)
-    parameters = trees.with_parameters(old.params, first, plan.lifted)
+    parameters = trees.with_names(old.params, first, plan.lifted)
     new = old.with_changes(name=cst.Name(name), params=parameters)
     return module.with_changes(body=[new]).code.rstrip("\n")
 
@@ -97,7 +98,7 @@ def _made(plan: TraceOnce, workspace: Workspace, column: int) -> str:
     if plan.lifted and isinstance(node, ast.Call) and isinstance(node.args[0], ast.Lambda):
         old = cst.ensure_type(trees.tree_of(workspace, node.args[0]), cst.Lambda)
         new = old.with_changes(
-            params=trees.with_parameters(old.params, (), plan.lifted),
+            params=trees.with_names(old.params, (), plan.lifted),
             whitespace_after_lambda=cst.SimpleWhitespace(" "),
         )
         editor.substitute(node.args[0], trees.code_for(new))
@@ -108,7 +109,7 @@ def _named_lambda(plan: TraceOnce, node: ast.Lambda, workspace: Workspace) -> st
     editor = workspace.editor(node)
     name = workspace.names.variable(plan.anchor, *_wishes(plan))
     parameters = cst.ensure_type(trees.tree_of(workspace, node), cst.Lambda).params
-    code = trees.definition(name, parameters, [trees.returning(editor.expression(node.body))])
+    code = trees.definition(name, parameters, editor.expression(node.body))
     editor.substitute(node, name)
     return code
 
@@ -153,10 +154,6 @@ def _free_name(plan: TraceOnce, definition: ast.FunctionDef, workspace: Workspac
 
 
 def _pass_lifted(plan: TraceOnce, call: ast.Call, workspace: Workspace) -> None:
-    old = cst.ensure_type(trees.tree_of(workspace, call), cst.Call)
-    added = [
-        trees.keyword(name, cst.Name(name)) if call.keywords else cst.Arg(cst.Name(name))
-        for name in plan.lifted
-    ]
-    new = trees.with_arguments(old, [*old.args, *added])
-    workspace.editor(call).substitute(call, trees.code_for(new))
+    editor = workspace.editor(call)
+    added = [f"{name}={name}" if call.keywords else name for name in plan.lifted]
+    editor.substitute(call, with_arguments(editor.render(call), (), len(arguments(call)), added))
