@@ -2,7 +2,7 @@
 
     python benchmarks/verifier.py --python /envs/tf115/bin/python [--rounds 10] [NAME...]
 
-The cost is the wall time of `tfhoist verify` over that of the two programs run bare. Both sides
+The cost is the processor time of `tfhoist verify` over that of the two programs run bare. Both sides
 run each program to its end, so that they do the same work.
 """
 
@@ -15,7 +15,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
@@ -30,10 +29,15 @@ ROUNDS_PER_BARE_RUN = 4
 TFHOIST = [sys.executable, "-c", "from tfhoist.cli import main; main()"]
 
 
+def children_seconds():
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def timed(arguments, folder, environment):
-    started = time.perf_counter()
+    started = children_seconds()
     done = subprocess.run(arguments, cwd=folder, env=environment, capture_output=True, text=True)
-    return time.perf_counter() - started, done
+    return children_seconds() - started, done
 
 
 def measure(case, options, scratch):

@@ -29,8 +29,10 @@ ENVIRONMENT = {
     "TF_CPP_MIN_LOG_LEVEL": "2",
 }
 IDLE_PLAN = {
-    "devices": False,
+    "devices": True,
+    "epoch": 0,
     "grappler": True,
+    "changed_lines": [],
     "paired": [],
     "places": [],
     "watched_steps": 0,
@@ -51,6 +53,8 @@ def import_tensorflow(probe, folder):
     start = importlib.import_module("_tfhoist_probe.start")
     for name in ("tensorflow", "tensorflow.compat.v1", "tensorflow.keras"):
         importlib.import_module(name)
+    with suppress(ImportError):  # On 1.15, AutoGraph loads all of it for the first `map`.
+        importlib.import_module("tensorflow.contrib")
     gc.freeze()
     return start
 

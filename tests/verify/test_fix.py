@@ -72,6 +72,7 @@ def test_a_fix_that_never_ran_is_named_and_kept_only_if_safe(safety, kept, tmp_p
     repair, verdict = sift(tmp_path, a=("w[0]", "first", "unsafe"), d=("-w", "minus", safety))
     assert [fix.id for fix in repair.fixes] == kept
     assert (verdict.verdict, verdict.not_exercised) == ("equivalent", ("main.py:21",))
+    assert verdict.coverage == (1, len(kept), "fixes")
 
 
 @bulk

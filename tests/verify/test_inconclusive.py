@@ -122,3 +122,20 @@ def test_output_written_in_tiny_pieces_is_kept(tmp_path):
         "1 / 0\n"
     )
     assert "loading" in verify(tmp_path, code, code, run=command()).output
+
+
+@bulk
+def test_a_new_branch_that_is_never_taken(tmp_path):
+    before = rewritten(training("pass"), *ENDLESS)
+    after = rewritten(before, "pass", "if i > 10 ** 6:\n        break")
+    assert_inconclusive(verify(tmp_path, before, after, steps=3), "main.py:17 went only one way")
+
+
+@bulk
+def test_a_value_that_never_changed_is_named(tmp_path):
+    inside = "scale = 1.0 if i < 10 ** 6 else 0.5\ngot = sess.run(rate) * scale"
+    before = rewritten(training(inside), *ENDLESS)
+    verdict = verify(tmp_path, before, rewritten(before, "* scale", "* scale * 1"), steps=3)
+    assert_equivalent(verdict)
+    assert verdict.before.steps == 300
+    assert "another value from `scale` at main.py:18" in verdict.notes[0]

@@ -4,7 +4,9 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -230,7 +232,7 @@ def test_limits(code, limit, sign, tmp_path):
     assert sign in trace(tmp_path, code, command(), **limit).failure
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupt_leaves_no_process_and_no_folder(number, tmp_path):
     child = "import subprocess, time\nsubprocess.Popen(['sleep', '99'], start_new_session=True)\n"
     write(tmp_path / "project", child + "time.sleep(99)")
@@ -251,7 +253,58 @@ def test_an_interrupt_leaves_no_process_and_no_folder(number, tmp_path):
             family = psutil.Process(running.pid).children(recursive=True)
         running.send_signal(number)
         assert b"Traceback" not in running.stderr.read()
-    assert len(family) == 2
+    assert len(family) == 3  # The warden, the program and its child.
     _, alive = psutil.wait_procs(family, timeout=5)
     assert all(member.status() == psutil.STATUS_ZOMBIE for member in alive)
     assert not os.listdir(tmp_path / "tmp")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux hands orphans to the warden")
+def test_a_daemon_does_not_outlive_the_run(tmp_path):
+    code = "import subprocess\nsubprocess.call('setsid sleep 99 & echo $!', shell=True)"
+    assert not psutil.pid_exists(int(trace(tmp_path, code, command()).output))
+
+
+def test_memory_that_forks_share_counts_once(tmp_path):
+    code = (
+        "import multiprocessing, time\nkept = b'x' * (100 << 20)\n"
+        "pool = multiprocessing.get_context('fork').Pool(6)\ntime.sleep(1)\nprint('done')"
+    )
+    assert trace(tmp_path, code, command(), max_memory=400).output == "done"
+
+
+@pytest.fixture
+def in_shared_memory():
+    if not os.access("/dev/shm", os.W_OK):
+        pytest.skip("needs /dev/shm")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        yield write(Path(folder), {"checkpoints/best": "mine", "log.txt": "mine"})
+
+
+def test_writes_to_shared_memory_are_redirected(in_shared_memory, tmp_path, without_landlock):
+    code = (
+        f"import os, shutil\nos.chdir({str(in_shared_memory)!r})\nshutil.rmtree('checkpoints')\n"
+        f"log = {str(in_shared_memory / 'log.txt')!r}\n"
+        "open(log, 'w').write('new')\nprint(open(log).read(), os.listdir('.'))"
+    )
+    before = state(in_shared_memory)
+    assert trace(tmp_path, code, command()).output == "new ['log.txt']"
+    assert state(in_shared_memory) == before
+
+
+@pytest.mark.skipif(not confine.is_available(), reason="needs Landlock")
+def test_a_shell_cannot_touch_shared_memory_and_semaphores_work(in_shared_memory, tmp_path):
+    ask = "from tfhoist.verify.confine import can_own_mounts; exit(not can_own_mounts())"
+    if subprocess.run([sys.executable, "-c", ask]).returncode:
+        pytest.skip("needs a mount namespace")
+    shell = f"cd {in_shared_memory}; rm -r checkpoints; echo new > log.txt"
+    code = f"import multiprocessing, os\nos.system({shell!r})\nmultiprocessing.Lock()\nprint('ok')"
+    before = state(in_shared_memory)
+    assert trace(tmp_path, code, command()).output.endswith("Read-only file system\nok")
+    assert state(in_shared_memory) == before
+
+
+@pytest.mark.skipif(not confine.is_available(), reason="needs Landlock")
+def test_a_gpu_driver_may_name_its_threads(tmp_path):
+    code = "import os\nopen('/proc/self/task/%d/comm' % os.getpid(), 'w').write('a')\nprint('ok')"
+    assert trace(tmp_path, code, command(), devices=True).output == "ok"

@@ -64,6 +64,12 @@ WRONG = {
         ".repeat().shuffle(3)",
         "after repeat",
     ),
+    "a cached file shuffle": (".shuffle(3)", ".shuffle(3).cache()", "the same in every epoch"),
+    "a shuffle whose result is dropped": (
+        "x, y = data.shuffle(20)",
+        "data.shuffle(20)\nx, y = data",
+        "that is never read",
+    ),
     "a lost file": ("slices(files)", "slices(files[:2])", "step 6"),
     "another batch size": ("batch(4)", "batch(5)", "step 1"),
     "a frozen augmentation": (
@@ -190,3 +196,27 @@ _, labels = data.make_one_shot_iterator().get_next()"""
     assert_equivalent(verdict)
     assert verdict.before.memory_grows
     assert not verdict.after.memory_grows
+
+
+@bulk
+def test_a_shuffle_has_to_stay_in_its_own_pipeline(tmp_path):
+    frame = program("""
+        def inputs(rows, training):
+            # pipeline
+        train, test = inputs(np.arange(40), True), inputs(np.arange(40, 80), False)
+        sess = tf.Session()
+        tf.train.start_queue_runners(sess)
+        while True:
+            sess.run(train)
+            sess.run(test)
+    """)
+    queue = "return tf.train.batch(tf.train.slice_input_producer([rows], shuffle=training), 4)"
+    port = (
+        "data = tf.data.Dataset.from_tensor_slices(rows).shuffle(40 if training else 1)\n"
+        "    return data.repeat().batch(4).make_one_shot_iterator().get_next()"
+    )
+    right = with_pipeline(port, frame)
+    ports = {"right": right, "wrong": rewritten(right, "if training", "if not training")}
+    with one_original(tmp_path, with_pipeline(queue, frame), ports) as verdict_on:
+        assert_equivalent(verdict_on("right"))
+        assert_different(verdict_on("wrong"), "in another pipeline")

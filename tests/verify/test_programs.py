@@ -124,9 +124,10 @@ def test_each_way_to_run_a_graph(name, tmp_path):
         "sh start.sh",
         f"cd pkg && SIZE=1 {command('train.py')} > out.txt",
         command("{before}/pkg/train.py"),
+        f"PYTHONPATH=pkg {command('-m train')}",
         f"env PYTHONPATH=. {command('pkg/train.py')}",
     ],
-    ids=["module", "wrapper", "shell", "absolute", "env"],
+    ids=["module", "wrapper", "shell", "absolute", "path", "env"],
 )
 def test_each_way_to_start(run, tmp_path):
     wrapper = f"export PYTHONPATH=.\n{command('pkg/train.py')}\n"

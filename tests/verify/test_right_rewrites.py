@@ -21,6 +21,10 @@ while True:
         break"""
 RESOURCE = "scale = tf.Variable(1.0, use_resource=True)\nsess.run(scale.initializer)"
 WEIGHTS = "for v in (w, rate):\n    "
+SIZES = """\
+count = len(sess.graph.get_operations())
+used = resource.getrusage(0).ru_maxrss
+print(i, count, "%d MB" % (used // 1024))"""
 
 RIGHT = {
     "hoisted": ("print(sess.run(w[0]))", "", "op = w[0]", "print(sess.run(op))"),
@@ -99,6 +103,45 @@ RIGHT = {
         "",
         "ops = w[0], w[1]",
         "print(*sess.run(ops))",
+    ),
+    "two runs merged in another order": (
+        "a = sess.run(w[0])\nb = sess.run(rate)",
+        "",
+        "op = w[0]",
+        "b, a = sess.run([rate, op])",
+    ),
+    "fetches in another order": (
+        "a, b = sess.run([w[0], rate])",
+        "",
+        "op = w[0]",
+        "b, a = sess.run([rate, op])",
+    ),
+    "a folder named after the time": (
+        "sess.run(w[0])\nos.makedirs(datetime.datetime.now().strftime('%b%d_%H-%M-%S'))\n"
+        "open(time.strftime('%S.txt') + str(uuid.uuid4()), 'w').close()",
+        "import datetime, os, time, uuid",
+        "op = w[0]",
+        "sess.run(op)\nos.makedirs(datetime.datetime.now().strftime('%b%d_%H-%M-%S'))\n"
+        "open(time.strftime('%S.txt') + str(uuid.uuid4()), 'w').close()",
+    ),
+    "a size that is measured on another line": (
+        f"sess.run(w[0])\n{SIZES}",
+        "import resource",
+        "op = w[0]",
+        f"sess.run(op)\n{SIZES}",
+    ),
+    "summaries of one name, written out": (
+        "for t in (tf.summary.scalar('r', rate), tf.summary.histogram('r', w)):\n"
+        "    writer.add_summary(sess.run(t), i)",
+        "writer = tf.summary.FileWriter('logs')",
+        "ops = tf.summary.scalar('r', rate), tf.summary.histogram('r', w)",
+        "for t in ops:\n    writer.add_summary(sess.run(t), i)",
+    ),
+    "a print op": (
+        "sess.run([tf.print(w), tf.Print(rate, [w], 'w: ')])",
+        "",
+        "ops = [tf.print(w), tf.Print(rate, [w], 'w: ')]",
+        "sess.run(ops)",
     ),
     "a run ported to NumPy": ("print(sess.run(tf.negative(cost)))", "", "", "print(-cost)"),
     "a constant run moved out": (

@@ -1,14 +1,14 @@
 """Bad input gets one line, and the reports keep the user's text as text."""
 
 import json
+import subprocess
+import sys
 
 import pytest
-from verify.harness import cli, training, write
+from verify.harness import cli, command, training, write
 
-from tfhoist.report import verdict_html, verdict_markdown
-from tfhoist.verify.options import RunOptions
-from tfhoist.verify.printed import difference
-from tfhoist.verify.verdict import Verdict
+from tfhoist.report import verdict_html, verdict_markdown, verdict_text
+from tfhoist.verify.verdict import Coverage, Verdict
 
 
 @pytest.mark.parametrize(
@@ -57,18 +57,22 @@ def test_markup_in_a_program_stays_text():
     assert f"````diff\n```{text}\n````" in markdown
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "agree"),
-    [
-        ("2024-03-01 10:00:01.52: loss 1.5", "2024-03-01 10:00:07.11: loss 1.5", True),
-        ("saved to runs/20240301-100001", "saved to runs/20240301-100007", True),
-        ('Tensor("add_7:0", shape=())', 'Tensor("add:0", shape=())', True),
-        ("step 3, 512 MB, ops: 140", "step 3, 230 MB, ops: 98", True),
-        ("step 3, 512 MB", "step 4, 512 MB", False),
-        ("10:00:01 loss 1.5", "10:00:01 loss 1.6", False),
-        ("loss 0.20240301100001", "loss 0.20240301100007", False),
-        ("a\nb", "a", False),
-    ],
-)
-def test_only_what_cannot_repeat_is_left_out_of_printed_text(old, new, agree):
-    assert (difference(old, new, RunOptions(), ()) is None) == agree
+def test_a_log_gets_a_line_now_and_then(tmp_path):
+    launch = (
+        "from tfhoist.verify import progress; progress.SECONDS_BETWEEN_LINES = 1\n"
+        "from tfhoist.cli import main; main()"
+    )
+    write(tmp_path, "import time\ntime.sleep(2)")
+    arguments = [sys.executable, "-c", launch, "trace", "--run", command()]
+    done = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True)
+    assert done.stderr.startswith("Running the program: step 0 of 50, ")
+    assert "Running" not in done.stdout
+
+
+@pytest.mark.parametrize(("ran", "title"), [(1, "1 of 7 fixes ran"), (7, "equivalent")])
+def test_the_headline_says_how_much_was_proved(ran, title):
+    verdict = Verdict("equivalent", "losses identical", coverage=Coverage(ran, 7, "fixes"))
+    *_, last = verdict_text.verdict_lines(verdict)
+    assert "".join(text for text, _ in last) == f"{title}: losses identical"
+    assert verdict_markdown.render(verdict).startswith(f"**{title.capitalize()}:** losses")
+    assert verdict_text.verdict_object(verdict)["verdict"] == "equivalent"

@@ -9,6 +9,10 @@ SPARSE = "got = sess.run(tf.SparseTensor([[0, 1]], [cost], [2, 3]))"
 ROWS = "tf.data.make_one_shot_iterator(tf.data.Dataset.range(9)).get_next()"
 LOG = "with open('log.txt', 'a') as log: log.write('%r' % cost)"
 SUMMARY = "got = sess.run(tf.summary.scalar('rate', rate))"
+PICKLE = "with open('a.pkl', 'wb') as file: pickle.dump(cost, file)"
+TWO_LAYERS = "[tf.summary.scalar('layer', value) for value in (rate, -rate)]"
+DRIFT = "with open('level.txt', 'w') as file: file.write(str(100 + i / 1e4))"
+READ = "tf.string_to_number(tf.read_file('level.txt'))"
 
 
 def inside(old, new, sign, before=""):
@@ -106,6 +110,43 @@ WRONG = {
         "printed line 1",
         "import logging",
     ),
+    "text that NumPy prints": inside(
+        "np.savetxt(sys.stdout, [cost])", "np.savetxt(sys.stdout, [i])", "printed", "import sys"
+    ),
+    "text on a stream that was opened anew": inside(
+        "print(cost)", "print(i)", "printed", "import os, sys\nsys.stdout = os.fdopen(1, 'w', 1)"
+    ),
+    "what tf.print prints": inside("sess.run(tf.print(w))", "sess.run(tf.print(-w))", "print ops"),
+    "a lost tf.Print": inside("sess.run(tf.Print(w, [rate]))", "sess.run(w)", "print ops"),
+    "a count that is not the graph's": inside(
+        "print(i, 'nodes')", "print(1, 'nodes')", "'0 nodes' became"
+    ),
+    "a pickle": inside(PICKLE, PICKLE.replace("cost", "i"), "content of a.pkl", "import pickle"),
+    "tags that the user numbered": hoisted(
+        "s = sess.run(tf.summary.scalar('class_%d' % i, rate))",
+        "op = tf.summary.scalar('class_0', rate)",
+        "s = sess.run(op)",
+        "became summary class_0",
+    ),
+    "tags that TensorFlow numbered, swapped": (
+        training("s = sess.run([a, b])", f"a, b = {TWO_LAYERS}"),
+        training(
+            "s = sess.run([a, b])", "b, a = " + TWO_LAYERS.replace("rate, -rate", "-rate, rate")
+        ),
+        "summary layer",
+    ),
+    "a summary at the wrong step": inside(
+        SUMMARY + "\nwriter.add_summary(got, i)",
+        SUMMARY + "\nwriter.add_summary(got, 0)",
+        "the summaries in logs",
+        "writer = tf.summary.FileWriter('logs')",
+    ),
+    "merged runs with their names swapped": inside(
+        "a = sess.run(w[0])\nb = sess.run(w[1])", "a, b = sess.run([w[1], w[0]])", "became"
+    ),
+    "a file that is read once, and drifts by a last digit": hoisted(
+        f"{DRIFT}\nn = sess.run({READ})", f"op = {READ}", f"{DRIFT}\nn = sess.run(op)", "step 2"
+    ),
     "a wrong NumPy port": inside(
         "print(sess.run(tf.square(cost)))", "print(cost * 2)", "printed line 1"
     ),
@@ -177,6 +218,26 @@ STALE = {
         SCALED + "for epoch in range(3):\n    scaled(epoch)\n    scaled(0)\n",
         "    for k in range(40):\n        sess.run(w)",
     ),
+    "after a short inner loop": (
+        "for i in range(3):\n    for k in range(2):\n        sess.run(w * float(i))\n",
+        "    for k in range(40):\n        sess.run(w)",
+    ),
+    "in a long inner loop": (
+        "for i in range(3):\n",
+        "    for k in range(40): sess.run(w * float(i))",
+    ),
+    "after a warm-up within the loop": (
+        "for k in range(99):\n    i = max(k - 40, 0)\n",
+        "    sess.run(w * float(i))",
+    ),
+    "in a helper that warms up by itself": (
+        "def scaled(k):\n    i = k // 40\n    sess.run(w * float(i))\n",
+        "for k in range(99):\n    scaled(k)",
+    ),
+    "in a helper that a warm-up has called": (
+        SCALED + "for k in range(40):\n    scaled(0)\n",
+        "for k in range(3):\n    scaled(k)",
+    ),
     "in a rare comprehension": (
         "for i in range(-3, 99):\n    sess.run(w)\n",
         "    if i % 40 == 0:\n        sess.run([w * float(i) for _ in range(3)])",
@@ -211,3 +272,19 @@ def test_a_rewrite_that_leaks_memory_is_rejected(tmp_path):
     before = rewritten(training("pass", "kept = []"), "range(8)", "range(10 ** 9)")
     after = rewritten(before, "pass", "kept.append(np.ones(1 << 17))")
     assert_different(verify(tmp_path, before, after, steps=40), "memory grows by 1.0 MiB")
+
+
+RARE = {
+    "a branch": "if i % 70 == 69:\n    rate.load(0.5, sess)\n" + ROW,
+    "a branch by chance": "if random.random() < 0.01:\n    rate.load(0.5, sess)\n" + ROW,
+    "a guard": f"if i != 70:\n    {ROW}",
+    "a conditional expression": "row = sess.run(w[0 if i < 70 else 1])",
+}
+
+
+@bulk
+@pytest.mark.parametrize("name", RARE)
+def test_what_only_the_new_version_does_rarely_is_reached(name, tmp_path):
+    versions = (training(code, "import random") for code in (ROW, RARE[name]))
+    endless = (rewritten(text, "range(8)", "range(10 ** 9)") for text in versions)
+    assert_different(verify(tmp_path, *endless), "step")

@@ -17,7 +17,7 @@ from tfhoist.verify.judge import Judge
 from tfhoist.verify.options import RunOptions
 from tfhoist.verify.sandbox import sandbox
 from tfhoist.verify.tree import Version
-from tfhoist.verify.verdict import Verdict
+from tfhoist.verify.verdict import Coverage, Verdict
 
 Redo = Callable[[Collection[str]], Repair]
 
@@ -113,7 +113,8 @@ class _Sieve:
             repair = self._redo(self._java)
             return self._with_reasons(repair), replace(verdict, notes=tuple(notes))
         verdict = replace(verdict, notes=tuple(notes), not_exercised=labels_of(missed))
-        verdict = replace(verdict, assumptions=tuple(self._assumptions(repair)))
+        coverage = Coverage(sum(map(self._is_exercised, fixes)), len(fixes), "fixes")
+        verdict = replace(verdict, assumptions=tuple(self._assumptions(repair)), coverage=coverage)
         return self._with_reasons(repair), verdict
 
     def _ids(self, fixes: Iterable[Fix]) -> list[str]:

@@ -15,7 +15,7 @@ from tfhoist.verify.changes import Watch, edited
 from tfhoist.verify.judge import Candidate, Judge
 from tfhoist.verify.sandbox import sandbox
 from tfhoist.verify.tree import Version
-from tfhoist.verify.verdict import Verdict
+from tfhoist.verify.verdict import Coverage, Verdict
 
 
 def verify(
@@ -36,7 +36,16 @@ def verify(
         return as_unproven(verdict, [watches[number] for number in awaited])
     if watches and not any(map(judge.was_reached, watches)):
         return as_unproven(verdict, watches)
-    return replace(verdict, not_exercised=labels_of(w for w in missed if not judge.was_reached(w)))
+    if branches := [unseen for unseen in judge.unseen_in_new if unseen.value is None]:
+        reason = (
+            f"{verdict.reason} as far as the run went, but the new test at "
+            f"{branches[0].path}:{branches[0].line} went only one way: raise --steps"
+        )
+        return replace(verdict, verdict="inconclusive", reason=reason)
+    unreached = labels_of(watch for watch in missed if not judge.was_reached(watch))
+    total = len(labels_of(watches))
+    coverage = Coverage(total - len(unreached), total, "changes")
+    return replace(verdict, not_exercised=unreached, coverage=coverage)
 
 
 def path_within(change: Change, root: Path) -> Path:

@@ -47,6 +47,14 @@ _ESTIMATOR_MEASURES = (
 )
 
 
+def title(verdict: Verdict) -> str:
+    """What stands before the headline. It is "equivalent" only if all that changed has run."""
+    coverage = verdict.coverage
+    if verdict.holds and coverage and coverage.ran < coverage.total:
+        return f"{coverage.ran} of {coverage.total} {coverage.noun} ran"
+    return verdict.verdict
+
+
 def headline(verdict: Verdict) -> str:
     before, after = verdict.before, verdict.after
     if not (verdict.holds and before and after):
@@ -78,7 +86,11 @@ def scope(verdict: Verdict) -> str | None:
     if not (verdict.holds and verdict.before):
         return None
     values, steps = counted(verdict.values_compared, "value"), counted(verdict.before.steps, "step")
-    return f"Compared {values} over {steps}, on TensorFlow {verdict.tensorflow}."
+    compared = f"Compared {values} over {steps}, on TensorFlow {verdict.tensorflow}."
+    if not verdict.coverage or verdict.coverage.total < 2:
+        return compared
+    ran, total, noun = verdict.coverage
+    return f"{'All' if ran == total else f'{ran} of'} {total} {noun} ran. {compared}"
 
 
 def remarks(verdict: Verdict) -> Iterator[str]:

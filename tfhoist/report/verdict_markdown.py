@@ -9,10 +9,9 @@ from tfhoist.verify.verdict import Verdict
 
 def render(verdict: Verdict, with_patch: bool = True) -> str:
     headline = measurements.headline(verdict)
+    title = measurements.title(verdict).capitalize()
     # When it holds, the headline is all our own words.
-    parts = [
-        f"**{verdict.verdict.capitalize()}:** {headline if verdict.holds else prose(headline)}"
-    ]
+    parts = [f"**{title}:** {headline if verdict.holds else prose(headline)}"]
     if verdict.before and verdict.after:
         table = ["| | Before | | After | |", "|---|--:|---|--:|---|"]
         for row in measurements.rows(verdict.before, verdict.after):

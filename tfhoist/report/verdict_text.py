@@ -27,7 +27,8 @@ def verdict_lines(verdict: Verdict) -> Iterator[Line]:
     if not verdict.has_candidate:
         yield [(f"Nothing was verified: {headline}.", "")]
         return
-    yield [(verdict.verdict, _STYLES[verdict.verdict]), (f": {headline}", "bold")]
+    title = measurements.title(verdict)
+    yield [(title, _STYLES.get(title, _STYLES["inconclusive"])), (f": {headline}", "bold")]
 
 
 def trace_lines(trace: Trace) -> Iterator[Line]:
@@ -82,6 +83,8 @@ def verdict_object(verdict: Verdict) -> dict[str, Any]:
         "before": _measures(verdict.before),
         "after": _measures(verdict.after),
         "not_exercised": verdict.not_exercised,
+        "coverage": verdict.coverage
+        and {"ran": verdict.coverage.ran, "of": verdict.coverage.total},
         "growing": list(map(_site, verdict.growing)),
         "notes": verdict.notes,
         "output": verdict.output,

@@ -26,8 +26,8 @@ _FORMATS = {
     "uint32": "I",
     "uint64": "Q",
 }
-# Up to this share of a value, a difference may be a last bit that training has amplified.
-_ROUNDING = 0.01
+# A first difference may be a last bit that training has amplified, up to this share of a value.
+_ROUNDING_PER_STEP, _MOST_ROUNDING = 1e-4, 0.01
 
 
 @dataclass(frozen=True)
@@ -58,12 +58,14 @@ def described(value: RecordedValue) -> str:
 
 
 def is_identical(old: RecordedValue, new: RecordedValue) -> bool:
-    return (old.digest, old.dtype, old.shape, old.tag) == (
-        new.digest,
-        new.dtype,
-        new.shape,
-        new.tag,
-    )
+    same_content = (old.digest, old.dtype, old.shape) == (new.digest, new.dtype, new.shape)
+    return same_content and _have_one_tag(old, new)
+
+
+def _have_one_tag(old: RecordedValue, new: RecordedValue) -> bool:
+    if old.is_rebuilt or new.is_rebuilt:
+        return old.plain_tag == new.plain_tag
+    return old.tag == new.tag
 
 
 def mismatch(
@@ -71,7 +73,7 @@ def mismatch(
 ) -> Mismatch | None:
     if is_identical(old, new):
         return None
-    if old.tag != new.tag:
+    if not _have_one_tag(old, new):
         return Mismatch(f"became {new.name}")
     if (old.dtype, old.shape) != (new.dtype, new.shape) or old.dtype == "outcome":
         return Mismatch(f"{described(old)} became {described(new)}")
@@ -87,12 +89,17 @@ def mismatch(
         rtol = atol = 0
     for index, (a, b) in enumerate(zip(before, after, strict=True)):
         if a != b and not _is_close(a, b, rtol, atol):
-            scale = _ROUNDING * max(map(abs, before)) + 1e-6
+            scale = _rounding(old) * max(map(abs, before)) + 1e-6
             is_small = all(_is_close(*pair, 0, scale) for pair in zip(before, after, strict=True))
             where = f" at {_position(index, old)}" if old.shape else ""
             text = f"{_number(a, old)} became {_number(b, old)}{where}"
             return Mismatch(text, is_float(old) and is_small)
     return None
+
+
+def _rounding(value: RecordedValue) -> float:
+    is_half = value.dtype.endswith("float16")
+    return _MOST_ROUNDING if is_half else min(_ROUNDING_PER_STEP * value.step, _MOST_ROUNDING)
 
 
 def _is_close(a: float, b: float, rtol: float, atol: float) -> bool:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from tfhoist.verify import files, printed, shuffles
+from tfhoist.verify import files, shuffles, workers
 from tfhoist.verify.arrays import is_identical, mismatch
 from tfhoist.verify.changes import ChangedCode
 from tfhoist.verify.fetches import Aligner, where
 from tfhoist.verify.options import RunOptions
+from tfhoist.verify.printed import TextComparer, TextNoise
 from tfhoist.verify.record import Record, RecordedValue
 
 
@@ -22,20 +23,20 @@ class Comparison:
     may_be_rounding: bool = False
     is_certain: bool = True
     notes: list[str] = field(default_factory=list)
+    pairs: list[tuple[RecordedValue, RecordedValue]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Noise:
-    """The printed lines and the files' contents in which the original differs from itself."""
+    """The printed text and the files' contents in which the original differs from itself."""
 
-    lines: frozenset[int] = frozenset()
+    text: TextNoise = field(default_factory=TextNoise)
     files: frozenset[str] = frozenset()
 
 
 def noise_between(first: Record, second: Record, options: RunOptions) -> Noise:
-    lines = printed.differing_lines(first.text, second.text, options)
     names = (name for name, state in first.files.items() if second.files.get(name) != state)
-    return Noise(frozenset(number for number, _, _ in lines), frozenset(names))
+    return Noise(TextComparer(first, second, options).noise(), frozenset(names))
 
 
 def compare(
@@ -45,9 +46,9 @@ def compare(
     options: RunOptions,
     noise: Noise,
 ) -> Comparison:
-    alignment = Aligner(*changed, options).align(before.values, after.values)
+    alignment = workers.align(before, after, Aligner(*changed, options))
     is_exact = all(is_identical(*pair) for pair in alignment.pairs)
-    result = Comparison(len(alignment.pairs), is_exact=is_exact)
+    result = Comparison(len(alignment.pairs), is_exact=is_exact, pairs=alignment.pairs)
     for side, stack in alignment.skipped:
         place = f"{stack[0].path}:{stack[0].line}"
         result.notes.append(f"Not compared: the run at {place}, which only the {side} makes.")
@@ -67,12 +68,9 @@ def compare(
         result.difference
         or shuffles.difference(before, after)
         or files.difference(before.files, after.files, result.is_exact, noise.files)
-        or printed.difference(before.text, after.text, options, noise.lines)
+        or TextComparer(before, after, options).difference(noise.text)
     )
-    unsteady = [
-        *sorted(noise.files)[:3],
-        *([f"{len(noise.lines)} printed lines"] if noise.lines else []),
-    ]
+    unsteady = [*sorted(noise.files)[:3], *noise.text.described()]
     if unsteady:
         result.notes.append(
             f"Not compared, since the original does not repeat them: {', '.join(unsteady)}."
@@ -84,6 +82,8 @@ def _compare_variables(
     before: Record, after: Record, options: RunOptions, result: Comparison
 ) -> None:
     olds, news = before.variables, after.variables
+    if before.takes_turns:
+        olds, news = (sorted(side, key=_digests) for side in (olds, news))
     if len(olds) != len(news):
         # A session that was opened again and again may now be opened once.
         olds, news = olds[-1:], news[-1:]
@@ -95,6 +95,10 @@ def _compare_variables(
                 return
             result.variables += 1
             result.is_exact &= is_identical(first, second)
+
+
+def _digests(variables: Mapping[str, RecordedValue]) -> list[str]:
+    return [value.digest for value in variables.values()]
 
 
 def _pairs(

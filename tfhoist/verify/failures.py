@@ -6,6 +6,7 @@ import re
 import signal
 
 from tfhoist.verify.record import Record
+from tfhoist.verify.warden import KILLED_BY_SIGNAL
 
 _SHOWN_LINES = 15
 # The probe's wrappers would crowd the program's own lines out of a traceback.
@@ -13,9 +14,10 @@ _PROBE_FRAME = re.compile(r'(?m)^  File "[^"\n]*_tfhoist_probe[^\n]*\n(?:    [^\
 _HINTS = {
     r"No module named '?tensorflow": "that interpreter has no TensorFlow; name one that has, "
     'as in --run "/envs/tf/bin/python train.py"',
-    r"No module named": "install that module, or name another interpreter in --run",
-    r"Permission denied|PermissionDenied|Invalid cross-device": "it may have tried a write "
-    "that tfhoist could not redirect; point its output at a relative path",
+    r"No module named": "install that module, name another interpreter in --run, "
+    'or give its folder, as in --run "PYTHONPATH=src python train.py"',
+    r"Permission denied|PermissionDenied|Invalid cross-device|Read-only": "it may have tried "
+    "a write that tfhoist could not redirect; point its output at a relative path",
     r"No such file|NotFoundError|can't open file": "a file is missing; paths in --run start "
     "from the folder that the command runs in",
     r"EOFError": "it reads standard input, which is empty; pipe its input in --run",
@@ -69,6 +71,8 @@ def failure(record: Record, name: str) -> str | None:
 
 def how_it_ended(record: Record) -> str:
     status = record.exit.status or 0
+    if 0 < status - KILLED_BY_SIGNAL < signal.NSIG:
+        status = KILLED_BY_SIGNAL - status
     if status < 0:
         return f"was killed ({signal.strsignal(-status)})"
     errors = re.findall(r"(?m)^[\w.]*?(\w+(?:Error|Exception)\b.*)", record.exit.output)

@@ -5,37 +5,42 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from tfhoist.verify.printed import steady
+from tfhoist.verify import contents
+from tfhoist.verify.printed import steady, without_sizes
 from tfhoist.verify.probe.mirror import Mirror
+from tfhoist.verify.record import Record
 from tfhoist.verify.tree import own_files
 
 REMOVED = "removed"
 BY_NAME = "written"
 
-_MAX_TEXT = 16 << 20
 _EVENTS = re.compile(r"(?<=tfevents)\.[^/]*$")
-_CACHES = frozenset({".cache", ".config", ".keras", ".matplotlib", ".nv"})
-_GRAPH_DEFINITIONS = (".pbtxt", ".meta", ".pb")
-# Other binary formats hold times, or maps in no fixed order: a TFRecord of Examples does.
-_REPEATABLE = re.compile(r"\.(npy|png|jpe?g|bmp|wav)$")
-_SAVE_TIMES = re.compile(r"(?m)^\w+_timestamps?: .*\n")
+_CACHES = re.compile(r"/\.(cache|config|keras|matplotlib|nv)/|/dev/shm/(joblib_|pym-)")
 
 
 def written_files(
-    mirror: Mirror, top: Path, earlier: Mapping[Path, object], removed: Iterable[str]
+    mirror: Mirror, top: Path, earlier: Mapping[Path, object], record: Record
 ) -> dict[str, str]:
     """By name: a digest, BY_NAME or REMOVED."""
-    now = dict(own_files(Path(mirror.base)))
-    gone = [path for path in (*earlier, *map(Path, removed)) if not os.path.lexists(path)]
-    found = dict.fromkeys(gone, REMOVED)
-    found |= {path: _digest(path) for path, stamp in now.items() if earlier.get(path) != stamp}
-    kept = (
-        path for path in sorted(found) if path.is_relative_to(top) or _CACHES.isdisjoint(path.parts)
-    )
-    return {_name(path, top, mirror): found[path] for path in kept}
+
+    def steady_text(text: str) -> str:
+        return without_sizes(steady(text), record)
+
+    known = [*earlier, *map(Path, record.removed)]
+    found = {path: REMOVED for path in known if not os.path.lexists(path)}
+    for path, stamp in own_files(Path(mirror.base)):
+        if earlier.get(path) != stamp:
+            found[path] = contents.digest(path, steady_text) or BY_NAME
+    kept = [p for p in sorted(found) if p.is_relative_to(top) or not _CACHES.search(str(p))]
+    named = {_name(path, top, mirror): found[path] for path in kept}
+    # An event file holds a graph and the times too, so its summaries were noted as they went in.
+    for folder, written in record.summaries.items():
+        digest = hashlib.sha256("\n".join(sorted(written)).encode()).hexdigest()
+        named[f"the summaries in {_name(Path(folder), top, mirror)}"] = digest
+    return named
 
 
 def _name(path: Path, top: Path, mirror: Mirror) -> str:
@@ -43,29 +48,11 @@ def _name(path: Path, top: Path, mirror: Mirror) -> str:
     return steady(_EVENTS.sub("", name.removeprefix(mirror.base)))
 
 
-def _digest(path: Path) -> str:
-    if path.suffix in _GRAPH_DEFINITIONS or _EVENTS.search(path.name):
-        return BY_NAME
-    digest = hashlib.sha256()
-    try:
-        with path.open("rb") as file:
-            start = file.read(_MAX_TEXT)
-            if _REPEATABLE.search(path.name):
-                while start:
-                    digest.update(start)
-                    start = file.read(_MAX_TEXT)
-            elif b"\0" in start:
-                return BY_NAME
-            else:
-                text = start.decode(errors="replace")
-                digest.update(steady(_SAVE_TIMES.sub("", text)).encode())
-    except OSError:
-        return BY_NAME
-    return digest.hexdigest()
-
-
 def difference(
-    before: Mapping[str, str], after: Mapping[str, str], contents: bool, noisy: Collection[str]
+    before: Mapping[str, str],
+    after: Mapping[str, str],
+    has_exact_values: bool,
+    noisy: Collection[str],
 ) -> str | None:
     # A file that one version lacks says more than one that differs.
     for name in sorted(
@@ -78,6 +65,6 @@ def difference(
             return f"only the new version {'removes' if new == REMOVED else 'leaves'} {name}"
         if new is None or old == REMOVED:
             return f"only the original {'removes' if old == REMOVED else 'leaves'} {name}"
-        if contents and name not in noisy:
+        if has_exact_values and name not in noisy:
             return f"the content of {name} differs"
     return None

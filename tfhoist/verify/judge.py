@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
-from tfhoist.verify import confine
+from tfhoist.verify import confine, variation
 from tfhoist.verify.changes import ChangedCode, Edited, Watch
 from tfhoist.verify.comparison import Comparison, Noise, compare, noise_between
 from tfhoist.verify.failures import crashed, failure, how_it_ended, output_end
 from tfhoist.verify.growth import growing_sites
 from tfhoist.verify.measures import Measures, measure, regression
-from tfhoist.verify.record import Record
-from tfhoist.verify.remarks import other_growth
+from tfhoist.verify.record import Record, Unseen
+from tfhoist.verify.remarks import not_seen, other_growth
 from tfhoist.verify.sandbox import ProbeMode, Sandbox
 from tfhoist.verify.tree import Version
 from tfhoist.verify.verdict import Outcome, Verdict
@@ -49,9 +50,14 @@ class Judge:
         self._sandbox, self._original = sandbox, original
         self._watches, self._edits = watches, edits
         self._options = sandbox.options
-        self.first = sandbox.run("original", original, ProbeMode(), watches, edits=edits)
+        lines = {line for edit in edits for line in edit.old.lines}
+        self.first = sandbox.run("original", original, ProbeMode(), watches, None, edits, lines)
+        self._longest = self.first
+        """The run of the original whose length every other run takes."""
         self._originals = {ProbeMode(): self.first}
         self._repeats: dict[ProbeMode, Record] = {}
+        self.unseen_in_new: list[Unseen] = []
+        """What the latest candidate's own lines were not seen to do."""
 
     def is_exercised(self, watch: Watch) -> bool:
         number = self._watches.index(watch)
@@ -69,7 +75,11 @@ class Judge:
         )
         if reason := failure(self.first, "the original"):
             return replace(base, reason=reason, output=output_end(self.first))
-        trial = self._settled_trial(candidate)
+        first = self.first
+        mode = ProbeMode(shuffle=not first.has_queues, one_reader=first.has_joined_readers)
+        explored = self._explore(candidate, mode)
+        self.unseen_in_new = explored.unseen
+        trial = self._settled_trial(candidate, self._trial(candidate, mode, explored))
         before, after = measure(trial.before), measure(trial.after)
         outcome, reason = self._decide(trial, candidate, before, after)
         has_failed = failure(trial.after, "") is not None
@@ -86,26 +96,52 @@ class Judge:
         )
 
     def _run(self, name: str, version: Version, mode: ProbeMode) -> Record:
-        return self._sandbox.run(name, version, mode, like=self.first, edits=self._edits)
+        return self._sandbox.run(name, version, mode, like=self._longest, edits=self._edits)
 
-    def _trial(self, candidate: Candidate, mode: ProbeMode) -> _Trial:
+    def _explore(self, candidate: Candidate, mode: ProbeMode) -> Record:
+        """The new version's first run. If it has a rare branch, both versions run up to there."""
+        like = self._longest
+        lines = candidate.changed_code()[1].lines if like.was_stopped else ()
+        run = partial(
+            self._sandbox.run,
+            "new version",
+            candidate.version,
+            mode,
+            edits=self._edits,
+            followed=lines,
+        )
+        after = run(like=like)
+        if not like.was_stopped or len(after.steps) <= len(like.steps):
+            return after
+        # Waiting for what never came must not cost the original, which may be slow, as many steps.
+        needed = after.steps[: after.steps_to_see_all] if after.was_stopped else after.steps
+        if len(needed) > len(like.steps):
+            self._lengthen(replace(after, steps=needed))
+        if len(after.steps) == len(self._longest.steps):
+            return after
+        return run(like=self._longest, is_patient=False)
+
+    def _lengthen(self, like: Record) -> None:
+        mode = ProbeMode()
+        longer = self._sandbox.run("original", self._original, mode, like=like, edits=self._edits)
+        if not failure(longer, ""):
+            self._longest, self._originals, self._repeats = longer, {mode: longer}, {}
+
+    def _trial(self, candidate: Candidate, mode: ProbeMode, after: Record | None = None) -> _Trial:
         # Where the original has no use for a setting, its first run serves.
         needed = mode if self.first.has_shuffled else replace(mode, shuffle=True)
         needed = replace(needed, one_reader=mode.one_reader and not needed.shuffle)
         if needed not in self._originals:
             self._originals[needed] = self._run("original", self._original, needed)
-        before, after = self._originals[needed], self._run("new version", candidate.version, mode)
+        before = self._originals[needed]
+        after = after or self._run("new version", candidate.version, mode)
         found = compare(before, after, candidate.changed_code(), self._options, Noise())
         return _Trial(mode, before, after, found)
 
-    def _settled_trial(self, candidate: Candidate) -> _Trial:
+    def _settled_trial(self, candidate: Candidate, strict: _Trial) -> _Trial:
         """A fix may change a last bit, or a stream with no seed. Rule those out, and try again."""
-        first = self.first
-        mode = ProbeMode(shuffle=not first.has_queues, one_reader=first.has_joined_readers)
-        while True:
-            trial = self._trial(candidate, mode)
-            if not trial.comparison.difference or failure(trial.after, ""):
-                return trial
+        first, trial, mode = self.first, strict, strict.mode
+        while trial.comparison.difference and not failure(trial.after, ""):
             if mode.grappler and trial.comparison.may_be_rounding:
                 mode = replace(mode, grappler=False)
             elif first.has_seeded_order and mode.seeded_order:
@@ -116,7 +152,19 @@ class Judge:
                     mode, streams=streams, shuffle=mode.shuffle and not first.has_shuffled
                 )
             else:
-                return self._with_second_original(trial, candidate)
+                trial = self._with_second_original(trial, candidate)
+                break
+            trial = self._trial(candidate, mode)
+        return self._with_variation_checked(trial, strict)
+
+    def _with_variation_checked(self, trial: _Trial, strict: _Trial) -> _Trial:
+        """A relaxed rerun excuses rounding and another stream, and no value that has frozen."""
+        # With no graph seed a stream never starts over, though under the probe's seeds it does.
+        is_true_to_life = not trial.mode.streams or self.first.has_rebuilt_under_a_seed
+        if trial.mode == strict.mode or trial.comparison.difference or not is_true_to_life:
+            return trial
+        frozen = variation.difference(strict.before, strict.after, trial.comparison.pairs)
+        return replace(trial, comparison=replace(trial.comparison, difference=frozen))
 
     def _with_second_original(self, trial: _Trial, candidate: Candidate) -> _Trial:
         mode = next(mode for mode, run in self._originals.items() if run is trial.before)
@@ -183,6 +231,8 @@ class Judge:
                 "an op with no seed of its own now gives another stream."
             )
         yield from dict.fromkeys([*trial.before.notes, *trial.comparison.notes])
+        yield from not_seen(self.first.unseen, "the original")
+        yield from not_seen(self.unseen_in_new, "the new version")
         yield from other_growth(after, trial.after)
         if not confine.is_available():
             yield "This system has no Landlock: only the writes that Python made were redirected."

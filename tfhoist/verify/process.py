@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import signal
 import subprocess
 import sys
@@ -12,18 +11,19 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import psutil
 
 from tfhoist.errors import TfhoistError
-from tfhoist.verify import confine
+from tfhoist.verify import confine, warden
+from tfhoist.verify.marked_output import Output
 
 Ending = Literal["exited", "halted", "time", "memory"]
 
 _POLL_SECONDS = 0.02
 _SURVEY_SECONDS = 0.25
-_KEPT_BYTES = 256 * 1024
+_SECONDS_TO_END = 5
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,15 @@ class Exit:
     status: int | None
     output: str
     """The end of all that it printed."""
+    of_print_ops: str = ""
 
 
 @dataclass(frozen=True)
 class Limits:
     seconds: float
     memory: int
+    has_devices: bool
+    scratch: Path
     writable: Path
     halt: Path
     """The probe makes this file when the command has to end."""
@@ -51,14 +54,15 @@ def run_command(
     tick: Callable[[], None],
 ) -> Exit:
     if confine.is_available():
-        launcher = [sys.executable, "-I", "-S", confine.__file__, str(limits.writable)]
-        arguments = [*launcher, *arguments]
+        # NVIDIA's driver names its threads by writing under /proc.
+        folders = [str(limits.writable), "/proc" if limits.has_devices else ""]
+        arguments = [sys.executable, "-I", "-S", confine.__file__, *folders, *arguments]
     try:
         process = subprocess.Popen(
-            arguments,
+            [sys.executable, "-I", "-S", warden.__file__, str(limits.scratch), *arguments],
             cwd=folder,
             env=environment,
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             bufsize=0,
@@ -67,8 +71,8 @@ def run_command(
     except OSError as error:
         raise TfhoistError(f"cannot run {arguments[0]}: {error.strerror}") from None
     family: set[psutil.Process] = set()
-    tail = bytearray()
-    reader = threading.Thread(target=_drain, args=(process, tail), daemon=True)
+    output = Output()
+    reader = threading.Thread(target=_drain, args=(process, output), daemon=True)
     try:
         reader.start()
         ending = _supervise(process, family, limits, tick)
@@ -76,15 +80,14 @@ def run_command(
     finally:
         _kill(process, family)
     reader.join(timeout=2)
-    return Exit(ending, status, bytes(tail).decode(errors="replace"))
+    return Exit(ending, status, output.tail(), output.marked())
 
 
-def _drain(process: subprocess.Popen[bytes], tail: bytearray) -> None:
+def _drain(process: subprocess.Popen[bytes], output: Output) -> None:
     assert process.stdout
-    with process.stdout as output:
-        while chunk := output.read(8192):
-            tail += chunk
-            del tail[:-_KEPT_BYTES]
+    with process.stdout as pipe:
+        while chunk := pipe.read(1 << 16):
+            output.add(chunk)
 
 
 def _supervise(
@@ -103,33 +106,50 @@ def _supervise(
             tick()
             if surveyed - started > limits.seconds:
                 return "time"
-            if _survey(process, family) > limits.memory:
+            _survey(process, family)
+            if _uses_more(family, limits.memory):
                 return "memory"
     return "halted"
 
 
-def _survey(process: subprocess.Popen[bytes], family: set[psutil.Process]) -> int:
-    """Their resident memory. `family` remembers them, for one may leave the group later."""
-    resident = 0
+def _survey(process: subprocess.Popen[bytes], family: set[psutil.Process]) -> None:
+    """`family` remembers them, for only on Linux does the warden find one that leaves."""
+    family -= {member for member in family if not member.is_running()}
     if process.poll() is None:
         with suppress(psutil.Error):
-            parent = psutil.Process(process.pid)
-            family.update([parent, *parent.children(recursive=True)])
-    for member in list(family):
-        try:
-            resident += member.memory_info().rss
-        except psutil.Error:
-            family.discard(member)
-    return resident
+            family.update(psutil.Process(process.pid).children(recursive=True))
+
+
+def _uses_more(family: set[psutil.Process], limit: int) -> bool:
+    """Pages that forks share count once. Finding those is slow, so it waits until it matters."""
+    if sum(sample.rss for sample in _samples(family, psutil.Process.memory_info)) <= limit:
+        return False
+    samples = _samples(family, psutil.Process.memory_full_info)
+    if all(hasattr(sample, "pss") for sample in samples):
+        return bool(sum(sample.pss for sample in samples) > limit)
+    shared = max(sample.rss - sample.uss for sample in samples)
+    return bool(sum(sample.uss for sample in samples) + shared > limit)
+
+
+def _samples(family: set[psutil.Process], read: Callable[[psutil.Process], Any]) -> list[Any]:
+    samples = []
+    for member in family:
+        with suppress(psutil.Error):
+            samples.append(read(member))
+    return samples
 
 
 def _kill(process: subprocess.Popen[bytes], family: set[psutil.Process]) -> None:
     _survey(process, family)
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
+    assert process.stdin
+    with suppress(BrokenPipeError), process.stdin as orders:
+        orders.write(b"!")
     for member in family:
         with suppress(psutil.Error):
             member.kill()
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(_SECONDS_TO_END)
+    process.kill()
     process.wait()
 
 

@@ -23,6 +23,19 @@ class StackFrame(NamedTuple):
 Stack = tuple[StackFrame, ...]
 """The user's frames, innermost first."""
 
+Lane = tuple[int, int]
+"""A process and one of its threads."""
+
+MAIN_LANE = (0, 0)
+
+
+class Printed(NamedTuple):
+    text: str
+    lane: Lane = MAIN_LANE
+    library: str | None = None
+    """Who wrote it, if not the user's own code."""
+    after_memory_reading: bool = False
+
 
 @dataclass(frozen=True, slots=True)
 class RecordedValue:
@@ -35,6 +48,7 @@ class RecordedValue:
     store: Path
     step: int
     stack: Stack = ()
+    lane: Lane = MAIN_LANE
     slot: int = 0
     """Its position among the values of its run."""
     run_size: int = 1
@@ -44,6 +58,10 @@ class RecordedValue:
     """Where in `store` its bytes are, if there was room."""
     shown: str | None = None
     tag: str | None = None
+    plain_tag: str | None = None
+    """A summary's tag without the numbers that TensorFlow added to make it unique."""
+    is_rebuilt: bool = False
+    """Whether TensorFlow added one after the first summary was fetched."""
     assigns: str | None = None
     trains: bool = False
     """Whether its run also ran an op for its effect alone."""
@@ -76,19 +94,35 @@ class TrainCall(NamedTuple):
     rss: int
 
 
+class Unseen(NamedTuple):
+    """What the run was still waiting for: a value to change, a test to flip, or a call."""
+
+    path: str
+    line: int
+    value: str | None
+    call: bool
+
+
 @dataclass
 class Record:
     exit: Exit
     has_probe: bool = False
     tensorflow: str | None = None
     was_stopped: bool = False
+    takes_turns: bool = False
+    """Whether several threads or processes made runs side by side."""
     refusal: str | None = None
     loaded_original: str | None = None
     runs: int = 0
     values: list[RecordedValue] = field(default_factory=list)
     variables: list[dict[str, RecordedValue]] = field(default_factory=list)
     """For each session, in the order of their first runs."""
-    text: str = ""
+    printed: list[Printed] = field(default_factory=list)
+    op_counts: list[int] = field(default_factory=list)
+    """The sizes of the graph that the user's code has asked for."""
+    has_read_memory: bool = False
+    summaries: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """Those that the user's code wrote, by folder."""
     notes: list[str] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)
     removed: list[str] = field(default_factory=list)
@@ -100,7 +134,11 @@ class Record:
     passes: Counter[int] = field(default_factory=Counter)
     wanted: dict[int, int] = field(default_factory=dict)
     awaited: set[int] = field(default_factory=set)
+    unseen: list[Unseen] = field(default_factory=list)
+    steps_to_see_all: int = 0
+    """How many it took to show the last change that was waited for."""
     rebuilt_streams: set[str] = field(default_factory=set)
+    has_rebuilt_under_a_seed: bool = False
     has_queues: bool = False
     has_joined_readers: bool = False
     has_shuffled: bool = False
@@ -108,28 +146,38 @@ class Record:
     shuffles: list[dict[str, Any]] = field(default_factory=list)
     """Those that were turned off."""
     pipelines_in_a_run: int = 0
+    pipelines: int | None = 0
+    """How many were read, unless one could not be followed to its source."""
+
+    @property
+    def was_cut_by_chance(self) -> bool:
+        """Whether each of its threads may have got further, or less far, in another run."""
+        return self.was_stopped and self.takes_turns
 
 
 def read_record(folder: Path, ended: Exit) -> Record:
     """The processes of a command are taken one after another, as they started."""
     record = Record(ended)
-    for journal in sorted(folder.glob("*.jsonl")):
-        _Reader(record, journal).read()
+    for number, journal in enumerate(sorted(folder.glob("*.jsonl")), 1):
+        _Reader(record, journal, number).read()
+    if ended.of_print_ops:
+        record.printed.append(Printed(ended.of_print_ops, library="TensorFlow's print ops"))
+    record.takes_turns |= len({value.lane[0] for value in record.values} - {0}) > 1
     return record
 
 
 class _Reader:
-    def __init__(self, record: Record, journal: Path) -> None:
+    def __init__(self, record: Record, journal: Path, number: int) -> None:
         self._record, self._journal = record, journal
         self._store = journal.with_suffix(".arrays")
         self._sites: dict[int, Stack] = {}
-        self._text: list[str] = []
+        self._process = number
+        """0 unless it is a worker. A fork is one, and has no entry for its start."""
         self._variables: dict[int, dict[str, RecordedValue]] = {}
 
     def read(self) -> None:
         for entry in self._entries():
             self._take(entry.pop("kind"), entry)
-        self._record.text += "".join(self._text)
         self._record.variables += [self._variables[key] for key in sorted(self._variables)]
 
     def _entries(self) -> Iterator[dict[str, Any]]:
@@ -143,18 +191,27 @@ class _Reader:
         match kind:
             case "start":
                 record.has_probe = True
+                self._process = self._process if entry["is_worker"] else 0
             case "tensorflow":
                 record.tensorflow = entry["version"]
             case "site":
                 self._sites[entry["id"]] = tuple(StackFrame(*frame) for frame in entry["stack"])
             case "run":
                 record.runs += 1
-                record.values += self._values(entry["values"], self._sites[entry["site"]])
+                stack, lane = self._sites[entry["site"]], (self._process, entry["thread"])
+                record.values += self._values(entry["values"], stack, lane)
             case "variables":
-                values = self._values(entry["values"], ())
+                values = self._values(entry["values"], (), MAIN_LANE)
                 self._variables[entry["session"]] = {value.name: value for value in values}
             case "text":
-                self._text.append(entry["text"])
+                lane = self._process, entry.pop("thread")
+                record.printed.append(Printed(lane=lane, **entry))
+            case "op_count":
+                record.op_counts.append(entry["count"])
+            case "memory_reading":
+                record.has_read_memory = True
+            case "summary":
+                record.summaries[entry["folder"]].append(entry["content"])
             case "step":
                 record.steps.append(self._step(entry))
             case "train":
@@ -170,8 +227,13 @@ class _Reader:
                 record.wanted[entry["place"]] = entry["wanted"]
             case "awaited":
                 record.awaited.update(entry["places"])
+            case "unseen":
+                record.unseen.append(Unseen(**entry))
+            case "answered":
+                record.steps_to_see_all = max(record.steps_to_see_all, entry["step"])
             case "rebuilt":
                 record.rebuilt_streams.add(entry["stream"])
+                record.has_rebuilt_under_a_seed |= entry["is_seeded"]
             case "queue":
                 record.has_queues = True
                 record.has_joined_readers |= entry["branches"] > 1
@@ -181,6 +243,9 @@ class _Reader:
                 record.has_shuffled = True
             case "shuffles":
                 record.shuffles += entry["shuffles"]
+            case "pipelines" if record.pipelines is not None:
+                count = entry["count"]
+                record.pipelines = None if count is None else record.pipelines + count
             case "inputs":
                 record.pipelines_in_a_run = max(record.pipelines_in_a_run, entry["count"])
             case "removed":
@@ -193,11 +258,14 @@ class _Reader:
                 record.refusal = entry["reason"]
             case "end":
                 record.was_stopped |= entry["stopped"]
+                record.takes_turns |= entry["takes_turns"]
 
-    def _values(self, leaves: list[dict[str, Any]], stack: Stack) -> list[RecordedValue]:
+    def _values(
+        self, leaves: list[dict[str, Any]], stack: Stack, lane: Lane
+    ) -> list[RecordedValue]:
         step = len(self._record.steps) + 1
         shared: dict[str, Any] = {"store": self._store, "step": step, "stack": stack}
-        shared["run_size"] = len(leaves)
+        shared |= {"lane": lane, "run_size": len(leaves)}
         return [
             RecordedValue(**{**leaf, **shared, "shape": tuple(leaf["shape"]), "slot": slot})
             for slot, leaf in enumerate(leaves)

@@ -1,11 +1,29 @@
-"""Sentences about what still grows in a run."""
+"""Sentences about what still grows in a run, and what it did not get to see."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tfhoist.verify.measures import Measures, number, size
-from tfhoist.verify.record import Record
+from tfhoist.verify.record import Record, Unseen
+
+_MOST_UNSEEN = 3
+
+
+def not_seen(unseen: Sequence[Unseen], version: str) -> Iterator[str]:
+    parts = list(dict.fromkeys(map(_awaited, unseen)))
+    if parts:
+        more = f", and {len(parts) - _MOST_UNSEEN} more" if len(parts) > _MOST_UNSEEN else ""
+        yield f"Not seen in these steps of {version}: {'; '.join(parts[:_MOST_UNSEEN])}{more}."
+
+
+def _awaited(unseen: Unseen) -> str:
+    place = f"{unseen.path}:{unseen.line}"
+    if unseen.call:
+        return f"the call at {place}"
+    if unseen.value:
+        return f"another value from `{unseen.value}` at {place}"
+    return f"the other outcome of the test at {place}"
 
 
 def other_growth(measures: Measures, record: Record) -> Iterator[str]:

@@ -8,7 +8,7 @@ import shlex
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -29,6 +29,8 @@ from tfhoist.verify.tree import Version, lay_out, own_files
 MOST_STEPS = 50_000
 _SHARE_OF_FREE_MEMORY = 0.8
 _SHARE_OF_TIME_FOR_WAITING = 0.75
+_TIMES_THE_STEPS_FOR_PATIENCE = 100
+_SHARE_OF_TIME_FOR_PATIENCE = 0.1
 _PYTHONS = ("python", "python2", "python3")
 _SHIM = '#!/bin/sh\nPYTHONPATH={boot}${{PYTHONPATH:+:$PYTHONPATH}} exec {python} "$@"\n'
 _SITECUSTOMIZE = """\
@@ -101,8 +103,13 @@ class Sandbox:
         watches: Sequence[Watch] = (),
         like: Record | None = None,
         edits: Sequence[Edited] = (),
+        followed: Collection[tuple[str, int]] = (),
+        is_patient: bool = True,
     ) -> Record:
-        """Run until `watches` have been passed or, with `like`, as far as that run went."""
+        """Run until `watches` have been passed or, with `like`, as far as that run went.
+
+        Then go on, briefly, while what the `followed` lines read may yet change.
+        """
         self._runs += 1
         records = self._live / "records"
         records.mkdir(parents=True)
@@ -110,6 +117,7 @@ class Sandbox:
         self._lay_out(version)
         files = dict(own_files(Path(self._mirror.base)))
         plan = self._plan(mode, watches, like, edits)
+        plan |= self._patience(followed, like, is_patient)
         (self._live / "plan.json").write_text(json.dumps(plan))
         counter = StepCounter(records)
 
@@ -120,12 +128,19 @@ class Sandbox:
 
         path = self._inherited.get("PATH", os.defpath)
         arguments = command.arguments(self.program.command, self._moves, self._folder, path)
-        limits = Limits(self._seconds(like), self._memory(), self._live, records / "halt")
+        limits = Limits(
+            self._seconds(like),
+            self._memory(),
+            self.options.devices,
+            self._scratch,
+            self._live,
+            records / "halt",
+        )
         ended = run_command(arguments, self._folder, self._environment(), limits, tick)
         kept = records.rename(self._scratch / f"records-{self._runs}")
         record = read_record(kept, replace(ended, output=self._as_real(ended.output)))
-        record.files = written_files(self._mirror, self._top, files, record.removed)
-        record.text = self._as_real(record.text)
+        record.files = written_files(self._mirror, self._top, files, record)
+        record.printed = [p._replace(text=self._as_real(p.text)) for p in record.printed]
         remove_tree(self._live)
         return record
 
@@ -185,6 +200,7 @@ class Sandbox:
             "watched_steps": sum(step.is_watched for step in like.steps) if like else 0,
             "originals": [str(root / edit.path) for root in self._moves for edit in edits],
             "paired": [(str(edit.path), name) for edit in edits for name in edit.paired],
+            "has_queues": bool(like and like.has_queues),
             "devices": self.options.devices,
             "epoch": self._epoch,
             "records": str(self._live / "records"),
@@ -192,6 +208,18 @@ class Sandbox:
             "mirror": self._mirror.base,
             "root": str(self._top),
             "real_roots": sorted(map(str, self._moves), key=len, reverse=True),
+        }
+
+    def _patience(
+        self, followed: Collection[tuple[str, int]], like: Record | None, is_patient: bool
+    ) -> dict[str, object]:
+        is_patient = is_patient and self.options.wait and (like is None or bool(followed))
+        steps = _TIMES_THE_STEPS_FOR_PATIENCE * self.options.steps
+        return {
+            "changed_lines": sorted(followed),
+            "leads": like is None,
+            "patient_steps": steps if is_patient else 0,
+            "patient_seconds": _SHARE_OF_TIME_FOR_PATIENCE * self.options.timeout,
         }
 
     def _seconds(self, like: Record | None) -> float:

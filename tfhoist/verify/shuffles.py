@@ -7,20 +7,25 @@ from typing import Any
 
 from tfhoist.verify.record import Record
 
-Shuffle = Mapping[str, Any]
+Entry = Mapping[str, Any]
 
 
 def difference(before: Record, after: Record) -> str | None:
+    # Where the versions divide their input differently, the numbers of pipelines say nothing.
+    are_numbered = before.pipelines is not None and before.pipelines == after.pipelines
     unmatched = list(after.shuffles)
     lacking = []
     # The most demanding first, so that a lenient one does not take its match.
     for old in sorted(before.shuffles, key=lambda s: (s["stage"] == "elements", -_least(s))):
-        if matches := [new for new in unmatched if _stands_for(new, old)]:
+        near = [new for new in unmatched if not are_numbered or _share_a_pipeline(new, old)]
+        if matches := [new for new in near if _stands_for(new, old)]:
             unmatched.remove(min(matches, key=lambda new: new["size"] or 0))
         else:
             lacking.append(old)
     if lacking:
         instead = f"; it has a {_described(unmatched[0])}" if unmatched else ""
+        if unmatched and are_numbered and not _share_a_pipeline(unmatched[0], lacking[0]):
+            instead += " in another pipeline" if unmatched[0]["feeds"] else " that is never read"
         return f"the new version lacks the {_described(lacking[0])}{instead}"
     if unmatched:
         return f"only the new version has a {_described(unmatched[0])}"
@@ -29,15 +34,21 @@ def difference(before: Record, after: Record) -> str | None:
     return None
 
 
-def _least(shuffle: Shuffle) -> int:
+def _share_a_pipeline(new: Entry, old: Entry) -> bool:
+    return None in (new["feeds"], old["feeds"]) or new["feeds"] == old["feeds"]
+
+
+def _least(shuffle: Entry) -> int:
     """The smallest buffer that mixes as well."""
     return int(shuffle.get("least", shuffle["size"]) or 0)
 
 
-def _stands_for(new: Shuffle, old: Shuffle) -> bool:
+def _stands_for(new: Entry, old: Entry) -> bool:
     if new["by"] == old["by"]:
-        keys = {*old, *new} - {"at"}
+        keys = {*old, *new} - {"at", "feeds"}
         return all(new.get(key) == old.get(key) for key in keys)
+    if new["replays"] and not old["replays"]:
+        return False
     if new.get("partial") or new.get("once") or (new["size"] or _least(old)) < _least(old):
         return False
     if old["by"] == "producer":
@@ -48,11 +59,12 @@ def _stands_for(new: Shuffle, old: Shuffle) -> bool:
     )
 
 
-def _described(shuffle: Shuffle) -> str:
+def _described(shuffle: Entry) -> str:
     place = "".join(f" ({path}:{line})" for path, line, _ in shuffle["at"])
     flaws = {
         "partial": " in one part of a zip",
         "once": " that is the same in every epoch",
+        "replays": " that gives the same order each time it is started",
         "mixes_epochs": " after repeat",
     }
     said = "".join(text for flaw, text in flaws.items() if shuffle.get(flaw))

@@ -3,12 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tfhoist.verify.growth import Site
 from tfhoist.verify.measures import Measures
 
 Outcome = Literal["equivalent", "different", "inconclusive"]
+
+
+class Coverage(NamedTuple):
+    """How many of the fixes, or of the changed places, were exercised."""
+
+    ran: int
+    total: int
+    noun: Literal["fixes", "changes"]
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,7 @@ class Verdict:
     """False when there was no fix, so that nothing was left to verify."""
     assumptions: tuple[str, ...] = ()
     """A sentence for each unsafe fix in `patch`."""
+    coverage: Coverage | None = None
 
     @property
     def holds(self) -> bool:

@@ -62,9 +62,14 @@ def callers(frame):
         yield frame
 
 
+def of_user(stack):
+    # type: (Any) -> Any
+    return (frame for frame in stack if user_path(frame.f_code.co_filename))
+
+
 def nearest_of_user():
     # type: () -> Any
-    return next((frame for frame in outwards() if user_path(frame.f_code.co_filename)), None)
+    return next(of_user(outwards()), None)
 
 
 def called_by_user(through=()):

@@ -15,7 +15,7 @@ PLAN = {}  # type: dict[str, Any]
 now = getattr(time, "perf_counter", time.time)
 wall_time = time.time
 sleep = time.sleep
-_open = os.open
+_open, _write = os.open, os.write
 _open_file = open
 
 MAX_KEPT_ARRAY = 16 << 20
@@ -28,7 +28,9 @@ def begin():
     # type: () -> None
     with _open_file(os.environ["TFHOIST_PLAN"]) as plan:
         PLAN.update(json.load(plan))
-    write("start")
+    # The children of a Python process may run side by side, and those of a shell one by one.
+    write("start", is_worker="TFHOIST_PARENT" in os.environ)
+    os.environ["TFHOIST_PARENT"] = str(os.getpid())
 
 
 def native(text):
@@ -66,7 +68,7 @@ def write(kind, **fields):
     fields["kind"] = kind
     with lock:
         _files.open()
-        os.write(_files.entries, (json.dumps(fields) + "\n").encode("ascii"))
+        _write(_files.entries, (json.dumps(fields) + "\n").encode("ascii"))
 
 
 def keep(data):
@@ -77,7 +79,7 @@ def keep(data):
         offset = _files.kept
         if len(data) > MAX_KEPT_ARRAY or offset + len(data) > MAX_KEPT_IN_ALL:
             return None
-        _files.kept += os.write(_files.arrays, data)
+        _files.kept += _write(_files.arrays, data)
         return offset
 
 
@@ -85,7 +87,7 @@ def signal(name, content=""):
     # type: (str, str) -> None
     """Leave a small file for tfhoist, or for the command's next process."""
     handle = _open(os.path.join(PLAN["records"], name), os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
-    os.write(handle, content.encode("ascii"))
+    _write(handle, content.encode("ascii"))
     os.close(handle)
 
 

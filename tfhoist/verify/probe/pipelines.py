@@ -4,21 +4,21 @@ Queues are always calmed, since their order depends on timing. `Dataset.shuffle`
 pinned seeds, so it is turned off only when the plan says so.
 """
 
-from . import frames, hooks, journal, steps
+import itertools
+
+from . import consumers, frames, functions, hooks, journal, steps
 from .journal import PLAN
 
 MYPY = False
 if MYPY:
     from typing import Any  # noqa: F401
 
-_INPUT_OPS = ("QueueDequeue", "IteratorGetNext")
 _READING_DATASETS = ("FlatMap", "Interleave", "TFRecord", "TextLine", "FixedLength", "Csv")
 
 
 class _State(object):
     shuffles = []  # type: list[dict[str, Any]]
-    queues = {}  # type: dict[str, dict[str, Any]]
-    counted_sites = set()  # type: set[int]
+    entries = {}  # type: dict[Any, tuple[dict[str, Any], set[Any]]]
 
 
 def install():
@@ -27,18 +27,30 @@ def install():
     hooks.after_import("~training.input", _patch_producers)
     hooks.after_import("~training.queue_runner_impl", _patch_runner)
     hooks.after_import("~data.ops.dataset_ops", _patch_datasets)
+    hooks.after_import("~data.experimental.ops.batching", _patch_fused_map)
     steps.finishers.append(lambda: journal.write("shuffles", shuffles=_State.shuffles))
 
 
 def _note(kind, stage, size, seed, **more):
-    # type: (str, str, Any, Any, **Any) -> dict[str, Any]
-    place = frames.user_stack(frames.outwards())[:1]
-    shuffle = dict(more, by=kind, stage=stage, size=_constant(size), seed=_constant(seed), at=place)
+    # type: (str, str, Any, Any, **Any) -> consumers.Shuffle
+    stack = frames.user_stack(frames.outwards())
+    entry = dict(more, by=kind, stage=stage, size=_constant(size), seed=_constant(seed))
     # A pipeline that a loop builds again and again is one pipeline.
-    is_new = steps.progress.began is None or shuffle not in _State.shuffles
-    if is_new and shuffle["size"] != 1:
-        _State.shuffles.append(shuffle)
-    return shuffle
+    key = stack, tuple(sorted(entry.items()))
+    graph = hooks.loaded("~framework.ops").get_default_graph()
+    if steps.progress.began is None or key not in _State.entries:
+        # Which pipeline runs a mapped function is not followed.
+        is_in_function = graph.building_function and not functions.is_eager()
+        entry.update(at=stack[:1], feeds=None if is_in_function else [], replays=False)
+        _State.entries[key] = entry, set()
+        if entry["size"] != 1:
+            _State.shuffles.append(entry)
+    consumers.saw_shuffle()
+    order = None  # type: Any
+    if not functions.is_eager() and (graph.seed is not None or entry["seed"] is not None):
+        order = graph.seed, graph.version if entry["seed"] is None else entry["seed"]
+    entry, orders = _State.entries[key]
+    return consumers.Shuffle(entry, orders, order)
 
 
 def _constant(number):
@@ -49,28 +61,6 @@ def _constant(number):
         return int(number)
     except (TypeError, ValueError):
         return None
-
-
-def _upstream(ops, stop_at=()):
-    # type: (Any, tuple[str, ...]) -> set[Any]
-    seen, pending = set(), list(ops)
-    while pending:
-        op = pending.pop()
-        if op not in seen:
-            seen.add(op)
-            if not op.type.startswith(stop_at):
-                pending += [tensor.op for tensor in op.inputs] + list(op.control_inputs)
-    return seen
-
-
-def saw_run(site, ops):
-    # type: (int, list[Any]) -> None
-    """Features and labels that come from two pipelines would be shuffled apart."""
-    if _State.shuffles and site not in _State.counted_sites:
-        _State.counted_sites.add(site)
-        with steps.unobserved():
-            inputs = [op for op in _upstream(ops, _INPUT_OPS) if op.type.startswith(_INPUT_OPS)]
-            journal.write("inputs", count=len(inputs))
 
 
 def _patch_queue_ops(module):
@@ -84,7 +74,7 @@ def _patch_queue_ops(module):
         del options["seed"], options["seed2"]
         queue = first_in_first_out(**options)
         shuffle = _note("queue", "elements", options["capacity"], None, least=least)
-        _State.queues[queue.op.name] = shuffle
+        queue.op._tfhoist_shuffle = shuffle
         return queue
 
     hooks.wrap(module, prefix + "random_shuffle_queue_v2", unshuffled)
@@ -105,8 +95,11 @@ def _produce_in_order(original, *args, **kwargs):
         rows = hooks.argument(args, kwargs, 0, "input_tensor")
         shape = rows.get_shape() if hasattr(rows, "get_shape") else [len(rows)]
         size = _constant(shape[0])
-        _note("producer", "elements", size, seed, least=size)
+        shuffle = _note("producer", "elements", size, seed, least=size)
         args, kwargs = hooks.replaced(args, kwargs, 3, "shuffle", False)
+        queue = original(*args, **kwargs)
+        queue.queue_ref.op._tfhoist_shuffle = shuffle
+        return queue
     return original(*args, **kwargs)
 
 
@@ -120,15 +113,15 @@ def _run_one_thread(original, runner, queue=None, enqueue_ops=None, *args, **kwa
     if queue is not None and enqueue_ops:
         journal.write("queue", threads=len(enqueue_ops), branches=len(set(enqueue_ops)))
         enqueue_ops = list(enqueue_ops)[:1]
-        shuffle = _State.queues.pop(queue.queue_ref.op.name, None)
-        if shuffle is not None and hasattr(enqueue_ops[0], "get_attr"):
-            shuffle["stage"] = _queue_stage(enqueue_ops[0])
+        for shuffle in consumers.shuffles_in([queue.queue_ref.op]):
+            if hasattr(enqueue_ops[0], "get_attr"):
+                shuffle.entry["stage"] = _queue_stage(enqueue_ops[0])
     original(runner, queue, enqueue_ops, *args, **kwargs)
 
 
 def _queue_stage(enqueue):
     # type: (Any) -> str
-    near = {op.type.replace("V2", "") for op in _upstream([enqueue], ("QueueDequeue",))}
+    near = {op.type.replace("V2", "") for op in consumers.upstream([enqueue], ("QueueDequeue",))}
     if "QueueEnqueueMany" not in near and near & {"QueueDequeueMany", "ReaderReadUpTo"}:
         return "batches"
     readers = ("TFRecordReader", "TextLineReader", "FixedLengthRecordReader")
@@ -144,6 +137,7 @@ def _patch_datasets(module):
             ("map", _map_in_order),
             ("shuffle", _shuffle),
             ("interleave", _interleave),
+            ("cache", _cache),
             ("zip", _zip),
         ):
             if method in own and (name != "DatasetV1" or method == "map"):
@@ -166,22 +160,6 @@ def _interleave(original, *args, **kwargs):
     return original(*args, **kwargs)
 
 
-def _lineage(dataset):
-    # type: (Any) -> list[Any]
-    """A dataset and those that it is made from, nearest first."""
-    found, pending = [], [dataset]
-    while pending:
-        item = pending.pop(0)
-        if isinstance(item, dict):
-            pending += item.values()
-        elif isinstance(item, (list, tuple)):
-            pending += item
-        elif hasattr(item, "flat_map"):
-            found.append(item)
-            pending += [vars(item).get(k) for k in ("_input_dataset", "_dataset", "_datasets")]
-    return found
-
-
 def _dataset_stage(names):
     # type: (list[str]) -> str
     for name in names:
@@ -192,28 +170,58 @@ def _dataset_stage(names):
     return "elements"
 
 
+def _keeps_its_order(seed):
+    # type: (Any) -> bool
+    """The user chose this order, and only a port of a queue is unable to keep it."""
+    is_seeded = functions.is_eager() and hooks.loaded("~eager.context").global_seed() is not None
+    return (seed is not None or is_seeded) and not PLAN["has_queues"]
+
+
 def _shuffle(original, dataset, *args, **kwargs):
     # type: (Any, Any, *Any, **Any) -> Any
-    if PLAN["shuffle"]:
+    seed = hooks.argument(args, kwargs, 1, "seed")
+    if PLAN["shuffle"] or _keeps_its_order(seed):
         journal.write("shuffled")
+        if functions.is_eager() and steps.progress.step and not _keeps_its_order(seed):
+            journal.write("rebuilt", stream="shuffle", is_seeded=False)
         return original(dataset, *args, **kwargs)
-    names = [type(item).__name__ for item in _lineage(dataset)]
+    names = [type(item).__name__ for item in consumers.lineage(dataset)]
     unshuffled = dataset.skip(0)
     unshuffled._tfhoist_shuffle = _note(
         "dataset",
         _dataset_stage(names),
         hooks.argument(args, kwargs, 0, "buffer_size"),
-        hooks.argument(args, kwargs, 1, "seed"),
+        seed,
         once=hooks.argument(args, kwargs, 2, "reshuffle_each_iteration") is False,
         mixes_epochs=any("Repeat" in name for name in names),
     )
     return unshuffled
 
 
+def _cache(original, dataset, *args, **kwargs):
+    # type: (Any, Any, *Any, **Any) -> Any
+    """A cache keeps the first order of a shuffle, unless the epochs lie between the two."""
+    before = consumers.lineage(dataset)
+    in_one_epoch = itertools.takewhile(lambda item: "Repeat" not in type(item).__name__, before)
+    for shuffle in consumers.shuffles_in(list(in_one_epoch)):
+        shuffle.entry["once"] = True
+    return original(dataset, *args, **kwargs)
+
+
 def _zip(original, *args, **kwargs):
     # type: (Any, *Any, **Any) -> Any
     zipped = original(*args, **kwargs)
-    for dataset in _lineage([args, kwargs]):
-        if "_tfhoist_shuffle" in vars(dataset):
-            dataset._tfhoist_shuffle["partial"] = True
+    for shuffle in consumers.shuffles_in(consumers.lineage([args, kwargs])):
+        shuffle.entry["partial"] = True
     return zipped
+
+
+def _patch_fused_map(module):
+    # type: (Any) -> None
+    hooks.wrap(getattr(module, "_MapAndBatchDataset", None), "__init__", _map_and_batch_in_order)
+
+
+def _map_and_batch_in_order(original, *args, **kwargs):
+    # type: (Any, *Any, **Any) -> Any
+    args, kwargs = hooks.replaced(args, kwargs, 4, "num_parallel_calls", 1)
+    return original(*args, **kwargs)

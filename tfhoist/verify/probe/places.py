@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 
-from . import autograph, frames, functions, journal, loops, passes, steps
+from . import autograph, frames, functions, journal, loops, passes, steps, variety
 from .journal import PLAN
 
 MYPY = False
@@ -32,7 +32,7 @@ def begin():
     for number, place in enumerate(PLAN["places"]):
         _places.append(passes.WatchedPlace(number, *place[1:]))
         _by_path.setdefault(journal.native(place[0]), []).append(_places[-1])
-    if _by_path or PLAN["watched_steps"]:
+    if _by_path or PLAN["watched_steps"] or PLAN["changed_lines"]:
         threading.settrace(_enter)
         sys.settrace(_enter)
         steps.samplers.append(_stop_watching_when_done)
@@ -54,7 +54,7 @@ def _enter(frame, event, argument):
     if places is None:
         places = _by_filename[filename] = _by_path.get(frames.user_path(filename), [])
         _awaited.update(place for place in places if place.passes < place.wanted)
-    return _Watcher(places).watch if places else None
+    return _Watcher(places, filename).watch if places or variety.has_lines_in(filename) else None
 
 
 def _watch_translation(frame, event, argument):
@@ -103,8 +103,9 @@ def _count(place, frame, is_called_repeatedly):
 class _Watcher(object):
     """Follows one frame from line to line."""
 
-    def __init__(self, places):
-        # type: (list[passes.WatchedPlace]) -> None
+    def __init__(self, places, filename):
+        # type: (list[passes.WatchedPlace], str) -> None
+        self._follower = variety.Follower(filename)
         self._places = places
         self._was_stepping = steps.progress.step > 0
         self._instructions = {}  # type: dict[passes.WatchedPlace, dict[int, int]]
@@ -113,6 +114,7 @@ class _Watcher(object):
 
     def watch(self, frame, event, argument):
         # type: (Any, str, Any) -> Any
+        self._follower.follow(frame, event)
         for place in self._places:
             if place.has_repeated:
                 continue
@@ -187,7 +189,8 @@ def _stop_watching_when_done():
     """Watching slows the program, so the other version is watched for as many steps."""
     was_watched = sys.gettrace() is _enter
     is_due = was_watched and steps.progress.step + 1 >= PLAN["watched_steps"]
-    if is_due and not any(p.passes < p.wanted or p.is_expected_again() for p in _places):
+    is_done = is_due and not any(p.passes < p.wanted or p.is_expected_again() for p in _places)
+    if is_done and not variety.is_waiting():
         sys.settrace(None)
         for frame in frames.outwards():
             del frame.f_trace  # Before 3.10, a frame that keeps it reports a stale line.

@@ -1,6 +1,7 @@
 """Pin every source of chance that the user left open, and none that they pinned."""
 
 import collections
+import os
 import random
 import sys
 import zlib
@@ -23,12 +24,17 @@ _STATELESS = {
 _counts = collections.Counter()  # type: Any
 _rebuilt = set()  # type: set[str]
 _streams = {}  # type: dict[int, str]
+_fixed_seeds = {}  # type: dict[Any, int]
+_turns = {}  # type: dict[Any, int]
 
 
 def install():
     # type: () -> None
     hooks.wrap(random.Random, "seed", _seed_generator)
     hooks.wrap(random, "seed", _seed_module)
+    if hasattr(os, "register_at_fork"):  # `random` seeds itself anew in each fork.
+        os.register_at_fork(before=_count_fork, after_in_child=_seed_fork)
+    hooks.after_import("uuid", lambda module: hooks.wrap(module, "uuid4", _make_uuid))
     hooks.after_import("numpy.random", _patch_numpy)
     hooks.after_import("gym.utils.seeding", _patch_gym)
     hooks.after_import("~framework.random_seed", lambda m: hooks.wrap(m, "get_seed", _get_seed))
@@ -72,6 +78,23 @@ def _seed_module(original, *args, **kwargs):
     return original(*args, **kwargs)
 
 
+def _count_fork():
+    # type: () -> None
+    _counts["fork"] += 1
+
+
+def _seed_fork():
+    # type: () -> None
+    random.seed(_next("fork"))
+
+
+def _make_uuid(original):
+    # type: (Any) -> Any
+    if not frames.called_by_user():
+        return original()
+    return sys.modules["uuid"].UUID(int=random.Random(_next("uuid")).getrandbits(128), version=4)
+
+
 def _patch_numpy(module):
     # type: (Any) -> None
     module.seed(0)
@@ -108,8 +131,14 @@ def _get_seed(original, op_seed):
     graph = hooks.loaded("~framework.ops").get_default_graph()
     if steps.progress.step and kind not in _rebuilt:
         _rebuilt.add(kind)
-        journal.write("rebuilt", stream=kind)
-    seed = _next(kind)
+        journal.write("rebuilt", stream=kind, is_seeded=graph.seed is not None)
+    if graph.seed is None:
+        seed = _next(kind)
+    else:
+        # Under a graph seed, an op in the same place of another graph draws the same numbers.
+        place = frames.user_stack(frames.outwards()) if graph.building_function else None
+        key = kind, original(None), place
+        seed = _fixed_seeds[key] = _fixed_seeds.get(key) or _next(kind)
     if kind in PLAN["streams"]:
         _streams[seed] = kind
     return _number(str(graph.seed)), seed
@@ -133,17 +162,27 @@ def _patch_random_ops(module):
 
 def _draw_by_turn(original, *args, **kwargs):
     # type: (Any, *Any, **Any) -> Any
-    """Seed each draw by its turn, so that one op run n times equals n ops run once."""
+    """Seed each draw by its turn, so that one op run n times equals n ops run once.
+
+    Under a graph seed an op starts over in each session, and there it gets its old turns again.
+    """
     kind = _streams.get(kwargs.get("seed2", 0))
     stateless = hooks.loaded("~ops.gen_stateless_random_ops")
     if kind is None or stateless is None:
         return original(*args, **kwargs)
     first = kwargs.pop("seed")
-    del kwargs["seed2"]
+    second = kwargs.pop("seed2")
+    is_fixed = hooks.loaded("~framework.ops").get_default_graph().seed is not None
+    draws = collections.Counter()  # type: Any
 
     def turn():
         # type: () -> Any
-        return sys.modules["numpy"].array([first, _next("draw of %s" % kind)], "int64")
+        draws[steps.progress.session] += 1
+        draw = second, draws[steps.progress.session]
+        number = _turns.get(draw) or _next("draw of %s" % kind)
+        if is_fixed:
+            _turns[draw] = number
+        return sys.modules["numpy"].array([first, number], "int64")
 
     with steps.unobserved():
         seed = hooks.loaded("~ops.script_ops").py_func_common(turn, [], "int64")

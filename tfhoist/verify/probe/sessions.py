@@ -1,9 +1,8 @@
 """Record what each session run returns, by whichever door it came."""
 
-import os
 import sys
 
-from . import frames, hooks, journal, pipelines, steps, tensorflow_files, values, variables
+from . import consumers, frames, hooks, journal, steps, tensorflow_files, values, variables
 from .journal import PLAN
 
 MYPY = False
@@ -25,15 +24,6 @@ def install():
 def begin():
     # type: () -> None
     hooks.after_import("tensorflow", _imported)
-    if not PLAN["devices"]:
-        hooks.wrap(os, "putenv", _keep_devices_hidden)
-
-
-def _keep_devices_hidden(original, name, value):
-    # type: (Any, Any, Any) -> None
-    """Many scripts choose their GPU by setting this."""
-    if journal.readable(name) != "CUDA_VISIBLE_DEVICES":
-        original(name, value)
 
 
 def _imported(tensorflow):
@@ -73,12 +63,14 @@ def _make_repeatable(config):
     # type: (Any) -> None
     if not PLAN["devices"]:
         config.allow_soft_placement = True
+        config.device_count["GPU"] = 0
         # One op at a time. Where it can, in the caller's thread, which cannot deadlock.
         is_recent = [int(part) for part in release().split(".")[:2]] >= [1, 15]
         config.inter_op_parallelism_threads = -1 if is_recent else 1
     if not PLAN["grappler"]:
         options = config.graph_options
-        options.optimizer_options.opt_level = options.optimizer_options.L0
+        # The runtime's own folding stays on. It changes no bit, and it is what freezes a
+        # `read_file` of a constant name, which must not pass for rounding.
         if hasattr(options.rewrite_options, "disable_meta_optimizer"):
             options.rewrite_options.disable_meta_optimizer = True
         else:
@@ -143,7 +135,7 @@ def _observe(session, fetches, feed, run):
     site = steps.arrive(stack, tuple(targets) if all(targets) else None)
     del stack
     variables.saw_session(session)
-    pipelines.saw_run(site, ops)
+    consumers.saw_run(site, ops)
     steps.thread.in_probe = True  # One door may lead through another.
     try:
         result = run()

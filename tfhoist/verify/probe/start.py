@@ -9,6 +9,8 @@ import atexit
 from . import (
     autograph,
     clock,
+    consumers,
+    devices,
     eager,
     estimators,
     frames,
@@ -20,12 +22,16 @@ from . import (
     operands,
     pipelines,
     places,
+    print_ops,
     seeds,
     sessions,
+    sizes,
     steps,
+    summaries,
     tensorflow_files,
     text,
     variables,
+    variety,
     writes,
 )
 
@@ -39,6 +45,9 @@ def install():
         seeds,
         clock,
         text,
+        print_ops,
+        sizes,
+        summaries,
         graphs,
         operands,
         sessions,
@@ -49,6 +58,8 @@ def install():
         variables,
         estimators,
         pipelines,
+        consumers,
+        variety,
         places,
     ):
         part.install()
@@ -57,7 +68,20 @@ def install():
 
 def begin():
     # type: () -> None
-    for part in (journal, frames, steps, writes, seeds, graphs, sessions, functions, eager, places):
+    for part in (
+        journal,
+        frames,
+        steps,
+        writes,
+        seeds,
+        devices,
+        graphs,
+        sessions,
+        functions,
+        eager,
+        variety,
+        places,
+    ):
         part.begin()
 
 

@@ -5,6 +5,7 @@ So a step is one pass of the innermost loop, however many runs the pass makes.
 """
 
 import contextlib
+import itertools
 import os
 import sys
 import threading
@@ -17,8 +18,10 @@ if MYPY:
     from typing import Any  # noqa: F401
 
 # Each part of the probe adds its own.
+before_each_run = []  # type: list[Any]
 samplers = []  # type: list[Any]
 reasons_to_go_on = []  # type: list[Any]
+reasons_for_patience = []  # type: list[Any]
 finishers = []  # type: list[Any]
 
 _MAIN_THREAD = threading.current_thread()
@@ -31,7 +34,12 @@ class _Progress(object):
     """Those of the command's earlier processes."""
     runs = 0
     ops = 0
+    session = None  # type: int | None
+    """The number of the session that runs now, or ran last."""
+    last_thread = turns = 0
+    """`turns` counts how often a run came from another thread than the one before."""
     began = None  # type: float | None
+    patient_since = None  # type: float | None
     overhead = 0.0
     finished = False
     was_stopped = False
@@ -39,10 +47,12 @@ class _Progress(object):
 
 class _Thread(threading.local):
     in_probe = False
+    number = None  # type: int | None
 
 
 progress = _Progress()
 thread = _Thread()
+_thread_numbers = itertools.count(1)
 _seen = set()  # type: set[Any]
 
 
@@ -75,11 +85,25 @@ def is_the_programs(stack):
     return threading.current_thread() is _MAIN_THREAD or bool(frames.user_stack(stack))
 
 
+def thread_number():
+    # type: () -> int
+    """0 for the main thread, and -1 for all of TensorFlow's own."""
+    if thread.number is None:
+        current = threading.current_thread()
+        is_native = type(current).__name__ == "_DummyThread"
+        thread.number = 0 if current is _MAIN_THREAD else -1 if is_native else next(_thread_numbers)
+    return thread.number
+
+
 def arrive(stack, detail=None):
     # type: (list[Any], Any) -> int
     """Call this before a run. Returns its site, unless the program has to stop here."""
     key = hash((frames.position(stack), detail))
+    for listener in before_each_run:
+        listener()
     with journal.lock:
+        progress.turns += thread_number() != progress.last_thread
+        progress.last_thread = thread_number()
         if key in _seen:
             _seen.clear()
             _end_step()
@@ -95,7 +119,7 @@ def arrive(stack, detail=None):
 
 def record(site, values):
     # type: (int, list[Any]) -> None
-    journal.write("run", site=site, values=values)
+    journal.write("run", site=site, values=values, thread=thread_number())
 
 
 def _end_step(whole=True):
@@ -116,9 +140,24 @@ def _is_time_to_stop():
     done = progress.earlier + progress.step
     if done < PLAN["steps"]:
         return False
-    if done >= PLAN["most_steps"] or journal.wall_time() > PLAN["wait_until"]:
+    if journal.wall_time() > PLAN["wait_until"]:
         return True
-    return not any(reason() for reason in reasons_to_go_on)
+    if done < PLAN["most_steps"] and any(reason() for reason in reasons_to_go_on):
+        return False
+    return not _is_patient(done)
+
+
+def _is_patient(done):
+    # type: (int) -> bool
+    """What may never happen is waited for only briefly."""
+    progress.patient_since = progress.patient_since or journal.now()
+    has_time = journal.now() - progress.patient_since < PLAN["patient_seconds"]
+    if done >= PLAN["patient_steps"] or not has_time:
+        return False
+    # Threads that take turns are in the same state in two runs only once they have ended.
+    if progress.turns > 1 and PLAN["leads"]:
+        return True
+    return any(reason() for reason in reasons_for_patience)
 
 
 def finish(stopped=False):
@@ -134,4 +173,4 @@ def finish(stopped=False):
     with unobserved():
         for finisher in finishers:
             finisher()
-    journal.write("end", stopped=stopped)
+    journal.write("end", stopped=stopped, takes_turns=progress.turns > 1)

@@ -1,21 +1,23 @@
-"""Record what the user's own code prints and logs. Libraries print timings and warnings."""
+"""Record what the program prints and logs, less the timings and warnings of its libraries."""
 
-import linecache
-import re
+import io
+import os
 import sys
 
-from . import frames, hooks, journal, steps
+from . import frames, hooks, journal, sizes, steps
 
 MYPY = False
 if MYPY:
     from typing import Any  # noqa: F401
 
 MAX_CHARACTERS = 20 << 20
-_PRINTERS = ("pprint", "json", "csv", "codecs", "six", "click")
-_LOGGERS = ("logging",)
-_SIZE_IN_CODE = re.compile(
-    r"get_operations\(|graph_def(\(\))?\.(node|ByteSize)|memory_info|ru_maxrss"
+# These print only what they are given, so their text is the user's own.
+_PRINTERS = frozenset("pprint json csv codecs encodings six click numpy pandas".split())
+_CHATTERERS = frozenset(
+    "warnings logging absl traceback importlib _frozen_importlib threading "
+    "tensorflow tensorflow_core keras tf_keras tqdm progressbar progress".split()
 )
+_FILE_TYPES = (io.TextIOWrapper, type(sys.__stdout__))  # type: Any
 
 
 class _Budget(object):
@@ -23,15 +25,18 @@ class _Budget(object):
 
 
 class _Stream(object):
-    def __init__(self, stream):
-        # type: (Any) -> None
-        self._stream = stream
+    def __init__(self, stream, owner=None):
+        # type: (Any, Any) -> None
+        self._stream, self._owner = stream, owner or self
+        if hasattr(stream, "buffer"):
+            self.buffer = _Stream(stream.buffer, self)
 
     def write(self, text):
         # type: (Any) -> Any
         written = self._stream.write(text)
-        if frames.called_by_user(_PRINTERS):
-            record(text)
+        # Under a stream that the program has opened anew, the text was recorded there.
+        if self._owner in (self, sys.stdout, sys.stderr):
+            _record_by_author(text)
         return written
 
     def writelines(self, lines):
@@ -46,13 +51,34 @@ class _Stream(object):
 
 def install():
     # type: () -> None
-    sys.stdout, sys.stderr = _Stream(sys.stdout), _Stream(sys.stderr)
+    _wrap_streams()
+    steps.before_each_run.append(_wrap_streams)
+    hooks.wrap(os, "write", _write_to_handle)
     hooks.after_import("logging", lambda logging: hooks.wrap(logging.Logger, "handle", _log))
+
+
+def _wrap_streams():
+    # type: () -> None
+    """A program may open them anew, to change their encoding or their buffer."""
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        try:
+            if isinstance(stream, _FILE_TYPES) and stream.fileno() in (1, 2):
+                setattr(sys, name, _Stream(stream))
+        except (ValueError, EnvironmentError):  # It is closed, or no file.
+            continue
+
+
+def _write_to_handle(original, handle, data):
+    # type: (Any, int, Any) -> Any
+    if handle in (1, 2):
+        _record_by_author(data)
+    return original(handle, data)
 
 
 def _log(original, logger, entry):
     # type: (Any, Any, Any) -> Any
-    if frames.called_by_user(_LOGGERS):
+    if frames.called_by_user(("logging",)):
         try:
             record(entry.getMessage() + "\n")
         except (TypeError, ValueError):  # logging reports a bad format itself
@@ -60,18 +86,33 @@ def _log(original, logger, entry):
     return original(logger, entry)
 
 
-def record(text):
+def _record_by_author(text):
     # type: (Any) -> None
+    library, is_chatter = None, False
+    for frame in frames.outwards():
+        name = frame.f_code.co_name
+        package = (frame.f_globals.get("__name__") or "").partition(".")[0]
+        if not frames.user_path(frame.f_code.co_filename):
+            is_chatter = is_chatter or package in _CHATTERERS
+            library = library if package in _PRINTERS else package
+            if name == "print_summary":  # Keras's table of a model is no chatter.
+                record(text, package)
+                return
+        elif name != "write":  # The user's own stream class only passes text on.
+            if not is_chatter:
+                record(text, library)
+            return
+
+
+def record(text, library=None):
+    # type: (Any, str | None) -> None
     if _Budget.left > 0 and not steps.progress.finished:
         _Budget.left -= len(text)
-        journal.write("text", text=journal.readable(_without_sizes(text)))
-
-
-def _without_sizes(text):
-    # type: (Any) -> Any
-    """Whoever hunts a leak prints the size of the graph or the process, which a fix changes."""
-    frame = frames.nearest_of_user()
-    code = linecache.getline(frame.f_code.co_filename, frame.f_lineno) if frame else ""
-    if _SIZE_IN_CODE.search(code):
-        return re.sub(r"\d[\d.,]*", "#", journal.readable(text))
-    return text
+        text = journal.readable(bytes(text) if isinstance(text, (bytearray, memoryview)) else text)
+        journal.write(
+            "text",
+            text=sizes.without_sizes(text),
+            library=library,
+            thread=steps.thread_number(),
+            after_memory_reading=sizes.has_just_read_memory(),
+        )

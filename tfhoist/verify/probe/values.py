@@ -1,22 +1,22 @@
 """Flatten what a run returned into leaves that tfhoist can compare without NumPy."""
 
 import hashlib
-import re
 import sys
 
-from . import hooks, journal
+from . import journal
 
 MYPY = False
 if MYPY:
     from typing import Any  # noqa: F401
 
-_REPEATED_TAG = re.compile(r"_\d+(?=/|$)")
-_QUEUE_TAG = re.compile(r"fraction_(of|over)_")
 _TEXT = (bytes, type(b"".decode()))
 _PARTS = (
     ("indices", "values", "dense_shape"),  # sparse tensors and slices
     ("values", "row_splits"),  # ragged tensors
 )
+
+decoders = []  # type: list[Any]
+"""Each gives the leaves of the value of an op that it knows, and None for any other."""
 
 
 def leaves(value, fetch=None, name=""):
@@ -38,8 +38,10 @@ def leaves(value, fetch=None, name=""):
         if parts and all(hasattr(value, part) for part in parts):
             return leaves([getattr(value, part) for part in parts], None, name)
     op = operation(fetch)
-    if op is not None and op.type.endswith("Summary") and isinstance(value, bytes):
-        return _summary_leaves(value)
+    for decode in decoders:
+        decoded = None if op is None else decode(op, value)
+        if decoded is not None:
+            return list(decoded)
     return [leaf(value, op.name if op is not None else name or fetch_name(fetch))]
 
 
@@ -102,18 +104,3 @@ def word(text, name=""):
     # type: (str, Any) -> dict[str, Any]
     """A leaf for what is no array, such as the error that a run raised."""
     return {"name": name, "shape": (), "dtype": "outcome", "digest": text, "shown": text}
-
-
-def _summary_leaves(serialized):
-    # type: (bytes) -> list[dict[str, Any]]
-    """Without the suffix that a repeated op puts on its tag, or the queues' own summaries."""
-    summary = hooks.loaded("tensorflow.core.framework.summary_pb2").Summary.FromString(serialized)
-    found = []
-    for entry in summary.value:
-        if _QUEUE_TAG.search(entry.tag):
-            continue
-        tag = entry.tag = _REPEATED_TAG.sub("", entry.tag)
-        is_scalar = entry.WhichOneof("value") == "simple_value"
-        content = entry.simple_value if is_scalar else entry.SerializeToString()
-        found.append(dict(leaf(content, "summary " + tag), tag=tag))
-    return found

@@ -68,6 +68,7 @@ def saw_session(session):
     if session not in _open_sessions:
         _open_sessions[session] = next(_numbers)
         _held_sessions.append(session)
+    steps.progress.session = _open_sessions[session]
 
 
 def before_close(session):

@@ -8,7 +8,7 @@ import sys
 import threading
 import weakref
 
-from . import hooks, journal, steps
+from . import hooks, journal, sizes, steps
 from .journal import PLAN, native
 from .mirror import Mirror, TooLarge, is_within
 
@@ -18,6 +18,7 @@ if MYPY:
 
 _MIRROR = Mirror("")
 _REMOTE = re.compile(r"(?!ram:)[a-z][a-z0-9+]+://")
+_KERNEL_FILE = re.compile(r"/(proc|sys)/|/dev/(?!shm(/|$))")
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _UNICODE = type(b"".decode())
 
@@ -51,7 +52,7 @@ def _redirect(path, resolve):
     try:
         full = os.path.abspath(text)
         is_exempt = is_within(full, _Roots.scratch) and not is_within(full, _MIRROR.base)
-        if is_exempt or "\0" in full or full.startswith(("/dev/", "/proc/", "/sys/")):
+        if is_exempt or "\0" in full or _KERNEL_FILE.match(full):
             return path
         found = resolve(_in_copy(full))
     except TooLarge as error:
@@ -220,6 +221,7 @@ def opener(position, keyword, default="r"):
         how = by_mode(hooks.argument(args, kwargs, position + 1, "mode") or default)
         if position < len(args) or keyword in kwargs:
             path = how(hooks.argument(args, kwargs, position, keyword))
+            sizes.saw_open(path)
             args, kwargs = hooks.replaced(args, kwargs, position, keyword, path)
         opened = _original(*args, **kwargs)
         if how is not read:
