@@ -2,8 +2,8 @@
 
     python benchmarks/verifier.py --python /envs/tf115/bin/python [--rounds 10] [NAME...]
 
-The cost is the processor time of `tfhoist verify` over that of the two programs run bare. Both sides
-run each program to its end, so that they do the same work.
+The cost is the processor time of `tfhoist verify` over that of the two programs run bare. Both
+sides run each program to its end, so that they do the same work.
 """
 
 import argparse

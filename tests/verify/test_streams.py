@@ -6,7 +6,6 @@ from verify.harness import (
     assert_different,
     assert_equivalent,
     bulk,
-    on_1,
     on_2,
     program,
     rewritten,
@@ -61,7 +60,7 @@ def test_one_sample_for_ever_is_seen_in_a_value_that_still_varies(tmp_path):
     assert_different(verify(tmp_path, *hoisted_draw(SEED)), "step 2")
 
 
-@on_1
+@bulk
 def test_one_order_for_ever_is_seen_in_a_value_that_still_varies(tmp_path):
     verdict = verify(tmp_path, *hoisted_iterator(SEED), steps=50)
     assert_different(verdict, "the same order each time it is started")

@@ -70,7 +70,8 @@ def _gains(before: Measures, after: Measures) -> Iterator[str]:
         noun = "trace" if before.traces.value == 1 else "traces"
         yield f"{number(before.traces.value)} {noun} a step -> {number(after.traces.value)}"
     elif has_ops or not before.has_queues:
-        yield f"{number(before.ops.value)} new ops a step -> {number(after.ops.value)}"
+        noun = "op" if before.ops.value == 1 else "ops"
+        yield f"{number(before.ops.value)} new {noun} a step -> {number(after.ops.value)}"
     if before.graphs_per_train_call.value >= 0.5:
         old, new = (number(side.graphs_per_train_call.value) for side in (before, after))
         yield f"{old} more live graph a train() call -> {new}"

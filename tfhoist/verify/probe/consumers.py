@@ -115,7 +115,7 @@ def _holds_inputs(attribute):
 
 def shuffles_in(things):
     # type: (list[Any]) -> list[Shuffle]
-    return [thing._tfhoist_shuffle for thing in things if "_tfhoist_shuffle" in vars(thing)]
+    return [thing._tfhoist_shuffle for thing in things if hasattr(thing, "_tfhoist_shuffle")]
 
 
 def _patch_datasets(module):
@@ -146,7 +146,7 @@ def _make_iterator(original, dataset, *args, **kwargs):
     iterator = original(dataset, *args, **kwargs)
     if not functions.is_eager():
         resource = iterator._iterator_resource.op
-        if "_tfhoist_source" not in vars(resource):
+        if not hasattr(resource, "_tfhoist_source"):
             resource._tfhoist_source = _dataset_source(dataset)
     return iterator
 
@@ -185,25 +185,30 @@ def saw_run(site, ops):
 
 def _input_ops(op):
     # type: (Any) -> list[Any]
-    if "_tfhoist_inputs" not in vars(op):
+    if not hasattr(op, "_tfhoist_inputs"):
         kinds = _TAKING_OPS + ("MakeIterator",)
         op._tfhoist_inputs = [o for o in upstream([op], kinds) if o.type.startswith(kinds)]
     return list(op._tfhoist_inputs)
 
 
+def _source_of(op):
+    # type: (Any) -> Any
+    return getattr(op, "_tfhoist_source", None)
+
+
 def _initialise(initializer):
     # type: (Any) -> None
     iterator = initializer.inputs[1].op
-    source = vars(initializer).get("_tfhoist_source") or vars(iterator).get("_tfhoist_source")
+    source = _source_of(initializer) or _source_of(iterator)
     if source:
         iterator._tfhoist_source, source.session = source, None
 
 
 def _take_from(resource):
     # type: (Any) -> None
-    if "_tfhoist_source" not in vars(resource) and _is_queue(resource):
+    if not hasattr(resource, "_tfhoist_source") and _is_queue(resource):
         resource._tfhoist_source = _queue_source(resource)
-    source = vars(resource).get("_tfhoist_source")
+    source = _source_of(resource)
     if source is None:  # A handle that is fed, or a queue that a tensor selects.
         _Pipelines.is_complete = False
     elif source.session != steps.progress.session:
@@ -218,7 +223,7 @@ def _queue_source(queue):
     for op in feeders:
         if _is_queue(op):
             source.parts.append(op.name)
-        elif "_tfhoist_source" in vars(op):
+        elif hasattr(op, "_tfhoist_source"):
             source.shuffles += op._tfhoist_source.shuffles
     return source
 

@@ -57,7 +57,7 @@ def wrap(owner, name, around):
     original = None if owner is None else getattr(owner, name, None)
     if original is None or around in getattr(original, "_tfhoist_arounds", ()):
         return
-    if isinstance(original, (type(len), Unbound)):
+    if isinstance(original, (type(len), Unbound)) and not isinstance(owner, type):
         setattr(owner, name, Unbound(original, around))
         return
 
