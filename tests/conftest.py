@@ -6,6 +6,9 @@ from support.corpus import Runner
 
 import tfhoist
 
+# No test may touch the user's cache, or be given an answer from before it patched the analysis.
+os.environ["TFHOIST_NO_CACHE"] = "1"
+
 
 def pytest_configure(config):
     config.addinivalue_line(

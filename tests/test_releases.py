@@ -8,7 +8,8 @@ import pytest
 import tfhoist
 from tfhoist.analysis.project.index import Project
 from tfhoist.analysis.project.release import Mode, Releases
-from tfhoist.api.grouping import plan_work
+from tfhoist.api.grouping import groups_of
+from tfhoist.api.listing import list_work
 from tfhoist.api.surveying import load
 from tfhoist.sources import InstalledRelease, Settings
 
@@ -36,7 +37,7 @@ def read(write):
 
     def read(files, **settings):
         path = write(files) / next(iter(files))
-        (group,) = plan_work([path], Settings()).groups
+        (group,) = groups_of(*list_work([path], Settings()).listings)
         modules, _ = load(group)
         project = Project(modules.values(), group.layout, group.imported)
         releases = Releases(project, group.root, Settings(**settings))

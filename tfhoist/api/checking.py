@@ -6,11 +6,12 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from tfhoist.api.grouping import Group, plan_work
+from tfhoist.api.listing import list_work
 from tfhoist.api.other_languages import repair_other_languages
-from tfhoist.api.surveying import Survey, load
-from tfhoist.api.workers import Pace, each_result
+from tfhoist.api.recalling import GroupJob, recalled_or_run
+from tfhoist.api.workers import Pace
 from tfhoist.errors import FileError
 from tfhoist.findings import CheckResult, Finding
 from tfhoist.report.diagnostics import shown_path
@@ -18,11 +19,17 @@ from tfhoist.rules.reference import RULES
 from tfhoist.sources import Settings, load_settings, read_source
 from tfhoist.sources.languages import language_of
 
+if TYPE_CHECKING:
+    from tfhoist.api.grouping import Group
+
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
 def check(paths: Paths, **settings: object) -> CheckResult:
-    """The findings in these files and folders. Keywords override `[tool.tfhoist]`."""
+    """The findings in these files and folders. Keywords override `[tool.tfhoist]`.
+
+    With `cache=False`, the cache between runs is neither read nor written.
+    """
     listed = as_paths(paths)
     return check_with(listed, settings_for(listed, **settings))
 
@@ -39,13 +46,16 @@ def settings_for(paths: list[Path], **overrides: object) -> Settings:
 
 
 def check_with(paths: Iterable[Path], settings: Settings, pace: Pace | None = None) -> CheckResult:
-    work = plan_work(paths, settings)
+    work = list_work(paths, settings)
     others = repair_other_languages(work.other_languages, only=())
-    parts = each_result(_check_group, work.groups, pace or Pace())
+    job = GroupJob(_check_group, as_check=lambda result: result, from_check=lambda result: result)
+    parts = recalled_or_run(job, work.listings, pace or Pace(), settings.cache)
     return merged([*parts, *work.errors, others.original])
 
 
 def _check_group(group: Group) -> CheckResult:
+    from tfhoist.api.surveying import Survey, load
+
     modules, errors = load(group)
     survey = Survey(group, modules, group.settings, dict.fromkeys(group.targets))
     return CheckResult(

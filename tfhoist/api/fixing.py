@@ -6,16 +6,19 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from tfhoist.analysis.components import connected
 from tfhoist.api.checking import in_order, merged, notices_of
-from tfhoist.api.grouping import Group, plan_work
+from tfhoist.api.listing import list_work
 from tfhoist.api.other_languages import repair_other_languages
-from tfhoist.api.settling import repair_group
-from tfhoist.api.workers import Pace, each_result
+from tfhoist.api.recalling import GroupJob, recalled_or_run
+from tfhoist.api.workers import Pace
 from tfhoist.errors import FileError
 from tfhoist.findings import CheckResult, Observed, Repair
 from tfhoist.sources import Change, Settings, write_changes
+
+if TYPE_CHECKING:
+    from tfhoist.api.grouping import Group
 
 
 def plan_repair(
@@ -26,11 +29,17 @@ def plan_repair(
     observed: Observed | None = None,
 ) -> Repair:
     """What `fix` would do. With `only`, just the fixes that have those ids."""
-    work = plan_work(paths, settings)
-    job = partial(_repair_group, only=only, observed=observed)
+    work = list_work(paths, settings)
+    job = GroupJob(
+        partial(_repair_group, only=only, observed=observed),
+        as_check=lambda repair: repair.original,
+        from_check=partial(_without_fixes, settings=settings),
+    )
+    # What a run showed is in no key of the cache.
+    results = recalled_or_run(job, work.listings, pace or Pace(), settings.cache and not observed)
     parts = [
         Repair(errors=(p,), original=CheckResult((), (p,), 0)) if isinstance(p, FileError) else p
-        for p in (*each_result(job, work.groups, pace or Pace()), *work.errors)
+        for p in (*results, *work.errors)
     ]
     parts.append(repair_other_languages(work.other_languages, only))
     return Repair(
@@ -43,7 +52,18 @@ def plan_repair(
     )
 
 
+def _without_fixes(checked: CheckResult, settings: Settings) -> Repair | None:
+    """Where no finding has a fix that is allowed, `fix` has nothing to add to `check`."""
+    for finding in checked.findings:
+        allows_unsafe = settings.governing(finding.place.path.parent).unsafe_fixes
+        if finding.fix == "safe" or (finding.fix and allows_unsafe):
+            return None
+    return Repair(left=checked.findings, errors=checked.errors, original=checked)
+
+
 def _repair_group(group: Group, only: Collection[str] | None, observed: Observed | None) -> Repair:
+    from tfhoist.api.settling import repair_group
+
     repair = repair_group(group, group.settings, only, observed)
     notices = (*repair.original.notices, *notices_of(group))
     return replace(repair, original=replace(repair.original, notices=notices))
@@ -71,6 +91,10 @@ def write_repair(repair: Repair) -> Repair:
 
 def _linked(repair: Repair) -> list[list[Change]]:
     """Files that share a fix are written together or not at all."""
+    if not repair.changes:
+        return []
+    from tfhoist.analysis.components import connected
+
     changes = {change.before.path: change for change in repair.changes}
     links = ((min(fix.edits), path) for fix in repair.fixes for path in fix.edits)
     return [[changes[path] for path in group] for group in connected(changes, links)]

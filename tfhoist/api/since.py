@@ -135,7 +135,8 @@ class _Baseline:
                 settings = replace(self._settings.governing(path.parent), origin=None)
                 by_settings[settings].append(copy / name)
         for settings, paths in by_settings.items():
-            yield from check_with(paths, settings).findings
+            # The copy is in a new folder each time, so nothing about it is worth keeping.
+            yield from check_with(paths, replace(settings, cache=False)).findings
 
     def _export(self, copy: Path, also: Collection[str]) -> None:
         wanted = {

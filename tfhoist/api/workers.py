@@ -16,10 +16,12 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from tfhoist.api.grouping import Group
 from tfhoist.errors import FileError, TfhoistError
+
+if TYPE_CHECKING:
+    from tfhoist.api.grouping import Group
 
 Result = TypeVar("Result")
 

@@ -17,6 +17,7 @@ def check(
     target_tf: options.TargetTf = None,
     python: options.Python = None,
     jobs: options.Jobs = None,
+    no_cache: options.NoCache = False,
     exit_zero: options.ExitZero = False,
     since: options.Since = None,
     summary_file: options.Summary = None,
@@ -34,6 +35,7 @@ def check(
         exclude=exclude or None,
         target_tf=target_tf,
         python=python,
+        cache=not no_cache,
     )
     pace = Pace(jobs, options.progress_line())
     if since is None:

@@ -38,6 +38,7 @@ def fix(
     target_tf: options.TargetTf = None,
     python: options.Python = None,
     jobs: options.Jobs = None,
+    no_cache: options.NoCache = False,
     exit_zero: options.ExitZero = False,
     since: options.Since = None,
     summary_file: options.Summary = None,
@@ -72,6 +73,7 @@ def fix(
         exclude=exclude or None,
         target_tf=target_tf,
         python=python,
+        cache=not no_cache,
         run=run or None,
         unsafe_fixes=unsafe_fixes,
     )

@@ -45,6 +45,9 @@ Jobs = Annotated[
     int | None,
     typer.Option("--jobs", "-j", min=1, metavar="N", help="Processes. By default, one a core."),
 ]
+NoCache = Annotated[
+    bool, typer.Option("--no-cache", help="Neither read nor write the cache between runs.")
+]
 ExitZero = Annotated[
     bool, typer.Option("--exit-zero", help="Exit with 0 though findings or changes remain.")
 ]

@@ -42,6 +42,8 @@ class Settings:
     """What the interpreter of `--python`, or else of `run`, has. `target_tf` wins over it."""
     python: Path | None = None
     """The interpreter of `--python`."""
+    cache: bool = True
+    """Whether results are kept between runs. It is the user's choice, so no table sets it."""
     origin: _Origin | None = field(default=None, compare=False, repr=False)
 
     def wants(self, rule: str, formerly: str | None = None) -> bool:
@@ -62,8 +64,13 @@ def load_settings(start: Path, known_rules: Collection[str], **overrides: object
     """The nearest settings at or above `start`, with the overrides that are not None."""
     start = Path(os.path.abspath(start))
     python = overrides.pop("python", None)
+    cache = overrides.pop("cache", None)
     given = {key.replace("_", "-"): value for key, value in overrides.items() if value is not None}
     flags = _checked(given, known_rules)
+    if cache is not None:
+        if not isinstance(cache, bool):
+            raise TfhoistError(f"cache must be True or False, not {cache!r}")
+        flags["cache"] = cache
     if "exclude" in flags:
         flags["exclude_base"] = Path.cwd()
     if python is not None:

@@ -36,6 +36,10 @@ MAX_CODE_CHARACTERS = 5_000_000
 _REDIRECTED_PRINT = re.compile(r"print[ \t]*>>")
 
 
+class MalformedFile(FileError):
+    """The fault is in the file's own bytes, so every run finds it again."""
+
+
 class Source:
     """Offsets count characters in `text`. Only "\\n" ends a line there: avoid `splitlines`."""
 
@@ -210,10 +214,10 @@ class Source:
 
     def _error(self, refusal: SourceError) -> FileError:
         if refusal.line is None:
-            return FileError(self.path, refusal.cause)
+            return MalformedFile(self.path, refusal.cause)
         line, _, cell = self._file.locate(refusal.line, 1)
         place = f"line {line}" if cell is None else f"cell {cell}, line {line}"
-        return FileError(self.path, f"{refusal.cause} ({place})")
+        return MalformedFile(self.path, f"{refusal.cause} ({place})")
 
 
 @dataclass(frozen=True)

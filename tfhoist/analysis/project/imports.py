@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 
 from tfhoist.analysis.components import connected
@@ -24,16 +26,25 @@ Import = tuple[int, str]
 
 
 def imports_in(text: str) -> list[Import]:
-    """What a text may import. It is read without parsing, so it may hold too much."""
+    return list(map(_split, imported_names(text)))
+
+
+def _split(written: str) -> Import:
+    name = written.lstrip(".")
+    return len(written) - len(name), name
+
+
+def imported_names(text: str) -> list[str]:
+    """The dotted names that a text may import. It is not parsed, so there may be too many."""
     found = []
     for dots, package, names, plain in _IMPORT.findall("\n".join(import_lines(text))):
         listed = [name for name in _IMPORTED_NAME.findall(plain or names) if name]
         if plain:
-            found += [(0, name) for name in listed]
+            found += [name for name in listed if not name.startswith(".")]
         else:
-            prefix = f"{package}." if package else ""
-            found += [(len(dots), package), *((len(dots), prefix + name) for name in listed)]
-    return found
+            prefix = f"{dots}{package}." if package else dots
+            found += [dots + package, *(prefix + name for name in listed)]
+    return list(dict.fromkeys(found))
 
 
 class Layout:
@@ -45,10 +56,15 @@ class Layout:
         for path in paths:
             if path.suffix != ".py":
                 continue
-            parts = path.parent.parts if path.stem == "__init__" else path.with_suffix("").parts
+            parts = path.parts[:-1] if path.stem == "__init__" else (*path.parts[:-1], path.stem)
             self._files[parts] = path
             for length in range(2, len(parts) + 1):
                 self._by_last_name[parts[length - 1]].add(parts[:length])
+
+    @cached_property
+    def digest(self) -> str:
+        """The same for two layouts only if they answer alike."""
+        return sha256(ascii(sorted(map(str, self._files.values()))).encode()).hexdigest()
 
     def file(self, place: tuple[str, ...]) -> Path | None:
         return self._files.get(place)
@@ -83,9 +99,15 @@ class Layout:
         loose = [p for p in places if p in self._files and p[: -len(parts)] not in self._files]
         return loose[0] if len(loose) == 1 else None
 
-    def imported_files(self, importer: Path, imports: Iterable[Import]) -> set[Path]:
-        places = {self.resolve(importer, level, name) for level, name in set(imports)}
-        return {file for place in places if place and (file := self.file(place))}
+    def imported_files(self, importer: Path, imports: Iterable[str]) -> set[Path]:
+        found = set()
+        for level, name in map(_split, imports):
+            # Most names are those of functions and of other packages, and no file has them.
+            if not name or name.rpartition(".")[2] in self._by_last_name:
+                place = self.resolve(importer, level, name)
+                if place in self._files:
+                    found.add(self._files[place])
+        return found
 
 
 def import_groups(imported: dict[Path, set[Path]]) -> list[list[Path]]:
