@@ -12,6 +12,9 @@ from tfhoist.analysis.syntax.tree import block_of
 from tfhoist.planning.build_once import BuildOnce
 from tfhoist.planning.delete import Delete
 from tfhoist.planning.load import Load
+from tfhoist.planning.models.compile_once import CompileOnce
+from tfhoist.planning.models.fresh_graph import FreshGraph
+from tfhoist.planning.models.load_once import LoadOnce
 from tfhoist.planning.plans import Plan
 from tfhoist.planning.queues.plan import QueuePlan
 from tfhoist.planning.release_writers import ReleaseWriters
@@ -23,6 +26,7 @@ from tfhoist.planning.traces.trace_around import TraceAround
 from tfhoist.planning.traces.trace_once import TraceOnce
 from tfhoist.rewrites.build_once import build_once
 from tfhoist.rewrites.estimator import release_writers
+from tfhoist.rewrites.models import compile_once, fresh_graph, load_once
 from tfhoist.rewrites.queues import convert_pipeline
 from tfhoist.rewrites.statements import delete, load
 from tfhoist.rewrites.traces.calls import call_on_batch, pass_tensors, relax_shapes, trace_around
@@ -35,6 +39,9 @@ _WRITERS: dict[type[Plan], Callable[[Any, Workspace], None]] = {
     BuildOnce: build_once,
     Delete: delete,
     Load: load,
+    CompileOnce: compile_once,
+    FreshGraph: fresh_graph,
+    LoadOnce: load_once,
     QueuePlan: convert_pipeline,
     ReleaseWriters: release_writers,
     TraceOnce: trace_once,

@@ -35,9 +35,15 @@ def growth_faults(search: Search) -> Iterator[Fault]:
     leaks, asked = Leaks(search.program), set(search.modules)
     rules = [rule for rule in search.rules if isinstance(rule, GrowthRule)]
     sorter = _Sorter(sorted(rules, key=lambda rule: rule.precedence), search.wants)
+    reported: list[Fault] = []
     for scope in search.each_scope(s for s in search.program.running.sites if s.module in asked):
         for regions in leaks.levels(scope):
-            yield from sorter.faults(list(leaks.among(regions)))
+            for fault in sorter.faults(list(leaks.among(regions))):
+                reported.append(fault)
+                yield fault
+    for rule in rules:
+        if rule.besides and search.wants(rule.name):
+            yield from rule.besides(search, reported)
 
 
 def describe_ops(leak: Leak) -> tuple[ast.AST, str]:
@@ -59,6 +65,8 @@ class GrowthRule(Rule):
     planners: tuple[Planner, ...] = (as_load, place)
     describe: Callable[[Leak], tuple[ast.AST, str]] = describe_ops
     find: Callable[[Search], Iterable[Fault]] = growth_faults
+    besides: Callable[[Search, list[Fault]], Iterable[Fault]] | None = None
+    """Finds what no session runs. It is given the faults so far, so that it repeats none."""
 
 
 def builds(topic: Topic) -> Callable[[Leak], bool]:

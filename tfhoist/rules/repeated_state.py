@@ -8,7 +8,7 @@ from tfhoist.analysis.effects.summaries import Build
 from tfhoist.analysis.regions.leaks import Leak, Leftover, first_state, is_metric, result_of
 from tfhoist.analysis.syntax.tree import last_name
 from tfhoist.catalog.model import Kind
-from tfhoist.planning.new_state import refuse_to_share
+from tfhoist.planning.new_state import plan_for_state
 from tfhoist.planning.wording import quoted
 from tfhoist.rules.causes import how_often
 from tfhoist.rules.growth import GrowthRule
@@ -52,6 +52,6 @@ RULE = GrowthRule(
     precedence=11,
     matches=lambda leak: leak.leftover is Leftover.STATE,
     advice=_advice,
-    planners=(refuse_to_share,),
+    planners=(plan_for_state,),
     describe=_describe,
 )

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from tfhoist.analysis.project.index import Project
+from tfhoist.analysis.syntax.reaching import bound_name
 from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
 from tfhoist.analysis.syntax.tree import (
     ancestors,
@@ -50,7 +51,7 @@ class Signs:
         """Each attribute or import that can only mean one of the names, with that name."""
         for word in sorted(_last_words(names) & module.words):
             for node in self._spelled(module, word):
-                listed = [_listed(meaning, names) for meaning in self._meanings(node)]
+                listed = [_listed(meaning, names) for meaning in self.meanings(node)]
                 if listed and all(listed):
                     yield node, min(listed)
 
@@ -75,9 +76,9 @@ class Signs:
                 for aliases in scope.body.imported.values():
                     yield from (a for a in aliases if word in _full_name(a).split("."))
 
-    def _meanings(self, node: ast.AST, seen: frozenset[ast.AST] = frozenset()) -> Names:
+    def meanings(self, node: ast.AST, seen: frozenset[ast.AST] = frozenset()) -> Names:
         if isinstance(node, ast.Attribute):
-            return frozenset(f"{owner}.{node.attr}" for owner in self._meanings(node.value, seen))
+            return frozenset(f"{owner}.{node.attr}" for owner in self.meanings(node.value, seen))
         if isinstance(node, ast.alias):
             return frozenset({_full_name(node)})
         if not isinstance(node, ast.Name):
@@ -106,13 +107,12 @@ class Signs:
             statement = parent(binding)
             if isinstance(statement, ast.ImportFrom) and (home := self._module_named_by(statement)):
                 return self._variable(home.scope, binding.name, seen) or frozenset({_ELSEWHERE})
-            is_package = isinstance(statement, ast.Import) and not binding.asname
-            return frozenset({name if is_package else _full_name(binding)})
+            return frozenset({imported_name(binding)[1]})
         value = assigned_value(binding) if isinstance(binding, ast.Name) else None
         if value is None:
             return frozenset({_ELSEWHERE})
         # `tf = None` marks a failed import.
-        return frozenset() if literal(value) is None else self._meanings(value, seen)
+        return frozenset() if literal(value) is None else self.meanings(value, seen)
 
     def _module_named_by(self, statement: ast.ImportFrom) -> Module | None:
         importer = scope_of(statement).module.source.path
@@ -155,6 +155,13 @@ def _tries_a_name(statement: ast.Try) -> bool:
     # A catch-all around a whole loop is there for other errors.
     is_simple = not any(hasattr(inner, "body") for inner in statement.body)
     return bool(caught & _MISSING_NAME) or ("Exception" in caught and is_simple)
+
+
+def imported_name(alias: ast.alias) -> tuple[str, str]:
+    """The variable that an import binds, and the full name of what it holds."""
+    name = bound_name(alias)
+    is_package = isinstance(parent(alias), ast.Import) and not alias.asname
+    return name, name if is_package else _full_name(alias)
 
 
 def _full_name(alias: ast.alias) -> str:
