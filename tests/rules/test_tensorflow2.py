@@ -29,7 +29,7 @@ def read(name):
 
 @pytest.mark.parametrize(("before", "after"), read("tensorflow2_pairs.txt"))
 def test_the_rewrite(before, after, snippets):
-    assert snippets.fixed(before, KERAS) == after
+    assert snippets.fixed(before, KERAS).lstrip("\n") == after
 
 
 @pytest.mark.parametrize("code", read("tensorflow2_quiet.txt"))
@@ -130,3 +130,25 @@ def test_a_traced_jacobian_gives_the_same_roots(runner, tmp_path):
 
     assert short.stdout == before.stdout != ""
     assert short.size == long.size
+
+
+def test_a_tape_in_the_loop_moves_into_a_function(snippets):
+    code = """
+    for i in range(99):
+        x = tf.ones(2) * i
+        with tf.GradientTape() as tape:
+            y = w * x
+        print(y, tape.jacobian(y, w).numpy())
+    """
+
+    assert snippets.fixed(code, EAGER, unsafe_fixes=True).strip() == (
+        "@tf.function\n"
+        "def traced_jacobian(x):\n"
+        "    with tf.GradientTape() as tape:\n"
+        "        y = w * x\n"
+        "    return y, tape.jacobian(y, w)\n\n\n"
+        "for i in range(99):\n"
+        "    x = tf.ones(2) * i\n"
+        "    y, jacobian = traced_jacobian(x)\n"
+        "    print(y, jacobian.numpy())"
+    )

@@ -20,10 +20,12 @@ from tfhoist.planning.queues.plan import QueuePlan
 from tfhoist.planning.release_writers import ReleaseWriters
 from tfhoist.planning.traces.batch_method import CallOnBatch
 from tfhoist.planning.traces.keep_value import KeepValue
+from tfhoist.planning.traces.pass_dataset import PassDataset
 from tfhoist.planning.traces.relax_shapes import RelaxShapes
 from tfhoist.planning.traces.tensor_argument import PassTensors
 from tfhoist.planning.traces.trace_around import TraceAround
 from tfhoist.planning.traces.trace_once import TraceOnce
+from tfhoist.planning.traces.trace_statements import TraceStatements
 from tfhoist.rewrites.build_once import build_once
 from tfhoist.rewrites.estimator import release_writers
 from tfhoist.rewrites.models import compile_once, fresh_graph, load_once
@@ -31,6 +33,7 @@ from tfhoist.rewrites.queues import convert_pipeline
 from tfhoist.rewrites.statements import delete, load
 from tfhoist.rewrites.traces.calls import call_on_batch, pass_tensors, relax_shapes, trace_around
 from tfhoist.rewrites.traces.keep_value import keep_value
+from tfhoist.rewrites.traces.new_function import pass_dataset, trace_statements
 from tfhoist.rewrites.traces.trace_once import trace_once
 from tfhoist.rewrites.workspace import Namer, Workspace
 from tfhoist.sources import Edit
@@ -47,9 +50,11 @@ _WRITERS: dict[type[Plan], Callable[[Any, Workspace], None]] = {
     TraceOnce: trace_once,
     CallOnBatch: call_on_batch,
     KeepValue: keep_value,
+    PassDataset: pass_dataset,
     PassTensors: pass_tensors,
     RelaxShapes: relax_shapes,
     TraceAround: trace_around,
+    TraceStatements: trace_statements,
 }
 
 

@@ -19,6 +19,7 @@ from tfhoist.analysis.traces.origins import Origins
 from tfhoist.planning.plans import Plan
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.traces.trace_around import plan_trace_around
+from tfhoist.planning.traces.trace_statements import plan_trace_statements
 from tfhoist.planning.wording import quoted
 from tfhoist.rules.causes import how_often
 from tfhoist.rules.rule import Fault, Rule
@@ -29,15 +30,18 @@ _ADVICE = "Move it, with its tape, into a `tf.function` that takes and returns o
 
 def _faults(origins: Origins, module: Module) -> Iterator[Fault]:
     program = origins.program
-    outcomes: dict[Scope, Plan | Refusal] = {}
+    wrappers: dict[Scope, Plan | Refusal] = {}
     for call in calls_in(module, "jacobian", "batch_jacobian", "vectorized_map"):
         is_eager = _traces_itself(origins, call) and not may_be_traced(origins, call)
         if is_eager and (cause := eager_cause(program, call)):
             message = f"{quoted(call.func)} traces a new function {how_often(cause)}"
             scope = scope_of(call)
-            if scope not in outcomes:
-                outcomes[scope] = attempt(plan_trace_around, origins, call)
-            yield fault(RULE.name, program, call, cause, message, _ADVICE, outcomes[scope])
+            if scope not in wrappers:
+                wrappers[scope] = attempt(plan_trace_around, origins, call)
+            outcome = wrappers[scope]
+            if isinstance(outcome, Refusal):
+                outcome = attempt(plan_trace_statements, origins, call)
+            yield fault(RULE.name, program, call, cause, message, _ADVICE, outcome)
 
 
 def _traces_itself(origins: Origins, call: ast.Call) -> bool:

@@ -32,6 +32,7 @@ from tfhoist.catalog import tensorflow2
 from tfhoist.catalog.model import SCALARS, Kind
 from tfhoist.planning.plans import Home, Plan
 from tfhoist.planning.refusals import Refusal
+from tfhoist.planning.traces.pass_dataset import PassDataset, plan_passing
 from tfhoist.planning.traces.places import (
     can_keep_on_self,
     check_place,
@@ -65,7 +66,7 @@ class KeepValue(Plan):
         return "Build it on first use, and keep it"
 
 
-def plan_dataset(origins: Origins, built: Rebuilt) -> KeepValue:
+def plan_dataset(origins: Origins, built: Rebuilt) -> Plan:
     program = origins.program
     mapped = []
     for call in built.calls:
@@ -86,7 +87,11 @@ def plan_dataset(origins: Origins, built: Rebuilt) -> KeepValue:
         code.check_captures(extent, [*moving, *also_moving])
         _check_operands(origins, _data_of(origins, built), extent, [*moving, *also_moving])
 
-    plan = _for_factory(origins, built, check) or _place(origins, built, "dataset", [], check)
+    plan = (
+        _for_factory(origins, built, check)
+        or _for_caller(origins, built, check)
+        or _place(origins, built, "dataset", [], check)
+    )
     plan.assumption = assumption
     return plan
 
@@ -183,6 +188,21 @@ def _for_factory(
     if any(Kind.VARIABLE in origins.program.values.leaf_kinds(a) for a in arguments(site)):
         return None
     return _before_loop(Rebuilt(site, site, (), cause), cause.loop, "dataset")
+
+
+def _for_caller(
+    origins: Origins, built: Rebuilt, check: Callable[[Extent, Collection[ast.AST]], None]
+) -> PassDataset | None:
+    loop = built.cause.loop
+    plan = (
+        plan_passing(origins.program, built, _locals_read(built, [])) if built.cause.calls else None
+    )
+    if plan and loop:
+        extent = origins.program.call_graph.extent(loop)
+        check(extent, plan.given)
+        _check_operands(origins, list(plan.given.values()), extent, ())
+        check_place(plan.site, plan.anchor)
+    return plan
 
 
 def plan_view(origins: Origins, built: Rebuilt) -> KeepValue:

@@ -73,6 +73,10 @@ class TracedCode:
                 known = {*self.entries, *self.scopes}
                 self.entries += [f for f in self._hidden_callees(call) if f not in known]
 
+    @property
+    def calls(self) -> list[ast.Call]:
+        return _calls_in(self.scopes)
+
     def _values(self, node: ast.AST) -> set[Value]:
         """What the parameter of a traced function is shows only in the calls of its trace."""
         found: set[Value] = set()
@@ -139,7 +143,7 @@ class TracedCode:
                         f"{self._named(effect)} runs at each trace, and would run only once",
                     )
             unseen += [call for call in builder.unseen if not self._is_seen(call)]
-        for call in _calls_in(self.scopes):
+        for call in self.calls:
             self._check_state(call)
             self._check_stream(call)
         newest = self._program.releases.of(self._module).newest

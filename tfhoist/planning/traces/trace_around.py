@@ -18,6 +18,8 @@ from tfhoist.planning.traces.places import can_own_traces, loops_to_leave
 from tfhoist.planning.traces.reuse import TracedCode, between_calls
 from tfhoist.planning.wording import place_of, quoted
 
+_WORK_ON_TENSORS = ("len", "zip", "range", "enumerate")
+
 
 @dataclass(eq=False)
 class TraceAround(Plan):
@@ -43,8 +45,7 @@ def plan_trace_around(origins: Origins, call: ast.Call) -> TraceAround:
             f"{quoted(call)} is not in a plain function of its own that `tf.function` could wrap",
         )
     code = TracedCode(origins, [function], call)
-    for scope in code.scopes:
-        _check_needs_no_values(origins, scope, call)
+    check_needs_no_values(origins, code.calls, call)
     unseen = code.check_effects()
     _check_arguments(origins, function, call)
     for extent in between_calls(origins, [call], function.module.scope):
@@ -60,26 +61,17 @@ def _repeats(origins: Origins, node: ast.AST) -> bool:
     return eager_cause(origins.program, node) is not None
 
 
-def _check_needs_no_values(origins: Origins, scope: Scope, near: ast.AST) -> None:
+def check_needs_no_values(origins: Origins, calls: list[ast.Call], near: ast.AST) -> None:
     program = origins.program
-    for call in (node for node in scope.body.operations if isinstance(node, ast.Call)):
-        is_python = program.symbols.behaviour(call) and last_name(call.func) not in (
-            "len",
-            "zip",
-            "range",
-            "enumerate",
-        )
+    for call in calls:
+        name, owner = last_name(call.func), receiver(call)
+        is_python = program.symbols.behaviour(call) and name not in _WORK_ON_TENSORS
         given = [value for node in arguments(call) for value in program.values.of(node)]
         takes_tensor = any(value.kind in TENSORS or value == UNLISTED for value in given)
-        is_read = last_name(call.func) == "numpy"
-        owner = receiver(call)
-        is_outer_tape = (
-            last_name(call.func).endswith("jacobian")
-            and owner is not None
-            and any(scope_of(made) is not scope for made, _ in origins.of(owner))
-        )
         is_list = owner is not None and program.values.is_only(owner, {Kind.LIST})
-        if is_read or is_outer_tape or (is_python and takes_tensor and not is_list):
+        tapes = origins.of(owner) if owner and name.endswith("jacobian") else []
+        has_outer_tape = any(scope_of(made) is not scope_of(call) for made, _ in tapes)
+        if name == "numpy" or has_outer_tape or (is_python and takes_tensor and not is_list):
             raise Refusal(
                 "needs-eager-values",
                 f"{quoted(call)} ({place_of(call, near)}) works only on eager tensors",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Sequence
 
 from tfhoist.analysis.syntax.reaching import all_bindings
 from tfhoist.analysis.syntax.scopes import code_of, scope_of
@@ -26,8 +27,8 @@ def keep_value(plan: KeepValue, workspace: Workspace) -> None:
 
 def _in_variable(plan: KeepValue, workspace: Workspace) -> None:
     editor, statement = workspace.editor(plan.value), statement_of(plan.value)
-    pieces = _taken(plan, workspace)
-    if name := _own_variable(plan):
+    pieces = taken(plan.feeders, workspace)
+    if name := own_variable(plan.value, plan.feeders):
         editor.remove(statement)
         pieces.append(editor.take(statement))
     else:
@@ -46,7 +47,10 @@ def _on_object(plan: KeepValue, workspace: Workspace) -> None:
     editor, owner = workspace.editor(plan.value), scope_of(plan.value).self_name
     attribute = workspace.names.attribute(plan.value, f"_{_wish(plan)}")
     kept = f"{owner}.{attribute}"
-    pieces = [*_taken(plan, workspace), f"{kept} = {editor.expression(plan.value, len(kept) + 3)}"]
+    pieces = [
+        *taken(plan.feeders, workspace),
+        f"{kept} = {editor.expression(plan.value, len(kept) + 3)}",
+    ]
     guard = f"if not hasattr({owner}, {workspace.string(plan.value, attribute)}):"
     editor.insert_before(plan.anchor, guard + "\n" + indented("\n".join(pieces)))
     editor.substitute(plan.value, kept)
@@ -59,7 +63,7 @@ def _remembered(plan: KeepValue, workspace: Workspace) -> None:
         editor.substitute(key, parameters[code_of(key)])
     name = workspace.names.variable(plan.anchor, f"cached_{_wish(plan)}")
     result = f"return {editor.expression(plan.value, len('return '))}"
-    body = "\n".join([*_taken(plan, workspace), result])
+    body = "\n".join([*taken(plan.feeders, workspace), result])
     functools = trees.imported(workspace, plan.anchor, ["functools"], "functools")
     # The limit frees the models of a search that goes through many.
     decorator = call_code(f"{functools}.lru_cache", [], maxsize="64" if plan.keys else "None")
@@ -70,25 +74,26 @@ def _remembered(plan: KeepValue, workspace: Workspace) -> None:
 def _parameters(plan: KeepValue) -> dict[str, str]:
     """A name for each key, by its code."""
     parts = (*plan.feeders, plan.value)
-    taken = {name.id for part in parts for name in names_in(part)}
+    used = {name.id for part in parts for name in names_in(part)}
     found: dict[str, str] = {}
     for key in plan.keys:
         name = last_name(key)
         if code_of(key) not in found:
-            while not isinstance(key, ast.Name) and (name in taken or name in found.values()):
+            while not isinstance(key, ast.Name) and (name in used or name in found.values()):
                 name = f"own_{name}"
             found[code_of(key)] = name
     return found
 
 
-def _taken(plan: KeepValue, workspace: Workspace) -> list[str]:
-    editor = workspace.editor(plan.value)
-    for feeder in plan.feeders:
-        editor.remove(feeder)
-    return [
-        editor.take(feeder) + ("\n" if isinstance(feeder, ast.FunctionDef) else "")
-        for feeder in plan.feeders
-    ]
+def taken(statements: Sequence[ast.stmt], workspace: Workspace) -> list[str]:
+    """Their code. They are removed from where they stand."""
+    pieces = []
+    for statement in statements:
+        editor = workspace.editor(statement)
+        editor.remove(statement)
+        gap = "\n" if isinstance(statement, ast.FunctionDef) else ""
+        pieces.append(editor.take(statement) + gap)
+    return pieces
 
 
 def _wish(plan: KeepValue) -> str:
@@ -96,12 +101,12 @@ def _wish(plan: KeepValue) -> str:
     return (last_name(targets[0]).strip("_") if targets else "") or plan.wish
 
 
-def _own_variable(plan: KeepValue) -> str | None:
+def own_variable(value: ast.expr, feeders: Sequence[ast.stmt]) -> str | None:
     """The variable that it is assigned to, if that has no other value."""
-    match parent(plan.value):
+    match parent(value):
         case ast.Assign(targets=[ast.Name(id=name) as target]) as statement:
             bindings = all_bindings(scope_of(target).owner_of(name), name)
-            own = (*plan.feeders, statement)
+            own = (*feeders, statement)
             if all(any(is_within(binding, part) for part in own) for binding in bindings):
                 return name
     return None

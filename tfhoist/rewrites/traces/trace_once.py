@@ -109,7 +109,7 @@ def _named_lambda(plan: TraceOnce, node: ast.Lambda, workspace: Workspace) -> st
     editor = workspace.editor(node)
     name = workspace.names.variable(plan.anchor, *_wishes(plan))
     parameters = cst.ensure_type(trees.tree_of(workspace, node), cst.Lambda).params
-    code = trees.definition(name, parameters, editor.expression(node.body))
+    code = trees.definition(name, parameters, f"return {editor.expression(node.body)}")
     editor.substitute(node, name)
     return code
 

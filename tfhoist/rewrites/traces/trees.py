@@ -10,7 +10,7 @@ import libcst as cst
 from tfhoist.analysis.syntax.reaching import bound_name
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import parent, start
-from tfhoist.rewrites.editor import INDENT
+from tfhoist.rewrites.editor import indented
 from tfhoist.rewrites.workspace import Workspace
 
 _NO_SPACE = cst.SimpleWhitespace("")
@@ -49,11 +49,11 @@ def with_names(
     return parameters.with_changes(params=[*before, *own, *after])
 
 
-def definition(name: str, parameters: cst.Parameters, result: str) -> str:
-    """A function that returns an expression. The editor gives it the file's own indent."""
-    body = cst.IndentedBlock([cst.SimpleStatementLine([cst.Return(parse(result))])])
-    function = cst.FunctionDef(cst.Name(name), parameters, body)
-    return cst.Module([], default_indent=INDENT).code_for_node(function).rstrip("\n")
+def definition(name: str, parameters: cst.Parameters, body: str) -> str:
+    """A new function. The body is text that the editor has moved, without a margin."""
+    empty = cst.FunctionDef(cst.Name(name), parameters, cst.IndentedBlock([]))
+    header = code_for(empty).removesuffix("    pass\n")
+    return header + indented(body)
 
 
 def imported(workspace: Workspace, near: ast.AST, packages: Sequence[str], wish: str) -> str:
