@@ -9,15 +9,16 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import derive_catalog
 import pytest
 
-from tfhoist.catalog import FUNCTIONS
+from tfhoist.catalog import ALIASES, BY_HAND, DERIVED, lookup
 from tfhoist.catalog.members import ATTRIBUTES, GRAPH_INTERNALS, METHODS
 from tfhoist.catalog.model import BUILDING, Effect, Kind
 
 pytestmark = pytest.mark.tensorflow
 
-CALLABLES = [*FUNCTIONS.values(), *METHODS]
+CALLABLES = [*BY_HAND.values(), *METHODS]
 PROBE = Path(__file__).parent / "support" / "catalog_probe.py"
 OLD_PYTHONS = ("TFHOIST_TEST_PYTHON27", "TFHOIST_TEST_PYTHON113")
 MOVABLE = (Effect.PURE, Effect.STATEFUL, Effect.RANDOM, Effect.GATHERS)
@@ -160,3 +161,33 @@ def test_every_graph_attribute_that_a_fix_could_hide_is_listed():
 
     assert "_add_op" in names
     assert {name for name in names if re.fullmatch(r"_.*_(ops?|cache)", name)} <= GRAPH_INTERNALS
+
+
+def test_the_derived_entries_agree_with_the_registry_at_hand():
+    release = derive_catalog.read_release(os.environ.get("TFHOIST_TEST_PYTHON") or sys.executable)
+    ops, same = release["ops"], release["same"]
+    derived = [symbol for symbol in DERIVED if symbol.name in ops]
+    aliases = {name: to for name, to in ALIASES.items() if same.get(name) and to in same}
+
+    assert len(derived) > 50
+    assert len(aliases) > 300
+    for symbol in derived:
+        op = ops[symbol.name]
+        assert derive_catalog.is_pure(op), symbol.name
+        roles = [derive_catalog.role_of(given, op["inputs"]) for given in op["inputs"]]
+        assert [role for _, role in symbol.parameters] in ([], roles), symbol.name
+    assert not [name for name, target in aliases.items() if target not in same[name]]
+
+
+@pytest.mark.parametrize(
+    ("spelling", "listed"),
+    [
+        ("python.ops.math_ops.less", "less"),
+        ("python.ops.nn_ops.relu", "nn.relu"),
+        ("python.framework.constant_op.constant", "constant"),
+        ("strings.to_hash_bucket_fast", "string_to_hash_bucket_fast"),
+        ("debugging.assert_all_finite", "verify_tensor_all_finite"),
+    ],
+)
+def test_other_spellings_lead_to_the_listed_function(spelling, listed):
+    assert lookup(spelling) is BY_HAND[listed]

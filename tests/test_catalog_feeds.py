@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tfhoist.catalog import FUNCTIONS
+from tfhoist.catalog import BY_HAND, DERIVED, FUNCTIONS
 from tfhoist.catalog.members import METHODS
 from tfhoist.catalog.model import DTYPES_IN_1, FIXED_DTYPES, Effect, Kind, Role, Trait
 
@@ -51,7 +51,9 @@ def claims_of(symbol, parameters, outside_v1):
 
 
 def all_claims():
-    for symbol in (*FUNCTIONS.values(), *METHODS):
+    # The registry lists a function under each of its names, and one of them is enough.
+    derived = {(s.name.rpartition(".")[2], s.parameters): s for s in DERIVED}
+    for symbol in (*BY_HAND.values(), *METHODS, *derived.values()):
         yield from claims_of(symbol, symbol.parameters, False)
         yield from claims_of(symbol, symbol.parameters_in_2 or symbol.parameters, True)
 
@@ -89,4 +91,5 @@ def test_a_placeholder_gives_what_the_plain_value_gave(tmp_path):
     assert caught == {lie["symbol"] for lie in lies}
     tried = len(set(answer["compared"]))
     assert tried > 200
-    assert len(answer["untried"]) < tried * 0.1, f"no sample runs for {answer['untried']}"
+    untried = [label for label in answer["untried"] if label.partition("(")[0] in BY_HAND]
+    assert len(untried) < tried * 0.05, f"no sample runs for {untried}"

@@ -9,6 +9,7 @@ to the file that it is given.
 
 import json
 import sys
+from collections import namedtuple
 
 import numpy
 import tensorflow
@@ -31,6 +32,8 @@ CONFIG.graph_options.optimizer_options.opt_level = tf.OptimizerOptions.L0
 CONFIG.graph_options.place_pruned_graph = True
 if hasattr(CONFIG.graph_options.rewrite_options, "disable_meta_optimizer"):
     CONFIG.graph_options.rewrite_options.disable_meta_optimizer = True
+
+Pair = namedtuple("Pair", "value constant placeholder fed error")
 
 
 def variants(sample):
@@ -129,12 +132,10 @@ class Trial:
             self.session.run([variable.initializer for variable in tf.global_variables()])
         return self.session.run(fetches, feed)
 
-    def faults(self, value):
-        """None if the plain value itself does not work."""
-        claim = self.claim
+    def pair(self, value):
+        """None if the plain value itself does not build, or a fix would be refused."""
         try:
             constant = self.build(value)
-            expected = self.run(constant)
         except Exception:
             return None
         dtype = self.dtype_for(value)
@@ -142,18 +143,48 @@ class Trial:
             return None
         placeholder = tf.placeholder(dtype, self.shape_for(value))
         try:
-            fed = self.build(placeholder)
-            found = self.run(fed, {placeholder: value})
+            return Pair(value, constant, placeholder, self.build(placeholder), None)
         except Exception as error:
-            return ["fails: " + repr(error)[:100]]
+            return Pair(value, constant, placeholder, None, error)
+
+    def outcomes(self, pairs):
+        """Each pair whose plain value runs, with its faults. One run for all is much faster."""
+        has_state = bool(tf.global_variables())
+        if len(pairs) > 1 and not has_state and not any(pair.error for pair in pairs):
+            try:
+                fetches = [(pair.constant, pair.fed) for pair in pairs]
+                results = self.run(fetches, {pair.placeholder: pair.value for pair in pairs})
+                return [(p, self.faults(p, *result)) for p, result in zip(pairs, results)]
+            except Exception:
+                pass
+        if len(pairs) > 1:
+            half = len(pairs) // 2
+            return self.outcomes(pairs[:half]) + self.outcomes(pairs[half:])
+        return self.outcome_of_one(pairs[0]) if pairs else []
+
+    def outcome_of_one(self, pair):
+        try:
+            expected = self.run(pair.constant)
+        except Exception:
+            return []
+        try:
+            if pair.error:
+                raise pair.error
+            found = self.run(pair.fed, {pair.placeholder: pair.value})
+        except Exception as error:
+            return [(pair, ["fails: " + repr(error)[:100]])]
+        return [(pair, self.faults(pair, expected, found))]
+
+    def faults(self, pair, expected, found):
+        claim, dtype = self.claim, pair.placeholder.dtype
         faults = []
-        if any(part is placeholder for part in flat(fed)):
+        if any(part is pair.placeholder for part in flat(pair.fed)):
             faults += [] if claim["may_return_input"] else ["returns the placeholder"]
         else:
-            faults.append(difference(expected, found, value, claim["values_differ"]))
-        if claim["keeps_dtype"] and self.key == 0 and fed.dtype.base_dtype != placeholder.dtype:
+            faults.append(difference(expected, found, pair.value, claim["values_differ"]))
+        if claim["keeps_dtype"] and self.key == 0 and pair.fed.dtype.base_dtype != dtype:
             faults.append("does not keep the dtype")
-        if claim["only_numbers"] and placeholder.dtype == tf.string:
+        if claim["only_numbers"] and dtype == tf.string:
             faults.append("takes text")
         return [fault for fault in faults if fault]
 
@@ -186,11 +217,10 @@ def main():
             untried.append(label)
         if not trial:
             continue
-        for value in variants(trial.sample):
-            found = trial.faults(value)
-            if found is not None:
-                compared.append(label)
-                faults += ["%s on a %s %s" % (label, described(value), fault) for fault in found]
+        pairs = [pair for pair in map(trial.pair, variants(trial.sample)) if pair]
+        for pair, found in trial.outcomes(pairs):
+            compared.append(label)
+            faults += ["%s on a %s %s" % (label, described(pair.value), each) for each in found]
         trial.session.close()
     with open(sys.argv[1], "w") as file:
         json.dump({"faults": faults, "compared": compared, "untried": untried}, file)

@@ -66,6 +66,7 @@ OWNERS = {
     "CALLABLE": "sess.make_callable(vector)",
     "TRACED": "tf.function(lambda: 1)",
 }
+OWNERS["OPTIMIZER.get_gradients"] = "tf.keras.optimizers.SGD()"
 OWNERS.update(
     ("OPTIMIZER." + name, "tf.keras.optimizers." + ("SGD()" if name == "momentum" else "Adam()"))
     for name in ("lr", "learning_rate", "decay", "iterations", "beta_1", "beta_2", "momentum")
@@ -136,6 +137,20 @@ ARGUMENTS = _each(
         "nn.bias_add": "matrix, vector",
         "nn.xw_plus_b": "matrix, matrix, vector",
         "hessians": "loss, variable",
+        "OPTIMIZER.get_gradients": "loss, [variable]",
+        "verify_tensor_all_finite": "matrix, 'a'",
+        "signal.stft signal.frame": "tf.ones([8]), 4, 2",
+        "signal.overlap_and_add": "matrix, 1",
+        "signal.inverse_stft": "waves, 2, 1",
+        "signal.hamming_window signal.hann_window": "4",
+        "math.polyval": "[matrix], matrix",
+        "linalg.matvec": "matrix, vector",
+        "nn.relu_layer": "matrix, matrix, vector",
+        "nn.weighted_moments": "matrix, [0], matrix",
+        "nn.max_pool1d nn.avg_pool1d": "sequences, 1, 1, 'SAME'",
+        "sparse_maximum sparse_minimum": "sparse, sparse",
+        "sparse_retain": "sparse, [True]",
+        "sparse_to_indicator": "sparse, 4",
         "distributions.Beta": "vector, vector",
         "concat": "[matrix, matrix], 0",
         "clip_by_global_norm": "[matrix], 1.0",

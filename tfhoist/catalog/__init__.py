@@ -9,8 +9,11 @@ from tfhoist.catalog.framework import FRAMEWORK
 from tfhoist.catalog.members import ATTRIBUTES, INHERITS, METHODS
 from tfhoist.catalog.model import Effect, Kind, Symbol, Trait
 from tfhoist.catalog.ops import OPS
+from tfhoist.catalog.registry import read_registry
 
-FUNCTIONS = {symbol.name: symbol for symbol in (*OPS, *FRAMEWORK)}
+BY_HAND = {symbol.name: symbol for symbol in (*OPS, *FRAMEWORK)}
+DERIVED, ALIASES = read_registry()
+FUNCTIONS = {symbol.name: symbol for symbol in DERIVED} | BY_HAND
 _METHODS = {symbol.name: symbol for symbol in METHODS}
 _ATTRIBUTES = {symbol.name: symbol for symbol in ATTRIBUTES}
 
@@ -66,20 +69,26 @@ def join(namespace: str, name: str) -> str:
 @cache
 def lookup(name: str) -> Symbol | None:
     """What calling the function or method with this name does."""
-    found = FUNCTIONS.get(name) or _METHODS.get(name)
-    if found:
+    if found := spelled_by_hand(name) or FUNCTIONS.get(ALIASES.get(name, name)):
         return found
-    for prefix, others in _SPELLINGS:
-        if not name.startswith(prefix):
-            continue
-        for other in others:
-            if found := FUNCTIONS.get(other + name.removeprefix(prefix)):
-                return found
     if _METRIC.match(name):
         return Symbol(name, Effect.STATE, traits=Trait.METRIC)
     for pattern, effect, result in _BY_NAMESPACE:
         if pattern.match(name):
             return Symbol(name, effect, result)
+    return None
+
+
+def spelled_by_hand(name: str) -> Symbol | None:
+    """The hand-written entry with this name, or with the name that it had in an older namespace."""
+    if found := BY_HAND.get(name) or _METHODS.get(name):
+        return found
+    for prefix, others in _SPELLINGS:
+        if not name.startswith(prefix):
+            continue
+        for other in others:
+            if found := BY_HAND.get(other + name.removeprefix(prefix)):
+                return found
     return None
 
 

@@ -71,7 +71,7 @@ STATE = [
         element=Kind.TENSOR,
         traits=Trait.METRIC,
     ),
-    *symbols("train.import_meta_graph", Effect.STATE, Kind.SAVER),
+    *symbols("train.import_meta_graph", Effect.STATE, Kind.SAVER, traits=Trait.FILLS_VARIABLES),
     *symbols("import_graph_def saved_model.loader.load", Effect.STATE, Kind.UNKNOWN),
     *symbols(
         "data.make_one_shot_iterator data.make_initializable_iterator data.Iterator.from_structure "
@@ -133,6 +133,7 @@ COLLECTIONS = [
         Kind.OPERATION,
         collection=VARIABLES,
         topic=Topic.INITIALIZER,
+        traits=Trait.FILLS_VARIABLES,
     ),
     *symbols(
         "local_variables_initializer initialize_local_variables initializers.local_variables",
@@ -140,6 +141,7 @@ COLLECTIONS = [
         Kind.OPERATION,
         collection=LOCAL,
         topic=Topic.INITIALIZER,
+        traits=Trait.FILLS_VARIABLES,
     ),
     *symbols(
         "report_uninitialized_variables",
@@ -160,7 +162,7 @@ COLLECTIONS = [
         Kind.SAVER,
         "var_list reshape sharded max_to_keep",
         collection=VARIABLES,
-        traits=Trait.TAKES_NO_DATA,
+        traits=Trait.TAKES_NO_DATA | Trait.FILLS_VARIABLES,
     ),
     *symbols(
         "summary.merge_all",
@@ -275,6 +277,13 @@ SETTINGS = [
         "disable_eager_execution enable_eager_execution keras.backend.set_session "
         "keras.backend.set_learning_phase train.write_graph train.start_queue_runners "
         "train.export_meta_graph",
+        Effect.CONFIGURE,
+        Kind.DATA,
+    ),
+    *symbols(
+        "train.NewCheckpointReader train.load_checkpoint train.load_variable train.list_variables "
+        "contrib.framework.load_checkpoint contrib.framework.load_variable "
+        "contrib.framework.list_variables make_ndarray",
         Effect.CONFIGURE,
         Kind.DATA,
     ),

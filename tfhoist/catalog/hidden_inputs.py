@@ -1,6 +1,8 @@
 """What decides the meaning of a new op besides its arguments. Names are without their namespace."""
 
 from tfhoist.catalog.framework import SUMMARIES, UPDATE_OPS
+from tfhoist.catalog.model import Trait
+from tfhoist.catalog.ops import OPS
 
 GRAPH_SEEDS = ("set_random_seed", "set_seed")
 BUILD_SETTINGS = ("set_learning_phase", "set_floatx", "set_epsilon", "set_image_data_format")
@@ -28,6 +30,6 @@ SILENT_READERS = {
 }
 """These read a collection that they are not given."""
 
-RUN_BY_SESSIONS = ("py_func", "py_function", "numpy_function")
+RUN_BY_SESSIONS = tuple(symbol.name for symbol in OPS if Trait.CALLS_PYTHON in symbol.traits)
 """The Python function that one of these is given runs with the op."""
 HOOKS = ("SessionRunHook", "Callback")

@@ -77,6 +77,7 @@ METHODS = [
         element=Kind.TENSOR,
         collection=TRAINABLE,
     ),
+    *symbols("OPTIMIZER.get_gradients", Effect.PURE, Kind.LIST, element=Kind.TENSOR),
     *symbols("OPTIMIZER.variables", Effect.LOOKUP, Kind.LIST, element=Kind.VARIABLE),
     *symbols("AVERAGE.apply", Effect.STATE, Kind.OPERATION),
     *symbols("AVERAGE.average", Effect.LOOKUP, Kind.VARIABLE),

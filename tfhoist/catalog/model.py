@@ -190,6 +190,8 @@ class Trait(Flag):
     """The function that it is given is called when the op runs, not when it is built."""
     TAKES_NO_DATA = auto()
     """Its arguments can only be tensors, Variables or ops."""
+    FILLS_VARIABLES = auto()
+    """It initializes or restores Variables."""
     METRIC = auto()
     """Its Variables are counters, not weights."""
     CALLS_TRACE = auto()
@@ -231,6 +233,10 @@ class Symbol:
     def position(self, parameter: str) -> int | None:
         names = [name for name, _ in self.parameters]
         return names.index(parameter) if parameter in names else None
+
+
+def has_trait(symbol: Symbol | None, trait: Trait) -> bool:
+    return symbol is not None and trait in symbol.traits
 
 
 _TOPICS = {Kind.SAVER: Topic.SAVER, Kind.DATASET: Topic.DATASET, Kind.ITERATOR: Topic.DATASET}

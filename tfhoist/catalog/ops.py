@@ -159,7 +159,7 @@ ARRAYS = [
         "variables_initializer initialize_variables",
         result=Kind.OPERATION,
         topic=Topic.INITIALIZER,
-        traits=Trait.TAKES_NO_DATA,
+        traits=Trait.TAKES_NO_DATA | Trait.FILLS_VARIABLES,
     ),
     *_pure("summary.merge", topic=Topic.SUMMARY),
     *_pure("is_variable_initialized"),
@@ -221,6 +221,41 @@ TEXT_AND_IMAGES = [
     *_pure("image.encode_jpeg", signature="image:uint8"),
     *_pure("image.encode_png", signature="image:uint8_in_1"),
     *_sized("crop_and_resize draw_bounding_boxes", under="image"),
+]
+
+# TensorFlow writes these in Python, so its registry does not describe them.
+COMPOSED = [
+    *_same_dtype("verify_tensor_all_finite", signature="t:own"),
+    *_pure("lbeta math.bessel_i0 math.bessel_i1 math.reciprocal_no_nan", signature="x:own"),
+    *_pure("nn.swish", signature="features:own"),
+    *_pure("to_bfloat16 to_complex64 to_complex128", signature="x:own", traits=_CONVERTS),
+    *_pure(
+        "assert_equal assert_none_equal assert_greater assert_greater_equal assert_less "
+        "assert_less_equal assert_near assert_negative assert_non_negative assert_positive "
+        "assert_non_positive",
+        result=Kind.OPERATION,
+    ),
+    *_sized("rgb_to_yiq rgb_to_yuv yiq_to_rgb yuv_to_rgb", under="image", signature="images:own"),
+    *_sized("image.sobel_edges", signature="image:own"),
+    *_sized("image.image_gradients", result=Kind.TUPLE, element=Kind.TENSOR),
+    *_sized("nn.weighted_moments", result=Kind.TUPLE, element=Kind.TENSOR),
+    *_sized("signal.stft", signature="signals:own"),
+    *_sized("signal.overlap_and_add", signature="signal:own"),
+    *_pure("signal.frame", signature="signal:own", traits=Trait.READS_SIZES | Trait.TAKES_TEXT),
+    *_sized("signal.mfccs_from_log_mel_spectrograms"),
+    *_sized(
+        "broadcast_dynamic_shape cholesky_solve clip_by_average_norm is_non_decreasing "
+        "is_strictly_increasing searchsorted unsorted_segment_mean unsorted_segment_sqrt_n "
+        "where_v2 math.multiply_no_nan math.polyval math.reduce_euclidean_norm linalg.adjoint "
+        "linalg.eigvalsh linalg.logdet linalg.lstsq linalg.matvec linalg.pinv "
+        "nn.log_poisson_loss nn.max_pool1d nn.max_pool2d nn.avg_pool1d nn.relu_layer "
+        "image.ssim_multiscale image.adjust_jpeg_quality signal.fftshift signal.ifftshift "
+        "signal.hamming_window signal.hann_window signal.idct signal.inverse_stft "
+        "signal.linear_to_mel_weight_matrix spectral.dct sets.set_size sparse_maximum "
+        "sparse_minimum sparse_reduce_max sparse_reduce_sum sparse_reset_shape sparse_retain "
+        "sparse_softmax sparse_to_indicator sparse_transpose random.stateless_normal "
+        "random.stateless_uniform random.stateless_truncated_normal"
+    ),
 ]
 
 RANDOM = [
@@ -319,10 +354,11 @@ KERAS_BACKEND = [
         traits=_CONVERTS | Trait.FLOATX_BY_DEFAULT,
     ),
     *_pure(
-        "binary_crossentropy categorical_crossentropy sparse_categorical_crossentropy concatenate "
+        "binary_crossentropy sparse_categorical_crossentropy concatenate "
         "stack tile repeat arange shape stop_gradient switch in_top_k ones_like zeros_like",
         under=_K,
     ),
+    *_pure("categorical_crossentropy", under=_K, signature="target:peer output:peer"),
     *_pure("placeholder", under=_K, traits=Trait.PLACEHOLDER),
     *_sized("conv2d pool2d resize_images ctc_batch_cost", under=_K),
     *_several("gradients", under=_K, traits=Trait.TAKES_NO_DATA),
@@ -361,4 +397,13 @@ DATASETS = [
     ),
 ]
 
-OPS = [*ARITHMETIC, *ARRAYS, *TEXT_AND_IMAGES, *RANDOM, *STATEFUL, *KERAS_BACKEND, *DATASETS]
+OPS = [
+    *ARITHMETIC,
+    *ARRAYS,
+    *TEXT_AND_IMAGES,
+    *COMPOSED,
+    *RANDOM,
+    *STATEFUL,
+    *KERAS_BACKEND,
+    *DATASETS,
+]

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import ast
 import io
-import re
 import tokenize
 from collections import defaultdict
-
-import libcst as cst
 
 from tfhoist.analysis.syntax.reaching import loads_of
 from tfhoist.analysis.syntax.scopes import comprehension_binding, scope_of
 from tfhoist.analysis.syntax.tree import names_in, statement_of
 from tfhoist.planning.delete import Delete
 from tfhoist.planning.load import Load, Loaded
+from tfhoist.rewrites.calls import call_code
 from tfhoist.rewrites.editor import Editor, indented
 from tfhoist.rewrites.workspace import Workspace
 
@@ -46,19 +44,14 @@ def load(plan: Load, workspace: Workspace) -> None:
 
 def _load_call(workspace: Workspace, loaded: Loaded, session: ast.expr | None) -> str:
     editor = workspace.editor(loaded.assign)
-    # The user's expressions keep their text, which may be Python 2, so libcst sees names for them.
-    parts = {"VARIABLE": loaded.variable, "VALUE": loaded.value, "SESSION": session}
-    value: cst.BaseExpression = cst.Name("VALUE")
-    if loaded.is_copied:
-        numpy = cst.parse_expression(workspace.numpy(loaded.assign))
-        value = cst.Call(cst.Attribute(numpy, cst.Name("array")), [cst.Arg(value)])
-    variable = cst.Name("VARIABLE")
+    variable, value = editor.expression(loaded.variable), editor.expression(loaded.value)
     if not isinstance(loaded.variable, ast.Name | ast.Attribute | ast.Subscript | ast.Call):
-        variable = variable.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
-    given = [cst.Arg(value), cst.Arg(cst.Name("SESSION"))] if session else [cst.Arg(value)]
-    code = cst.Module([]).code_for_node(cst.Call(cst.Attribute(variable, cst.Name("load")), given))
-    texts = {name: editor.expression(node) for name, node in parts.items() if node}
-    return re.sub("|".join(texts), lambda found: texts[found[0]], code)
+        variable = f"({variable})"
+    if loaded.is_copied:
+        value = call_code(f"{workspace.numpy(loaded.assign)}.array", [value])
+    return call_code(
+        f"{variable}.load", [value, editor.expression(session)] if session else [value]
+    )
 
 
 def _comments_in(editor: Editor, statement: ast.stmt) -> list[str]:

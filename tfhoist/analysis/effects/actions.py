@@ -39,6 +39,7 @@ from tfhoist.catalog.model import (
     Kind,
     Role,
     Symbol,
+    Trait,
 )
 
 _UNSEEN = frozenset({Kind.UNKNOWN, Kind.EXTERNAL})
@@ -112,9 +113,8 @@ class Actions:
             return False
         if receiver(call) is node:
             return not self._symbols.name(call)
-        name = last_name(call.func)
         is_target = action.symbol.position("ref") == 0 and argument(call, 0, "ref") is node
-        return is_target or name in ("gradients", "Saver", "variables_initializer", "group")
+        return is_target or Trait.TAKES_NO_DATA in action.symbol.traits
 
     def is_used_as_data(self, node: ast.expr) -> bool:
         """Whether the code treats a value of unknown kind in a way that no tensor allows."""
@@ -170,9 +170,9 @@ class Actions:
     def _effect(self, call: ast.Call, symbol: Symbol) -> Effect:
         if symbol.effect is Effect.REAPPLIES and self._is_new_layer(call):
             return Effect.STATE
-        if symbol.name == "TRACED.__call__" and self._uses.is_fetched(call):
+        if Trait.CALLS_TRACE in symbol.traits and self._uses.is_fetched(call):
             return Effect.STATEFUL
-        if symbol.name.endswith(".Model") and call.args + call.keywords:
+        if Trait.JOINS_LAYERS in symbol.traits and call.args + call.keywords:
             # A view of another model's layers, such as a feature extractor, has no new weights.
             return Effect.PURE if all(map(_is_endpoint, arguments(call))) else symbol.effect
         if symbol.effect is not Effect.SHARED:

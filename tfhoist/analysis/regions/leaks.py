@@ -16,7 +16,7 @@ from tfhoist.analysis.regions.region import Region, makes_state
 from tfhoist.analysis.regions.search import regions_in
 from tfhoist.analysis.syntax.scopes import Scope, scope_of
 from tfhoist.analysis.syntax.tree import start
-from tfhoist.catalog.model import Effect, Kind
+from tfhoist.catalog.model import Effect, Kind, Trait, has_trait
 
 _MANY_VARIABLES = 2
 
@@ -103,10 +103,7 @@ def _remakes_variables(region: Region, neighbours: list[Region]) -> bool:
     if not any(build.action.effect is Effect.SHARED for build in region.builds):
         return False
     symbols = [build.action.symbol for other in neighbours for build in other.builds]
-    return any(
-        s and ("variables_init" in s.name or "initialize_" in s.name or s.result is Kind.SAVER)
-        for s in symbols
-    )
+    return any(has_trait(symbol, Trait.FILLS_VARIABLES) for symbol in symbols)
 
 
 def _only_finds_variables(region: Region) -> bool:
@@ -142,7 +139,7 @@ def result_of(build: Build) -> Kind | None:
 
 
 def is_metric(build: Build) -> bool:
-    return bool(build.action.symbol and "metrics." in build.action.symbol.name)
+    return has_trait(build.action.symbol, Trait.METRIC)
 
 
 def is_state(build: Build) -> bool:

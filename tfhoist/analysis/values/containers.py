@@ -17,6 +17,7 @@ from tfhoist.analysis.syntax.tree import (
     receiver,
 )
 from tfhoist.analysis.values.value import UNKNOWN, Value, Values
+from tfhoist.catalog.loaders import MAPPING_METHODS
 from tfhoist.catalog.model import CONTAINERS, TENSORS, Kind
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ class Containers:
             return self._parts.solver.ask(self._items, whole, key)
         if whole.kind in TENSORS:
             return frozenset([Value(Kind.TENSOR)])
-        if whole.kind in (Kind.ARRAY, Kind.DATA, Kind.STR, Kind.SETTING, Kind.UNKNOWN):
+        if whole.kind in (Kind.ARRAY, Kind.DATA, Kind.STR, Kind.SETTING, Kind.FLAGS, Kind.UNKNOWN):
             return frozenset([whole])
         if whole.kind is Kind.EXTERNAL and whole.ref.startswith(("sys.", "os.")):
             return frozenset([Value(Kind.STR)])
@@ -135,6 +136,8 @@ class Containers:
             chosen = call.args[key : key + 1] if isinstance(key, int) else named
             parts = chosen or [*call.args, *(keyword.value for keyword in call.keywords)]
             return [value for part in parts for value in self._values.of(part)]
+        if whole.ref == "objects":
+            return []
         if whole.ref == "pair" and subject:
             return self._paired(name, call, subject, key)
         if name in _PAIRING:
@@ -150,9 +153,8 @@ class Containers:
                 elif source.kind is not Kind.EXTERNAL:
                     found += [v for pair in self.items(source) for v in self.items(pair, 1)]
             return found
-        if name == "map" and call.args:
-            results = self._parts.results
-            return [v for f in self._values.of(call.args[0]) for v in results.calling(f, call)]
+        if name in MAPPING_METHODS and call.args:
+            return list(self._parts.results.mapped(call))
         if name in ("values", "itervalues") and subject:
             return self._inside(subject)
         if name == "filter" and len(call.args) == 2:

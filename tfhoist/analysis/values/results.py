@@ -11,7 +11,7 @@ from tfhoist.analysis.syntax.scopes import Scope, code_of, scope_of
 from tfhoist.analysis.syntax.tree import argument, arguments, last_name, literal, receiver
 from tfhoist.analysis.values.expressions import described
 from tfhoist.analysis.values.value import NAMESPACES, UNLISTED, Value, Values
-from tfhoist.catalog import conventions, python
+from tfhoist.catalog import conventions, loaders, python
 from tfhoist.catalog.model import (
     CONTAINERS,
     GRAPH_OBJECTS,
@@ -135,6 +135,8 @@ class Results:
             return [Value(Kind.FLAGS) if name == "parse_args" else Value(Kind.TUPLE, Kind.FLAGS)]
         if owner.kind is Kind.SETTING:
             return [owner]
+        if owner.kind is Kind.UNKNOWN and name in loaders.MAPPING_METHODS and len(call.args) > 1:
+            return [Value(Kind.LIST if name == "map" else Kind.STREAM, None, call)]
         if owner.kind in CONTAINERS:
             return self._container_method(owner, name, call)
         behaviour = python.METHODS.get(name)
@@ -181,7 +183,11 @@ class Results:
             case "getattr" if isinstance(key := literal(argument(call, 1)), str):
                 found = [value for owner in first for value in self._values.member(owner, key)]
                 return found + [v for default in call.args[2:] for v in self._values.of(default)]
-            case "next" | "random.choice" | "sum" | "min" | "max" if len(call.args) == 1:
+            case "sum" if call.args:
+                return self._summed(call)
+            case _ if name in loaders.EMPTY_ARRAYS and self._holds_objects(call):
+                return [Value(Kind.LIST, "objects", call)]
+            case "next" | "random.choice" | "min" | "max" if len(call.args) == 1:
                 return [v for whole in first for v in self._parts.containers.iterated(whole)]
             case "min" | "max" | "abs" | "pow":
                 return [value for given in call.args for value in self._values.of(given)]
@@ -196,7 +202,8 @@ class Results:
                 return [Value(Kind.LIST, Kind.STR)]
         behaviour = python.behaviour_of(name)
         if behaviour is None:
-            is_fed = looks_like_run(call) or name.partition(".")[0] in python.DATA_SOURCES
+            is_source = loaders.gives_data(name) or name.partition(".")[0] in python.DATA_SOURCES
+            is_fed = is_source or looks_like_run(call)
             return [Value(Kind.DATA if is_fed else Kind.UNKNOWN, None, call)]
         if name.startswith("numpy.random.") and _draws_array(call):
             return [Value(Kind.ARRAY, None, call)]
@@ -206,7 +213,47 @@ class Results:
         is_view = behaviour.aliases and name != "numpy.array" and arguments(call)
         return [Value(behaviour.result, None, call), *(shared if is_view else ())]
 
+    def _summed(self, call: ast.Call) -> Iterator[Value]:
+        for whole in self._values.of(call.args[0]):
+            for item in self._parts.containers.iterated(whole):
+                yield Value(Kind.INT) if item.kind is Kind.BOOL else item
+        for first in call.args[1:]:
+            yield from self._values.of(first)
 
+    def _holds_objects(self, call: ast.Call) -> bool:
+        """An array of objects is a container like a list, and may hold tensors."""
+        dtype = argument(call, 1, "dtype")
+        if dtype is None:
+            return False
+        names = {value.ref for value in self._values.of(dtype) if value.kind is Kind.EXTERNAL}
+        return bool(names & _OBJECT_DTYPES) or literal(dtype) in ("object", "O")
+
+    def mapped(self, call: ast.Call) -> Iterator[Value]:
+        """The items of `map(function, ...)`, whose parameters no call shows."""
+        function, *sources = call.args
+        for target in self._values.of(function):
+            for result in self.calling(target, call):
+                if result.kind is Kind.UNKNOWN and target.kind is Kind.FUNCTION:
+                    yield from self._made_of(target.ref, sources, call)
+                else:
+                    yield result
+
+    def _made_of(self, function: Scope, sources: list[ast.expr], call: ast.Call) -> Iterator[Value]:
+        """A function that is given data, and reads only data and libraries of data, gives data."""
+        containers, body = self._parts.containers, function.body
+        wholes = [whole for source in sources for whole in self._values.of(source)]
+        found = [item for whole in wholes for item in containers.iterated(whole)]
+        for name, loads in body.loads.items():
+            if name not in body.bindings:
+                found += [value for load in loads for value in self._values.of(load)]
+        is_closed = not body.children and not body.imported
+        for value in found:
+            is_library = value.kind is Kind.EXTERNAL and python.behaviour_of(value.ref)
+            is_data = is_closed and (is_library or value.kind in PLAIN_DATA | {Kind.SETTING})
+            yield Value(Kind.DATA if is_data else Kind.UNKNOWN, None, call)
+
+
+_OBJECT_DTYPES = frozenset({"object", "numpy.object", "numpy.object_"})
 _NONE = Value(Kind.NONE)
 _TF_FUNCTION = Value(Kind.TENSORFLOW, "function")
 _PARTIAL = (Kind.FUNCTION, Kind.METHOD)

@@ -34,7 +34,7 @@ from tfhoist.analysis.syntax.tree import (
     start,
     statement_of,
 )
-from tfhoist.catalog.model import Effect, Kind
+from tfhoist.catalog.model import Effect, Kind, Trait, has_trait
 from tfhoist.planning.legality.collected_ops import check_not_collected
 from tfhoist.planning.legality.random_streams import check_own_seeds
 from tfhoist.planning.placeholders.feed import Observing
@@ -75,9 +75,10 @@ def terms_for(region: Region) -> Terms:
 
 def _runs_later(region: Region, function: ast.AST) -> bool:
     """Whether the function is the body of a `py_func`, which runs with the op, not at building."""
+    program = region.program
     return any(
-        last_name(getattr(site, "func", site)) in ("py_func", "py_function", "numpy_function")
-        and function in [handed.node for handed in region.program.call_graph.handed(site)]
+        has_trait(program.symbols.of(site), Trait.CALLS_PYTHON)
+        and function in [handed.node for handed in program.call_graph.handed(site)]
         for site in region.sites
     )
 
@@ -343,7 +344,7 @@ def _is_formatted(node: ast.AST) -> bool:
 
 def _has_identity(build: Build) -> bool:
     effect, symbol = build.action
-    is_placeholder = symbol is not None and "placeholder" in symbol.name
+    is_placeholder = has_trait(symbol, Trait.PLACEHOLDER)
     return is_placeholder or effect in (Effect.STATEFUL, Effect.RANDOM, Effect.STATE)
 
 
