@@ -17,7 +17,8 @@ from functools import partial
 from tfhoist.analysis.effects.call_graph import Extent
 from tfhoist.analysis.regions.contexts import contexts
 from tfhoist.analysis.regions.region import Region
-from tfhoist.analysis.syntax.reaching import reaching, reaching_before
+from tfhoist.analysis.syntax.guards import tests_before
+from tfhoist.analysis.syntax.reaching import all_bindings, reaching, reaching_before
 from tfhoist.analysis.syntax.scopes import comprehension_binding, is_elif, scope_of
 from tfhoist.analysis.syntax.tree import (
     Loop,
@@ -31,8 +32,9 @@ from tfhoist.analysis.syntax.tree import (
 )
 from tfhoist.analysis.values.classes import is_self
 from tfhoist.catalog.model import Kind
-from tfhoist.planning import on_object, remembered
+from tfhoist.planning import iterators, on_object, remembered
 from tfhoist.planning.first_use import check_takes_variables, first_use, is_bound_in, no_room
+from tfhoist.planning.handover import Handover, handover, only_call
 from tfhoist.planning.iterator_restart import Restart, restart_for
 from tfhoist.planning.legality.cache_keys import Key
 from tfhoist.planning.legality.harmless_early import callers_dependency, hazard
@@ -44,6 +46,7 @@ from tfhoist.planning.placeholders.feed_dicts import check_built_before_runs, de
 from tfhoist.planning.plans import Home, Plan
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.remembered import Remembered
+from tfhoist.planning.returned_assigns import InputsWithLists
 from tfhoist.planning.wording import listed, place_of, quoted
 
 _VARIABLE_COUNT = Key("len({tf}.global_variables())")
@@ -58,8 +61,9 @@ class BuildOnce(Plan):
     """The statement before which the ops are built; in a constructor, after which."""
     loop: ast.stmt | None = None
     """Before it goes the variable or the builder that keeps the ops."""
-    declared_after: ast.stmt | None = None
-    """After it goes the attribute that keeps the ops. A class gets it in its own body."""
+    declared: on_object.Declaration | None = None
+    """Where the attribute that keeps the ops is set to None."""
+    handover: Handover | None = None
     builder: Remembered | None = None
     is_in_place: bool = False
     """The builder is called where the expression stood."""
@@ -74,6 +78,7 @@ class BuildOnce(Plan):
     def summary(self) -> str:
         where = {
             Home.BEFORE_LOOP: "before the loop",
+            Home.CALLER: "before the caller's loop, and pass it in",
             Home.CONSTRUCTOR: "in the constructor",
             Home.BUILDER: "in a function that remembers its ops",
         }
@@ -90,7 +95,7 @@ class BuildOnce(Plan):
 def place(region: Region, observing: Observing = Observing.NOTHING) -> BuildOnce:
     """The first legal home, from the outermost inwards. A safe one wins over an unsafe one."""
     check_takes_variables(region.scope)
-    terms = terms_for(region)
+    terms = _terms(region)
     terms.observing = observing
     refusals, unsafe = [], []
     for attempt in _attempts(region, terms):
@@ -109,12 +114,21 @@ def place(region: Region, observing: Observing = Observing.NOTHING) -> BuildOnce
     raise refusals[-1] if refusals else no_room(region)
 
 
+def _terms(region: Region) -> Terms:
+    """Of iterators that exclude each other, the first speaks for all."""
+    others = iterators.alternatives(region)[1:]
+    view = Region(region.program, region.units)
+    view.builds = [build for build in region.builds if build.node not in others]
+    return terms_for(view if others else region)
+
+
 def _attempts(region: Region, terms: Terms) -> Iterator[Callable[[], BuildOnce | None]]:
     repetition, first, function = region.program.repetition, region.units[0], region.scope.node
     loops, is_open = repetition.loops_on_one_graph(first, region.subject)
     if is_open and repetition.cause_of_calls(region.scope, region.subject):
         if isinstance(function, ast.Lambda):
             yield partial(_before_lambda, region, terms)
+        yield partial(_in_caller, region, terms)
         yield partial(_across_calls, region, terms)
     has_repeated = False
     for loop in reversed(loops):
@@ -126,6 +140,7 @@ def _attempts(region: Region, terms: Terms) -> Iterator[Callable[[], BuildOnce |
         if repeats or not has_repeated:
             yield partial(_before_loop, region, terms, loop, may_feed=repeats)
         if repeats:
+            yield partial(_next_in_loop, region, terms, loop)
             yield partial(_in_loop, region, terms, loop)
 
 
@@ -171,14 +186,31 @@ def _captured_bindings(region: Region) -> Iterator[ast.AST]:
                 yield from (binding for binding in bindings if scope_of(binding) is region.scope)
 
 
+def _next_in_loop(region: Region, terms: Terms, loop: Loop) -> BuildOnce | None:
+    """`feed.get_next()`, where the loop may change `feed` in place but never rebinds it."""
+    iterator, extent = iterators.advanced_iterator(region), _loop_extent(region, loop)
+    if not isinstance(iterator, ast.Name) or is_steady(region, extent, iterator):
+        return None
+    bindings = all_bindings(region.scope.owner_of(iterator.id), iterator.id)
+    if comprehension_binding(iterator) or any(map(extent.holds, bindings)):
+        return None
+    statement, anchor = statement_of(loop), statement_of(region.units[-1])
+    if is_elif(statement) or is_elif(anchor) or anchor is statement or len(region.units) > 1:
+        return None
+    if any(is_within(test, anchor) for test in tests_before(region.units[0], anchor)):
+        return None
+    assumption = "; ".join(terms.assumptions) or None
+    return BuildOnce(region, Home.VARIABLE, anchor, loop=statement, assumption=assumption)
+
+
 def _in_loop(region: Region, terms: Terms, loop: Loop) -> BuildOnce:
     statement, extent = statement_of(loop), _loop_extent(region, loop)
     if is_elif(statement):
         raise no_room(region)
-    if _inputs(region, terms, extent, loop).is_keyed:
-        region = _inside_graph_block(region)
     inputs = _inputs(region, terms, extent, loop)
-    if inputs.is_keyed:
+    if inputs.is_keyed and not _is_saver_of_all(region, inputs):
+        region = _inside_graph_block(region)
+        inputs = _inputs(region, terms, extent, loop)
         plan = _in_builder(region, terms, inputs, remembered.for_loop(region, inputs))
     else:
         plan = _plan(region, terms, inputs, Home.VARIABLE, first_use(region, inputs))
@@ -186,6 +218,22 @@ def _in_loop(region: Region, terms: Terms, loop: Loop) -> BuildOnce:
     if not is_inside and not plan.is_in_place:
         raise no_room(region)
     plan.loop = statement
+    return plan
+
+
+def _in_caller(region: Region, terms: Terms) -> BuildOnce | None:
+    found = only_call(region)
+    if not found or terms.stays_in_place or terms.iterator:
+        return None
+    call, loop = found
+    if scope_of(loop).body.yields:
+        return None
+    extent = region.program.call_graph.extent(loop)
+    inputs = _inputs(region, terms, extent, loop)
+    if not (passed := handover(region, inputs, call, loop, extent)):
+        return None
+    plan = _plan(region, terms, inputs, Home.CALLER, loop)
+    plan.handover, plan.keys = passed, []
     return plan
 
 
@@ -229,7 +277,7 @@ def _on_object(region: Region, terms: Terms) -> BuildOnce | None:
         return early
     else:
         plan = _plan(region, terms, inputs, Home.INSTANCE, first_use(region, inputs))
-    plan.declared_after = on_object.place_for_none(region)
+    plan.declared = on_object.place_for_none(region)
     return plan
 
 
@@ -238,12 +286,14 @@ def _is_saver_of_all(region: Region, inputs: Inputs) -> bool:
     symbols = [build.action.symbol for build in region.builds]
     if len(region.units) > 1 or len(symbols) > 1 or region.functions or inputs.feeds:
         return False
+    if graph_block(region):
+        return False
     is_saver = symbols[0] is not None and symbols[0].result is Kind.SAVER
     return is_saver and inputs.keys == [_VARIABLE_COUNT]
 
 
 def _in_constructor(region: Region, terms: Terms) -> BuildOnce | None:
-    if terms.stays_in_place:
+    if terms.stays_in_place or iterators.alternatives(region):
         return None
     extent = region.program.lifetimes.of(region.scope)
     whole = region.with_helpers(partial(is_steady, region, extent))
@@ -287,7 +337,7 @@ def _inputs_across_calls(region: Region, terms: Terms) -> Inputs:
 
 
 def _inputs(region: Region, terms: Terms, extent: Extent, around: ast.AST) -> Inputs:
-    inputs = Inputs(region, terms, extent, around)
+    inputs = InputsWithLists(region, terms, extent, around)
     for name in _namespaces(region):
         is_imported = all(isinstance(binding, ast.alias) for binding in reaching(name).bindings)
         if not is_imported and not is_steady(region, extent, name):

@@ -16,6 +16,7 @@ from tfhoist.analysis.syntax.tree import (
     statement_of,
 )
 from tfhoist.catalog.model import Kind
+from tfhoist.planning.iterators import alternatives
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import place_of, quoted
 
@@ -24,7 +25,8 @@ from tfhoist.planning.wording import place_of, quoted
 class Restart:
     """A one-shot iterator becomes one that is initialized again where it used to be made."""
 
-    call: ast.Call
+    calls: list[ast.Call]
+    """Several, if an `if` statement chooses one."""
     run: Run
     before: ast.stmt
 
@@ -64,7 +66,7 @@ def restart_for(region: Region, iterator: ast.Call) -> Restart | None:
             f"has to be initialized again, and its session is not open at "
             f"{place_of(before, iterator)}, before the first read",
         )
-    return Restart(iterator, runs[0], before)
+    return Restart(alternatives(region) or [iterator], runs[0], before)
 
 
 def _first_reading(made: ast.stmt, runs: list[Run]) -> ast.stmt:

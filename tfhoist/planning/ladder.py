@@ -23,14 +23,18 @@ class Outcome(NamedTuple):
 
 
 def climb(region: Region, planners: Sequence[Planner]) -> Outcome:
-    refusal = None
+    """A safe fix from a lower rung wins over an unsafe one from a higher."""
+    refusal, unsafe = None, None
     for planner in planners:
         try:
-            if plan := planner(region):
-                return Outcome(region, plan)
+            plan = planner(region)
         except Refusal as raised:
             refusal = raised
-    return Outcome(region, None, refusal)
+            continue
+        if plan and not plan.assumption:
+            return Outcome(region, plan)
+        unsafe = unsafe or plan
+    return Outcome(region, unsafe, None if unsafe else refusal)
 
 
 def incomplete_plan(region: Region) -> BuildOnce | None:

@@ -20,6 +20,7 @@ from tfhoist.planning.build_once import BuildOnce, place
 from tfhoist.planning.ladder import Outcome
 from tfhoist.planning.plans import Home
 from tfhoist.planning.refusals import Refusal
+from tfhoist.planning.scratch_graph import ScratchGraph
 
 _GUARDED = (Home.VARIABLE, Home.INSTANCE, Home.BUILDER)
 _REACH = 3
@@ -27,6 +28,7 @@ _REACH = 3
 
 
 def shared_plans(outcomes: list[Outcome]) -> list[Outcome]:
+    outcomes = _on_shared_scratch_graphs(outcomes)
     plans = {
         index: plan
         for index, (_, plan, _) in enumerate(outcomes)
@@ -42,6 +44,18 @@ def shared_plans(outcomes: list[Outcome]) -> list[Outcome]:
         outcome._replace(plan=plans.get(index, outcome.plan))
         for index, outcome in enumerate(outcomes)
     ]
+
+
+def _on_shared_scratch_graphs(outcomes: list[Outcome]) -> list[Outcome]:
+    """A scratch graph takes all that its statements build, whatever else could be done for it."""
+    scratches = [plan for _, plan, _ in outcomes if isinstance(plan, ScratchGraph)]
+    shared = []
+    for outcome in outcomes:
+        region, own, _ = outcome
+        plan = next((s for s in scratches if s.region.unit_of(region.units[0])), None)
+        is_less_safe = plan and plan.assumption and own and not own.assumption
+        shared.append(Outcome(region, plan) if plan and not is_less_safe else outcome)
+    return shared
 
 
 def _groups(

@@ -11,6 +11,7 @@ def act(self):                             def act(self):
 from __future__ import annotations
 
 import ast
+from typing import NamedTuple
 
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.regions.contexts import contexts
@@ -244,28 +245,34 @@ def _all_can_build(region: Region, constructor: Scope) -> bool:
     return all(isinstance(parent(test), ast.While) for test in tests)
 
 
-def place_for_none(region: Region) -> ast.stmt:
-    """The statement after which `self._op = None` can stand.
+class Declaration(NamedTuple):
+    statement: ast.stmt
+    """A statement of the constructor, or else the class, whose own attribute serves any object."""
+    is_after: bool = False
 
-    It is the constructor's last, if that surely runs before the method. Otherwise it is the class
-    itself, whose attribute serves the objects that no constructor of its own has set up.
-    """
+
+def place_for_none(region: Region) -> Declaration:
+    """Where `self._op = None` surely runs before the method: last in the constructor, or first."""
     program, cls = region.program, region.scope.owner_class
     assert cls is not None
     assert isinstance(cls.node, ast.ClassDef)
     constructor = program.classes.method(cls, "__init__")
     if not constructor or constructor.outer is not cls or not constructor.self_name:
-        return cls.node
-    constructors = {program.classes.method(m, "__init__") for m in program.classes.family(cls)}
-    for other in filter(None, constructors):
-        reached = program.call_graph.extent(other.node).functions
-        if region.scope in reached or not _ends_by(program, other, constructor):
-            return cls.node
-    hands_out_self = any(map(call_taking, _selves_outside_super(constructor)))
-    if hands_out_self:
-        return cls.node
+        return Declaration(cls.node)
     assert isinstance(constructor.node, ast.FunctionDef)
-    return constructor.node.body[-1]
+    body = constructor.node.body
+    constructors = {program.classes.method(m, "__init__") for m in program.classes.family(cls)}
+    is_last_in_time = not any(map(call_taking, _selves_outside_super(constructor))) and all(
+        region.scope not in program.call_graph.extent(other.node).functions
+        and _ends_by(program, other, constructor)
+        for other in filter(None, constructors)
+    )
+    if is_last_in_time:
+        return Declaration(body[-1], is_after=True)
+    # A base class from a library may allow no attribute before its own constructor has run.
+    if constructors == {constructor} and not program.classes.foreign_bases(cls):
+        return Declaration(body[0], is_after=ast.get_docstring(constructor.node) is not None)
+    return Declaration(cls.node)
 
 
 def _ends_by(program: Program, constructor: Scope, base: Scope) -> bool:

@@ -26,6 +26,8 @@ class Home(Enum):
     """Where the ops are built, and what keeps them."""
 
     BEFORE_LOOP = auto()
+    CALLER = auto()
+    """Before the loop of the function's caller, which passes them in."""
     CONSTRUCTOR = auto()
     MODULE = auto()
     VARIABLE = auto()

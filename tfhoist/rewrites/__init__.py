@@ -18,6 +18,7 @@ from tfhoist.planning.models.load_once import LoadOnce
 from tfhoist.planning.plans import Plan
 from tfhoist.planning.queues.plan import QueuePlan
 from tfhoist.planning.release_writers import ReleaseWriters
+from tfhoist.planning.scratch_graph import ScratchGraph
 from tfhoist.planning.traces.batch_method import CallOnBatch
 from tfhoist.planning.traces.keep_value import KeepValue
 from tfhoist.planning.traces.pass_dataset import PassDataset
@@ -30,6 +31,7 @@ from tfhoist.rewrites.build_once import build_once
 from tfhoist.rewrites.estimator import release_writers
 from tfhoist.rewrites.models import compile_once, fresh_graph, load_once
 from tfhoist.rewrites.queues import convert_pipeline
+from tfhoist.rewrites.scratch_graph import scratch_graph
 from tfhoist.rewrites.statements import delete, load
 from tfhoist.rewrites.traces.calls import call_on_batch, pass_tensors, relax_shapes, trace_around
 from tfhoist.rewrites.traces.keep_value import keep_value
@@ -47,6 +49,7 @@ _WRITERS: dict[type[Plan], Callable[[Any, Workspace], None]] = {
     LoadOnce: load_once,
     QueuePlan: convert_pipeline,
     ReleaseWriters: release_writers,
+    ScratchGraph: scratch_graph,
     TraceOnce: trace_once,
     CallOnBatch: call_on_batch,
     KeepValue: keep_value,

@@ -11,7 +11,6 @@ The units first become lines that bind names, the outputs. Then the home decides
 from __future__ import annotations
 
 import ast
-import re
 from collections import defaultdict
 
 from tfhoist.analysis.effects.runs import Run
@@ -19,11 +18,13 @@ from tfhoist.analysis.regions.units import filled_names
 from tfhoist.analysis.syntax.scopes import code_of, scope_of
 from tfhoist.analysis.syntax.tree import is_within, last_name, parent, start, statement_of
 from tfhoist.planning.build_once import BuildOnce
+from tfhoist.planning.handover import Handover
 from tfhoist.planning.own_graph import graph_block
 from tfhoist.planning.plans import Home
 from tfhoist.rewrites import calls, feeds
 from tfhoist.rewrites.builder import BuilderFunction
-from tfhoist.rewrites.editor import indented
+from tfhoist.rewrites.editor import indented, one_to_a_line
+from tfhoist.rewrites.handover import hand_over
 from tfhoist.rewrites.naming import builder_names, op_names
 from tfhoist.rewrites.placeholders import Placeholder
 from tfhoist.rewrites.renaming import rename, webs_of
@@ -67,6 +68,8 @@ class _Writer:
     def write(self) -> None:
         if self._builder:
             self._builder.take_keys()
+        if self._plan.handover:
+            self._enter_caller(self._plan.handover)
         kept = self._attribute if self._is_on_self else None
         rename(self._workspace, self._region, self._webs, self._plan.anchor, kept)
         for unit in self._region.units:
@@ -79,6 +82,15 @@ class _Writer:
         self._outputs = list(dict.fromkeys(self._outputs))
         self._feed_runs()
         self._place()
+
+    def _enter_caller(self, handover: Handover) -> None:
+        """New names have to be free in both functions, and the ops read the caller's variables."""
+        body = self._region.scope.body
+        self._workspace.names.reserve(self._plan.anchor, [*body.bindings, *body.loads])
+        # The names that move keep their spelling, so two such fixes at once could collide.
+        self._workspace.shared[self._editor.module, "new parameter"] = ""
+        for name, given in handover.spelled.items():
+            self._editor.substitute(name, code_of(given))
 
     def _attribute(self, *wishes: str) -> str:
         private = [f"_{wish.lstrip('_')}" for wish in wishes]
@@ -103,8 +115,9 @@ class _Writer:
         for saver in plan.savers:
             if is_within(saver, unit):
                 feeds.keep_every_checkpoint(self._workspace, saver)
-        if plan.restart and is_within(plan.restart.call, unit):
-            self._name_iterator(plan.restart.call)
+        if plan.restart and is_within(plan.restart.calls[0], unit):
+            for call in plan.restart.calls:
+                self._name_iterator(call)
         if block := graph_block(self._region):
             editor.prepend_inside(block, self._built)
             self._built = []
@@ -115,6 +128,7 @@ class _Writer:
             name = "" if plan.is_in_place else self._output(*op_names(unit))
             prefix = "return " if plan.is_in_place else f"{name} = "
             code = editor.expression(unit, len(prefix))
+            code = one_to_a_line(unit, code)
             code = f"list({code})" if isinstance(unit, ast.GeneratorExp) else code
             self._built.append(prefix + code)
             if name:
@@ -197,10 +211,17 @@ class _Writer:
         built = self._in_graph("\n".join(self._built))
         if plan.home is Home.BEFORE_LOOP:
             editor.insert_before(plan.anchor, built)
+        elif plan.handover:
+            editor.insert_before(plan.anchor, built)
+            hand_over(editor, self._region.scope, plan.handover, self._outputs[0])
         elif plan.home is Home.CONSTRUCTOR:
             editor.insert_after(plan.anchor, built)
         elif self._builder:
             self._call_builder(self._builder)
+        elif plan.loop and plan.keys:
+            saved = self._workspace.names.variable(plan.anchor, "saver_variables")
+            editor.insert_before(plan.loop, f"{saved} = None")
+            editor.insert_before(plan.anchor, self._when_variables_change(saved, built))
         elif plan.loop:
             last = self._outputs[-1]
             editor.insert_before(plan.loop, f"{last} = None")
@@ -247,26 +268,31 @@ class _Writer:
             lines = self._ending_with(f"{store} = ")
             unpacking = [f"{', '.join(self._outputs)} = {store}"]
         self._declare(store)
-        built = indented(self._in_graph("\n".join(lines)))
+        built = self._in_graph("\n".join(lines))
         if not self._plan.keys:
-            return "\n".join([f"if {store} is None:", built, *unpacking])
-        saved = self._attribute(re.sub(r".*\.", "", store) + "_variables")
+            return "\n".join([f"if {store} is None:", indented(built), *unpacking])
+        saved = self._attribute(store.partition(".")[2] + "_variables")
         self._declare(saved)
-        variables = f"{self._workspace.tensorflow(self._plan.anchor)}.global_variables()"
+        return "\n".join([self._when_variables_change(saved, built), *unpacking])
+
+    def _when_variables_change(self, saved: str, built: str) -> str:
+        """The guard of a Saver of all Variables."""
+        saver = self._region.sites[0]
+        tf, is_usual, _ = code_of(saver).partition(".train.Saver(")
+        tf = tf if is_usual else self._workspace.tensorflow(self._plan.anchor)
         return "\n".join(
             [
                 "# A Saver covers only the Variables that exist when it is made.",
-                f"if {saved} != {variables}:",
-                built,
-                indented(f"{saved} = {variables}"),
-                *unpacking,
+                f"if {saved} != {tf}.global_variables():",
+                indented(f"{built}\n{saved} = {tf}.global_variables()"),
             ]
         )
 
     def _declare(self, store: str) -> None:
-        after, name = self._plan.declared_after, store.partition(".")[2]
-        assert after is not None
-        if isinstance(after, ast.ClassDef):
-            self._editor.declare_in_class(after, f"{name} = None")
+        assert self._plan.declared is not None
+        (statement, is_after), name = self._plan.declared, store.partition(".")[2]
+        if isinstance(statement, ast.ClassDef) and statement is parent(self._region.scope.node):
+            self._editor.declare_in_class(statement, f"{name} = None")
         else:
-            self._editor.insert_after(after, f"{scope_of(after).self_name}.{name} = None")
+            insert = self._editor.insert_after if is_after else self._editor.insert_before
+            insert(statement, f"{scope_of(statement).self_name}.{name} = None")

@@ -12,10 +12,12 @@ from __future__ import annotations
 import ast
 import re
 import symtable
+from contextlib import suppress
 
 from tfhoist.analysis.syntax.reaching import all_bindings
 from tfhoist.analysis.syntax.scopes import code_of, scope_of
 from tfhoist.analysis.syntax.tree import is_within, names_in
+from tfhoist.catalog.model import Effect, Kind
 from tfhoist.planning.build_once import BuildOnce
 from tfhoist.planning.legality.cache_keys import Key
 from tfhoist.planning.own_graph import reads_property
@@ -24,7 +26,7 @@ from tfhoist.planning.wording import quoted
 from tfhoist.rewrites import calls
 from tfhoist.rewrites.editor import INDENT, Editor, with_string_breaks
 from tfhoist.rewrites.naming import argument_names
-from tfhoist.rewrites.support_code import once_per_graph
+from tfhoist.rewrites.support_code import earlier_definition, once_per_graph
 from tfhoist.rewrites.workspace import Workspace
 
 # The decorator makes these keys itself, from the argument.
@@ -69,9 +71,17 @@ class BuilderFunction:
         for key in self._plan.keys:
             if key.node is not None:
                 self._take_node(key.node)
-            self._are_hashable &= key.node is None or key.template == "{}"
+            self._are_hashable &= key.node is None or self._is_hashable(key)
             if key.template not in _OF_ARGUMENT:
                 self._take_measure(key)
+
+    def _is_hashable(self, key: Key) -> bool:
+        """What may be a list after all is left to the decorator."""
+        region, node = self._plan.region, key.node
+        if node is None or key.template != "{}":
+            return False
+        kinds = region.program.values.kinds(node)
+        return not kinds & {Kind.UNKNOWN, Kind.EXTERNAL, Kind.INSTANCE}
 
     def _take_node(self, node: ast.expr) -> None:
         region, code = self._plan.region, Editor(self._editor.module).expression(node)
@@ -92,6 +102,7 @@ class BuilderFunction:
         """A tensor whose dtype or shape a placeholder copies. A local one has to be handed over."""
         is_local = any(scope_of(n).owner_of(n.id).is_function for n in names_in(node))
         if is_local and not self._loop:
+            self._are_hashable = False
             return self.parameter(code_of(node), *argument_names(node))
         return code_of(node)
 
@@ -118,11 +129,25 @@ class BuilderFunction:
             assert isinstance(self._scope.node, ast.stmt)
             home, name = self._scope.node, names.attribute(plan.anchor, *(f"_{w}" for w in wishes))
             parameters.insert(0, owner)
+        elif twin := self._twin(calls.function_code("function", parameters, decorator, body)):
+            return calls.call_code(twin, given)
         else:
             home = self._top_statement()
             name = names.variable(home, *(f"_{wish}" for wish in wishes))
         editor.define_before(home, calls.function_code(name, parameters, decorator, body))
         return calls.call_code(f"{owner}.{name}" if owner else name, given)
+
+    def _twin(self, code: str) -> str | None:
+        """An earlier builder of just these ops, which serves if no run can get both sets."""
+        plan, region = self._plan, self._plan.region
+        has_state = any(action.effect is not Effect.PURE for _, action in region.builds)
+        if has_state or region.uses.escapes:
+            return None
+        with suppress(SyntaxError):
+            twin = earlier_definition(plan.anchor, with_string_breaks(code).replace(INDENT, "\t"))
+            if twin and twin.name not in self._scope.body.loads:
+                return twin.name
+        return None
 
     def _take_locals(self, free: list[str]) -> list[str]:
         """Hand over the caller's variables that stay the same. Returns its imports, to repeat."""
@@ -168,7 +193,7 @@ class BuilderFunction:
         if is_enough and workspace.is_python_3(plan.anchor):
             functools = workspace.standard_module(plan.anchor, "functools")
             return f"{functools}.lru_cache(maxsize=None)"
-        return once_per_graph(workspace, plan.anchor)
+        return once_per_graph(workspace, plan.anchor, self._are_hashable)
 
     def _top_statement(self) -> ast.stmt:
         module = self._scope.module.scope.node

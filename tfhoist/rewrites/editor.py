@@ -32,6 +32,16 @@ def indented(text: str) -> str:
     return "\n".join(INDENT + line if line else line for line in text.split("\n"))
 
 
+def one_to_a_line(node: ast.AST, code: str) -> str:
+    """A list whose items each have a line, with those one level deep wherever they stood."""
+    items = node.elts if isinstance(node, ast.List | ast.Tuple) else []
+    lines = {line for item in items for line in (item.lineno, item.end_lineno)}
+    if len(lines) != len(items) or not items or getattr(node, "lineno", 0) in lines:
+        return code
+    first, *rest = (line.strip(" \t") for line in code.split("\n"))
+    return "\n".join([first, *(line if line in ("]", ")") else indented(line) for line in rest)])
+
+
 def with_string_breaks(text: str) -> str:
     """Rendered code as a parser has to see it."""
     return text.replace(_BREAK_IN_STRING, "\n")
@@ -126,6 +136,15 @@ class Editor:
         top, margin = self._comments_start(first), self.margin(first)
         text = "".join(f"{margin}{line}\n" for piece in lines for line in piece.split("\n"))
         self._substitutes[top, top] = text
+
+    def indent_under(self, header: str, statements: list[ast.stmt]) -> None:
+        """Make statements that have their lines to themselves the body of a new block."""
+        first, margin = statements[0], self.margin(statements[0])
+        top, bottom = self._comments_start(first), self._line_end(self._span(statements[-1])[1])
+        whole = ast.Module(statements, [])
+        lines = self._rendered(top, bottom, whole).split("\n")
+        body = indented("\n".join(_without_margin(line, margin) for line in lines))
+        self._substitutes[top, bottom] = self._placed(f"{header}\n{body}", margin)[:-1]
 
     def insert_after(self, statement: ast.stmt, text: str) -> None:
         self._after[statement].append(text)
@@ -230,10 +249,10 @@ class Editor:
         return layout.width_of(self.module.scope.node)
 
     def _wrapped(self, text: str) -> str:
-        """A line that the file already had is left as its author laid it out."""
+        """A line that was too long already is left as its author laid it out."""
         lines = []
         for line in text.split("\n"):
-            if _BREAK_IN_STRING in line or line.strip() in self._own_lines:
+            if _BREAK_IN_STRING in line or line.strip() in self._long_lines:
                 lines.append(line)
             else:
                 step = self._indent_unit(line[: len(line) - len(line.lstrip())])
@@ -241,9 +260,9 @@ class Editor:
         return "\n".join(lines)
 
     @cached_property
-    def _own_lines(self) -> set[str]:
+    def _long_lines(self) -> set[str]:
         whole = self.module.source.spelling(0, len(self._text))
-        return {line.strip() for line in whole.split("\n")}
+        return {line.strip() for line in whole.split("\n") if len(line.expandtabs(4)) > self._width}
 
     def _pieces(self, statement: ast.stmt) -> list[str]:
         own = self._instead.get(statement)

@@ -38,7 +38,7 @@ _CALLS = {
     "global_variables_initializer": "init_op",
     "initialize_all_variables": "init_op",
     "local_variables_initializer": "local_init_op",
-    "variables_initializer": "reset_op",
+    "variables_initializer": "variables_init_op",
     "tables_initializer": "tables_init_op",
     "get_next": "next_batch",
     "merge_all": "merged_summaries",

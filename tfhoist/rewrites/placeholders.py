@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import ast
 
+from tfhoist.analysis.syntax.passes import column_of
 from tfhoist.analysis.syntax.scopes import code_of, scope_of
-from tfhoist.analysis.syntax.tree import argument, is_within
+from tfhoist.analysis.syntax.tree import argument, dotted, is_within, last_name
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.build_once import BuildOnce
-from tfhoist.planning.placeholders.feed import Feed, Shape
+from tfhoist.planning.placeholders.feed import Column, Feed, Shape
+from tfhoist.planning.returned_assigns import as_seen_by_caller
 from tfhoist.rewrites.builder import BuilderFunction
 from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.naming import op_names, value_name
@@ -37,6 +39,8 @@ class Placeholder:
                 spelling.substitute(parameter, code_of(given))
             self.stem, self.value = "path", spelling.expression(lift.computed)
             self._editor.substitute(lift.computed, lift.parameter)
+        if column and not dotted(feed.value):
+            self.stem = last_name(column_of(column.target) or feed.value) or "values"
         if column and not isinstance(column.item, ast.Name):
             parts = (column.item, column.clause.target, column.clause.iter)
             self.value = "[{} for {} in {}]".format(*map(self._editor.expression, parts))
@@ -107,9 +111,12 @@ class Placeholder:
         """The statements that make it. They may give the value's peer a name first."""
         feed, editor = self.feed, self._editor
         if column := feed.column:
-            peer, peers = editor.render(column.peer_target), editor.expression(column.peers)
+            if scope_of(column.peers) is self._region.scope:
+                peer, peers = editor.render(column.peer_target), editor.expression(column.peers)
+                editor.substitute(column.item, editor.render(column.target))
+            else:
+                peer, peers = self._peers_of_callee(column)
             editor.substitute(feed.value, self.name)
-            editor.substitute(column.item, editor.render(column.target))
             made = f"{self._tf}.placeholder({peer}.dtype.base_dtype)"
             return [f"{self.name} = [{made} for {peer} in {peers}]"]
         if constant := feed.constant:
@@ -120,6 +127,16 @@ class Placeholder:
         given = ", ".join(filter(None, [self._dtype(lines), self._shape()]))
         editor.substitute_with_name(feed.replaced, self.name)
         return [*lines, f"{self.name} = {self._tf}.placeholder({given})"]
+
+    def _peers_of_callee(self, column: Column) -> tuple[str, str]:
+        """A name for each Variable that the callee assigns to, and the caller's code for all."""
+        spelled = as_seen_by_caller(self._region, column.peers, self.feed.value) or {}
+        spelling = Editor(scope_of(column.peers).module)
+        for name, given in spelled.items():
+            spelling.substitute(name, self._editor.render(given))
+        # In Python 2 the variable of a list comprehension outlives it.
+        each = self._workspace.names.variable(self._near, "v", "variable", "each_variable")
+        return each, spelling.expression(column.peers)
 
     def _dtype(self, lines: list[str]) -> str:
         feed, editor = self.feed, self._editor

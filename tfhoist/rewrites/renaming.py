@@ -1,4 +1,10 @@
-"""Give a region's variables the names that they need once they are bound only once."""
+"""Give a region's variables the names that they need once they are bound only once.
+
+    size = tf.norm(w)             size_op = tf.norm(w)
+    size = sess.run(size)         size = sess.run(size_op)
+
+Bindings that share a use form a web, and each web gets one name.
+"""
 
 from __future__ import annotations
 
@@ -9,8 +15,8 @@ from dataclasses import dataclass, field
 
 from tfhoist.analysis.components import connected
 from tfhoist.analysis.regions.region import Region
-from tfhoist.analysis.syntax.reaching import all_bindings, loads_of, reaching
-from tfhoist.analysis.syntax.scopes import scope_of
+from tfhoist.analysis.syntax.reaching import all_bindings, all_loads, loads_of, reaching
+from tfhoist.analysis.syntax.scopes import Scope, scope_of
 from tfhoist.analysis.syntax.tree import last_name, parent, start
 from tfhoist.rewrites.workspace import Workspace
 
@@ -73,7 +79,7 @@ def rename(
         owner = region.scope.owner_of(name)
         is_free = all(binding in region.bindings for binding in all_bindings(owner, name))
         if scope_of(home) is not region.scope:
-            is_free &= name not in {*scope_of(home).body.bindings, *scope_of(home).body.loads}
+            is_free &= _is_free_in(scope_of(home), name)
         can_share = not any(web.outside for web in group[:-1])
         shared = name if is_free else ""
         for web in group:
@@ -88,6 +94,12 @@ def rename(
             for node in [*web.bindings, *inside, *([] if web.is_merged else web.outside)]:
                 if web.name != name:
                     editor.substitute(node, web.name)
+
+
+def _is_free_in(scope: Scope, name: str) -> bool:
+    """Whether a new variable there hides nothing from the scope, or from those inside it."""
+    owner = scope.owner_of(name)
+    return not all_bindings(owner, name) and not all_loads(owner, name)
 
 
 def _fresh(workspace: Workspace, home: ast.AST, name: str) -> str:

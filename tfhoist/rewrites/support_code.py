@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable
+from functools import partial
 
+from tfhoist.analysis.syntax.reaching import all_bindings
 from tfhoist.analysis.syntax.scopes import Module, scope_of
-from tfhoist.analysis.syntax.tree import LoopStatement, start
+from tfhoist.analysis.syntax.tree import LoopStatement, end, start
 from tfhoist.rewrites.calls import definition_code
 from tfhoist.rewrites.workspace import Workspace
 
@@ -14,22 +17,24 @@ from tfhoist.rewrites.workspace import Workspace
 _ONCE_PER_GRAPH = '''\
 def {name}(build):
     """Reuse the ops of `build` when graph and arguments are the same again."""
-
-    def key_of(value):
-        if isinstance(value, (list, tuple)):
-            return tuple(map(key_of, value))
-        return (type(value), value) if type(value).__hash__ else repr(value)
-
+{key_of}
     def build_once(*args):{imports}
         graph = {tf}.get_default_graph()
         built = graph._built_once = getattr(graph, {attribute}, {{}})
-        key = (build, key_of(args))
+        key = (build, {key})
         if key not in built:
             built[key] = build(*args)
         return built[key]
 
     return build_once
 '''
+# For lists, for what cannot be hashed, and to tell 1 from 1.0.
+_KEY_OF = """
+    def key_of(value):
+        if isinstance(value, (list, tuple)):
+            return tuple(map(key_of, value))
+        return (type(value), value) if type(value).__hash__ else repr(value)
+"""
 
 _TENSOR_DTYPE = '''\
 def {name}(value):
@@ -44,47 +49,69 @@ def {name}(value):
 '''
 
 
-def once_per_graph(workspace: Workspace, near: ast.AST) -> str:
-    """The name of the decorator that remembers a builder's ops."""
-    attribute = workspace.string(near, "_built_once")
-    return _defined(workspace, near, "_once_per_graph", _ONCE_PER_GRAPH, 2, attribute=attribute)
+def once_per_graph(workspace: Workspace, near: ast.AST, are_keys: bool) -> str:
+    """The name of the decorator that remembers a builder's ops.
+
+    It is shorter if the arguments are fit to be keys as they are. A later fix may extend it.
+    """
+    words = {**_imports(workspace, near, 2), "attribute": workspace.string(near, "_built_once")}
+    short = partial(_ONCE_PER_GRAPH.format, key_of="", key="args", **words)
+    general = partial(_ONCE_PER_GRAPH.format, key_of=_KEY_OF, key="key_of(args)", **words)
+    if found := earlier_definition(near, general(name="function")):
+        return found.name
+    if found := earlier_definition(near, short(name="function")):
+        if not are_keys:
+            workspace.shared[scope_of(near).module, "_once_per_graph"] = found.name
+            workspace.editor(near).replace(found, definition_code(general(name=found.name)))
+        return found.name
+    return _define(workspace, near, "_once_per_graph", short if are_keys else general)
 
 
 def tensor_dtype(workspace: Workspace, near: ast.AST) -> str:
     """The name of the function that tells a value's dtype without adding an op."""
-    words = {
-        "attribute": workspace.string(near, "__array__"),
-        "np": workspace.numpy(_first_user(scope_of(near).module, near)),
-    }
-    return _defined(workspace, near, "_tensor_dtype", _TENSOR_DTYPE, 1, **words)
+    template = partial(
+        _TENSOR_DTYPE.format,
+        attribute=workspace.string(near, "__array__"),
+        np=workspace.numpy(_first_user(scope_of(near).module, near)),
+        **_imports(workspace, near, 1),
+    )
+    found = earlier_definition(near, template(name="function"))
+    return found.name if found else _define(workspace, near, "_tensor_dtype", template)
 
 
-def _defined(
-    workspace: Workspace, near: ast.AST, wish: str, template: str, depth: int, **words: str
-) -> str:
+def _imports(workspace: Workspace, near: ast.AST, depth: int) -> dict[str, str]:
+    """A module that imports TensorFlow only inside its functions goes on doing so."""
+    tf, statement = workspace.tensorflow_outside(near)
+    return {"tf": tf, "imports": f"\n{'    ' * depth}{statement}" if statement else ""}
+
+
+def earlier_definition(near: ast.AST, code: str) -> ast.FunctionDef | None:
+    """The top-level function above the node that is, but for its name, this code."""
+    top = scope_of(near).module.scope
+    assert isinstance(top.node, ast.Module)
+    wanted = _without_docstring(ast.parse(code).body[0])
+    for earlier in top.node.body:
+        if isinstance(earlier, ast.FunctionDef) and end(earlier) < start(near):
+            is_alone = len(all_bindings(top, earlier.name)) == 1
+            is_visible = scope_of(near).owner_of(earlier.name) is top
+            if is_alone and is_visible and _without_docstring(earlier) == wanted:
+                return earlier
+    return None
+
+
+def _define(workspace: Workspace, near: ast.AST, wish: str, template: Callable[..., str]) -> str:
     module = scope_of(near).module
-    if (module, wish) in workspace.shared:
-        return workspace.shared[module, wish]
-    home = _first_user(module, near)
-    words["tf"], statement = workspace.tensorflow_outside(near)
-    words["imports"] = f"\n{'    ' * depth}{statement}" if statement else ""
-    assert isinstance(module.scope.node, ast.Module)
-    for earlier in module.scope.node.body:
-        if isinstance(earlier, ast.FunctionDef) and start(earlier) < start(near):
-            ours = ast.parse(template.format(name=earlier.name, **words)).body[0]
-            is_alone = len(module.scope.body.bindings[earlier.name]) == 1
-            if is_alone and _without_docstring(earlier) == _without_docstring(ours):
-                return earlier.name
-    name = workspace.shared[module, wish] = workspace.names.module(home, wish, wish)
-    code = definition_code(template.format(name=name, **words))
-    workspace.editor(near).define_before(home, code)
-    return name
+    if (module, wish) not in workspace.shared:
+        home = _first_user(module, near)
+        name = workspace.shared[module, wish] = workspace.names.module(home, wish, wish)
+        workspace.editor(near).define_before(home, definition_code(template(name=name)))
+    return workspace.shared[module, wish]
 
 
 def _without_docstring(function: ast.stmt) -> list[str]:
     assert isinstance(function, ast.FunctionDef)
     body = function.body[1:] if ast.get_docstring(function) else function.body
-    return [ast.dump(node) for node in (function.args, *body)]
+    return [ast.dump(node) for node in (*function.decorator_list, function.args, *body)]
 
 
 def _first_user(module: Module, near: ast.AST) -> ast.stmt:

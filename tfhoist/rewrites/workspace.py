@@ -69,6 +69,9 @@ class Namer:
                 return True
         return False
 
+    def reserve(self, near: ast.AST, names: list[str]) -> None:
+        self._given[scope_of(near)].update(names)
+
     def release(self, near: ast.AST, names: list[str]) -> None:
         """Names that only a new function's parameters needed are free for the next fix."""
         self._given[scope_of(near)].difference_update(names)

@@ -26,6 +26,7 @@ from tfhoist.planning.build_once import place
 from tfhoist.planning.ladder import Outcome, Planner, climb, incomplete_plan
 from tfhoist.planning.load import as_load
 from tfhoist.planning.neighbours import shared_plans
+from tfhoist.planning.scratch_graph import on_scratch_graph
 from tfhoist.planning.wording import quoted
 from tfhoist.rules.causes import chain_remarks, how_often, loop_remark
 from tfhoist.rules.rule import Fault, Remark, Rule, Search, is_silenced
@@ -62,7 +63,7 @@ class GrowthRule(Rule):
     matches: Callable[[Leak], bool]
     advice: str | Callable[[Leak], str]
     """What to do by hand, where no planner has a fix."""
-    planners: tuple[Planner, ...] = (as_load, place)
+    planners: tuple[Planner, ...] = (as_load, place, on_scratch_graph)
     describe: Callable[[Leak], tuple[ast.AST, str]] = describe_ops
     find: Callable[[Search], Iterable[Fault]] = growth_faults
     besides: Callable[[Search, list[Fault]], Iterable[Fault]] | None = None
