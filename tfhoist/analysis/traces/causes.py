@@ -10,6 +10,7 @@ from tfhoist.analysis.syntax.scopes import Scope, scope_of
 from tfhoist.analysis.syntax.tree import call_taking, is_within, last_name, loops_around, receiver
 from tfhoist.analysis.traces.functions import Trace
 from tfhoist.analysis.traces.origins import Origins
+from tfhoist.analysis.values.calls import in_source_order
 from tfhoist.catalog import tensorflow2
 from tfhoist.catalog.model import Kind
 
@@ -44,6 +45,22 @@ def eager_cause(program: Program, node: ast.AST, *objects: ast.expr) -> Cause | 
     if callers and all(is_traced(program, scope_of(call.site)) for call in callers):
         return None
     return cause
+
+
+def cause_despite_resets(program: Program, node: ast.AST, *objects: ast.expr) -> Cause | None:
+    """`clear_session` frees what was traced, but a model that outlives it is as slow as before."""
+    cause = eager_cause(program, node, *objects)
+    if cause or not program.usage.of(scope_of(node).module, "clear_session"):
+        return cause
+    subject, scope = Subject(inputs=objects, is_eager=True), scope_of(node)
+    callers = in_source_order(program.calls.callers(scope)) if scope.is_function else []
+    for site in (node, *(call.site for call in callers)):
+        for loop in loops_around(site):
+            if program.repetition.repeats(site, loop, subject):
+                return Cause(
+                    loop, calls=(site,) if isinstance(site, ast.expr) and site is not node else ()
+                )
+    return Cause(None, scope) if program.entry_points.describe(scope) else None
 
 
 def cause_of_remaking(program: Program, trace: Trace) -> Cause | None:

@@ -152,6 +152,8 @@ class Changes:
                 return self._length_of_result(node, seen)
             case ast.Subscript():
                 return self._length_of_part(node, seen)
+            case ast.ListComp(generators=[clause]) if self._is_text(clause.iter):
+                return node if self._is_given_anew(clause.iter) else None
             case ast.ListComp(generators=[clause]):
                 return (
                     node if clause.ifs and self._repeats(node) else self._length(clause.iter, seen)
@@ -212,6 +214,19 @@ class Changes:
         moving = upper or lower
         return self._number(moving, seen) if moving else None
 
+    def _is_text(self, node: ast.expr) -> bool:
+        is_split = isinstance(node, ast.Call) and last_name(node.func) == "split"
+        return is_split or self._program.values.is_only(node, {Kind.STR})
+
+    def _is_given_anew(self, text: ast.expr) -> bool:
+        """Whether it is one of many texts, which will hardly be equally long."""
+        made = self._origins.of(receiver(text) or text)
+        is_new = any(
+            path or (isinstance(n, ast.BinOp | ast.JoinedStr) and loops_around(n))
+            for n, path in made
+        )
+        return is_new or len(made) > _FEW_DRAWS
+
     def _is_built_on_itself(self, whole: ast.AST, part: ast.AST) -> bool:
         return Origin(whole) in self._origins.of(part) and self._repeats(whole)
 
@@ -221,6 +236,20 @@ class Changes:
         calls = [call for holder in holders if (call := method_called_on(holder))]
         if any(last_name(call.func) in ("pop", "clear", "remove") for call in calls):
             return None
+        match parent(made):
+            case ast.Assign(targets=[ast.Attribute(attr=name)]) if (
+                scope_of(made).name == "__init__"
+            ):
+                is_emptied = (
+                    len(self._program.classes.stores_named(scope_of(made).module, name)) > 1
+                )
+                is_cut = any(isinstance(parent(parent(holder)), ast.Delete) for holder in holders)
+                adding = [
+                    c
+                    for c in calls
+                    if last_name(c.func) == "append" and scope_of(c) is not scope_of(made)
+                ]
+                return None if is_emptied or is_cut else next(filter(self._repeats, adding), None)
         for call in calls:
             if last_name(call.func) not in ("append", "extend") or scope_of(call) is not scope_of(
                 made

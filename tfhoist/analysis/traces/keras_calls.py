@@ -12,7 +12,7 @@ from tfhoist.analysis.project.release import Mode
 from tfhoist.analysis.syntax.passes import followed
 from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
 from tfhoist.analysis.syntax.tree import argument, last_name, literal, parent, receiver, same_code
-from tfhoist.analysis.traces.causes import eager_cause, runs_each_time
+from tfhoist.analysis.traces.causes import cause_despite_resets, runs_each_time
 from tfhoist.analysis.traces.functions import calls_in
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.analysis.traces.rows import RowCount, RowCounter
@@ -100,7 +100,7 @@ def keras_calls(origins: Origins, module: Module, *names: str) -> Iterator[Keras
         data = _given(call, "x")
         if data is None or program.call_graph.called(call) or not may_be_eager(program, module):
             continue
-        cause = eager_cause(program, call, model)
+        cause = cause_despite_resets(program, call, model)
         if cause is None or _is_training_run(origins, call):
             continue
         size = _given(call, "batch_size")

@@ -149,7 +149,9 @@ class RowCounter:
         is_library = self.is_library(call)
         subject = first if is_library else owner
         axis = literal(argument(call, 1 if is_library else 0, "axis"))
-        if sizes := self.shape(call):
+        if self._makes_one_row(call, subject):
+            yield RowCount(call, 1)
+        elif sizes := self.shape(call):
             is_drawn = name not in ("reshape", "zeros", "ones", "empty", "full", "fill")
             most = self.largest(sizes[0])
             is_named = bool(conventions.BATCH_SIZE.search(last_name(sizes[0])))
@@ -176,6 +178,41 @@ class RowCounter:
             yield from (replace(c, is_proven=c.is_proven and is_keras) for c in counts)
         else:
             yield RowCount(call, is_batch=bool(conventions.BATCH_MAKER.search(name)))
+
+    def _makes_one_row(self, call: ast.Call, subject: ast.expr | None) -> bool:
+        """`atleast_2d(v)`, `vstack([v])` and `v.reshape(-1, n)` do, for a vector."""
+        name, sizes = last_name(call.func), self.shape(call)
+        if name == "vstack" and isinstance(subject, ast.List) and len(subject.elts) == 1:
+            return self._vector_length(subject.elts[0]) is not None
+        if subject and name == "reshape" and len(sizes) == 2 and literal(sizes[0]) == -1:
+            length = self._vector_length(subject)
+            return bool(length) and length == self.smallest(sizes[1])
+        return (
+            name == "atleast_2d"
+            and subject is not None
+            and self._vector_length(subject) is not None
+        )
+
+    def _vector_length(self, node: ast.expr) -> int | None:
+        """The most items of what has one axis. None for anything else."""
+        lengths = []
+        for made, path in self._origins.of(node):
+            while isinstance(made, ast.Call) and last_name(made.func) == "astype":
+                made = receiver(made) or made.func
+            if not isinstance(made, ast.Call):
+                return None
+            sizes, listed = self.shape(made), argument(made, 0)
+            is_listed = last_name(made.func) in ("array", "asarray") and isinstance(
+                listed, ast.List
+            )
+            parts = getattr(listed, "elts", []) if is_listed and not path else []
+            if len(sizes) == len(path) + 1 and (size := self.largest(sizes[-1])):
+                lengths.append(size)
+            elif any(self._program.values.is_only(part, NUMBERS) for part in parts):
+                lengths.append(len(parts))
+            else:
+                return None
+        return max(lengths, default=None)
 
     def is_library(self, call: ast.Call) -> bool:
         is_numpy = self._origins.external_name(call).startswith("numpy.")

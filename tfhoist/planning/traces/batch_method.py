@@ -18,7 +18,7 @@ from tfhoist.catalog.model import NUMBERS, Kind
 from tfhoist.catalog.tensorflow2 import FIRST_WITH_KERAS_3
 from tfhoist.planning.plans import Plan
 from tfhoist.planning.refusals import Refusal
-from tfhoist.planning.traces.dtypes import other_float_setting
+from tfhoist.planning.traces.dtypes import Dtypes, other_float_setting
 from tfhoist.planning.wording import place_of, quoted
 
 # In TensorFlow 2.0 and 2.1 the batch methods return tensors.
@@ -217,6 +217,14 @@ def _only_value(result: ast.AST) -> ast.Subscript | None:
     return None
 
 
+def _own_metric(program: Program, found: KerasCall) -> ast.AST | None:
+    methods = program.project.functions_named(scope_of(found.call).module, "update_state")
+    own = (
+        m for m in methods if m.owner_class and program.classes.extends_tensorflow(m.owner_class)
+    )
+    return next((method.node for method in own), None)
+
+
 def _assumptions(origins: Origins, found: KerasCall, plan: CallOnBatch) -> Iterator[str]:
     program, data = origins.program, quoted(found.data)
     values = program.values.of(found.model)
@@ -241,6 +249,13 @@ def _assumptions(origins: Origins, found: KerasCall, plan: CallOnBatch) -> Itera
     is_ordered = shuffle is not None and set(origins.constants(shuffle)) == {False}
     if found.name == "fit" and not is_one_row and not is_ordered:
         yield "the order of the rows in a batch does not matter, since `fit` shuffles them"
+    if found.name != "predict" and (metric := _own_metric(program, found)):
+        targets = found.given("y")
+        if targets and Dtypes(origins).of(targets) in (None, "float64"):
+            yield (
+                f"the metric at {place_of(metric, found.call)} casts {quoted(targets)}, which "
+                f"`{found.name}` would round to float32"
+            )
     if plan.needs_floats and found.given("return_dict"):
         yield "the results may be NumPy scalars, as Keras 3.0 to 3.12 give them"
     # Only the type of the result depends on the release.

@@ -5,7 +5,13 @@ from __future__ import annotations
 import ast
 
 from tfhoist.analysis.loops.repetition import Cause
-from tfhoist.analysis.syntax.reaching import all_bindings, loads_of, reaching, reaching_before
+from tfhoist.analysis.syntax.reaching import (
+    all_bindings,
+    loads_of,
+    reaching,
+    reaching_before,
+    sole_binding,
+)
 from tfhoist.analysis.syntax.scopes import Scope, scope_of
 from tfhoist.analysis.syntax.tree import (
     Function,
@@ -66,6 +72,13 @@ def can_be_argument(origins: Origins, trace: Trace, reads: list[ast.Name], cause
     is_float32 = Dtypes(origins).of(name) == "float32"
     is_data = kinds <= {Kind.TENSOR, Kind.ARRAY} or is_float32
     return is_data and all(_goes_into_op(origins, read, is_float32) for read in reads)
+
+
+def can_be_key(origins: Origins, trace: Trace, name: ast.Name, cause: Cause) -> bool:
+    """Whether the function can be remembered by this variable, which is one object throughout."""
+    is_object = origins.program.values.is_only(name, _OBJECTS | {Kind.FUNCTION})
+    is_parameter = isinstance(sole_binding(name), ast.arg)
+    return is_object and is_parameter and _is_one_object(origins, trace, name, cause)
 
 
 def _is_settled(trace: Trace, name: ast.Name) -> bool:

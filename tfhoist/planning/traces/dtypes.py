@@ -8,13 +8,16 @@ from collections.abc import Iterator
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import Module, scope_of
 from tfhoist.analysis.syntax.tree import argument, call_taking, last_name, literal, parent, receiver
+from tfhoist.analysis.traces.keras_calls import is_model
 from tfhoist.analysis.traces.origins import Origin, Origins
+from tfhoist.analysis.values.value import UNLISTED
 from tfhoist.catalog.model import NUMBERS, TENSORS, Kind
 
 FLOATS = ("float32", "float64", "float16", "bfloat16")
 _NAMES = (*FLOATS, "int32", "int64")
 _OTHER_FLOATS = ("float64", "double", "float16", "half", "bfloat16")
 _POLICIES = ("set_floatx", "set_global_policy", "set_dtype_policy", "set_policy")
+_TYPED = TENSORS | {Kind.ARRAY, Kind.DATASET}
 _WEIGHTS = ("trainable_variables", "trainable_weights")
 # The functions that make float32 unless they are told otherwise, and where they are told.
 _DTYPE_POSITIONS = {"zeros": 1, "ones": 1, "eye": 3, "random.normal": 3, "random.uniform": 3}
@@ -52,6 +55,21 @@ class Dtypes:
     def of(self, node: ast.AST) -> str | None:
         found = set(self._all(node, (), set()))
         return found.pop() if len(found) == 1 else None
+
+    def has_one(self, node: ast.AST, depth: int = 4) -> bool:
+        """Whether it is surely a tensor or an array, and so has a `dtype`."""
+        values = self._program.values
+        for made, path in self._origins.of(node):
+            if isinstance(made, ast.BinOp | ast.Subscript) and depth:
+                parts = [made.left, made.right] if isinstance(made, ast.BinOp) else [made.value]
+                is_shown = any(self.has_one(part, depth - 1) for part in parts)
+            else:
+                found = values.of(made) if isinstance(made, ast.expr) else frozenset()
+                is_shown = bool(found) and all(v == UNLISTED or v.kind in _TYPED for v in found)
+                is_shown |= bool(path) and last_name(made) in _WEIGHTS
+            if not is_shown:
+                return False
+        return True
 
     def named(self, dtype: ast.AST) -> str | None:
         """The dtype that `tf.float32`, `np.float32` or `"float32"` stands for."""
@@ -95,7 +113,8 @@ class Dtypes:
     ) -> list[str | None]:
         program, short = self._program, last_name(call.func)
         name, symbol = program.symbols.name(call), program.symbols.of(call)
-        if program.values.is_only(call.func, {Kind.MODEL}):
+        called = program.values.of(call.func)
+        if called and all(v.kind is Kind.LAYER or is_model(program, v) for v in called):
             return [self._keras_float(call)]
         if short == "gradient" and len(call.args) == 2 and not program.call_graph.called(call):
             return list(self._all(call.args[1], path, seen))
@@ -114,7 +133,12 @@ class Dtypes:
         if name in _DTYPE_POSITIONS:
             told = argument(call, _DTYPE_POSITIONS[name], "dtype")
             return [self.named(told) if told else "float32"]
-        if symbol and symbol.keeps_dtype and call.args and (name or not receiver(call)):
+        if (
+            symbol
+            and (symbol.keeps_dtype or short == "abs")
+            and call.args
+            and (name or not receiver(call))
+        ):
             return list(self._all(call.args[0], (), seen))
         return [None]
 

@@ -23,13 +23,14 @@ from tfhoist.analysis.syntax.tree import (
     names_in,
     parent,
     root,
+    start,
     statement_of,
 )
 from tfhoist.analysis.traces.origins import Origins, uses_of
 from tfhoist.analysis.traces.rebuilt import ENDPOINTS, Rebuilt
 from tfhoist.analysis.values.classes import is_self
 from tfhoist.catalog import tensorflow2
-from tfhoist.catalog.model import SCALARS, Kind
+from tfhoist.catalog.model import PLAIN_DATA, SCALARS, Effect, Kind
 from tfhoist.planning.plans import Home, Plan
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.traces.pass_dataset import PassDataset, plan_passing
@@ -70,11 +71,15 @@ def plan_dataset(origins: Origins, built: Rebuilt) -> Plan:
     program = origins.program
     mapped = []
     for call in built.calls:
-        _check_stage(origins, call)
+        if last_name(call.func) != "cache":
+            _check_stage(origins, call)
         if last_name(call.func) in tensorflow2.MAPPING:
             mapped += [call]
     functions = [function for call in mapped for function in program.call_graph.handed(call)]
     code = TracedCode(origins, functions, built.site, _maps_model(origins, mapped))
+    for call in built.calls:
+        if last_name(call.func) == "cache" and not _is_constant(origins, built, code, call):
+            _check_stage(origins, call)
     assumption = code.check_effects() or _unseen_function(origins, mapped)
     # Each pass over a Dataset starts a seeded op again, so every epoch would get the same noise.
     if not program.releases.of(scope_of(built.site).module).all_have(
@@ -118,6 +123,24 @@ def _check_stage(origins: Origins, call: ast.Call) -> None:
             f"`{name}` ({place_of(call, call)}) may give a new Dataset other examples than one "
             "that is used again",
         )
+
+
+def _is_constant(origins: Origins, built: Rebuilt, code: TracedCode, cache: ast.Call) -> bool:
+    """Whether what a `cache` in memory holds would come out the same on each pass."""
+    program = origins.program
+    earlier = [call for call in built.calls if start(call) < start(cache) or is_within(call, cache)]
+    names = {last_name(call.func) for call in earlier}
+    is_listed = "from_tensor_slices" in names and not names & {"shuffle", "from_generator"}
+    symbols = [program.symbols.of(call) for call in code.calls]
+    only_computes = all(symbol and symbol.effect is Effect.PURE for symbol in symbols)
+    reads = [read for entry in code.entries for read in program.builders.of(entry).reads]
+    reads_state = not all(program.values.is_only(read, PLAIN_DATA | _CODE) for read in reads)
+    maps_own_code = all(
+        program.call_graph.handed(c) for c in earlier if last_name(c.func) in tensorflow2.MAPPING
+    )
+    return (
+        is_listed and not arguments(cache) and only_computes and maps_own_code and not reads_state
+    )
 
 
 def _maps_model(origins: Origins, mapped: list[ast.Call]) -> bool:

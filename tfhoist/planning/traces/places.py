@@ -8,7 +8,17 @@ from tfhoist.analysis.loops.repetition import Subject
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.guards import tests_before
 from tfhoist.analysis.syntax.scopes import Scope, is_elif, scope_of
-from tfhoist.analysis.syntax.tree import Loop, ancestors, is_within, literal, parent
+from tfhoist.analysis.syntax.tree import (
+    Comprehension,
+    Loop,
+    ancestors,
+    is_within,
+    iterations,
+    literal,
+    loops_around,
+    names_in,
+    parent,
+)
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.on_object import takes_attributes
 from tfhoist.planning.refusals import Refusal
@@ -31,6 +41,16 @@ def check_place(node: ast.AST, anchor: ast.stmt | None = None) -> None:
         raise Refusal(
             "no-place-outside", "It is made in the body of a class, where no variable can keep it"
         )
+    # A lambda sees the variable of a comprehension around it, though no scope holds that.
+    loops = [loop for loop in loops_around(node) if isinstance(loop, Comprehension)]
+    counters = {n.id for loop in loops for target, _ in iterations(loop) for n in names_in(target)}
+    for name in names_in(node):
+        if name.id in counters and scope_of(name) is not scope:
+            raise Refusal(
+                "captured-value-changes",
+                f"The lambda reads `{name.id}`, which changes on each pass. One trace would keep "
+                "the first value",
+            )
     if anchor is not None and (is_elif(anchor) or scope_of(anchor) is not scope):
         raise Refusal(
             "no-place-outside",

@@ -213,11 +213,26 @@ class TracedCode:
                     f"The traced code reads {how_it_changes(variation)}. "
                     "One trace would keep the first value",
                 )
+        if writer := self._other_writer(extent):
+            raise Refusal(
+                "captured-value-changes",
+                f"A trace keeps the summary writer and step that it found, and "
+                f"{self._named(writer)} gives it another",
+            )
         if self._may_use_network() and (change := next(self._changes_to_networks(extent), None)):
             raise Refusal(
                 "model-changes",
                 f"{self._named(change)} changes the model, and only a new trace would see that",
             )
+
+    def _other_writer(self, extent: Extent) -> ast.AST | None:
+        program = self._program
+        if not any(program.symbols.name(call).startswith("summary.") for call in self.calls):
+            return None
+        made = program.usage.calls_of(self._module, "create_file_writer", "set_step", "record_if")
+        is_opened_inside = any(last_name(call.func) == "as_default" for call in self.calls)
+        others = [] if is_opened_inside else made[1:]
+        return next(iter([*filter(extent.holds, made), *others]), None)
 
     def _may_use_network(self) -> bool:
         reads = [

@@ -220,6 +220,10 @@ class _NumberUses:
                 yield self._beside(
                     node, [above.comparators[0] if left is node else left], has_arithmetic
                 )
+            case ast.Subscript(value=table) if self._kinds == {
+                Kind.INT
+            } and self._program.values.is_tensor(table):
+                yield NumberUse(node, _OWN, has_arithmetic)
             case ast.Assign(targets=[ast.Name() as target]):
                 yield from self._of_binding(target, has_arithmetic)
             case _ if call := call_taking(node):
@@ -260,7 +264,7 @@ class _NumberUses:
     def _witness(self, tensor: ast.expr) -> ast.expr | None:
         """A variable in the expression that has the dtype of the whole."""
         if dotted(tensor):
-            return tensor if self._is_tensor(tensor) else None
+            return tensor if self._is_tensor(tensor) and self._dtypes.has_one(tensor) else None
         if isinstance(tensor, ast.BinOp) and isinstance(tensor.op, ast.Add | ast.Sub | ast.Mult):
             return self._witness(tensor.left) or self._witness(tensor.right)
         symbol = self._program.symbols.of(tensor)

@@ -28,7 +28,8 @@ from tfhoist.analysis.values.classes import is_self
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.plans import Home, Plan
 from tfhoist.planning.refusals import Refusal
-from tfhoist.planning.traces.captures import can_be_argument, can_take_parameters
+from tfhoist.planning.traces.captures import can_be_argument, can_be_key, can_take_parameters
+from tfhoist.planning.traces.keep_value import KeepValue
 from tfhoist.planning.traces.places import (
     can_keep_on_self,
     can_own_traces,
@@ -57,7 +58,7 @@ class TraceOnce(Plan):
     """Captured variables that become parameters."""
     calls: list[ast.Call] = field(default_factory=list)
     is_method: bool = False
-    wish: str | None = None
+    wish: str = ""
     """A name for it, where its code suggests none."""
 
     def summary(self) -> str:
@@ -86,15 +87,13 @@ def captured(program: Program, trace: Trace) -> list[ast.Name]:
 
 def place_trace(
     origins: Origins, trace: Trace, cause: Cause, taker: Trace | None = None
-) -> TraceOnce:
+) -> TraceOnce | KeepValue:
     """With a `taker`, the trace stands for a plain function that is passed to that one."""
     check_place(trace.node)
     placer = _Placer(origins, trace, cause, taker)
     assumption = placer.check_effects()
-    if any(scope_of(call) is not scope_of(trace.node) for call in trace.calls) and cause.calls:
-        plan = placer.for_factory()
-    else:
-        plan = placer.outermost()
+    is_called_elsewhere = any(scope_of(call) is not scope_of(trace.node) for call in trace.calls)
+    plan = placer.for_factory() if is_called_elsewhere and cause.calls else placer.outermost()
     plan.assumption = assumption
     return plan
 
@@ -128,7 +127,7 @@ class _Placer:
                 return f"This assumes that {quoted(self._wrapped)} does nothing but build ops"
         return assumption
 
-    def outermost(self) -> TraceOnce:
+    def outermost(self) -> TraceOnce | KeepValue:
         refusals = []
         for loop in loops_to_leave(self._program, self._trace.node):
             try:
@@ -212,7 +211,7 @@ class _Placer:
             for inner in ast.walk(node)
         )
 
-    def _outside(self) -> TraceOnce:
+    def _outside(self) -> TraceOnce | KeepValue:
         """At the top of the module or, if it uses `self`, on the object."""
         scope, trace = self._scope, self._trace
         definition = self._definition(scope.node)
@@ -228,6 +227,8 @@ class _Placer:
         ]
         others = [name for name in local if not is_self(name)]
         lifted = self._liftable(definition, [name for name in others if name not in evaluated])
+        if len(lifted) < len(others) == len(local) and (plan := self._remembered(others)):
+            return plan
         for name in others:
             if name not in lifted:
                 raise Refusal(
@@ -243,6 +244,25 @@ class _Placer:
         top = top_statement(trace.node)
         self._check_defined_before(top, definition, evaluated)
         return self._plan(Home.MODULE, top, definition, lifted)
+
+    def _remembered(self, keys: list[ast.Name]) -> KeepValue | None:
+        """`tf.function(model)` on a parameter goes into a function that remembers its results."""
+        node, module = self._trace.node, self._scope.module.scope
+        if (
+            not isinstance(node, ast.Call)
+            or self._taker
+            or not all(is_within(k, node) for k in keys)
+        ):
+            return None
+        if not all(can_be_key(self._origins, self._trace, key, self._cause) for key in keys):
+            return None
+        own = [binding for key in keys for binding in reaching(key).bindings]
+        for extent in between_calls(self._origins, [node], module):
+            self._code.check_captures(extent, own)
+            if any(self._program.invariance.variation(a, extent, own) for a in arguments(node)[1:]):
+                return None
+        wish = f"traced_{keys[0].id}"
+        return KeepValue(node, (), wish, Home.MODULE, top_statement(node), [*keys])
 
     def _check_defined_before(
         self, top: ast.stmt, definition: Scope | None, evaluated: list[ast.Name]

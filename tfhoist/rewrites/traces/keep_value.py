@@ -1,4 +1,4 @@
-"""Build a Dataset or a sub-model before its loop, or on first use."""
+"""Build a Dataset, a sub-model or a `tf.function` before its loop, or on first use."""
 
 from __future__ import annotations
 
