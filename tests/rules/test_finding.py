@@ -113,6 +113,164 @@ for i in range(99):
     if count == 10:
         count = 0
         log.append(sess.run(tf.square(w)))  # here
+== a flag that ends the loop
+done = False
+for i in range(99):
+    if done:
+        break
+    if sess.run(tf.square(loss)) < 1:  # here
+        done = True
+== a flag that the environment gives
+from unseen import env
+done = False
+for i in range(99):
+    if not done:
+        state, done = env.step(sess.run(tf.argmax(w)))  # here
+== a guard that is reset above
+class Net:
+    def predict(self):
+        self.op = None
+        if self.op is None:
+            self.op = tf.square(w)  # here
+        return sess.run(self.op)
+== a flag that is never raised
+class Net:
+    def predict(self):
+        if not self.built:
+            self.op = tf.square(w)  # here
+            self.built = False
+        return sess.run(self.op)
+== a guard that name mangling defeats
+class Net:
+    def predict(self):
+        if not hasattr(self, "__op"):
+            self.__op = tf.square(w)  # here
+        return sess.run(self.__op)
+== a cache that name mangling empties
+class Net:
+    def predict(self, axis):
+        if not hasattr(self, "__cache"):
+            self.__cache = {}
+        if axis not in self.__cache:
+            self.__cache[axis] = tf.argmax(x, axis)  # here
+        return sess.run(self.__cache[axis])
+== a cache whose key is new each time
+built = {}
+def show(change):
+    if change not in built:
+        built[change] = tf.square(w)  # here
+    sess.run(built[change])
+for i in range(99):
+    show(lambda: i)
+== a switch that rebuilds
+class Net:
+    def show(self, rebuild=False):
+        if self.op is None or rebuild:
+            self.op = tf.square(w)  # here
+        return sess.run(self.op)
+net = Net()
+for i in range(99):
+    net.show(rebuild=True)
+== a default that is handed on
+def save(saver=None):
+    if saver is None:
+        saver = tf.train.Saver()  # here
+    saver.save(sess, "model")
+def train(saver=None):
+    for i in range(99):
+        save(saver)
+== a graph that is made on first use
+class Net:
+    def load(self):
+        tf.reset_default_graph()
+        self.sess = tf.Session()
+    def predict(self):
+        if self.sess is None:
+            self.load()
+        return self.sess.run(tf.square(w))  # here
+== an unseen builder on unseen inputs
+from unseen import *
+for i in range(99):
+    sess.run(upscale(SMALL, kernels))  # here
+== an assign to a Variable that is picked by name
+from unseen import model
+for i in range(99):
+    getattr(model, model.rate_name).assign(i).op.run()  # here
+== a method whose result is evaluated
+from unseen import make
+belief = make()
+for i in range(99):
+    print(belief.mean().eval())  # here
+== an unseen builder in a function whose result is fetched
+from unseen import decode, codes
+def picture():
+    return decode(codes)
+for i in range(99):
+    sess.run(picture())  # here
+== a function in a settings object
+from unseen import options
+def advance(session):
+    session.run(tf.square(w))  # here
+options.set("stepper", advance)
+for i in range(99):
+    options["stepper"](sess)
+== a function that a decorator registers
+import sys
+STEPS = {}
+def register(function):
+    STEPS[function.__name__] = function
+    return function
+@register
+def advance():
+    sess.run(tf.square(w))  # here
+for i in range(99):
+    STEPS[sys.argv[1]]()
+== a rare method of an object that is handed in
+class Learner:
+    def practise(self):
+        sess.run(tf.square(w))  # here
+def play(thing):
+    for i in range(99):
+        thing.practise()
+== a common method of an object that is named after its class
+class DeepAgent:
+    def update(self):
+        sess.run(tf.square(w))  # here
+def play(agent):
+    for i in range(99):
+        agent.update()
+== a container's own iterator
+class Part:
+    def reset(self):
+        sess.run(tf.square(w))  # here
+class Bundle:
+    def __iter__(self):
+        return iter([Part()])
+for i in range(99):
+    for each in Bundle():
+        each.reset()
+== an assign that a loop drops, with no session in it
+for rate in np.load("rates"):
+    w.assign([rate, rate])  # here
+    print(rate)
+== an op that a long loop drops
+for i in range(10000):
+    unused = tf.constant(i)  # here
+== a model from its config
+for i in range(99):
+    tf.keras.Model.from_config({}).predict(i)  # here
+== an op after a Supervisor
+sv = tf.train.Supervisor()
+with sv.managed_session() as own:
+    for i in range(99):
+        own.run(tf.square(w))  # here
+== an op after `finalize`
+sess.graph.finalize()
+sess.run(tf.square(w))  # here
+== a model in a library's public function
+def locate(picture):
+    net = tf.keras.models.load_model("net.h5")  # here
+    return net.predict(picture)
 """
 
 NO_LEAKS = """
@@ -233,6 +391,101 @@ class OpTest(tf.test.TestCase):
 def show():
     sess.run(tf.square(w))
 show()
+== a flag that is lowered after the branch
+first = True
+for i in range(99):
+    if first:
+        op = tf.square(w)
+    first = False
+    sess.run(op)
+== a guard on the module's own names
+def show():
+    global op
+    if "op" not in globals():
+        op = tf.square(w)
+    sess.run(op)
+for i in range(99):
+    show()
+== a private name that is tested as Python stores it
+class Net:
+    def predict(self):
+        if not hasattr(self, "_Net__op"):
+            self.__op = tf.square(w)
+        return sess.run(self.__op)
+== a cache on the graph, keyed by a tensor that stays
+def show(tensor):
+    if not hasattr(sess.graph, "_cache"):
+        sess.graph._cache = {}
+    key = (tensor, 2)
+    if key not in sess.graph._cache:
+        sess.graph._cache[key] = tf.square(tensor)
+    sess.run(sess.graph._cache[key])
+for i in range(99):
+    show(loss)
+== a switch that nobody throws
+class Net:
+    def predict(self, rebuild=False):
+        if self.op is None or rebuild:
+            self.op = tf.square(w)
+        return sess.run(self.op)
+== a reset every few rounds
+for i in range(99):
+    if i % 10 == 0:
+        tf.keras.backend.clear_session()
+    tf.keras.Sequential().predict(i)
+== unseen getters
+from unseen import model, mode
+for i in range(99):
+    sess.run([model.get_loss(mode), model.train_op(mode), model.head("policy"), model.step()])
+== a getter of an object that is handed in
+class Net:
+    def objective(self, mode):
+        return self.losses[mode]
+def train(thing, mode):
+    for i in range(99):
+        sess.run(thing.objective(mode))
+== a common method of an object that is handed in
+class Learner:
+    def reset(self):
+        sess.run(tf.global_variables_initializer())
+def play(env):
+    for i in range(99):
+        env.reset()
+== a save method that nothing calls
+class Net:
+    def save(self, path):
+        tf.train.Saver().save(sess, path)
+== a model for each worker
+class Worker:
+    def __init__(self):
+        self.weight = tf.Variable(1.0)
+        sess.run(self.weight.initializer)
+crew = [Worker() for i in range(99)]
+== a converter of a checkpoint
+for name, shape in tf.train.list_variables("old"):
+    sess.run(tf.cast(tf.train.load_variable("old", name), tf.float16))
+== a long loop that builds a model
+for i in range(200):
+    loss = tf.square(loss)
+    tf.summary.scalar("loss", loss)
+    tf.identity(loss, name="step")
+== another graph after `finalize`
+sess.graph.finalize()
+with tf.Graph().as_default(), tf.Session() as own:
+    own.run(tf.square(2.0))
+== an op after another graph is finalized
+other = tf.Graph()
+other.finalize()
+sess.run(tf.square(w))
+== a fixture
+import pytest
+@pytest.fixture
+def squares():
+    return [sess.run(tf.square(float(i))) for i in range(99)]
+== a function of a script that predicts once
+def locate(picture):
+    return tf.keras.models.load_model("net.h5").predict(picture)
+print(locate(np.load("picture")))
 == a comment that silences it
 for i in range(99):
     sess.run(
@@ -293,6 +546,46 @@ def test_the_chain_crosses_modules_and_one_file_gets_the_same_findings(snippets)
     assert (finding.loop.place.path.name, finding.loop.place.line) == ("main.py", 2)
     assert [note.text for note in finding.chain] == ["calls `steps.step`", "calls `show`"]
     assert tfhoist.check(library).findings == (finding,)
+
+
+@pytest.mark.parametrize("name", ["Net.save", "main.Net.save", "main:Net.*", "save"])
+def test_a_setting_names_an_entry_point(name, snippets):
+    snippets.write(f'[tool.tfhoist]\nentry-points = ["{name}"]\n', "", "pyproject.toml")
+    code = "class Net:\n    def save(self):\n        tf.train.Saver().save(sess, 'net')\n"
+    (finding,) = snippets.findings(code)
+    assert finding.loop.text == "`save` is listed in `entry-points`"
+    assert not snippets.findings(code, entry_points=["Other.save"])
+
+
+def test_an_entry_point_has_to_be_a_name(snippets):
+    with pytest.raises(tfhoist.TfhoistError, match="entry-points must name functions"):
+        snippets.findings("", entry_points=["save()"])
+
+
+def test_a_guessed_callee_gets_no_safe_fix(snippets):
+    code = """
+        class Net:
+            def objective(self):
+                return tf.square(w)
+        def train(thing):
+            for i in range(99):
+                sess.run(thing.objective())
+    """
+    (finding,) = snippets.findings(code)
+    assert finding.fix != "safe"
+
+
+def test_an_op_moves_before_the_session_that_finalizes_its_graph(snippets):
+    code = """
+        with tf.train.MonitoredSession() as own:
+            for i in range(99):
+                total = tf.reduce_sum(w)
+                print(own.run(total))
+    """
+    (finding,) = snippets.findings(code)
+    assert (finding.rule, finding.fix) == ("built-after-finalize", "unsafe")
+    fixed = snippets.fixed(code, unsafe_fixes=True)
+    assert fixed.index("tf.reduce_sum") < fixed.index("MonitoredSession")
 
 
 KERAS = "from tensorflow.keras import backend as K\n"

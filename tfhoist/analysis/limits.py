@@ -46,3 +46,15 @@ NESTED_QUESTIONS = 200
 
 OPTION_DEPTH = 8
 """Steps back from a value to its sources. Past it, the value is not taken to have few values."""
+
+GUARD_CALLS = 2
+"""Calls below a guard in which its flag is looked for. Past it, the guard is taken to stay open."""
+
+FRESHNESS_STEPS = 6
+"""Variables and calls through which a new object is followed. Past it, it may be a stored one."""
+
+FETCHED_RETURNS = 2
+"""Returns through which a value is followed to a run. Past it, it is not known to be fetched."""
+
+NAMESAKES = 3
+"""Classes that may share a method's name. Past it, the name alone tells no callee."""

@@ -8,10 +8,12 @@ from tfhoist.analysis.effects.actions import Actions
 from tfhoist.analysis.effects.builders import Builders
 from tfhoist.analysis.effects.call_graph import CallGraph
 from tfhoist.analysis.effects.complete import CompleteSearches
+from tfhoist.analysis.effects.freshness import Freshness
 from tfhoist.analysis.effects.graph_collections import Collections
 from tfhoist.analysis.effects.graphs import Graphs
 from tfhoist.analysis.effects.implicit_calls import ImplicitCalls
 from tfhoist.analysis.effects.laziness import Laziness
+from tfhoist.analysis.effects.likely_calls import LikelyCalls
 from tfhoist.analysis.effects.mutation import Mutation
 from tfhoist.analysis.effects.running import Running
 from tfhoist.analysis.effects.runs import Runs
@@ -61,17 +63,36 @@ class Program:
             implicit,
             self.usage,
         )
+        self.likely = LikelyCalls(
+            self.project, self.values, self.classes, self.calls, solved.unresolved
+        )
+        freshness = Freshness(self.values, self.classes, self.calls, self.symbols)
         self.running = Running(self.project, self.values, self.classes, self.calls, self.runs)
-        self.graphs = Graphs(self.project, self.values, self.classes, self.calls)
         self.uses = UseTracker(self.values, self.calls, self.runs, self.running)
         self.actions = Actions(
-            self.values, self.results, self.calls, self.symbols, self.runs, self.uses
+            self.values,
+            self.results,
+            self.calls,
+            self.symbols,
+            self.runs,
+            self.uses,
+            self.likely,
+            freshness,
         )
         self.mutation = Mutation(
             self.values, self.containers, self.calls, self.symbols, self.actions, self.running
         )
         self.set_up = SetUp(self.calls, self.call_graph, self.running, self.complete)
-        self.laziness = Laziness(self.classes, self.call_graph, self.running, self.set_up)
+        self.laziness = Laziness(
+            self.values,
+            self.classes,
+            self.calls,
+            self.call_graph,
+            self.running,
+            self.set_up,
+            freshness,
+        )
+        self.graphs = Graphs(self.project, self.values, self.classes, self.likely, self.laziness)
         self.summaries = Summaries(
             self.call_graph, self.running, self.graphs, self.actions, self.laziness
         )
@@ -86,7 +107,9 @@ class Program:
             self.collections,
         )
 
-        self.entry_points = EntryPoints(self.values, self.results, self.calls)
+        self.entry_points = EntryPoints(
+            self.values, self.results, self.classes, self.calls, self.likely, settings.entry_points
+        )
         self.lifetimes = Lifetimes(
             self.project, self.calls, self.call_graph, self.running, self.set_up, self.complete
         )
@@ -105,7 +128,7 @@ class Program:
         self.repetition = Repetition(
             self.values,
             self.classes,
-            self.calls,
+            self.likely,
             self.runs,
             self.running,
             self.graphs,

@@ -20,7 +20,7 @@ VERBS = frozenset({"get", "post", "put", "handle"})
 ROUTES = VERBS | {"route", "api_view", "csrf_exempt", "task"}
 SERVICE = re.compile(
     r"(predict|infer|classify|detect)(_[a-z_]+)?|act|(choose|select|get)_action"
-    r"|save(_(model|checkpoint|weights))?|set_(weights|params|parameters|lr|learning_rate)"
+    r"|set_(weights|params|parameters|lr|learning_rate)"
     r"|train_(step|on_batch)|partial_fit|__getitem__|__next__"
 )
 GRAPH_PARAMETER = re.compile(
@@ -31,12 +31,34 @@ VIEW_CLASS = re.compile(r"Handler|Resource|View")
 # An unlisted name of TensorFlow that stands for a class or an initializer.
 BUILDS_NOTHING = re.compile(r"^[A-Z]|initializer")
 
+INFERENCE = re.compile(r"(predict|infer|classify|detect|recogni[sz]e)(_[a-z_]+)?")
+TRAINING = frozenset("fit fit_generator train_on_batch minimize evaluate train learn".split())
+DEMO_FOLDER = re.compile(r"tests?|examples?|demos?|docs?|notebooks?")
+
+# Callees that the values do not show.
+LIBRARY_METHODS = frozenset(
+    "apply build call close compile create decode encode eval evaluate fit flush forward init "
+    "initialize load log predict put render reset restore run sample save seed send show start "
+    "step stop train transform wait write".split()
+)
+"""Objects of many libraries have these, so the name alone does not lead into the project."""
+REGISTERING = re.compile(r"regist", re.IGNORECASE)
+RECORD = re.compile(r"dict|config|namespace|params|options|settings|bunch|update", re.IGNORECASE)
+GETTER = re.compile(
+    r"(^|_)(get(attr)?|fetch(es)?|find|lookup|pick|select|choose|choice|next|pop|load)(_|$)"
+    r"|(^|_)(ops?|tensors?|outputs?|vars|variables|weights|params|collection)$|cache"
+)
+MODEL_PARTS = re.compile(
+    r"node|get_operations|list_variables|get_variable_to_\w+_map|var_to_shape_map"
+)
+"""A loop over these goes once through a graph or a checkpoint, as a converter does."""
+
 # Sessions, guards, logging and tests.
 SESSION_NAME = re.compile(r"(^|_)(sess|session)(_|\d|$)|[a-z]Sess(ion)?$", re.IGNORECASE)
 CACHING = re.compile(r"cache|memo|lazy|once|define_scope", re.IGNORECASE)
 REPORTING = re.compile(r"p?print|debug|info|warn(ing)?|log")
 TEST_CLASS = re.compile(r"TestCase|Test$|Benchmark$")
-TEST_FILE = re.compile(r"test_.*|.*_test$")
+TEST_FILE = re.compile(r"test_.*|.*_test$|conftest$")
 COUNTING_CALL = re.compile(r"range|count|enumerate|tqdm")
 
 # Methods that show what their receiver is, where nothing else does.

@@ -101,7 +101,10 @@ STATE = [
     *symbols("lookup.StaticHashTable contrib.lookup.HashTable", Effect.STATE, Kind.TABLE),
     *symbols(
         "keras.Sequential keras.models.Sequential keras.models.load_model "
-        "keras.models.model_from_json keras.models.clone_model",
+        "keras.models.model_from_json keras.models.clone_model "
+        "keras.Model.from_config keras.Sequential.from_config keras.models.Model.from_config "
+        "keras.models.Sequential.from_config keras.models.model_from_config "
+        "keras.models.model_from_yaml",
         Effect.MODEL,
         Kind.MODEL,
     ),

@@ -16,16 +16,25 @@ import ast
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from tfhoist.analysis.regions.dropped import (
+    dropped_datasets,
+    dropped_in_loops,
+    scopes_that_may_drop,
+)
+from tfhoist.analysis.regions.finalized import late_builds
 from tfhoist.analysis.regions.graph_mode import assumes_graph
 from tfhoist.analysis.regions.leaks import Leak, Leaks, Leftover, first_state
+from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import end, loops_around, start
 from tfhoist.catalog.model import Topic
 from tfhoist.planning.assumed_mode import assume_graph_mode
 from tfhoist.planning.build_once import place
+from tfhoist.planning.delete import is_dead
 from tfhoist.planning.ladder import Outcome, Planner, climb, incomplete_plan
 from tfhoist.planning.load import as_load
 from tfhoist.planning.neighbours import shared_plans
+from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.scratch_graph import on_scratch_graph
 from tfhoist.planning.wording import quoted
 from tfhoist.rules.causes import chain_remarks, how_often, loop_remark
@@ -33,27 +42,51 @@ from tfhoist.rules.rule import Fault, Remark, Rule, Search, is_silenced
 
 
 def growth_faults(search: Search) -> Iterator[Fault]:
-    leaks, asked = Leaks(search.program), set(search.modules)
+    program = search.program
+    leaks, asked = Leaks(program), set(search.modules)
     rules = [rule for rule in search.rules if isinstance(rule, GrowthRule)]
     sorter = _Sorter(sorted(rules, key=lambda rule: rule.precedence), search.wants)
     reported: list[Fault] = []
-    for scope in search.each_scope(s for s in search.program.running.sites if s.module in asked):
+    for scope in search.each_scope(s for s in program.running.sites if s.module in asked):
         for regions in leaks.levels(scope):
-            for fault in sorter.faults(list(leaks.among(regions))):
+            # What cannot be built at all is no leak, and has a rule of its own.
+            late = {site for region, _ in late_builds(program, scope) for site in region.sites}
+            found = [leak for leak in leaks.among(regions) if late.isdisjoint(leak.region.sites)]
+            for fault in sorter.faults(found):
                 reported.append(fault)
                 yield fault
+    for scope in search.each_scope(s for m in search.modules for s in scopes_that_may_drop(m)):
+        dropped = dropped_in_loops(program, scope)
+        yield from sorter.faults([leak for leak in dropped if is_dead(leak.region)])
+    yield from map(_dropped_dataset, dropped_datasets(program))
     for rule in rules:
         if rule.besides and search.wants(rule.name):
             yield from rule.besides(search, reported)
 
 
+def _dropped_dataset(leak: Leak) -> Fault:
+    site, message = describe_ops(leak)
+    assert leak.cause.entry is not None
+    return Fault(
+        "repeated-dataset",
+        site,
+        f"{message}, and nothing uses the Dataset",
+        "Make the call in `with tf.Graph().as_default():`, so that its ops are freed",
+        refusal=Refusal("called-for-effect", f"{quoted(site)} may be called for what else it does"),
+        loop=(leak.cause.entry.node, f"`{leak.cause.entry.name}` is a public method"),
+    )
+
+
 def describe_ops(leak: Leak) -> tuple[ast.AST, str]:
     """The call or operator to point at, and the message."""
-    region = leak.region
+    site = main_site(leak.region)
+    return site, f"{quoted(site)} adds to the graph {how_often(leak.cause)}"
+
+
+def main_site(region: Region) -> ast.AST:
     # An empty `no_op` that a chain starts from says nothing about the chain.
     sites = [site for site in region.sites if region.program.symbols.name(site) != "no_op"]
-    site = min(sites or region.sites, key=_outermost_first)
-    return site, f"{quoted(site)} adds to the graph {how_often(leak.cause)}"
+    return min(sites or region.sites, key=_outermost_first)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,6 +145,9 @@ class _Sorter:
             parts = [replace(leak, region=part) for part in leak.region.by_level() if part.cause]
         if not any(self._wants(self._rule_for(each).name) for each in (leak, *parts)):
             return []
+        if key := leak.region.program.laziness.new_key(leak.region.sites[0]):
+            why = f"{quoted(key)} is a new object each time, so no cache can find it again"
+            return [(leak, Outcome(leak.region, None, Refusal("key-is-new", why)))]
         outcome = climb(leak.region, self._rule_for(leak).planners)
         if outcome.plan or len(parts) < 2:
             return [(leak, outcome)]
@@ -135,7 +171,12 @@ def _fault(rule: GrowthRule, leak: Leak, outcome: Outcome) -> Fault:
         plan,
         refusal,
         loop_remark(region.program, leak.cause),
-        (*chain_remarks(leak.cause), *_inner_build(leak, site), *_futile_resets(leak)),
+        (
+            *chain_remarks(leak.cause),
+            *_inner_build(leak, site),
+            *_futile_resets(leak),
+            *dict.fromkeys(region.program.laziness.broken_guards(site)),
+        ),
         tuple(unit for part in leak.companions or [region] for unit in part.units),
         incomplete_plan(region) if can_be_observed else None,
     )

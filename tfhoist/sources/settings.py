@@ -21,7 +21,7 @@ from tfhoist.sources.interpreters import (
 )
 from tfhoist.sources.source import unreadable
 
-_KEYS = ("select", "ignore", "exclude", "unsafe-fixes", "target-tf", "run", "steps")
+_KEYS = ("select", "ignore", "exclude", "unsafe-fixes", "target-tf", "run", "steps", "entry-points")
 _MISSPELLED_HEADING = re.compile(r"(?im)^[ \t]*(\[(?:tools?\.)?tfhoist\])")
 _RELEASE = re.compile(r"[12](\.\d+){0,2}")
 
@@ -44,6 +44,8 @@ class Settings:
     """The interpreter of `--python`."""
     cache: bool = True
     """Whether results are kept between runs. It is the user's choice, so no table sets it."""
+    entry_points: tuple[str, ...] = ()
+    """Patterns for the functions that code outside the project calls again and again."""
     origin: _Origin | None = field(default=None, compare=False, repr=False)
 
     def wants(self, rule: str, formerly: str | None = None) -> bool:
@@ -168,6 +170,8 @@ def _value(key: str, value: object, known_rules: Collection[str]) -> object:
             return rules
         case "exclude":
             return _strings(key, value)
+        case "entry-points":
+            return _dotted_names(key, value)
         case "unsafe-fixes":
             valid, expected = isinstance(value, bool), "true or false"
         case "target-tf":
@@ -190,6 +194,14 @@ def _strings(key: str, value: object) -> tuple[str, ...]:
     if not all(isinstance(item, str | Path) for item in items):
         raise TfhoistError(f"{key} must be a list of strings, not {value!r}")
     return tuple(map(str, items))
+
+
+def _dotted_names(key: str, value: object) -> tuple[str, ...]:
+    names = tuple(name.strip().replace(":", ".") for name in _strings(key, value))
+    for name in names:
+        if not re.fullmatch(r"[\w*]+(\.[\w*]+)*", name):
+            raise TfhoistError(f'{key} must name functions, such as "Model.save", not {name!r}')
+    return names
 
 
 def _unknown(kind: str, name: str, known: Collection[str]) -> TfhoistError:

@@ -6,6 +6,8 @@ import ast
 from typing import NamedTuple
 
 from tfhoist import catalog
+from tfhoist.analysis.effects.freshness import Freshness
+from tfhoist.analysis.effects.likely_calls import LikelyCalls
 from tfhoist.analysis.effects.runs import Runs
 from tfhoist.analysis.effects.symbols import Symbols
 from tfhoist.analysis.effects.uses import UseTracker
@@ -29,9 +31,11 @@ from tfhoist.analysis.values.expressions import ValueAnalysis
 from tfhoist.analysis.values.results import Results
 from tfhoist.analysis.values.value import UNLISTED
 from tfhoist.catalog import conventions, python
+from tfhoist.catalog.members import METHODS
 from tfhoist.catalog.model import (
     BUILDING,
     CONTAINERS,
+    FETCHABLE,
     GRAPH_OBJECTS,
     NUMBERS,
     TENSORS,
@@ -45,6 +49,11 @@ from tfhoist.catalog.model import (
 _UNSEEN = frozenset({Kind.UNKNOWN, Kind.EXTERNAL})
 _DATA_TAKERS = ("numpy.", "os.", "cv2.", "PIL.", "math.", "open", "float", "int")
 _SHARED_METHODS = ("get_shape", "eval", "run")
+_BUILDING_METHODS = frozenset(
+    symbol.name.partition(".")[2]
+    for symbol in METHODS
+    if symbol.effect in BUILDING and symbol.result in FETCHABLE
+) - {"size", "close", "value", "lookup", "apply"}
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 
 
@@ -71,6 +80,8 @@ class Actions:
         symbols: Symbols,
         runs: Runs,
         uses: UseTracker,
+        likely: LikelyCalls,
+        freshness: Freshness,
     ) -> None:
         self._values = values
         self._results = results
@@ -78,6 +89,8 @@ class Actions:
         self._symbols = symbols
         self._runs = runs
         self._uses = uses
+        self._likely = likely
+        self._freshness = freshness
         self._known: dict[ast.AST, Action | None] = {}
 
     def of(self, node: ast.AST) -> Action | None:
@@ -147,12 +160,16 @@ class Actions:
         if self._calls.callees(call):
             return None
         if symbol:
+            if symbol.name.startswith("VARIABLE.") and self._may_be_namesake(call):
+                return None
             return Action(self._effect(call, symbol), symbol)
         owner, name = receiver(call), last_name(call.func)
         if owner and name in conventions.TOLD_BY_NAME and self._values.is_only(owner, _UNSEEN):
             symbol = catalog.method(conventions.TOLD_BY_NAME[name], name)
             if symbol and (name.startswith("make_") or self._is_used_as_op(call)):
-                return Action(symbol.effect, symbol)
+                # A class of the project may have a method of this name, which does anything.
+                is_sure = not self._likely.namesakes(call)
+                return Action(symbol.effect, symbol) if is_sure else self._unseen_builder(call)
         takes_tensor = any(map(self._values.is_tensor, arguments(call)))
         if isinstance(call.func, ast.Name) and name in ("abs", "pow", "sum"):
             is_summed = call.args and self._values.leaf_kinds(call.args[0]) <= TENSORS
@@ -163,9 +180,34 @@ class Actions:
             is_op = takes_tensor or self._is_used_as_op(call)
             builds = is_op and name[:1].islower() and not name.startswith(("get_", "is_", "add_"))
             return Action(Effect.UNLISTED, Symbol(full_name, Effect.UNLISTED)) if builds else None
-        if takes_tensor and not self._symbols.behaviour(call) and self._uses.is_fetched(call):
-            return UNSEEN_BUILDER
-        return None
+        return self._unseen_builder(call)
+
+    def _may_be_namesake(self, call: ast.Call) -> bool:
+        """Whether it is more likely the project's own method: nothing treats it as an op."""
+        return bool(self._likely.namesakes(call)) and not self._is_used_as_op(call)
+
+    def _unseen_builder(self, call: ast.Call) -> Action | None:
+        """What a session fetches is a tensor, and a new one unless the callee is a getter."""
+        name = last_name(call.func)
+        is_op_method = receiver(call) is not None and name in _BUILDING_METHODS
+        if self._symbols.behaviour(call) and not is_op_method:
+            return None
+        given = arguments(call)
+        takes_tensor = any(map(self._values.is_tensor, given))
+        if not self._uses.is_fetched_whole(call):
+            return UNSEEN_BUILDER if takes_tensor and self._uses.is_fetched(call) else None
+        if self._values.kinds(call) & (CONTAINERS | {Kind.INSTANCE}):
+            return None
+        if namesakes := self._likely.namesakes(call):
+            builds = is_op_method or all(map(self._freshness.returns_new, namesakes))
+        elif takes_tensor or is_op_method:
+            builds = True
+        else:
+            # A name, a flag or nothing at all picks among ops. It takes an input to build one.
+            selectors = {Kind.STR, Kind.BOOL, Kind.INT, Kind.SESSION}
+            has_input = not all(self._values.is_only(node, selectors) for node in given)
+            builds = has_input and not conventions.GETTER.search(name)
+        return UNSEEN_BUILDER if builds else None
 
     def _effect(self, call: ast.Call, symbol: Symbol) -> Effect:
         if symbol.effect is Effect.REAPPLIES and self._is_new_layer(call):
@@ -204,8 +246,11 @@ class Actions:
                 operands = [left, right]
                 if self._values.kinds(left) & (CONTAINERS | {Kind.STR}):
                     return None
-                is_arithmetic = not isinstance(node.op, ast.Add | ast.Mult | ast.Mod) or any(
-                    self._values.is_only(operand, NUMBERS) for operand in operands
+                # Lists of ops are joined with `+` too, but a list has no `eval`.
+                is_arithmetic = (
+                    not isinstance(node.op, ast.Add | ast.Mod)
+                    or method_called_on(node) is not None
+                    or any(self._values.is_only(operand, NUMBERS) for operand in operands)
                 )
             case ast.UnaryOp(op=ast.USub() | ast.Invert()):
                 operands, is_arithmetic = [node.operand], True
@@ -223,8 +268,11 @@ class Actions:
                 return None
         if any(self._is_tensor_operand(operand, node) for operand in operands):
             return _OPERATOR
-        is_unseen = is_arithmetic and any(self._values.is_only(o, _UNSEEN) for o in operands)
-        return _OPERATOR if is_unseen and self._uses.is_fetched(node) else None
+        is_unseen = is_arithmetic and any(self._values.kinds(o) & _UNSEEN for o in operands)
+        is_fetched = is_unseen and (
+            self._uses.is_fetched(node) or self._uses.is_fetched_whole(node)
+        )
+        return _OPERATOR if is_fetched else None
 
     def _is_tensor_operand(self, operand: ast.expr, node: ast.AST) -> bool:
         if self._values.is_tensor(operand):
@@ -241,7 +289,8 @@ class Actions:
     def _is_used_as_op(self, call: ast.Call) -> bool:
         uses = self._uses.of([call], None)
         takers = [self._symbols.of(taker) for node in uses.escapes if (taker := call_taking(node))]
-        return bool(uses.runs) or any(s and s.effect is Effect.PURE for s in takers)
+        is_input = any(symbol and symbol.effect is Effect.PURE for symbol in takers)
+        return bool(uses.runs) or is_input or self._uses.is_fetched_whole(call)
 
 
 def _is_endpoint(node: ast.expr) -> bool:

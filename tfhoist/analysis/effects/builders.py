@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from tfhoist.analysis.components import reachable
 from tfhoist.analysis.effects.actions import Actions
 from tfhoist.analysis.effects.call_graph import CallGraph
+from tfhoist.analysis.effects.freshness import is_cached
 from tfhoist.analysis.effects.graph_collections import Collections
-from tfhoist.analysis.effects.laziness import Laziness, is_cached
+from tfhoist.analysis.effects.laziness import Laziness
 from tfhoist.analysis.effects.mutation import Mutation
 from tfhoist.analysis.effects.symbols import Symbols
 from tfhoist.analysis.syntax.scopes import Scope, comprehension_binding, scope_of

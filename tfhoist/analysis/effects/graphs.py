@@ -6,18 +6,21 @@ import ast
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from tfhoist.analysis.effects.laziness import Laziness
+from tfhoist.analysis.effects.likely_calls import LikelyCalls
 from tfhoist.analysis.effects.runs import Run
 from tfhoist.analysis.project.index import Project
+from tfhoist.analysis.syntax.guards import branches_around, runs_once_in, waits_for_change
 from tfhoist.analysis.syntax.scopes import Scope, opened_by, scope_of
 from tfhoist.analysis.syntax.tree import (
     Function,
+    Loop,
     ancestors,
     argument,
     last_name,
     loops_around,
     parent,
 )
-from tfhoist.analysis.values.calls import Calls
 from tfhoist.analysis.values.classes import Classes
 from tfhoist.analysis.values.expressions import ValueAnalysis
 from tfhoist.analysis.values.unit_tests import is_test
@@ -31,12 +34,19 @@ _OPENING_SESSIONS = (
 
 class Graphs:
     def __init__(
-        self, project: Project, values: ValueAnalysis, classes: Classes, calls: Calls
+        self,
+        project: Project,
+        values: ValueAnalysis,
+        classes: Classes,
+        likely: LikelyCalls,
+        laziness: Laziness,
     ) -> None:
         self._project = project
         self._values = values
         self._classes = classes
-        self._calls = calls
+        self._likely = likely
+        self._laziness = laziness
+        self._sure_ways: dict[tuple[str, ...], set[ast.AST]] = {}
         self._ways: dict[tuple[str, ...], dict[Scope, list[ast.AST]]] = {}
 
     def makes_graph(self, function: Scope) -> bool:
@@ -71,33 +81,74 @@ class Graphs:
         self, node: ast.AST, around: ast.AST, runs: Sequence[Run], is_eager: bool
     ) -> bool:
         """Whether each pass of a loop, or each call of a function, has a graph of its own."""
-        if _leads(self._leading("clear_session"), around):
+        if self._resets_each_time(("clear_session",), node, around):
             return True
-        if is_eager or not _leads(self._leading("Graph", "reset_default_graph"), around):
+        if is_eager or not self._resets_each_time(("Graph", "reset_default_graph"), node, around):
             return False
-        leading_to = self._calls.leading_to
-        if _leads(leading_to(filter(None, self._graphs_around(node))), around):
+        if _leads(self._likely.leading_to(filter(None, self._graphs_around(node))), around):
             return True
         if sessions := list(self._sessions(runs)):
-            return _leads(leading_to(sessions), around)
+            return _leads(self._likely.leading_to(sessions), around)
         is_keras = all(run.is_keras for run in runs)
         return is_keras or _leads(self._leading(*_OPENING_SESSIONS), around)
+
+    def _resets_each_time(self, names: tuple[str, ...], node: ast.AST, around: ast.AST) -> bool:
+        """Whether a call of one of these comes with each pass, or call, that reaches the node."""
+        ways = self._leading(*names)
+        if not _leads(ways, around):
+            return False
+        return any(
+            site in self._surely_leading(names) and not self._is_occasional(site, node)
+            for site in ways.get(scope_of(node), ())
+            if not isinstance(around, Loop) or around in loops_around(site)
+        )
+
+    def _surely_leading(self, names: tuple[str, ...]) -> set[ast.AST]:
+        """The calls of these names, and of the functions that make such a call each time."""
+        if names not in self._sure_ways:
+            pending = list(self._spelled(names))
+            functions = set()
+            for site in pending:
+                scope = scope_of(site)
+                if scope.is_function and scope not in functions and not self._is_occasional(site):
+                    functions.add(scope)
+                    pending += [call.site for call in self._likely.callers(scope)]
+            self._sure_ways[names] = set(pending)
+        return self._sure_ways[names]
+
+    def _is_occasional(self, site: ast.AST, node: ast.AST | None = None) -> bool:
+        """Whether the site waits for a change, or runs just once, while the node goes on."""
+        branches = branches_around(site, None)
+        own = [branch for branch in branches if not (node and branch.holds(node))]
+        if not own:
+            return False
+        is_first_pass = any(runs_once_in(site, loop) for loop in loops_around(site)[:1])
+        return (
+            any(map(waits_for_change, own))
+            or (is_first_pass and node is not None)
+            or self._laziness.is_built_once(site)
+        )
 
     def _leading(self, *names: str) -> dict[Scope, list[ast.AST]]:
         """The places that lead to a call of one of these names."""
         if names not in self._ways:
-            pattern = re.compile(rf"(?:{'|'.join(names)})\(")
-            modules = self._project.modules.values()
-            self._ways[names] = self._calls.leading_to(
-                parent(node)
-                for module in modules
-                if any(name in module.source.text for name in names)
-                for scope in module.scopes_matching(pattern)
-                for name in names
-                for node in (*scope.body.attributes.get(name, ()), *scope.body.loads.get(name, ()))
-                if not is_test(self._classes, scope)
-            )
+            self._ways[names] = self._likely.leading_to(self._spelled(names))
         return self._ways[names]
+
+    def _spelled(self, names: tuple[str, ...]) -> Iterator[ast.AST]:
+        pattern = re.compile(rf"(?:{'|'.join(names)})\(")
+        for module in self._project.modules.values():
+            if not any(name in module.source.text for name in names):
+                continue
+            for scope in module.scopes_matching(pattern):
+                body = scope.body
+                nodes = [
+                    node
+                    for name in names
+                    for node in (*body.attributes.get(name, ()), *body.loads.get(name, ()))
+                ]
+                if nodes and not is_test(self._classes, scope):
+                    yield from map(parent, nodes)
 
     def _sessions(self, runs: Iterable[Run]) -> Iterator[ast.AST]:
         """Where the sessions of these runs were made."""

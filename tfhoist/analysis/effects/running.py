@@ -42,7 +42,12 @@ _MAY_RUN_KERAS = _calls_to({*_RUNNING, *_MAKING_CALLABLES})
 
 class Running:
     def __init__(
-        self, project: Project, values: ValueAnalysis, classes: Classes, calls: Calls, runs: Runs
+        self,
+        project: Project,
+        values: ValueAnalysis,
+        classes: Classes,
+        calls: Calls,
+        runs: Runs,
     ) -> None:
         self._project = project
         self._values = values
@@ -100,7 +105,9 @@ class Running:
 
     def runs_in(self, around: Loop | Scope) -> list[ast.AST]:
         """The runs, and the calls that lead to one, in a loop or a scope."""
-        return self.sites[around] if isinstance(around, Scope) else self._around_runs[around]
+        if isinstance(around, Scope):
+            return self.sites.get(around, [])
+        return self._around_runs.get(around, [])
 
     @cached_property
     def _around_runs(self) -> dict[ast.AST, list[ast.AST]]:

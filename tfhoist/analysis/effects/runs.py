@@ -17,6 +17,7 @@ from tfhoist.analysis.syntax.tree import (
 from tfhoist.analysis.values.calls import Calls
 from tfhoist.analysis.values.expressions import ValueAnalysis
 from tfhoist.analysis.values.results import looks_like_run
+from tfhoist.catalog import conventions
 from tfhoist.catalog.model import FETCHABLE, Effect, Kind
 
 
@@ -85,12 +86,16 @@ class Runs:
         if name not in ("run", "eval", "save", "restore") or self._calls.callees(call):
             return None
         kinds = self._values.kinds(owner)
-        if not kinds & {Kind.UNKNOWN, Kind.EXTERNAL}:
+        if not kinds & {Kind.UNKNOWN, Kind.EXTERNAL} and not _is_spelled_as_op(owner):
             return None
         first = argument(call, 0, "fetches", "sess")
         if name in ("save", "restore"):
             return "SAVER" if first and Kind.SESSION in self._values.kinds(first) else None
+        if _is_spelled_as_op(owner) and not call.args:
+            return "TENSOR" if name == "eval" else "OPERATION"
         if name == "eval":
+            if "theano" in scope_of(call).module.imported_words:
+                return "TENSOR" if looks_like_run(call) else None
             is_read = not call.args and not isinstance(parent(call), ast.Expr)
             is_tensorflow = Kind.UNKNOWN in kinds and not self._usage.imports(
                 scope_of(call).module, "torch"
@@ -100,3 +105,10 @@ class Runs:
             return "OPERATION" if looks_like_run(call) else None
         is_session = looks_like_run(call) or self._values.leaf_kinds(first) & FETCHABLE
         return "SESSION" if is_session and "strategy" not in last_name(owner) else None
+
+
+def _is_spelled_as_op(node: ast.expr) -> bool:
+    """`thing.assign(value)`, or its `.op`."""
+    if isinstance(node, ast.Attribute) and node.attr == "op":
+        node = node.value
+    return isinstance(node, ast.Call) and last_name(node.func) in conventions.TOLD_BY_NAME

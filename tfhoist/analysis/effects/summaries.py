@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from tfhoist.analysis.effects.actions import Action, Actions
 from tfhoist.analysis.effects.call_graph import CallGraph, Extent
+from tfhoist.analysis.effects.freshness import is_cached
 from tfhoist.analysis.effects.graphs import Graphs
-from tfhoist.analysis.effects.laziness import Laziness, is_cached
+from tfhoist.analysis.effects.laziness import Laziness
 from tfhoist.analysis.effects.running import Running
 from tfhoist.analysis.syntax.scopes import Scope
 

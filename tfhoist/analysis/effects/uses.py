@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from tfhoist.analysis import limits
 from tfhoist.analysis.effects.running import Running
 from tfhoist.analysis.effects.runs import Run, Runs
 from tfhoist.analysis.syntax.reaching import loads_of, reaching, sole_binding
@@ -84,6 +85,27 @@ class UseTracker:
 
     def is_fetched(self, node: ast.AST) -> bool:
         return bool(self.of([node], None).runs)
+
+    def is_fetched_whole(self, node: ast.AST, depth: int = limits.FETCHED_RETURNS) -> bool:
+        """Whether a session fetches this very value, here or in a caller, and not a part of it."""
+        above = parent(node)
+        targets = above.targets if isinstance(above, ast.Assign) else []
+        is_unpacked = any(isinstance(target, ast.Tuple | ast.List) for target in targets)
+        if is_unpacked or isinstance(above, ast.Subscript | ast.For | ast.comprehension):
+            return False
+        uses = self.of([node], None)
+        if any(run.is_wrapped or last_name(run.call.func) in ("run", "eval") for run in uses.runs):
+            return True
+        for escape in uses.escapes:
+            call = call_taking(escape)
+            if call and last_name(call.func) == "gradients" and call.args[:1] == [escape]:
+                return True
+        scope = scope_of(node)
+        if depth == 0 or not any(escape in scope.body.results for escape in uses.escapes):
+            return False
+        # A helper may work on tensors for one caller, and on arrays for another.
+        calls = self._calls.callers(scope)
+        return bool(calls) and all(self.is_fetched_whole(call.site, depth - 1) for call in calls)
 
     def of(self, sources: list[ast.AST], lifetime: ast.AST | None) -> Uses:
         """Follow values within their scope. One that a container keeps beyond the lifetime, a

@@ -17,7 +17,8 @@ from dataclasses import replace
 from tfhoist.analysis.components import reachable
 from tfhoist.analysis.effects.actions import Actions
 from tfhoist.analysis.effects.call_graph import CallGraph
-from tfhoist.analysis.effects.laziness import Laziness, is_cached
+from tfhoist.analysis.effects.freshness import is_cached
+from tfhoist.analysis.effects.laziness import Laziness
 from tfhoist.analysis.effects.stores import Stores
 from tfhoist.analysis.effects.symbols import Symbols
 from tfhoist.analysis.loops.repetition import Repetition, Subject

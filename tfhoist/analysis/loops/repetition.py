@@ -8,13 +8,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from tfhoist.analysis.effects.freshness import is_cached
 from tfhoist.analysis.effects.graphs import Graphs
-from tfhoist.analysis.effects.laziness import Laziness, is_cached
+from tfhoist.analysis.effects.laziness import Laziness
+from tfhoist.analysis.effects.likely_calls import LikelyCalls
 from tfhoist.analysis.effects.running import Running
 from tfhoist.analysis.effects.runs import Run, Runs
 from tfhoist.analysis.loops.entry_points import EntryPoints
-from tfhoist.analysis.syntax.guards import omitted_before, runs_once_in
-from tfhoist.analysis.syntax.passes import depends_on_pass, is_short
+from tfhoist.analysis.syntax.entry_names import converts_a_node
+from tfhoist.analysis.syntax.guards import omitted_before, optional_parameter, runs_once_in
+from tfhoist.analysis.syntax.passes import depends_on_pass, is_collected, is_short, walks_a_model
 from tfhoist.analysis.syntax.scopes import Scope, code_of, scope_of
 from tfhoist.analysis.syntax.tree import (
     Loop,
@@ -22,10 +25,10 @@ from tfhoist.analysis.syntax.tree import (
     loops_around,
     receiver,
 )
-from tfhoist.analysis.values.calls import Calls, in_source_order
 from tfhoist.analysis.values.classes import Classes
 from tfhoist.analysis.values.expressions import ValueAnalysis
 from tfhoist.analysis.values.unit_tests import is_test
+from tfhoist.analysis.values.value import Call
 from tfhoist.catalog.model import Kind
 
 
@@ -48,6 +51,10 @@ class Subject:
     """It is a trace, which repeats in any loop and belongs to no graph."""
     omitted: tuple[ast.arg, ...] = ()
     """The ops are built only in calls that leave these parameters None."""
+    owner: Scope | None = None
+    """The class whose constructor builds them."""
+    needs_no_run: bool = False
+    """Any loop around the place counts, as when it calls a function that runs a session."""
 
 
 class Repetition:
@@ -55,7 +62,7 @@ class Repetition:
         self,
         values: ValueAnalysis,
         classes: Classes,
-        calls: Calls,
+        likely: LikelyCalls,
         runs: Runs,
         running: Running,
         graphs: Graphs,
@@ -64,7 +71,7 @@ class Repetition:
     ) -> None:
         self._values = values
         self._classes = classes
-        self._calls = calls
+        self._likely = likely
         self._runs = runs
         self._running = running
         self._graphs = graphs
@@ -74,13 +81,13 @@ class Repetition:
 
     def may_repeat(self, scope: Scope) -> bool:
         """A cheap test that comes before any look at what a running scope builds."""
-        return any(map(loops_around, self._running.sites[scope])) or self.is_called_again(scope)
+        return any(map(loops_around, self._running.runs_in(scope))) or self.is_called_again(scope)
 
     def is_called_again(self, scope: Scope) -> bool:
         """Whether a running function is called again and again while one of its sessions lives."""
         if not self.is_called_in_loop(scope):
             return False
-        runs = [run for site in self._running.sites[scope] if (run := self._runs.at(site))]
+        runs = [run for site in self._running.runs_in(scope) if (run := self._runs.at(site))]
         # What only its callees run may be any session.
         subjects = [
             Subject((run,))
@@ -94,10 +101,11 @@ class Repetition:
     @cached_property
     def _in_loops(self) -> set[Scope]:
         """The running functions that a loop or an entry point may reach."""
-        describe, callers = self._entry_points.describe, self._calls.callers
+        describe, callers = self._entry_points.describe, self._likely.callers
         callees = defaultdict(list)
         found = set()
-        for function in filter(lambda scope: scope.is_function, self._running.sites):
+        runs = (site for sites in self._running.sites.values() for site in sites)
+        for function in filter(lambda scope: scope.is_function, self._likely.leading_to(runs)):
             sites = [call.site for call in callers(function)]
             if describe(function) or any(map(loops_around, sites)):
                 found.add(function)
@@ -138,12 +146,21 @@ class Repetition:
         )
 
     def repeats(self, node: ast.AST, loop: Loop, subject: Subject) -> bool:
-        if not (subject.is_eager or self._running.runs_within(loop)):
+        if not (subject.is_eager or subject.needs_no_run or self._running.runs_within(loop)):
             return False
         if is_short(loop) or runs_once_in(node, loop) or is_test(self._classes, scope_of(loop)):
             return False
+        if walks_a_model(loop) or self._fills_a_crew(node, loop, subject.owner):
+            return False
         # One op for each Variable is a walk over the model, not a repetition.
         return not any(depends_on_pass(given, loop) for given in subject.inputs)
+
+    def _fills_a_crew(self, node: ast.AST, loop: Loop, owner: Scope | None) -> bool:
+        """Whether the loop makes objects that all stay in use, as one for each worker does."""
+        if owner is None or not isinstance(node, ast.expr) or not is_collected(node, loop):
+            return False
+        classes = [value.ref for value in self._values.of(node) if value.kind is Kind.INSTANCE]
+        return any(owner in self._classes.lineage(cls) for cls in classes)
 
     def cause_of_calls(self, function: Scope, subject: Subject) -> Cause | None:
         key = (function, subject.runs, subject.is_eager, subject.omitted)
@@ -156,24 +173,55 @@ class Repetition:
         if not function.is_function or is_cached(function) or (function, subject.omitted) in seen:
             return None
         seen.add((function, subject.omitted))
-        for call in in_source_order(self._calls.callers(function)):
-            given = filter(None, map(call.argument_for, subject.omitted))
-            if any(self._values.kinds(node) != {Kind.NONE} for node in given):
+        if converts_a_node(function):
+            return None
+        owner = function.owner_class if function.name == "__init__" else subject.owner
+        calls = self._likely.callers(function)
+        if owner:
+            # A guess that leads to a constructor is too often a part of making one model.
+            calls = [call for call in calls if not self._likely.is_guessed(call)]
+        for call in calls:
+            handed_on = self._omitted_with(call, subject.omitted)
+            if handed_on is None or not all(map(self._may_be_omitted, handed_on)):
                 continue
-            inputs, omitted = tuple(self._objects_given(call.site)), omitted_before(call.site)
-            outer = replace(subject, inputs=inputs, omitted=omitted)
+            outer = replace(
+                subject,
+                inputs=tuple(self._objects_given(call.site)),
+                omitted=(*handed_on, *omitted_before(call.site)),
+                owner=owner,
+                needs_no_run=subject.needs_no_run or self._running.is_running(function),
+            )
             cause, is_open = self._cause_in_scope(call.site, outer)
             if cause is None and is_open:
                 cause = self._cause_of_calls(scope_of(call.site), outer, seen)
             if cause:
                 return replace(cause, calls=(*cause.calls, call.site))
-        is_entry = not subject.omitted and self._entry_points.describe(function)
-        return Cause(None, function) if is_entry else None
+        entry_points = self._entry_points
+        is_entry = entry_points.is_public if subject.omitted else entry_points.describe
+        return Cause(None, function) if is_entry(function) else None
+
+    def _omitted_with(self, call: Call, omitted: tuple[ast.arg, ...]) -> list[ast.arg] | None:
+        """The caller's own parameters that must be None for these to be. None if they never are."""
+        handed_on = []
+        for given in filter(None, map(call.argument_for, omitted)):
+            if parameter := optional_parameter(given):
+                handed_on.append(parameter)
+            elif self._values.kinds(given) != {Kind.NONE}:
+                return None
+        return handed_on
+
+    def _may_be_omitted(self, parameter: ast.arg) -> bool:
+        calls = self._likely.callers(scope_of(parameter))
+        return not calls or any(self._omitted_with(c, (parameter,)) is not None for c in calls)
 
     def _objects_given(self, site: ast.expr) -> Iterator[ast.expr]:
-        values = self._values
-        given = [receiver(site), *arguments(site)] if isinstance(site, ast.Call) else []
-        for node in filter(None, given):
-            is_owner = node is receiver(site)
-            if is_owner or values.leaf_kinds(node) & {Kind.VARIABLE, Kind.MODEL, Kind.LAYER}:
+        if not isinstance(site, ast.Call):
+            return
+        if owner := receiver(site):
+            yield owner
+        pending = arguments(site)
+        for node in pending:
+            if isinstance(node, ast.List | ast.Tuple):
+                pending += node.elts
+            elif self._values.leaf_kinds(node) & {Kind.VARIABLE, Kind.MODEL, Kind.LAYER}:
                 yield node

@@ -14,6 +14,7 @@ from tfhoist.analysis.program import Program
 from tfhoist.analysis.regions.graph_mode import is_on_graph
 from tfhoist.analysis.regions.region import Region, makes_state
 from tfhoist.analysis.regions.search import regions_in
+from tfhoist.analysis.syntax.guards import branches_around
 from tfhoist.analysis.syntax.scopes import Scope, scope_of
 from tfhoist.analysis.syntax.tree import start
 from tfhoist.catalog.model import Effect, Kind, Trait, has_trait
@@ -64,7 +65,8 @@ class Leaks:
         stateful = _stateful(regions)
         for region in regions:
             # All that a round builds along with a new model belongs to that model.
-            if remaker := self._remaker(region):
+            remaker = self._remaker(region)
+            if remaker and (region in stateful or _comes_with(region, remaker)):
                 if region is remaker and not _is_kept(region):
                     yield Leak(region, Leftover.MODEL, tuple(regions))
             elif region in stateful:
@@ -92,6 +94,21 @@ class Leaks:
 def _origin(region: Region) -> ast.AST:
     assert region.cause is not None
     return region.cause.loop or (region.cause.entry or region.scope).node
+
+
+def _comes_with(region: Region, remaker: Region) -> bool:
+    """Whether the model is made in every round that builds the region, and not just in some."""
+    own, other = _first_step(region), _first_step(remaker)
+    branches = branches_around(other, _origin(remaker))
+    return scope_of(own) is not scope_of(other) or all(
+        branch.holds(own) or start(own) > start(other) for branch in branches
+    )
+
+
+def _first_step(region: Region) -> ast.AST:
+    """Where the way to the region starts, in the loop or the entry point that repeats it."""
+    assert region.cause is not None
+    return region.cause.calls[0] if region.cause.calls else region.units[0]
 
 
 def _stateful(regions: list[Region]) -> list[Region]:

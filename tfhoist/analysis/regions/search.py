@@ -18,13 +18,8 @@ def regions_in(program: Program, scope: Scope) -> list[Region]:
     """The regions of a running scope that repeat."""
     is_called_again = program.repetition.is_called_again(scope)
     operations = [n for n in scope.body.operations if is_called_again or program.running.level(n)]
-    finder = Units(program, scope, operations)
-    found = {
-        finder.around(build) for build in finder.builds if not program.laziness.is_built_once(build)
-    }
-    units = [u for u in found if not any(above in found for _, above in ancestors(u))]
     levels = defaultdict(list)
-    for unit in sorted(units, key=start):
+    for unit in _units(program, scope, operations):
         levels[program.running.level(unit)].append(unit)
     regions = [
         Region(program, group)
@@ -36,6 +31,20 @@ def regions_in(program: Program, scope: Scope) -> list[Region]:
     joined = [Region(program, group) for group in _connected(list(dict.fromkeys(movable)))]
     whole = [r for region in joined for r in ([region] if region.cause else region.by_level())]
     return [*(region for region in repeated if region.makes_state), *whole]
+
+
+def groups_among(program: Program, scope: Scope, operations: list[ast.AST]) -> list[list[ast.AST]]:
+    """The units that some operations build in, with those together that depend on each other."""
+    return _connected(_units(program, scope, operations))
+
+
+def _units(program: Program, scope: Scope, operations: list[ast.AST]) -> list[ast.AST]:
+    finder = Units(program, scope, operations)
+    found = {
+        finder.around(build) for build in finder.builds if not program.laziness.is_built_once(build)
+    }
+    outermost = (u for u in found if not any(above in found for _, above in ancestors(u)))
+    return sorted(outermost, key=start)
 
 
 def _with_seeds(units: list[ast.AST], inside: ast.AST) -> list[ast.AST]:

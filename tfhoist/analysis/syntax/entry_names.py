@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
 
+from tfhoist.analysis.syntax.reaching import sole_binding
 from tfhoist.analysis.syntax.scopes import Scope, scope_of
+from tfhoist.analysis.syntax.tree import parent
 from tfhoist.catalog import conventions
 
 
@@ -29,3 +33,23 @@ def handles_requests(function: Scope) -> bool:
     bases = " ".join(map(ast.unparse, getattr(cls.node, "bases", ())))
     is_view = function.name in conventions.VERBS and conventions.VIEW_CLASS.search(bases)
     return bool(is_view or conventions.HANDLER.fullmatch(function.name) or "Servicer" in bases)
+
+
+def converts_a_node(function: Scope) -> bool:
+    """Whether it is given one node of a GraphDef, and reads `node.attr["value"]`."""
+    return any(
+        isinstance(parent(read), ast.Subscript) and isinstance(sole_binding(read.value), ast.arg)
+        for read in function.body.attributes.get("attr", ())
+    )
+
+
+def is_named_in(function: Scope, patterns: Iterable[str]) -> bool:
+    """Whether a pattern matches the end of its dotted name: `save`, `Model.save`, `api.*`."""
+    path = function.module.source.path.with_suffix("")
+    modules = path.parent.parts if path.name == "__init__" else path.parts
+    parts = [*modules, *function.qualified_name.split(".")]
+    for pattern in patterns:
+        wanted = pattern.split(".")
+        if len(wanted) <= len(parts) and all(map(fnmatchcase, parts[-len(wanted) :], wanted)):
+            return True
+    return False

@@ -5,14 +5,17 @@ from __future__ import annotations
 import ast
 from bisect import bisect_left
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from tfhoist.analysis.syntax.reaching import sole_binding
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import (
     Jump,
     Loop,
+    Position,
     ancestors,
     block_of,
+    end,
     is_within,
     iterations,
     last_name,
@@ -21,6 +24,7 @@ from tfhoist.analysis.syntax.tree import (
     names_in,
     parent,
     start,
+    statement_of,
 )
 from tfhoist.catalog import conventions
 
@@ -40,22 +44,101 @@ def tests_before(node: ast.AST, stop: ast.AST | None) -> Iterator[ast.expr]:
             yield from (earlier.test for earlier in earlier_exits(child))
 
 
+class Branch(NamedTuple):
+    """The code that is reached only if a test comes out one way."""
+
+    test: ast.expr
+    outcome: bool
+    first: Position
+    last: Position
+    lasts_until_exit: bool = False
+    """The other outcome ends the loop, as in `if done: break`."""
+
+    def holds(self, node: ast.AST) -> bool:
+        return self.first <= start(node) <= self.last
+
+    def is_followed_by(self, node: ast.AST) -> bool:
+        """Whether the node's statement comes later in the block that holds the test."""
+        if isinstance(node, ast.arg) or start(node) < self.last:
+            return False
+        return block_of(statement_of(node)) is block_of(statement_of(self.test))
+
+
+def branches_around(node: ast.AST, stop: ast.AST | None) -> Iterator[Branch]:
+    """The branches, inside `stop`, that hold the node."""
+    for child, above in ancestors(node, stop):
+        if isinstance(above, ast.If) and child is not above.test:
+            block = block_of(child)
+            yield Branch(above.test, block is above.body, start(block[0]), end(block[-1]))
+        elif isinstance(above, ast.BoolOp | ast.IfExp) and isinstance(parent(above), ast.Assign):
+            if isinstance(above, ast.BoolOp):
+                test, outcome = above.values[0], isinstance(above.op, ast.And)
+            else:
+                test, outcome = above.test, child is above.body
+            if child is not test:
+                yield Branch(test, outcome, start(parent(above)), end(above))
+        if isinstance(child, ast.stmt):
+            for earlier in earlier_exits(child):
+                yield _after_exit(earlier, end(block_of(child)[-1]))
+
+
+def _after_exit(statement: ast.If | ast.Assert, last: Position) -> Branch:
+    if isinstance(statement, ast.Assert):
+        return Branch(statement.test, True, end(statement), last)
+    leaving = statement.body if _leaves(statement.body) else statement.orelse
+    ends_loop = not isinstance(leaving[-1], ast.Continue) and bool(loops_around(statement))
+    return Branch(statement.test, leaving is statement.orelse, end(statement), last, ends_loop)
+
+
+def detects_change(test: ast.expr) -> bool:
+    """Whether it compares two variables, as `latest != seen` does."""
+    return any(
+        isinstance(node, ast.Compare)
+        and isinstance(node.ops[0], ast.Eq | ast.NotEq)
+        and literal(node.comparators[0]) is ...
+        for node in ast.walk(test)
+    )
+
+
+def waits_for_change(branch: Branch) -> bool:
+    """Whether it is entered only when two variables differ."""
+    match branch.test:
+        case ast.Compare(ops=[ast.Eq() | ast.NotEq() as operator]) if detects_change(branch.test):
+            return branch.outcome is isinstance(operator, ast.NotEq)
+    return False
+
+
+def default_of(node: ast.expr) -> object:
+    """The constant that a parameter has by default, else Ellipsis."""
+    binding = sole_binding(node)
+    if not isinstance(binding, ast.arg):
+        return ...
+    return literal(scope_of(binding).defaults.get(binding))
+
+
 def omitted_before(node: ast.AST) -> tuple[ast.arg, ...]:
     """The parameters that have to be None for the node to be reached."""
-    found = []
+    tested = []
+    for branch in branches_around(node, None):
+        match branch.test, branch.outcome:
+            case (ast.Compare(left=name, ops=[ast.Is() | ast.Eq()], comparators=[other]), True) | (
+                ast.Compare(left=name, ops=[ast.IsNot()], comparators=[other]),
+                False,
+            ) if literal(other) is None:
+                tested.append(name)
+            case (ast.UnaryOp(op=ast.Not(), operand=name), True) | (ast.Name() as name, False):
+                tested.append(name)
     for child, above in ancestors(node):
         match above:
-            case ast.If(test=ast.Compare(left=name, ops=[ast.Is()])) if child in above.body:
-                found.append(sole_binding(name))
-            case ast.If(test=ast.UnaryOp(op=ast.Not(), operand=name)) if child in above.body:
-                found.append(sole_binding(name))
             case ast.BoolOp(op=ast.Or(), values=[name, *_]) if child is not name:
-                found.append(sole_binding(name))
-    return tuple(b for b in found if isinstance(b, ast.arg) and _defaults_to_none(b))
+                tested.append(name)
+    return tuple(dict.fromkeys(filter(None, map(optional_parameter, tested))))
 
 
-def _defaults_to_none(parameter: ast.arg) -> bool:
-    return literal(scope_of(parameter).defaults.get(parameter)) is None
+def optional_parameter(node: ast.expr) -> ast.arg | None:
+    """The parameter that a name stands for, if its default is None."""
+    binding = sole_binding(node)
+    return binding if isinstance(binding, ast.arg) and default_of(node) is None else None
 
 
 def earlier_exits(statement: ast.stmt) -> list[ast.If | ast.Assert]:

@@ -5,25 +5,40 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tfhoist.analysis.syntax.reaching import reaching, sole_binding
+from tfhoist.analysis.syntax.reaching import loads_of, reaching, sole_binding
 from tfhoist.analysis.syntax.tree import (
     Loop,
     assigned_value,
+    call_taking,
     is_within,
     iterations,
     last_name,
     literal,
     parent,
+    start,
 )
+from tfhoist.catalog import conventions
 
 # A loop that the source limits to this many passes lists a few jobs; it does not train or serve.
 _FEW = 3
 _FEW_LISTED = 5
+_MANY = 100
 
 
 def is_short(loop: Loop) -> bool:
     sources = [source for _, source in iterations(loop)]
     return bool(sources) and all(map(_is_few, sources))
+
+
+def is_long(loop: Loop) -> bool:
+    """Whether the source shows more passes than a model has layers."""
+    match loop:
+        case ast.While(test=ast.Constant()):
+            return True
+        case ast.For(iter=ast.Call(func=ast.Name(id="range" | "xrange"), args=[*_, limit])):
+            count = literal(limit)
+            return isinstance(count, int) and count >= _MANY
+    return False
 
 
 def _is_few(source: ast.expr) -> bool:
@@ -96,3 +111,28 @@ def followed(node: ast.expr) -> ast.expr:
             break
         node = value
     return node
+
+
+def walks_a_model(loop: Loop) -> bool:
+    """Whether it goes through the nodes of a graph, or the entries of a checkpoint."""
+    return any(
+        conventions.MODEL_PARTS.fullmatch(last_name(part))
+        for _, source in iterations(loop)
+        for part in ast.walk(followed(source))
+        if isinstance(part, ast.Attribute) or last_name(part) != "node"
+    )
+
+
+def is_collected(node: ast.expr, loop: Loop) -> bool:
+    """Whether each pass adds this value to a list or a dict."""
+    above = parent(node)
+    if above is loop:
+        return not isinstance(loop, ast.GeneratorExp)
+    if isinstance(above, ast.Assign):
+        target = above.targets[0]
+        if isinstance(target, ast.Name):
+            uses = [use for use in loads_of(target) if start(use) > start(node)]
+            return any(is_within(use, loop) and is_collected(use, loop) for use in uses)
+        return isinstance(target, ast.Subscript)
+    call = call_taking(node)
+    return call is not None and last_name(call.func) == "append"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from tfhoist.analysis import limits
@@ -42,6 +42,20 @@ def in_source_order(calls: Iterable[Call]) -> list[Call]:
     )
 
 
+def leading_to(
+    nodes: Iterable[ast.AST], callers: Callable[[Scope], list[Call]]
+) -> dict[Scope, list[ast.AST]]:
+    """For each scope from which one of the nodes can be reached, the places that lead there."""
+    found: dict[Scope, list[ast.AST]] = {}
+    pending = list(nodes)
+    for node in pending:
+        scope = scope_of(node)
+        if scope not in found and scope.is_function:
+            pending += [call.site for call in callers(scope)]
+        found.setdefault(scope, []).append(node)
+    return found
+
+
 class Calls:
     def __init__(self, parts: FixedPoint) -> None:
         self._parts = parts
@@ -52,15 +66,7 @@ class Calls:
         self._capped: set[Scope] = set()
 
     def leading_to(self, nodes: Iterable[ast.AST]) -> dict[Scope, list[ast.AST]]:
-        """For each scope from which one of the nodes can be reached, the places that lead there."""
-        found: dict[Scope, list[ast.AST]] = {}
-        pending = list(nodes)
-        for node in pending:
-            scope = scope_of(node)
-            if scope not in found and scope.is_function:
-                pending += [call.site for call in in_source_order(self.callers(scope))]
-            found.setdefault(scope, []).append(node)
-        return found
+        return leading_to(nodes, lambda function: in_source_order(self.callers(function)))
 
     def callees(self, site: ast.AST) -> frozenset[Call]:
         """The project's functions that a call, or the read of a property, may enter."""
@@ -211,7 +217,7 @@ class Calls:
         above = parent(node)
         match above:
             case ast.Assign() if node is above.value:
-                return [read for target in above.targets for read in self.reads_of(target)]
+                return [read for target in above.targets for read in self._readers(target)]
             case ast.AnnAssign() | ast.NamedExpr() if node is above.value:
                 return [*self.reads_of(above.target), above]
             case ast.IfExp() if node is not above.test:
@@ -220,6 +226,8 @@ class Calls:
                 return [above]
             case ast.Subscript() if node is above.value:
                 return [above]
+            case ast.Attribute(attr="get" | "pop" | "values" | "items") if is_called(above):
+                return [parent(above)]
             case ast.For() | ast.comprehension() if node is above.iter:
                 return [
                     use
@@ -235,15 +243,20 @@ class Calls:
         if last_name(call.func) == "partial":
             return [call]
         if last_name(call.func) == "append" and (holder := receiver(call)):
-            is_local = isinstance(holder, ast.Name)
-            stores = reaching(holder).bindings if isinstance(holder, ast.Name) else [holder]
-            return [
-                read
-                for store in stores
-                for read in (self.uses if is_local else self.reads_of)(store)
-            ]
+            return self._reads_of_holder(holder)
         parameters = [callee.parameter_for(node) for callee in self.callees(call)]
         return [load for parameter in parameters if parameter for load in loads_of(parameter)]
+
+    def _readers(self, target: ast.expr) -> list[ast.AST]:
+        if isinstance(target, ast.Subscript):
+            return self._reads_of_holder(target.value)
+        return self.reads_of(target)
+
+    def _reads_of_holder(self, holder: ast.expr) -> list[ast.AST]:
+        """The expressions that may give the container that is being filled here."""
+        if isinstance(holder, ast.Name):
+            return [read for store in reaching(holder).bindings for read in self.uses(store)]
+        return self.reads_of(holder)
 
     def reads_of(self, target: ast.AST) -> list[ast.AST]:
         """The expressions that may read what is assigned to a name or an attribute."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from tfhoist.analysis.syntax.reaching import all_loads
 from tfhoist.analysis.syntax.scopes import Scope, scope_of
 from tfhoist.analysis.syntax.tree import (
+    argument,
     is_load,
     last_name,
     literal,
@@ -18,7 +19,7 @@ from tfhoist.analysis.syntax.tree import (
 )
 from tfhoist.analysis.values.value import UNKNOWN, Value, Values
 from tfhoist.catalog.loaders import MAPPING_METHODS
-from tfhoist.catalog.model import CONTAINERS, TENSORS, Kind
+from tfhoist.catalog.model import CONTAINERS, GRAPH_OBJECTS, TENSORS, Kind
 
 if TYPE_CHECKING:
     from tfhoist.analysis.values.fixed_point import FixedPoint
@@ -39,14 +40,20 @@ class Containers:
             return self._parts.solver.ask(self._keys, whole)
         if whole.kind is Kind.INSTANCE:
             method = self._parts.classes.method(whole.ref, "__iter__")
-            if method and method.body.yields:
-                return self.items(Value(Kind.STREAM, method))
+            if method:
+                return self._parts.solver.ask(self._yielded_by, method)
         return self.items(whole)
+
+    def _yielded_by(self, method: Scope) -> Iterator[Value]:
+        for iterator in self._parts.results.returned(method):
+            yield from self.items(iterator)
 
     def items(self, whole: Value, key: Index = None) -> Values:
         """The values at a key or an index, or at any."""
         if whole.kind in CONTAINERS or whole.kind is Kind.INSTANCE:
             return self._parts.solver.ask(self._items, whole, key)
+        if whole.kind in (Kind.ARRAY, Kind.DATA) and _holds_objects(whole.origin):
+            return self._parts.solver.ask(self._objects_in, whole)
         if whole.kind in TENSORS:
             return frozenset([Value(Kind.TENSOR)])
         if whole.kind in (Kind.ARRAY, Kind.DATA, Kind.STR, Kind.SETTING, Kind.FLAGS, Kind.UNKNOWN):
@@ -54,6 +61,17 @@ class Containers:
         if whole.kind is Kind.EXTERNAL and whole.ref.startswith(("sys.", "os.")):
             return frozenset([Value(Kind.STR)])
         return frozenset([] if whole.kind is Kind.NONE else [UNKNOWN])
+
+    def _objects_in(self, array: Value) -> Iterator[Value]:
+        """A NumPy array of objects is plain data, unless Variables or the like are put in it."""
+        assert isinstance(array.origin, ast.Call)
+        self._parts.solver.unless_empty(array)
+        found = [item for given in array.origin.args[:1] for item in self._inside(given)]
+        for holder in self._holders(array.origin):
+            while isinstance(row := parent(holder), ast.Subscript) and is_load(row):
+                holder = row
+            found += self._added(holder, None)
+        yield from (v for v in found if v.kind in GRAPH_OBJECTS or v.kind is Kind.INSTANCE)
 
     def _inside(self, node: ast.AST) -> list[Value]:
         return [item for whole in self._values.of(node) for item in self.items(whole)]
@@ -145,8 +163,13 @@ class Containers:
         if name in _COUNTING:
             return [Value(Kind.INT)]
         if whole.kind is Kind.DICT:
-            named = [k.value for k in call.keywords if key is None or k.arg in (key, None)]
-            found = [value for part in named for value in self._values.of(part)]
+            found: list[Value] = []
+            for keyword in call.keywords:
+                given = self._values.of(keyword.value)
+                if keyword.arg is None:
+                    found += [item for source in given for item in self.items(source, key)]
+                elif key in (None, keyword.arg):
+                    found += given
             for source in self._values.of(call.args[0]) if call.args else ():
                 if source.kind is Kind.DICT:
                     found += self.items(source, key)
@@ -201,6 +224,11 @@ class Containers:
         if call and call.args and last_name(call.func) in ("extend", "update"):
             return self._inside(call.args[0])
         return []
+
+
+def _holds_objects(origin: ast.AST | None) -> bool:
+    dtype = argument(origin, 1, "dtype") if isinstance(origin, ast.Call) else None
+    return dtype is not None and (last_name(dtype) or literal(dtype)) in ("object", "object_", "O")
 
 
 def _may_match(written: ast.expr | None, key: Index) -> bool:

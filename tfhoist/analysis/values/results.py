@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING
 
 from tfhoist import catalog
 from tfhoist.analysis.syntax.scopes import Scope, code_of, scope_of
-from tfhoist.analysis.syntax.tree import argument, arguments, last_name, literal, receiver
+from tfhoist.analysis.syntax.tree import (
+    argument,
+    arguments,
+    last_name,
+    literal,
+    method_called_on,
+    receiver,
+)
 from tfhoist.analysis.values.expressions import described
 from tfhoist.analysis.values.value import NAMESPACES, UNLISTED, Value, Values
 from tfhoist.catalog import conventions, loaders, python
@@ -35,6 +42,19 @@ def looks_like_run(call: ast.Call) -> bool:
         return True
     source = owner.func if isinstance(owner, ast.Call) else owner
     return name == "run" and bool(conventions.SESSION_NAME.search(last_name(source)))
+
+
+def _sole_base(call: ast.Call) -> ast.expr | None:
+    """`type("Name", (Base,), {})` makes a class that behaves as its base does."""
+    match call.args:
+        case [_, ast.Tuple(elts=[base]), ast.Dict(keys=[])]:
+            return base
+    return None
+
+
+def _is_evaluated(node: ast.expr) -> bool:
+    call = method_called_on(node)
+    return call is not None and last_name(call.func) == "eval" and not call.args
 
 
 def _draws_array(call: ast.Call) -> bool:
@@ -152,6 +172,8 @@ class Results:
             return [Value(Kind.ARRAY if is_array else Kind.DATA, None, origin)]
         # Graph tensors have none of an array's methods.
         is_data = behaviour and behaviour.result in (Kind.ARRAY, Kind.DATA) and behaviour.pure
+        if is_data and _is_evaluated(call):
+            return [Value(Kind.UNKNOWN, None, call)]
         if is_data or name in ("eval", "read", "predict") or looks_like_run(call):
             return [Value(Kind.DATA, None, owner.origin if is_data else call)]
         if owner == UNLISTED or owner.kind in GRAPH_OBJECTS:
@@ -178,6 +200,8 @@ class Results:
                 return [Value(Kind.SETTING, "record")]
             case "types.SimpleNamespace" | "argparse.Namespace":
                 return [Value(Kind.DICT, None, call)]
+            case "type" if base := _sole_base(call):
+                return self._values.of(base)
             case "copy.copy" | "copy.deepcopy":
                 return first
             case "getattr" if isinstance(key := literal(argument(call, 1)), str):

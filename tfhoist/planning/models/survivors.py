@@ -14,7 +14,7 @@ from functools import cached_property
 
 from tfhoist import catalog
 from tfhoist.analysis.components import reachable
-from tfhoist.analysis.effects.laziness import is_cached
+from tfhoist.analysis.effects.freshness import is_cached
 from tfhoist.analysis.syntax.reaching import bound_name, loads_of, reaching
 from tfhoist.analysis.syntax.scopes import Scope, scope_of
 from tfhoist.analysis.syntax.tree import (
