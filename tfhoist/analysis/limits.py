@@ -58,3 +58,6 @@ FETCHED_RETURNS = 2
 
 NAMESAKES = 3
 """Classes that may share a method's name. Past it, the name alone tells no callee."""
+
+NESTED_ITEMS = 4
+"""Containers within containers that a value is followed back through. Past it, it is unknown."""

@@ -7,12 +7,7 @@ from collections.abc import Iterator
 
 from tfhoist.analysis.project.release import Mode
 from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
-from tfhoist.analysis.syntax.tree import (
-    argument,
-    literal,
-    parent,
-    receiver,
-)
+from tfhoist.analysis.syntax.tree import argument, literal, parent, receiver
 from tfhoist.analysis.traces.causes import eager_cause, may_be_traced
 from tfhoist.analysis.traces.functions import calls_in
 from tfhoist.analysis.traces.origins import Origins

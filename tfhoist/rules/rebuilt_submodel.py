@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from tfhoist.analysis.syntax.scopes import Module
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.analysis.traces.rebuilt import rebuilt_views
-from tfhoist.planning.traces.keep_value import plan_view
+from tfhoist.planning.traces.submodel_once import plan_view
 from tfhoist.planning.wording import quoted
 from tfhoist.rules.causes import how_often
 from tfhoist.rules.rule import Fault, Rule

@@ -10,13 +10,7 @@ from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.passes import followed
 from tfhoist.analysis.syntax.reaching import reaching
 from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
-from tfhoist.analysis.syntax.tree import (
-    arguments,
-    is_called,
-    is_within,
-    names_in,
-    parent,
-)
+from tfhoist.analysis.syntax.tree import arguments, is_called, is_within, names_in, parent
 from tfhoist.analysis.traces.causes import cause_of_remaking
 from tfhoist.analysis.traces.functions import Trace
 from tfhoist.analysis.traces.origins import Origins

@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tfhoist.analysis.syntax.scopes import Module
-from tfhoist.analysis.syntax.tree import (
-    last_name,
-)
+from tfhoist.analysis.syntax.tree import last_name
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.analysis.traces.rebuilt import rebuilt_datasets
-from tfhoist.planning.traces.keep_value import plan_dataset
+from tfhoist.planning.traces.dataset_once import plan_dataset
 from tfhoist.rules.causes import how_often
 from tfhoist.rules.rule import Fault, Rule
 from tfhoist.rules.tracing import attempt, fault, in_each_module

@@ -8,9 +8,7 @@ from collections.abc import Iterator
 from tfhoist.analysis.loops.repetition import Cause
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import Module, scope_of
-from tfhoist.analysis.syntax.tree import (
-    literal,
-)
+from tfhoist.analysis.syntax.tree import literal
 from tfhoist.analysis.traces.arguments import TracedArgument, TracedCall, traced_calls
 from tfhoist.analysis.traces.causes import eager_cause
 from tfhoist.analysis.traces.changes import Changes, python_kinds

@@ -8,9 +8,7 @@ from collections.abc import Iterator
 from tfhoist.analysis.loops.repetition import Cause
 from tfhoist.analysis.syntax.passes import followed
 from tfhoist.analysis.syntax.scopes import Module, opened_by
-from tfhoist.analysis.syntax.tree import (
-    last_name,
-)
+from tfhoist.analysis.syntax.tree import last_name
 from tfhoist.analysis.traces.arguments import TracedArgument, TracedCall, traced_calls
 from tfhoist.analysis.traces.causes import eager_cause, runs_each_time
 from tfhoist.analysis.traces.functions import Trace

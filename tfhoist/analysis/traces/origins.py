@@ -16,6 +16,7 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tfhoist.analysis import limits
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.passes import followed
 from tfhoist.analysis.syntax.reaching import loads_of, reaching
@@ -38,7 +39,6 @@ from tfhoist.analysis.values.calls import in_source_order
 from tfhoist.analysis.values.value import Call
 from tfhoist.catalog.model import Kind
 
-_MAX_NESTING = 4
 _SAME_ITEMS = frozenset("list tuple sorted reversed iter collections.deque random.sample".split())
 _ONE_ITEM = frozenset({"next", "random.choice"})
 _ONLY_READING = _SAME_ITEMS | _ONE_ITEM | {"len", "zip", "enumerate", "print", "random.shuffle"}
@@ -63,7 +63,7 @@ class Origins:
         if first not in self._known:
             found, pending, seen = [], [first], {first}
             for current in pending:
-                is_deep = len(current.path) > _MAX_NESTING
+                is_deep = len(current.path) > limits.NESTED_ITEMS
                 for earlier in [current] if is_deep else self._before(current):
                     if earlier == current:
                         found.append(current)

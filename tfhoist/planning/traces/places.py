@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import TypeVar
 
 from tfhoist.analysis.loops.repetition import Subject
 from tfhoist.analysis.program import Program
@@ -24,6 +27,7 @@ from tfhoist.planning.on_object import takes_attributes
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import place_of
 
+_Plan = TypeVar("_Plan")
 _COPYING = ("copy.copy", "copy.deepcopy", "pickle.dump", "pickle.dumps", "joblib.dump")
 
 
@@ -33,6 +37,14 @@ def loops_to_leave(program: Program, node: ast.AST) -> list[Loop | None]:
     loops, is_open = program.repetition.loops_on_one_graph(node, subject)
     is_called_again = is_open and program.repetition.cause_of_calls(scope_of(node), subject)
     return [None, *reversed(loops)] if is_called_again or not loops else [*reversed(loops)]
+
+
+def first_legal(planners: Sequence[Callable[[], _Plan]]) -> _Plan:
+    """If none is, the last one's refusal stands."""
+    for planner in planners[:-1]:
+        with suppress(Refusal):
+            return planner()
+    return planners[-1]()
 
 
 def check_place(node: ast.AST, anchor: ast.stmt | None = None) -> None:

@@ -17,7 +17,8 @@ from tfhoist.catalog import tensorflow2
 from tfhoist.catalog.model import CONTAINERS, Kind
 from tfhoist.planning.plans import Plan
 from tfhoist.planning.refusals import Refusal
-from tfhoist.planning.traces.reuse import TracedCode, between_calls, is_plainly_traced
+from tfhoist.planning.traces.between_calls import between_calls
+from tfhoist.planning.traces.reuse import TracedCode, is_plainly_traced
 from tfhoist.planning.wording import place_of, quoted
 
 _FIRST_WITH_NEW_NAME = (2, 9)

@@ -14,7 +14,7 @@ anything that it reads change between its calls?
 from __future__ import annotations
 
 import ast
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 
 from tfhoist.analysis.effects.call_graph import Extent
 from tfhoist.analysis.loops.invariance import Variation
@@ -25,10 +25,8 @@ from tfhoist.analysis.syntax.tree import (
     argument,
     block_of,
     is_load,
-    is_within,
     last_name,
     literal,
-    loops_around,
     parent,
     receiver,
     root,
@@ -332,56 +330,3 @@ def is_plainly_traced(trace: Trace) -> bool:
 def global_seed(origins: Origins, near: ast.AST) -> ast.AST | None:
     uses = origins.program.usage.of(scope_of(near).module, *tensorflow2.SEED_SETTERS)
     return uses[0] if uses else None
-
-
-def between_calls(origins: Origins, sites: Sequence[ast.AST], home: Scope) -> list[Extent]:
-    """All that may run from the first of these calls to the last, within one run of `home`."""
-    program = origins.program
-    ways: dict[Scope, list[ast.AST]] = {}
-    extents: list[Extent] = []
-    pending = list(sites)
-    for site in pending:
-        scope = scope_of(site)
-        if scope not in ways and scope.is_function and scope is not home:
-            if origins.has_unseen_callers(scope):
-                extents.append(program.lifetimes.of(scope))
-            pending += [call.site for call in origins.callers(scope)]
-        ways.setdefault(scope, []).append(site)
-    tops = [scope for scope in ways if scope is home or not scope.is_function]
-    for top in tops:
-        is_alone = len(tops) == 1 and not extents
-        extents += _stretch(origins, ways, top, sites if is_alone else None)
-    return extents
-
-
-def _stretch(
-    origins: Origins,
-    ways: dict[Scope, list[ast.AST]],
-    scope: Scope,
-    ends: Sequence[ast.AST] | None,
-) -> list[Extent]:
-    """The statements of a scope that hold its ways. A single call is looked into, if `ends` are
-    given, for what its function does before and after them does not count."""
-    call_graph, sites = origins.program.call_graph, ways[scope]
-    called = [function for function in call_graph.called(sites[0]) if function in ways]
-    is_single = len(sites) == 1 and not loops_around(sites[0]) and len(called) == 1
-    if (
-        ends is not None
-        and is_single
-        and sites[0] not in ends
-        and len(origins.callers(called[0])) == 1
-    ):
-        return _stretch(origins, ways, called[0], ends)
-    if isinstance(scope.node, ast.Lambda):
-        return [call_graph.extent(scope.node)]
-    block = list(scope.node.body)
-    while True:
-        holders = [s for s in block if any(is_within(site, s) for site in sites)]
-        inner = getattr(holders[0], "body", [])
-        is_wrapper = len(holders) == 1 and isinstance(holders[0], ast.If | ast.With)
-        if not is_wrapper or not all(any(is_within(site, s) for s in inner) for site in sites):
-            break
-        block = inner
-    stretch = block[block.index(holders[0]) : block.index(holders[-1]) + 1]
-    loops = [call_graph.extent(s) for s in stretch if isinstance(s, ast.For)]
-    return [Extent(call_graph, stretch), *loops]

@@ -37,8 +37,9 @@ from tfhoist.analysis.values.value import UNLISTED
 from tfhoist.catalog.model import CONTAINERS, NUMBERS, TENSORS, Kind, Role
 from tfhoist.planning.plans import Plan
 from tfhoist.planning.refusals import Refusal
+from tfhoist.planning.traces.between_calls import between_calls
 from tfhoist.planning.traces.dtypes import FLOATS, Dtypes
-from tfhoist.planning.traces.reuse import TracedCode, between_calls, is_plainly_traced
+from tfhoist.planning.traces.reuse import TracedCode, is_plainly_traced
 from tfhoist.planning.wording import listed, place_of, quoted
 
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow, ast.FloorDiv, ast.Mod)

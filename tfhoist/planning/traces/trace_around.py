@@ -14,8 +14,9 @@ from tfhoist.analysis.values.value import UNLISTED
 from tfhoist.catalog.model import SCALARS, TENSORS, Kind
 from tfhoist.planning.plans import Plan
 from tfhoist.planning.refusals import Refusal
+from tfhoist.planning.traces.between_calls import between_calls
 from tfhoist.planning.traces.places import can_own_traces, loops_to_leave
-from tfhoist.planning.traces.reuse import TracedCode, between_calls
+from tfhoist.planning.traces.reuse import TracedCode
 from tfhoist.planning.wording import place_of, quoted
 
 _WORK_ON_TENSORS = ("len", "zip", "range", "enumerate")

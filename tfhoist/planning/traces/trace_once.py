@@ -6,6 +6,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from tfhoist.analysis.effects.call_graph import Extent
 from tfhoist.analysis.loops.repetition import Cause
@@ -28,17 +29,19 @@ from tfhoist.analysis.values.classes import is_self
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.plans import Home, Plan
 from tfhoist.planning.refusals import Refusal
+from tfhoist.planning.traces.between_calls import between_calls, between_passes
 from tfhoist.planning.traces.captures import can_be_argument, can_be_key, can_take_parameters
 from tfhoist.planning.traces.keep_value import KeepValue
 from tfhoist.planning.traces.places import (
     can_keep_on_self,
     can_own_traces,
     check_place,
+    first_legal,
     is_sure_to_run,
     loops_to_leave,
     top_statement,
 )
-from tfhoist.planning.traces.reuse import TracedCode, between_calls
+from tfhoist.planning.traces.reuse import TracedCode
 from tfhoist.planning.wording import how_it_changes, place_of, quoted
 
 _OF_TENSORFLOW = frozenset({Kind.MODEL, Kind.LAYER, Kind.TENSORFLOW})
@@ -128,13 +131,11 @@ class _Placer:
         return assumption
 
     def outermost(self) -> TraceOnce | KeepValue:
-        refusals = []
-        for loop in loops_to_leave(self._program, self._trace.node):
-            try:
-                return self._before_loop(loop) if loop else self._outside()
-            except Refusal as refusal:
-                refusals.append(refusal)
-        raise refusals[-1]
+        loops = loops_to_leave(self._program, self._trace.node)
+        return first_legal([partial(self._leaving, loop) for loop in loops])
+
+    def _leaving(self, loop: Loop | None) -> TraceOnce | KeepValue:
+        return self._before_loop(loop) if loop else self._outside()
 
     def _definition(self, inside: ast.AST) -> Scope | None:
         """The traced function, if it is defined in the same loop or function."""
@@ -191,7 +192,8 @@ class _Placer:
             n.id for n in names if program.invariance.variation(n, extent, own, follows=True)
         }
         lifted = self._liftable(definition, [name for name in names if name.id in changing])
-        self._check_invariant(definition, extent, lifted)
+        for meanwhile in between_passes(program, loop):
+            self._check_invariant(definition, meanwhile, lifted)
         _check_name(definition)
         check_place(self._trace.node, anchor)
         for node in self._evaluated(definition):
@@ -333,7 +335,8 @@ class _Placer:
         if variation := self._program.invariance.variation(site, extent):
             raise Refusal("captured-value-changes", f"It depends on {how_it_changes(variation)}")
         own = [b for bindings in self._scope.body.bindings.values() for b in bindings]
-        self._code.check_captures(extent, own)
+        for meanwhile in between_passes(self._program, loop):
+            self._code.check_captures(meanwhile, own)
         for node in self._scope.body.operations:
             is_new_state = isinstance(node, ast.Call) and not self._program.invariance.is_pure(node)
             if is_new_state and node is not self._trace.options:

@@ -31,8 +31,9 @@ from tfhoist.analysis.values.classes import is_self
 from tfhoist.catalog.model import SCALARS, Kind
 from tfhoist.planning.plans import Plan
 from tfhoist.planning.refusals import Refusal
+from tfhoist.planning.traces.between_calls import between_calls
 from tfhoist.planning.traces.places import check_place, is_sure_to_run, top_statement
-from tfhoist.planning.traces.reuse import TracedCode, between_calls
+from tfhoist.planning.traces.reuse import TracedCode
 from tfhoist.planning.traces.trace_around import check_needs_no_values
 from tfhoist.planning.wording import how_it_changes, place_of, quoted
 
