@@ -17,6 +17,10 @@ BLOCK_HOLE = re.compile(r"^( *)<(block|loop|user)>$")
 HOLE = re.compile(r"<(\w+)(:?)>")
 REBOUND = re.compile(r"^ *(scale|level|current|view|global_step) [+*]?= ", re.MULTILINE)
 IMPORTS = "import numpy as np\nimport tensorflow.compat.v1 as tf"
+STANDARD_IMPORTS = {
+    **{name: f"import {name}" for name in ("io", "itertools", "os", "queue", "threading")},
+    "ThreadPoolExecutor": "from concurrent.futures import ThreadPoolExecutor",
+}
 # Grappler folds constants and not feeds, which may change a last bit. Without it, values are equal.
 SETTINGS = """\
 STEPS = int(os.environ['STEPS'])
@@ -96,7 +100,12 @@ class Writer:
 
     def leak(self, scope):
         can_nest = scope.depth < MAX_DEPTH and self.statements_left > 0
-        form = self.pick(["plain"] * 3 + ["compound", "compound", "function", "class"] * can_nest)
+        forms = ["plain", "plain", "trap", "trap"]
+        if can_nest:
+            forms += ["compound", "compound", "function", "class"]
+        form = self.pick(forms)
+        if form == "trap":
+            return self.fill(self.pick(grammar.TRAPS[self.pick(list(grammar.TRAPS))]), scope)
         if form == "function":
             return self.call_function(scope)
         if form == "class":
@@ -147,6 +156,7 @@ class Writer:
         if "rows" in parts:
             session.append("sess.run(rows.initializer)")
         session += [loop, "show(sess.run(tf.global_variables()))"]
+        session += [ending for name, ending in grammar.ENDINGS.items() if name in parts]
         opening, margin = self.pick(
             [
                 ("sess = tf.Session(config=CONFIG)", ""),
@@ -167,12 +177,17 @@ class Writer:
         helpers = {"show": grammar.SHOW, **parts_used(grammar.LIBRARY, body)}
         library = "\n\n\n".join(helpers.values())
         if self.pick([False, True]):
-            files["library.py"] = f"{IMPORTS}\n\n\n{library}\n"
+            files["library.py"] = with_imports(f"\n{library}\n")
             library = f"from library import {', '.join(helpers)}"
         # On TensorFlow 2, the first gives reference Variables and the second resource Variables.
         mode = self.pick(["tf.disable_v2_behavior()", "tf.disable_eager_execution()"])
-        files["main.py"] = f"import os\n\n{IMPORTS}\n\n{library}\n\n{mode}\n{SETTINGS}\n\n{body}\n"
+        files["main.py"] = with_imports(f"{library}\n\n{mode}\n{SETTINGS}\n\n{body}\n")
         return files
+
+
+def with_imports(code):
+    standard = "\n".join(parts_used(STANDARD_IMPORTS, code).values())
+    return f"{standard}\n\n{IMPORTS}\n\n{code}".lstrip()
 
 
 def parts_used(parts, text):

@@ -45,6 +45,35 @@ with other.as_default():
     u = tf.Variable([3.0, 5.0, 7.0])
 other_sess = tf.Session(graph=other, config=CONFIG)
 other_sess.run(u.initializer)""",
+    "draws": "tf.set_random_seed(5)\nnp.random.seed(5)\ndraws = []",
+    "shuffled": """\
+def shuffled():
+    return tf.data.Dataset.range(20).shuffle(20).batch(20)""",
+    "jobs": "jobs = queue.Queue()\nfor job in range(5000):\n    jobs.put(job % 7 * 0.5)",
+    "stream": "stream = itertools.cycle([0.5, 1.0, 1.5, 2.5, 3.0])",
+    "pending": "pending = [job % 5 * 0.25 for job in range(5000)]",
+    "lines": "lines = io.StringIO('1.5\\n2.5\\n4.0\\n' * 2000)",
+    "rng": "rng = np.random.RandomState(3)",
+    "meter": """\
+class Meter(object):
+    reads = 0
+
+    @property
+    def value(self):
+        self.reads += 1
+        return self.reads % 3 + 0.5
+meter = Meter()""",
+}
+
+# What a program prints last about a part, to show that it was used as often as before.
+ENDINGS = {
+    "draws": "print(len(draws), len(set(draws)), np.random.rand())",
+    "jobs": "print(jobs.qsize())",
+    "stream": "print(next(stream))",
+    "pending": "print(len(pending))",
+    "lines": "print(lines.tell())",
+    "rng": "print(rng.rand())",
+    "meter": "print(meter.reads)",
 }
 
 # These need nothing from the program, so they can live in a module of their own.
@@ -71,6 +100,22 @@ def copy_all(session, sources, targets):
 def total(session, value):
     with session.graph.as_default():
         return session.run(tf.reduce_sum(value))""",
+    "in_threads": """\
+def in_threads(function, items):
+    with ThreadPoolExecutor(3) as pool:
+        return list(pool.map(function, items))""",
+    "beside": """\
+def beside(function, *arguments):
+    results = []
+    thread = threading.Thread(target=lambda: results.append(function(*arguments)))
+    thread.start()
+    thread.join()
+    return results""",
+    "write": """\
+def write(name, value):
+    with open(name, 'w') as file:
+        file.write(str(value))""",
+    "read": "def read(session, name):\n    return session.run(tf.read_file(name))",
 }
 
 SHOW = """\
@@ -140,6 +185,15 @@ EXPRESSIONS = {
     ],
     "feed": ["feed_dict={x: batch(<counter>)}", "{x: <vector>}", "feed", "feed_dict=feed"],
     "variable": ["w", "b"],
+    "consumed": [
+        "jobs.get()",
+        "next(stream)",
+        "pending.pop()",
+        "float(lines.readline())",
+        "rng.rand()",
+        "meter.value",
+        "getattr(meter, 'value')",
+    ],
     "optional": ["absent", "present"],
     "side": ["'left'", "'right'", "['left', 'right'][<counter> % 2]"],
 }
@@ -207,6 +261,114 @@ try:
 except tf.errors.OutOfRangeError:
     sess.run(rows.initializer)""",
 ]
+
+# Leaks whose obvious rewrite is wrong, by what makes it so.
+TRAPS = {
+    "own graphs": [
+        "show(other_sess.run(u * <number>))",
+        "show(other_sess.run(tf.add(u, tf.cast(u * <vector>, tf.float32))))",
+        "other_sess.run(u.assign(<vector>))\nshow(other_sess.run(u))",
+        """\
+with other.as_default():
+    show(set_value(other_sess, u, <vector>))
+show(set_value(sess, b, <vector>))""",
+        "with other.as_default():\n    <name> = tf.square(<number>)\nshow(other_sess.run(<name>))",
+        "with other_sess.as_default():\n    show((u + <number>).eval())",
+        """\
+for session, variable in [(sess, w), (other_sess, u)]:
+    show(session.run(variable * <number>))""",
+        """\
+with tf.Graph().as_default(), tf.Session(config=CONFIG) as scratch:
+    show(total(scratch, <anything>))""",
+        """\
+with tf.Session(config=CONFIG) as scratch:
+    show(scratch.run(tf.square(<number>)))""",
+    ],
+    "threads": [
+        "show(in_threads(lambda item: sess.run(<variable> * item), [0.5, 2.0, <number>]))",
+        "show(in_threads(lambda item: total(sess, item), samples))",
+        "show(in_threads(lambda pair: total(*pair), [(sess, table), (other_sess, table)] * 2))",
+        "show(beside(total, other_sess, <anything>))",
+        "show(beside(set_value, sess, <variable>, <vector>))",
+        "show(beside(lambda: other_sess.run(u * <number>)))",
+        """\
+def work(item):
+    <name> = tf.square(<variable>) + item
+    return sess.run(<name>)
+show(in_threads(work, [1.0, 2.0, 3.0, 4.0]))""",
+    ],
+    # A stream may change, so only the number of different samples is printed.
+    "seeds": [
+        "draws.append(sess.run(tf.random_normal([3]) + <variable>).tobytes())",
+        """\
+with tf.Session(config=CONFIG) as scratch:
+    draws.append(scratch.run(tf.random_uniform([3])).tobytes())""",
+        """\
+<name> = tf.data.make_one_shot_iterator(shuffled()).get_next()
+draws.append(sess.run(<name>).tobytes())""",
+        """\
+<name> = tf.data.make_initializable_iterator(tf.data.Dataset.range(20).shuffle(20).batch(20))
+sess.run(<name>.initializer)
+draws.append(sess.run(<name>.get_next()).tobytes())""",
+        "draws.append(sess.run(tf.random_shuffle(np.arange(20) + <counter> // 9)).tobytes())",
+        "draws.append(sess.run(tf.random_uniform([3], seed=np.random.randint(1 << 30))).tobytes())",
+        "show(sess.run(tf.nn.dropout(<operand>, rate=0.5, seed=<counter> % 2 + 1), <feed>))",
+        "show(sess.run(tf.random_normal([3], seed=4) * <number>))",
+    ],
+    "files": [
+        "write('note', <number>)\nprint(sess.run(tf.read_file('note')))",
+        "write('note', <number>)\nprint(read(sess, 'note'))",
+        "write('note', <counter>)\nshow(sess.run(tf.string_to_number(tf.read_file('note'))))",
+        "write('part%d' % <counter>, 1)\nprint(sorted(sess.run(tf.matching_files('./part*'))))",
+        "sess.run(tf.write_file('copy%d' % <counter>, tf.as_string(<variable>[0])))",
+        """\
+write('note', <counter>)
+<name> = tf.data.make_one_shot_iterator(tf.data.TextLineDataset('note')).get_next()
+print(sess.run(<name>))""",
+        """\
+tf.train.Saver([b]).save(sess, './b', write_meta_graph=False)
+sess.run(b.assign(<vector>))
+tf.train.Saver([b]).restore(sess, './b')""",
+    ],
+    "collections": [
+        """\
+tf.add_to_collection('parts', <variable> * <number>)
+show(sess.run(tf.add_n(tf.get_collection('parts'))))""",
+        """\
+tf.losses.mean_squared_error(w, b)
+show(sess.run(tf.losses.get_total_loss()))""",
+        """\
+show(sess.run(tf.losses.absolute_difference(w, b)))
+print(len(tf.get_collection('losses')))""",
+        """\
+tf.summary.scalar('rate', rate, collections=['extra'])
+print(len(tf.Summary.FromString(sess.run(tf.summary.merge_all('extra'))).value))""",
+        """\
+tf.summary.scalar('first', <variable>[0])
+print(len(sess.run(tf.get_collection(tf.GraphKeys.SUMMARIES))))""",
+        """\
+tf.add_to_collection(tf.GraphKeys.UPDATE_OPS, tf.assign_add(ticks, 1, use_locking=True))
+sess.run(tf.get_collection(tf.GraphKeys.UPDATE_OPS))
+show(sess.run(ticks))""",
+        """\
+sess.run(tf.Variable(1.0).initializer)
+print(len(tf.train.GradientDescentOptimizer(0.1).compute_gradients(tf.reduce_sum(w))))""",
+        "tf.identity(<variable> * 2.0, name='found')\nshow(sess.run('found:0'))",
+    ],
+    "consuming calls": [
+        "show(sess.run(<operand> * <consumed>, <feed>))",
+        "<name> = <variable> + <consumed>\nshow(sess.run(<name>))",
+        "<name> = <variable> * <consumed>",
+        "sess.run(rate.assign(<consumed>))\nshow(sess.run(rate))",
+        "show(sess.run([w * <consumed:>, b - <consumed:>]))",
+        "show(sess.run(<variable> * <consumed>, {x: [<consumed>] * 3}))",
+        "show(sess.run(tf.reduce_sum(list(itertools.islice(stream, 2)))))",
+        "show(sess.run(tf.tile(<variable>, [int(<consumed>) + 1])))",
+        "show(sess.run(<variable> * <consumed> if <condition> else w))",
+        "show(sess.run(w * np.add(table, 0.5, table)))",
+        "np.add.at(table, [0], 1.0)\nshow(sess.run(w * table))",
+    ],
+}
 
 CHANGES = [
     "sess.run(train, <feed>)",
