@@ -92,6 +92,7 @@ SAMPLES = {
     "sparse_tensor_to_dense": lambda: tf.sparse_tensor_to_dense(sparse),
     "sparse.to_indicator": lambda: tf.sparse.to_indicator(tf.cast(sparse, tf.int32), 2),
     "sparse_tensor_dense_matmul": lambda: tf.sparse_tensor_dense_matmul(sparse, dense),
+    "serialize_sparse": lambda: tf.serialize_sparse(sparse),
     "sparse_reduce_sum": lambda: tf.sparse_reduce_sum(sparse),
     "sparse_reduce_max": lambda: tf.sparse_reduce_max(sparse),
 }

@@ -88,6 +88,96 @@ def test_a_queue_that_python_fills_is_reported(fix):
     assert ["from_generator" in finding.reason for finding in repair.left] == [True]
 
 
+def test_a_queue_that_only_demonstrates_is_no_pipeline(fix):
+    code = """
+        queue, value = tf.FIFOQueue(9, [tf.int32], [[]]), tf.placeholder(tf.int32, [])
+        put, take = queue.enqueue([value]), queue.dequeue()
+        with tf.Session() as sess:
+            sess.run(put, {value: 1})
+            sess.run(put, {value: 2})
+            print(sess.run(take))
+        """
+    repair, _ = fix(code, start="import tensorflow as tf\n")
+
+    assert not repair.original.findings
+
+
+@pytest.mark.parametrize("restores", [False, True])
+def test_a_library_that_stores_has_to_restore(fix, restores):
+    code = """
+        def push(queue, columns):
+            handles, info = private._store_sparse_tensors(columns, True, tf.constant(True))
+            private._enqueue(queue, handles, 1, True, tf.constant(True))
+            return info
+        """
+    if restores:
+        code += """
+        def pull(queue, info):
+            return private._restore_sparse_tensors(queue.dequeue_many(4), info)
+        """
+    repair, _ = fix(code, start=START.partition("SPEC")[0])
+
+    assert [f.rule for f in repair.original.findings] == ([] if restores else ["sparse-queue-leak"])
+
+
+def test_a_helper_that_only_reads_goes(fix):
+    code = """
+        def next_record(queue):
+            _, record = tf.TFRecordReader().read(queue)
+            return record
+        batch = tf.train.batch([next_record(names)], 4)
+        """
+    _, text = fix(code)
+
+    assert "tf.data" in text
+    assert "next_record" not in text
+    assert ".map(" not in text
+
+
+def test_a_parameter_that_only_the_queue_used_goes(fix):
+    code = """
+        def batches(size, capacity,
+                    scale):
+            (row,) = tf.train.slice_input_producer([[1, 2, 3]])
+            return tf.train.batch([row * scale], size, capacity=capacity)
+        batch = batches(2, 100, scale=3)
+        """
+    _, text = fix(code, start="import tensorflow as tf\n")
+
+    assert "def batches(size,\n            scale):" in text
+    assert "batches(2, scale=3)" in text
+
+
+def test_comments_go_with_their_code(fix):
+    code = """
+        number = tf.strings.to_number(record)
+
+        # Augmentation.
+
+        number = number * 2
+        number = number + 1
+
+        # number = tf.abs(number)
+
+        batch = tf.train.batch([number], 4)
+        """
+    _, text = fix(READ + dedent(code))
+
+    function = text[text.index("def parse_record") : text.index("dataset = ")]
+    assert "    # Augmentation.\n" in function
+    assert "    # number = tf.abs(number)\n" in function
+    assert text.count("#") == 2
+
+
+def test_a_coordinator_that_stays_joins_no_threads(fix):
+    _, text = fix(
+        BATCH + SESSION + "    coord.request_stop(ValueError())\n    coord.join(threads)\n"
+    )
+
+    assert "coord.join()" in text
+    assert "threads" not in text
+
+
 def test_a_unit_test_is_left_alone(fix):
     code = """
         class ReaderTest(tf.test.TestCase):

@@ -34,7 +34,7 @@ def test_the_parameters_stand_in_that_order(facts, runner):
     wrong = {
         name: found
         for name, found in facts["parameters"].items()
-        if found or int(runner.major) == 1 or name not in ONLY_IN_CONTRIB
+        if found or runner.major == "1" or name not in ONLY_IN_CONTRIB
         if tuple(found or ())[: len(queues.SIGNATURES[name])] != queues.SIGNATURES[name]
     }
 
@@ -42,7 +42,7 @@ def test_the_parameters_stand_in_that_order(facts, runner):
 
 
 def test_the_other_names_exist(facts, runner):
-    if int(runner.major) != 1:
+    if runner.major != "1":
         pytest.skip("most of them went with tf.contrib")
 
     assert [name for name, exists in facts["exists"].items() if not exists] == []

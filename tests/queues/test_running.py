@@ -70,7 +70,9 @@ def test_a_corpus_pipeline(case, runner, run, tmp_path):
 
 @pytest.mark.tensorflow
 @pytest.mark.parametrize("name", NAMES)
-def test_a_shape_of_pipeline(name, run, tmp_path):
+def test_a_shape_of_pipeline(name, runner, run, tmp_path):
+    if name.startswith("tf1_") and runner.major != "1":
+        pytest.skip("needs tf.contrib")
     folder = tmp_path / name
     folder.mkdir()
     shutil.copy(PROGRAMS / "harness.py", folder)

@@ -33,6 +33,7 @@ QUEUES = {
     "PaddingFIFOQueue": "capacity dtypes shapes names shared_name name",
     "RandomShuffleQueue": "capacity min_after_dequeue dtypes shapes names seed shared_name name",
 }
+BUCKETING = "bucket_by_sequence_length"
 BATCHERS = {
     "batch": f"tensors batch_size num_threads capacity {_OPTIONS}",
     "maybe_batch": f"tensors keep_input batch_size num_threads capacity {_OPTIONS}",
@@ -42,6 +43,10 @@ BATCHERS = {
     "maybe_shuffle_batch": f"tensors {_MIXING} keep_input num_threads {_SHUFFLED}",
     "shuffle_batch_join": f"tensors_list {_MIXING} {_SHUFFLED}",
     "maybe_shuffle_batch_join": f"tensors_list {_MIXING} keep_input {_SHUFFLED}",
+    BUCKETING: (
+        "input_length tensors batch_size bucket_boundaries num_threads capacity bucket_capacities "
+        "shapes dynamic_pad allow_smaller_final_batch keep_input shared_name name"
+    ),
 }
 PLUMBING = {
     "QueueRunner": "queue enqueue_ops",
@@ -105,6 +110,7 @@ HINTS = (
     "Reader",
     "queue",
     "batch_join",
+    BUCKETING,
     "shuffle_batch",
     "maybe_batch",
     "train.batch",
@@ -119,7 +125,7 @@ OTHER_QUEUES = frozenset(
     "PriorityQueue QueueBase DatasetDataProvider ParallelReader parallel_read single_pass_read "
     "read_batch_examples read_batch_features read_batch_record_features read_keyed_batch_examples "
     "read_keyed_batch_features numpy_input_fn pandas_input_fn generator_input_fn enqueue_data "
-    "FeedingQueueRunner bucket bucket_by_sequence_length batch_sequences_with_states "
+    "FeedingQueueRunner bucket batch_sequences_with_states "
     "SequenceQueueingStateSaver stratified_sample rejection_sample import_meta_graph "
     "queue_parsed_features limit_epochs".split()
 )
@@ -177,7 +183,9 @@ MAKES_SPARSE = re.compile(
     r"^(SparseTensor|string_split|strings\.split)$|dense_to_sparse|sparse\.from_dense"
     r"|ctc_label_dense_to_sparse|deserialize_(many_)?sparse"
 )
-MAKES_DENSE = re.compile(r"to_dense|to_indicator|dense_matmul|reduce_(sum|max)$|lookup_sparse")
+MAKES_DENSE = re.compile(
+    r"to_dense|to_indicator|dense_matmul|reduce_(sum|max)$|lookup_sparse|(?<!de)serialize_"
+)
 GIVES_LIST = frozenset({"split", "unstack", "decode_csv", "dynamic_partition", "meshgrid"})
 GIVES_STRUCTURE = re.compile(r"^(cond|case|while_loop|map_fn|scan|py_func\w*|numpy_function)$")
 
@@ -188,6 +196,9 @@ def short_name(dotted: str) -> str:
     """The key in SIGNATURES of a function under any of its spellings, or the empty string."""
     namespace, _, name = dotted.rpartition(".")
     is_common_word = name == "batch" or name.startswith("_")
+    if name == BUCKETING:
+        # tf.data has a function of this name too.
+        return name if "training" in namespace else ""
     if name in METHODS or (is_common_word and not _NAMESPACE.search(namespace)):
         return ""
     return name if name in SIGNATURES and not namespace.startswith(("keras", "raw_ops")) else ""

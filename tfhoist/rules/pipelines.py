@@ -37,14 +37,19 @@ class PlannedPipeline(NamedTuple):
 
 def pipeline_faults(search: Search) -> Iterator[Fault]:
     rules = [r for r in search.rules if isinstance(r, PipelineRule) and search.wants(r.name)]
-    for planned in _planned_pipelines(search.program, search.modules):
-        for rule in rules:
+    pipelines = list(_planned_pipelines(search.program, search.modules))
+    for rule in rules:
+        for planned in pipelines:
             yield from rule.faults(search.program, planned)
+        if rule.stray_faults:
+            yield from rule.stray_faults(search, [planned.pipeline for planned in pipelines])
 
 
 @dataclass(frozen=True, kw_only=True)
 class PipelineRule(Rule):
     faults: Callable[[Program, PlannedPipeline], Iterable[Fault]]
+    stray_faults: Callable[[Search, list[Pipeline]], Iterable[Fault]] | None = None
+    """The faults in code that belongs to none of the pipelines."""
     find: Callable[[Search], Iterable[Fault]] = pipeline_faults
 
 

@@ -18,12 +18,17 @@ from tfhoist.analysis.pipelines.model import (
 from tfhoist.analysis.pipelines.pipeline import Pipeline
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import scope_of
+from tfhoist.analysis.values.unit_tests import is_test
+from tfhoist.planning.queues.wording import located
+from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import quoted
 from tfhoist.rules.pipelines import PipelineRule, PlannedPipeline
-from tfhoist.rules.rule import Fault
+from tfhoist.rules.rule import Fault, Search
 
 # From this release on, each output of a batch call is known to wait for every restore.
 _RESTORES_ALL = (1, 13)
+_STORE = "_store_sparse_tensors"
+_RESTORES = ("_restore_sparse_tensors", "_take_many_sparse_from_tensors_map")
 _STORES = "parks each SparseTensor in a map until its restore op runs"
 _RESTORE_FIRST = "fetch only what `_restore_sparse_tensors` returns, or port it to tf.data"
 
@@ -82,4 +87,26 @@ def _is_fetched_bare(pipeline: Pipeline, take: Take) -> bool:
     return any(kinds(marks) & unrestored and What.RESTORED not in kinds(marks) for marks in fetches)
 
 
-RULE = PipelineRule("sparse-queue-leak", faults=_faults)
+def _stray_faults(search: Search, pipelines: list[Pipeline]) -> Iterator[Fault]:
+    """A library may store for a queue that its user makes. If it never restores, that leaks."""
+    program = search.program
+    followed = {event.node for pipeline in pipelines for event in pipeline.events}
+    for module in search.modules:
+        if not module.mentions(_STORE) or program.usage.of(module, *_RESTORES):
+            continue
+        for call in program.usage.calls_of(module, _STORE):
+            scope = scope_of(call)
+            if (
+                scope.module is module
+                and call not in followed
+                and not is_test(program.classes, scope)
+            ):
+                refusal = Refusal(
+                    "queue-not-followed",
+                    f"tfhoist could not find the queue that {located(call)} stores for",
+                )
+                message = f"{quoted(call)} {_STORES}, and nothing in the project restores them"
+                yield Fault("sparse-queue-leak", call, message, _RESTORE_FIRST, refusal=refusal)
+
+
+RULE = PipelineRule("sparse-queue-leak", faults=_faults, stray_faults=_stray_faults)

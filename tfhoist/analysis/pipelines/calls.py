@@ -218,8 +218,18 @@ class Caller:
             rest = [value for value in passed if value not in given.values()]
             given[extra.arg] = self._evaluator.made(Form.UNKNOWN, site, *rest)
         if callee.skipped and function.self_name and owner and owner.form is Form.OBJECT:
-            given[function.self_name] = owner
+            given[function.self_name] = self._instance_for(function, owner)
         return given
+
+    def _instance_for(self, method: Scope, owner: Val) -> Val:
+        """Of the objects that a value may be, the one whose class has this very method."""
+        fitting = [
+            side
+            for side in options(owner)
+            if not (isinstance(side, Entries) and side.cls)
+            or self._program.classes.method(side.cls, method.name) is method
+        ]
+        return fitting[0] if len(fitting) == 1 else owner
 
     def _enter_passed(self, node: ast.Call, inputs: list[Val]) -> list[Val]:
         """The results of the functions that an op such as `cond` calls while it is built."""
@@ -274,8 +284,10 @@ class Caller:
         loop = extra[0].statement if len(extra) == 1 and extra[0].frame is step.frame else None
         owner.repeat = None
         is_first = name == "append" and not owner.items and owner.frame is step.frame
-        if isinstance(loop, ast.For) and is_first and (times := self._evaluator.times(loop.iter)):
-            owner.repeat = Repeat(times, node.args[0], loop, owner.node)
+        if isinstance(loop, ast.For) and is_first:
+            source = getattr(step.frame.values.get(loop.iter), "repeat", None)
+            if times := source.times if source else self._evaluator.times(loop.iter):
+                owner.repeat = Repeat(times, node.args[0], loop, owner.node, source)
         owner.is_open |= bool(extra) or name != "append"
         owner.items.append(self._evaluator.sample(node, value) if name == "extend" else value)
         step.touched |= marks_of(owner)

@@ -20,6 +20,7 @@ from tfhoist.analysis.pipelines.model import (
     Take,
     Val,
     What,
+    is_only_parts,
     known_items,
     marks_of,
     may_be_sparse,
@@ -196,6 +197,10 @@ class Evaluator:
             if node.value is not read.node or not node.attr.startswith("value"):
                 self._walker.note(What.MISUSE, node, [read])
             return owner.items[1]
+        if node.attr == "name" and is_only_parts(owner) and owner.form is not Form.OBJECT:
+            # Like its size, a queue's name may go into a summary of the queue, and nowhere else.
+            event = self._walker.note(What.PLUMBING, node, parts_of(owner), "size")
+            return Val(Form.PART, node, event.frame, event=event)
         if owner.form is Form.PART:
             if owner.event and owner.event.what is What.PLUMBING and node.attr != "enqueue_ops":
                 return owner
@@ -309,8 +314,9 @@ class Evaluator:
         return None
 
     def _binary(self, node: ast.BinOp | ast.AugAssign, left: Val, right: Val) -> Val:
-        if sizes := [side for side in (left, right) if side.event and side.event.name == "size"]:
-            return sizes[0]
+        parts = parts_of(left, right)
+        if parts and all(part.name == "size" for part in parts):
+            return Val(Form.PART, parts[0].node, parts[0].frame, event=parts[0])
         lists = [side for side in (left, right) if side.form is Form.LIST]
         if Form.TENSOR in (left.form, right.form) and not isinstance(left.constant, str):
             return self.op(node, [left, right], is_rowwise=True)

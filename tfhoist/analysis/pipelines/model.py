@@ -72,6 +72,12 @@ class Frame:
     steps: dict[ast.AST, Step] = field(default_factory=dict)
     result: Val | None = None
 
+    def is_rival_of(self, other: Frame) -> bool:
+        """Whether one call enters either this function or the other."""
+        if not (self.call and other.call) or self is other:
+            return False
+        return self.caller is other.caller and self.call.site is other.call.site
+
     def lineage(self) -> Iterator[Frame]:
         frame: Frame | None = self
         while frame:
@@ -123,6 +129,8 @@ class Event:
         return None if is_none and is_direct else given
 
     def excludes(self, other: Event) -> bool:
+        if any(a.is_rival_of(b) for a in self.frame.lineage() for b in other.frame.lineage()):
+            return True
         above = parent(self.node)
         if self.step is other.step and isinstance(above, ast.IfExp):
             return {self.node, other.node} == {above.body, above.orelse}
@@ -178,6 +186,8 @@ class Repeat(NamedTuple):
     element: ast.expr
     loop: ast.For | None = None
     start: ast.AST | None = None
+    source: Repeat | None = None
+    """The list of copies that its loop goes through, if it does not count them."""
 
 
 @dataclass(eq=False)

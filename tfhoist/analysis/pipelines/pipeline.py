@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 
 from tfhoist.analysis import limits
 from tfhoist.analysis.components import connected
-from tfhoist.analysis.pipelines.api_calls import is_global_call
+from tfhoist.analysis.pipelines.api_calls import calls_in, is_global_call
 from tfhoist.analysis.pipelines.model import (
     PARTS,
     Event,
@@ -28,9 +28,10 @@ from tfhoist.analysis.pipelines.model import (
     marks_of,
     within,
 )
+from tfhoist.analysis.pipelines.queue_api import unpacked
 from tfhoist.analysis.pipelines.walker import Walker
 from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
-from tfhoist.analysis.syntax.tree import last_name, start
+from tfhoist.analysis.syntax.tree import last_name, loops_around, start
 from tfhoist.catalog import queues
 
 if TYPE_CHECKING:
@@ -121,12 +122,28 @@ def recover(program: Program, modules: Iterable[Module]) -> list[Pipeline]:
 
 def _carries_input(pipeline: Pipeline) -> bool:
     """A hand-made queue may pass tokens between workers, or hold the state of a model."""
-    given = {value.node for put in pipeline.puts if put.tensors for value in within(put.tensors)}
+    enqueued = [unpacked(put.tensors) for put in pipeline.puts]
+    given = {value.node for tensors in enqueued if tensors for value in within(tensors)}
     is_fed = any(m.what is What.FED and m.node in given for p in pipeline.puts for m in p.about)
-    is_filled = is_fed or any(put.has_runner for put in pipeline.puts)
+    is_filled = (is_fed and not _is_demonstration(pipeline)) or any(
+        put.has_runner for put in pipeline.puts
+    )
     is_shared = any(queue.args.get("shared_name") for queue in pipeline.queues)
     is_plain = any(q.name not in queues.QUEUES for q in pipeline.queues)
     return is_plain or any(take.reader for take in pipeline.takes) or (is_filled and not is_shared)
+
+
+def _is_demonstration(pipeline: Pipeline) -> bool:
+    """Whether the queue is only given a few values, by statements that follow its making."""
+    puts = {*pipeline.puts}
+    runs = [e for e in pipeline.events if e.what is What.MISUSE and not puts.isdisjoint(e.about)]
+    frames = {put.frame for put in puts}
+    return bool(runs) and all(
+        run.frame in frames
+        and last_name(getattr(run.node, "func", run.node)) == "run"
+        and not loops_around(run.node)
+        for run in runs
+    )
 
 
 def _method_users(module: Module) -> Iterator[Scope]:
@@ -167,16 +184,20 @@ def _uses_name(module: Module, name: str) -> bool:
 
 
 def _walk(program: Program, involved: set[Scope], followed: set[ast.AST]) -> Walker:
-    def order(scope: Scope) -> tuple[object, ...]:
-        return scope.outer is not None, scope in called, scope.module.source.path, start(scope.node)
-
-    calls = [node for scope in involved for node in scope.body.operations]
-    names = {last_name(node.func) for node in calls if isinstance(node, ast.Call)}
-    called = {scope for scope in involved if _called_name(scope) in names}
+    """Callers go first, so that a function is walked by itself only if none has entered it."""
     walker = Walker(program, involved, followed)
-    for scope in sorted(involved, key=order):
-        if scope not in walker.latest:
-            walker.start(scope)
+    called = {scope: {last_name(call.func) for call in calls_in(scope)} for scope in involved}
+    waiting = sorted(
+        involved, key=lambda s: (s.outer is not None, s.module.source.path, start(s.node))
+    )
+    while waiting:
+        uncalled = (
+            scope
+            for scope in waiting
+            if not any(_called_name(scope) in called[s] for s in waiting if s is not scope)
+        )
+        walker.start(next(uncalled, waiting[0]))
+        waiting = [scope for scope in waiting if scope not in walker.latest]
     return walker
 
 

@@ -137,7 +137,7 @@ class Parts:
     def _put(
         self, node: ast.Call, name: str, args: dict[str, Val], own: list[Queue], tensors: Val | None
     ) -> Put:
-        marks = marks_of(tensors, args.get("keep_input"))
+        marks = marks_of(tensors, args.get("keep_input"), args.get("input_length"))
         about = frozenset([*own, *marks, *parts_of(tensors)])
         put = Put(What.PUT, node, self._walker.step, name, args, about, own, tensors=tensors)
         for queue in own:
@@ -184,7 +184,7 @@ class Parts:
                 result = evaluator.listed(take.node, rows, like.is_open)
         elif isinstance(like, Items):
             rows = [self._row(take, item) for item in like.items]
-            is_bare = len(rows) == 1 and not like.is_open
+            is_bare = len(rows) == 1 and not like.is_open and take.name != queues.BUCKETING
             result = rows[0] if is_bare else evaluator.listed(take.node, rows, like.is_open)
         else:
             form = like.form if like else Form.UNKNOWN
@@ -197,6 +197,8 @@ class Parts:
                 what = What.BARE if row.sparse is False else sparse
                 if not row.children():
                     row.marks |= {Event(what, take.node, take.step, about=frozenset([take]))}
+        if take.name == queues.BUCKETING:
+            result = replace(evaluator.listed(take.node, [self._row(take), result]), is_tuple=True)
         take.result, result.event = result, take
         return result
 

@@ -82,7 +82,8 @@ class Library:
             )
             return Val(Form.TENSOR, node, walker.step.frame, frozenset([event]), event=event)
         if name in ("placeholder", "sparse_placeholder"):
-            return evaluator.marked(Form.TENSOR, node, What.FED)
+            value = evaluator.marked(Form.TENSOR, node, What.FED)
+            return replace(value, sparse=name == "sparse_placeholder")
         if effect is Effect.COLLECTS or name.startswith("add_to_collection"):
             walker.note(What.COLLECTS, node, marks)
         is_op = effect in BUILDING if symbol else name[:1].islower() and "gfile" not in dotted

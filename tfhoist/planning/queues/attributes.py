@@ -10,10 +10,20 @@ import ast
 
 from tfhoist.analysis.pipelines.model import Entries, Frame, Step, Val, takes_of
 from tfhoist.analysis.syntax.tree import assigned_value, is_load, literal, start
-from tfhoist.planning.queues.code import Expression, Identifier, Member, NewName, OldName, together
+from tfhoist.planning.queues.chain import Chain
+from tfhoist.planning.queues.code import (
+    Expression,
+    Identifier,
+    Member,
+    NewName,
+    OldName,
+    builtin_call,
+    method_call,
+    together,
+)
 from tfhoist.planning.queues.conversion import Export
 from tfhoist.planning.queues.draft import inner_statements
-from tfhoist.planning.queues.flows import Flow, as_element, flow_of
+from tfhoist.planning.queues.flows import Flow, as_element, flow_of, is_list
 from tfhoist.planning.queues.open_datasets import OpenDatasets
 from tfhoist.planning.queues.plan import assign
 from tfhoist.planning.queues.wording import function_at
@@ -33,7 +43,7 @@ class ExampleAttributes:
         holder = self._frame.names.get(name)
         entries = holder.entries if isinstance(holder, Entries) else {}
         held = {str(key): value for key, value in entries.items() if takes & takes_of(value)}
-        live = [(k, value) for k, value in held.items() if self._is_read(k, value, step, is_after)]
+        live = [(k, value) for k, value in held.items() if self._is_read(name, k, step, is_after)]
         if not isinstance(holder, Entries) or not live or self._has_slots(holder):
             raise Refusal(
                 "examples-not-followed",
@@ -46,25 +56,47 @@ class ExampleAttributes:
         attribute = NewName(draft.scope, "attribute", wishes, is_attribute=True)
         keeping = assign(Member(OldName(name), attribute), variable)
         self._datasets.emit(step, variable, [keeping], is_after)
-        self._conversion.exports.append(Export(holder, live, attribute, takes))
+        nodes = {take.node for take in takes}
+        if any(t.node in nodes and not t.puts for t in self._conversion.pipeline.takes):
+            self._keep_singles(Chain(draft, step, variable), OldName(name), live, is_after)
+        if any(take.puts for take in takes):
+            self._conversion.exports.append(Export(holder, live, attribute, takes))
+
+    def _keep_singles(
+        self, chain: Chain, owner: OldName, live: list[tuple[str, Val]], is_after: bool
+    ) -> None:
+        """Another script reads the attributes one example at a time, and goes on doing so."""
+        lines, iterator = chain.iterator(chain.step.statement)
+        members: list[Expression] = [Member(owner, key) for key, _ in live]
+        lines.append(assign(together(members), method_call(iterator, "get_next")))
+        for member, (key, value) in zip(members, live, strict=True):
+            self._conversion.kept_attributes.add(key)
+            if is_list(value):
+                lines.append(assign(member, builtin_call("list", member)))
+        self._datasets.emit(chain.step, chain.variable, lines, is_after)
 
     def _has_slots(self, holder: Entries) -> bool:
         cls = holder.cls or self._frame.scope.owner_class
         return cls is not None and bool(self._draft.program.classes.declared(cls, "__slots__"))
 
-    def _is_read(self, key: str, value: Val, step: Step, is_after: bool) -> bool:
-        """Whether another function reads an attribute, apart from those that are to be mapped."""
+    def _is_read(self, name: str, key: str, step: Step, is_after: bool) -> bool:
+        """Whether a function that is not to be mapped reads this attribute of any such object."""
+        frames = self._conversion.pipeline.walker.frames
+        holders = [frame.names.get(name) for frame in frames if frame.scope is self._frame.scope]
+        values = [holder.entries.get(key) for holder in holders if isinstance(holder, Entries)]
         return any(
-            is_load(read) and frame.values.get(read) is value
-            for frame in self._conversion.pipeline.walker.frames
-            if frame is not self._frame and not self._is_mapped_soon(frame, step, is_after)
+            is_load(read) and read in frame.values and frame.values[read] in values
+            for frame in frames
+            if frame.scope is not self._frame.scope
+            and not self._is_mapped_soon(frame, step, is_after)
             for read in frame.scope.body.attributes.get(key, ())
         )
 
     def _is_mapped_soon(self, frame: Frame, step: Step, is_after: bool) -> bool:
         """Whether a frame is a callee of one of the statements before a step."""
-        callers = [f.caller for f in frame.lineage() if f.caller and f.caller.frame is self._frame]
-        return bool(callers) and (is_after or start(callers[0].statement) < start(step.statement))
+        callers = [f.caller for f in frame.lineage() if f.caller]
+        own = [caller for caller in callers if caller.frame.scope is self._frame.scope]
+        return bool(own) and (is_after or start(own[0].statement) < start(step.statement))
 
     def _unshared(self, holder: Val, name: str, key: str) -> Expression:
         """An attribute that only this function sets becomes a variable of the mapped function."""

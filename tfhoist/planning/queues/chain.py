@@ -147,15 +147,21 @@ class Chain:
             constant_flag(take, "dynamic_pad"),
         )
 
-    def batch(self, batching: Batching, source: Expression | None = None) -> list[Piece]:
+    def batch(
+        self,
+        batching: Batching,
+        source: Expression | None = None,
+        padded_like: Expression | None = None,
+    ) -> list[Piece]:
         size, keeps_rest, is_padded = batching
+        like = (padded_like or source or self.variable) if is_padded else None
         drops_rest, release = negated(keeps_rest), self.conversion.release
-        plain = self.link(BatchElements(size, FALSE, is_padded), source)
+        plain = self.link(BatchElements(size, FALSE, like), source)
         if is_false(drops_rest):
             return [plain]
         is_as_plain = drops_rest == TRUE and not is_padded
         if not release.prefers_contrib(queues.FIRST_WITH_DROP_REMAINDER, is_as_plain):
-            return [self.link(BatchElements(size, drops_rest, is_padded), source)]
+            return [self.link(BatchElements(size, drops_rest, like), source)]
         if not is_padded:
             return branched(keeps_rest, [plain], [self.link(ContribFullBatches(size), source)])
         # Rows that were padded together are batched together again.
@@ -173,7 +179,8 @@ class Chain:
         if is_one_shot and not is_named:
             return lines, iterator
         stem = self.variable.id if isinstance(self.variable, OldName) else self.variable.wishes[-1]
-        name = self.draft.name_for(owner, "iterator", f"{stem.removesuffix('_dataset')}_iterator")
+        wishes = ("iterator", f"{stem.removesuffix('_dataset')}_iterator")
+        name = self.draft.name_for(owner, *(("summary_iterator",) if source else wishes))
         return [*lines, assign(name, iterator), *self._initializing(name)], name
 
     def _initializing(self, iterator: Identifier) -> list[Piece]:

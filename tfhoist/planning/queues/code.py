@@ -8,7 +8,7 @@ is `tf.cast(size, tf.int64)`, with the module's own name for TensorFlow.
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from typing import TypeAlias
 
@@ -170,7 +170,7 @@ def negated(test: Expression) -> Expression:
     return test.operand if isinstance(test, Negation) else Negation(test)
 
 
-def together(items: list[Expression]) -> Expression:
+def together(items: Sequence[Expression]) -> Expression:
     """The one item, or a tuple of several."""
     return items[0] if len(items) == 1 else TupleOf(tuple(items))
 

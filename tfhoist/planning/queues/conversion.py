@@ -85,8 +85,10 @@ class Conversion:
         self.dissolved: set[Scope] = set()
         self.batched_parsers: set[Event] = set()
         self.exports: list[Export] = []
+        self.kept_attributes: set[str] = set()
+        """Those that still hold single examples, from an iterator, beside their dataset."""
         self.filled: set[Queue] = set()
-        self.assumptions: list[str] = []
+        self.assumptions = [self.release.assumption] if self.release.assumption else []
         self.checks: list[Callable[[], None]] = []
         """What can be judged only once all changes are known."""
         self.threaded = {
@@ -100,7 +102,11 @@ class Conversion:
     @cached_property
     def repeats(self) -> list[Repeat]:
         """The lists that hold a copy of the code for each thread."""
-        return [put.repeat for put in self.pipeline.puts if put.repeat]
+        found = [put.repeat for put in self.pipeline.puts if put.repeat]
+        for repeat in found:
+            if repeat.source:
+                found.append(repeat.source)
+        return found
 
     @cached_property
     def needs_summary(self) -> bool:

@@ -27,6 +27,7 @@ from tfhoist.analysis.syntax.tree import names_in
 from tfhoist.planning.queues.code import (
     Expression,
     ListOf,
+    NewCall,
     NewName,
     OldName,
     TupleOf,
@@ -77,6 +78,10 @@ def element_of(draft: Draft, put: Put, step: Step) -> Element:
             f"what {located(put.node)} enqueues is not available in {function_at(draft.scope)}, "
             "where the dataset would be built",
         )
+    match code:
+        # The tuple of a dataset need not be made a list, only to become a tuple again.
+        case NewCall(OldName("list"), (NewName() as row,)):
+            code = row
     if isinstance(code, ListOf | TupleOf) and isinstance(value, Items) and not value.is_open:
         pairs = enumerate(zip(code.items, value.items, strict=True))
         parts = [_tensor(draft, put, step, index, *pair) for index, pair in pairs]

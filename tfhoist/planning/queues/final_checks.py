@@ -92,6 +92,9 @@ def _check_callers(conversion: Conversion, function: Scope, sites: set[ast.AST])
                 f"{changing}, but {located(call.site)} calls it for something else",
             )
     for site in sorted(sites, key=source_order):
+        targets = program.results.targets(site) if isinstance(site, ast.Call) else ()
+        if any(target.kind is Kind.UNKNOWN for target in targets):
+            conversion.assumptions.append(f"{located(site)} calls only the project's own functions")
         for other in (call.function for call in program.calls.callees(site)):
             if other not in conversion.adapted and other.body.results:
                 raise Refusal(

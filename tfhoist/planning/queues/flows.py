@@ -6,6 +6,7 @@ import ast
 from dataclasses import dataclass, field
 
 from tfhoist.analysis.pipelines.model import Form, Items, Take, Val, takes_of
+from tfhoist.analysis.syntax.tree import is_load, parent
 from tfhoist.catalog import queues
 from tfhoist.planning.queues.code import (
     Expression,
@@ -53,6 +54,19 @@ class Flow:
     @property
     def known(self) -> set[Identifier]:
         return identifiers_in([self.names, self.prologue])
+
+
+def direct_target(site: ast.AST) -> ast.expr | None:
+    """The `x` of `x = site`."""
+    above = parent(site)
+    return above.targets[0] if isinstance(above, ast.Assign) and len(above.targets) == 1 else None
+
+
+def is_taken_apart(node: ast.AST) -> bool:
+    """Whether a list is only indexed or unpacked there, which a tuple allows too."""
+    above = parent(node)
+    is_indexed = isinstance(above, ast.Subscript) and not isinstance(above.slice, ast.Slice)
+    return (is_indexed and is_load(above)) or isinstance(direct_target(node), ast.Tuple | ast.List)
 
 
 def is_list(value: Val) -> bool:

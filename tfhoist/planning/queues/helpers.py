@@ -16,6 +16,7 @@ from tfhoist.analysis.pipelines.model import (
     Event,
     Form,
     Frame,
+    Items,
     Put,
     Queue,
     Step,
@@ -23,10 +24,12 @@ from tfhoist.analysis.pipelines.model import (
     Val,
     What,
     is_only_parts,
+    known_items,
     marks_of,
     takes_of,
 )
 from tfhoist.analysis.syntax.reaching import loads_of
+from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import statement_of
 from tfhoist.catalog import queues
 from tfhoist.planning.queues.attributes import ExampleAttributes
@@ -45,9 +48,9 @@ from tfhoist.planning.queues.code import (
 )
 from tfhoist.planning.queues.conversion import Choice
 from tfhoist.planning.queues.draft import Draft
-from tfhoist.planning.queues.flows import Flow, as_element, flow_of
+from tfhoist.planning.queues.flows import Flow, as_element, direct_target, flow_of
 from tfhoist.planning.queues.legality import is_shared
-from tfhoist.planning.queues.open_datasets import OpenDatasets, direct_target, record_alone
+from tfhoist.planning.queues.open_datasets import OpenDatasets, record_alone
 from tfhoist.planning.queues.plan import assign
 from tfhoist.planning.queues.queue_calls import QueueCalls
 from tfhoist.planning.queues.signatures import exchange, passed_arguments
@@ -70,6 +73,18 @@ def child_toward(frame: Frame, event: Event) -> Frame | None:
 def is_hand_made(event: Event) -> bool:
     own = [event] if isinstance(event, Queue) else getattr(event, "queues", [])
     return bool(own) and all(queue.name in queues.QUEUES for queue in own)
+
+
+def _consumed(child: Frame) -> set[Event]:
+    """The marks of what a call puts into queues."""
+    return {mark for event in events_in(child) if isinstance(event, Put) for mark in event.about}
+
+
+def _unlike(site: ast.AST) -> Refusal:
+    return Refusal(
+        "helper-cannot-change",
+        f"{located(site)} may call several functions, which cannot all be converted alike",
+    )
 
 
 class Helpers:
@@ -149,6 +164,13 @@ class Helpers:
     def give_record(self, child: Frame, take: Take, step: Step) -> None:
         datasets = self._datasets
         variable = self._calls.read(take, step)
+        if self._only_returns_record(child, take) and self._conversion.chooses(Choice.DISSOLVE):
+            assert child.call
+            self._conversion.dissolved.add(child.scope)
+            datasets.deliver(child.call.site, step, variable, frozenset([take]))
+            for flow in datasets.holding([take]):
+                flow.is_read, flow.is_raw = True, take.name == "read"
+            return
         if datasets.is_open([take]):
             names = self._pass_record(self._draft, child, take)
             is_raw = take.name == "read" and len(names) == 1
@@ -165,6 +187,19 @@ class Helpers:
         lines, iterator = Chain(self._draft, step, variable).iterator(take.node, is_named=True)
         datasets.emit(step, variable, lines)
         self._pass_record(self._draft, child, take, method_call(iterator, "get_next"))
+
+    def _only_returns_record(self, child: Frame, take: Take) -> bool:
+        """Whether nothing would be left of a helper but `return record`."""
+        if take.frame is not child or not take.reader or self._datasets.uses_key(take):
+            return False
+        assert take.result
+        for statement in child.steps:
+            node = getattr(statement, "value", statement)
+            is_reader = isinstance(statement, ast.Assign) and is_only_parts(child.values.get(node))
+            is_rest = isinstance(statement, ast.Return) or isinstance(node, ast.Constant)
+            if not (is_reader or is_rest or statement is take.step.statement):
+                return False
+        return child.result is list(take.result.children())[1]
 
     def _pass_record(
         self, caller: Draft, child: Frame, take: Take, record: Expression | None = None
@@ -223,11 +258,28 @@ class Helpers:
         return names
 
     def descend(
-        self, child: Frame, site: ast.AST, step: Step, is_dead: Callable[[Val], bool]
+        self, rivals: list[Frame], site: ast.AST, step: Step, is_dead: Callable[[Val], bool]
     ) -> None:
-        """Convert a helper that stays. It takes a dataset for examples, and may return one."""
+        """Convert the helpers that one call may enter. They stay, and may return a dataset."""
+        is_given_examples = any(self._datasets.holding(_consumed(child)) for child in rivals)
+        if rivals[1:] and is_given_examples:
+            raise _unlike(site)
+        for child in rivals:
+            self._convert(child, step, is_dead)
+        returned = [self._conversion.returned.get(child) for child in rivals]
+        if not any(returned):
+            return
+        kinds = {
+            (tuple(found[1]), child.result.form) if found and child.result else None
+            for found, child in zip(returned, rivals, strict=True)
+        }
+        if len(kinds) > 1:
+            raise _unlike(site)
+        self._receive(rivals, site, step)
+
+    def _convert(self, child: Frame, step: Step, is_dead: Callable[[Val], bool]) -> None:
         datasets, caller, callee = self._datasets, self._draft, Draft(self._conversion, child)
-        consumed = {m for e in events_in(child) if isinstance(e, Put) for m in e.about}
+        consumed = _consumed(child)
         flows = datasets.holding(consumed)
         given = {
             p: (node, self._frame.values[node])
@@ -254,7 +306,10 @@ class Helpers:
                 for load in loads_of(parameter):
                     callee.expect_gone(load)
         incoming = []
-        if rows:
+        copies = [value for _, value in rows.values() if isinstance(value, Items) and value.repeat]
+        if copies and len(rows) == 1:
+            incoming.append(self._pass_copies(callee, flows, [*rows, *dead], copies[0], step))
+        elif rows:
             incoming.append(self._pass_dataset(callee, flows, rows, dead, step))
         else:
             if flows:
@@ -262,8 +317,6 @@ class Helpers:
             if dead:
                 exchange(caller, callee, dead, [], [])
         self._port(callee, incoming)
-        if child in self._conversion.returned:
-            self._receive(child, site, step)
 
     def _pass_dataset(
         self,
@@ -274,18 +327,60 @@ class Helpers:
         step: Step,
     ) -> Flow:
         """Give a helper one dataset for the parameters that held examples."""
-        datasets, caller = self._datasets, self._draft
+        datasets = self._datasets
         datasets.mover.claim([node for node, _ in rows.values()], step)
         parts = [self._element(node, value, len(rows) > 1) for node, value in rows.values()]
         variable = datasets.flush(flows, step, together(parts), [v for _, v in rows.values()])
-        name = callee.variable("dataset", "examples", "example_dataset")
-        takes = frozenset().union(*(flow.takes for flow in flows))
-        flow = flow_of(takes, name, [(OldName(p.arg), value) for p, (_, value) in rows.items()])
+        held: list[tuple[Identifier, Val]] = [(OldName(p.arg), v) for p, (_, v) in rows.items()]
+        flow = self._hand_dataset(callee, flows, [*rows, *dead], variable, held, step)
         flow.bindings = list(rows)
-        exchange(caller, callee, [*rows, *dead], [name], [variable])
-        datasets.emit(step, variable, [])
-        caller.spent.add(variable)
         return flow
+
+    def _pass_copies(
+        self, callee: Draft, flows: list[Flow], old: list[ast.arg], copies: Items, step: Step
+    ) -> Flow:
+        """Give a helper one dataset for a list with the example of each thread."""
+        datasets, repeat, (value,) = self._datasets, copies.repeat, copies.items
+        assert repeat
+        loops = [other.loop for other in self._conversion.repeats if other.source is repeat]
+        target = loops[0].target if len(loops) == 1 and loops[0] else None
+        targets = getattr(target, "elts", [target])
+        values = known_items(value) if isinstance(target, ast.Tuple | ast.List) else [value]
+        names = [name for name in targets if isinstance(name, ast.Name)]
+        if names != targets or len(names) != len(values) or scope_of(names[0]) is not callee.scope:
+            raise Refusal(
+                "examples-not-followed",
+                f"tfhoist could not follow the threads' examples into {function_at(callee.scope)}",
+            )
+        forced = datasets.merge_copies(repeat, step)
+        datasets.mover.claim([repeat.element], self._frame.steps[statement_of(repeat.element)])
+        code = self._draft.code(repeat.element)
+        result = as_element(code, value, repeat.element, self._conversion)
+        if isinstance(code, ListOf | TupleOf) and names != [target]:
+            result = TupleOf(code.items)
+        variable = datasets.flush(flows, step, result, [value], forced=forced)
+        held: list[tuple[Identifier, Val]] = [
+            (OldName(name.id), item) for name, item in zip(names, values, strict=True)
+        ]
+        flow = self._hand_dataset(callee, flows, old, variable, held, step)
+        flow.bindings, flow.is_tuple = [old[0], *names], names != [target]
+        return flow
+
+    def _hand_dataset(
+        self,
+        callee: Draft,
+        flows: list[Flow],
+        old: list[ast.arg],
+        variable: Identifier,
+        held: list[tuple[Identifier, Val]],
+        step: Step,
+    ) -> Flow:
+        """Put a dataset in the place of old parameters, and return the helper's flow of it."""
+        name = callee.variable("dataset", "examples", "example_dataset")
+        exchange(self._draft, callee, old, [name], [variable])
+        self._datasets.emit(step, variable, [])
+        self._draft.spent.add(variable)
+        return flow_of(frozenset().union(*(flow.takes for flow in flows)), name, held)
 
     def _element(self, node: ast.expr, value: Val, is_nested: bool) -> Expression:
         code = self._draft.code(node)
@@ -294,11 +389,14 @@ class Helpers:
             return TupleOf(code.items)
         return element
 
-    def _receive(self, child: Frame, site: ast.AST, step: Step) -> None:
+    def _receive(self, rivals: list[Frame], site: ast.AST, step: Step) -> None:
         """Take the dataset that a helper now returns."""
         datasets, draft = self._datasets, self._draft
-        takes, extras = self._conversion.returned[child]
-        self._conversion.adapt(child)
+        takes: frozenset[Take] = frozenset()
+        for child in rivals:
+            own, extras = self._conversion.returned[child]
+            takes |= own
+            self._conversion.adapt(child)
         call = draft.code(site)
         spare = draft.busy - {flow.variable for flow in datasets.flows}
         given = [name for name in fragments_in(call) if isinstance(name, NewName) and name in spare]

@@ -15,7 +15,7 @@ import ast
 from tfhoist.analysis.pipelines.api_calls import tensorflow_name
 from tfhoist.analysis.pipelines.model import Entries, Event, Form, Items, What, marks_of
 from tfhoist.analysis.syntax.scopes import scope_of
-from tfhoist.analysis.syntax.tree import ancestors, is_load, is_within, names_in
+from tfhoist.analysis.syntax.tree import ancestors, is_load, is_within, last_name, names_in
 from tfhoist.catalog import queues
 from tfhoist.planning.queues.conversion import Conversion
 from tfhoist.planning.queues.legality import reads_of
@@ -56,7 +56,8 @@ def lift_kept_tensor(conversion: Conversion, store: Event) -> None:
 
 def check_kept_example(conversion: Conversion, store: Event) -> None:
     """An example that is kept is of use only inside the mapped function."""
-    if not outlives_mapping(conversion, store):
+    is_provided = last_name(store.node) in conversion.kept_attributes
+    if is_provided or not outlives_mapping(conversion, store):
         return
     holder = store.args.get("holder")
     is_container = holder and holder.frame is not store.frame and holder.form is not Form.OBJECT

@@ -24,6 +24,8 @@ from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import loops_around, parent
 from tfhoist.catalog import queues
 from tfhoist.catalog.model import Kind
+from tfhoist.planning.queues.producer_threads import ProducerThread, producer_thread
+from tfhoist.planning.queues.target_release import TargetRelease
 from tfhoist.planning.queues.wording import function_at, located
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import place_of
@@ -33,21 +35,26 @@ _NAMESPACES = {Kind.TENSORFLOW, Kind.EXTERNAL, Kind.MODULE, Kind.FLAGS}
 
 def check_convertible(program: Program, pipeline: Pipeline, near: list[Pipeline]) -> None:
     head = pipeline.heads[0].node
-    release = program.releases.of(scope_of(head).module)
+    release = TargetRelease(program.releases.of(scope_of(head).module)).range
     if release.target < queues.FIRST_WITH_DATASETS:
         sentence = f"{located(head)} needs tf.data in its place, which came in TensorFlow 1.4"
         raise Refusal("release-too-old", release.explained(sentence))
+    threads = []
     for put in pipeline.puts:
-        _check_put(put)
+        if any(mark.what is What.FED for mark in put.about):
+            threads.append(producer_thread(program, put))
+        else:
+            _check_put(put)
     for event in pipeline.events:
-        _check_options(event)
+        if not any(thread.accounts_for(event.node) for thread in threads):
+            _check_options(event)
     for take in pipeline.takes:
         _check_take(pipeline, take)
     for queue in pipeline.queues:
         _check_queue(queue)
     if not pipeline.queues:
         raise _lost(f"the queue that {located(head)} reads from")
-    _check_holders(program, pipeline)
+    _check_holders(program, pipeline, threads)
     # A batch call that the walk could not trace back may be fed by these single records.
     if all(take.puts or not take.reader for take in pipeline.takes):
         return
@@ -147,11 +154,6 @@ def _check_put(put: Put) -> None:
     call, kinds = located(put.node), {mark.what for mark in put.about}
     if not put.queues:
         raise _lost(f"the queue that {call} fills")
-    if What.FED in kinds:
-        raise Refusal(
-            "queue-fed-from-python",
-            f"{call} is fed from Python. `Dataset.from_generator` is the nearest counterpart",
-        )
     if not put.has_runner:
         raise _lost(f"a QueueRunner that runs {call}")
     if What.ITERATOR in kinds:
@@ -270,13 +272,14 @@ def _is_replica(put: Put) -> bool:
     return bool(put.repeat) or any(extra_loops(put, queue) for queue in put.queues)
 
 
-def _check_holders(program: Program, pipeline: Pipeline) -> None:
+def _check_holders(program: Program, pipeline: Pipeline, threads: list[ProducerThread]) -> None:
     walker = pipeline.walker
     for target, parts in walker.holders:
         if pipeline.members.isdisjoint(parts):
             continue
         for read in reads_of(program, target):
-            if read not in walker.copies and not any(read in f.values for f in walker.frames):
+            is_followed = read in walker.copies or any(read in f.values for f in walker.frames)
+            if not is_followed and not any(thread.accounts_for(read) for thread in threads):
                 raise Refusal(
                     "queue-used-directly",
                     f"{located(read)} uses a queue or a reader, where tfhoist did not follow it",

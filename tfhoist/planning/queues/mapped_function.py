@@ -54,6 +54,8 @@ from tfhoist.planning.queues.flows import Flow
 from tfhoist.planning.queues.legality import site_in
 from tfhoist.planning.queues.plan import CommentsOf, NewFunction, NewReturn, Piece, assign
 from tfhoist.planning.queues.side_effects import SideEffects
+from tfhoist.planning.queues.stages import MapElements
+from tfhoist.planning.queues.thread_copies import ThreadNumber, check_thread_number, taking_turns
 from tfhoist.planning.queues.wording import located
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import place_of
@@ -69,6 +71,8 @@ class Mover:
         """The steps so far that hold no part of the pipeline and have not moved."""
         self.lifted: list[ast.AST] = []
         """Calls that have become a part of a chain."""
+        self.thread: ThreadNumber | None = None
+        """What the next function is given before the example, if the threads differ."""
         self._claimed: list[ast.AST] = []
         self._functions: list[tuple[list[ast.AST], list[ast.AST], set[str]]] = []
         """The code of each new function, what it binds, and what it is given."""
@@ -181,17 +185,24 @@ class Mover:
     ) -> tuple[Expression | None, list[Piece]]:
         """What to map, with its definition. It is None if the elements stay as they are."""
         given = flows[0] if len(flows) == 1 else self._zipped(flows, at)
+        if self.thread:
+            check_thread_number(self.thread, [*self._claimed, *(s.statement for s in steps)])
         self._move(flows, steps, at, is_after)
         body: list[Piece] = [*self._regrouped(steps), *epilogue]
         is_copy = given.is_spread and result == builtin_call("tuple", given.element)
         is_same = result == given.element or is_copy
-        if not body and is_same and (len(flows) == 1 or not given.prologue):
+        if not body and not self.thread and is_same and (len(flows) == 1 or not given.prologue):
             return None, []
         comments: list[Piece] = []
-        if body and isinstance(last := body[-1], ast.Assign) and self._only_assigns(last, result):
+        if (
+            body
+            and isinstance(last := body[-1], ast.Assign)
+            and self._only_assigns(last, result, given)
+        ):
             result, comments = self._draft.code(last.value), [CommentsOf(last)]
             body.pop()
-        if not body and not given.prologue and (callee := _called_with(result, given)):
+        is_bare = not body and not given.prologue and not self.thread
+        if is_bare and (callee := _called_with(result, given)):
             return callee, comments
         wishes = ["prepare_example", "preprocess_example", "transform_example"]
         if flows[0].is_read:
@@ -199,6 +210,8 @@ class Mover:
             wishes.insert(0, "parse_records" if is_chunked else "parse_record")
         name = self._draft.name_for(at.statement, *wishes)
         parameters = (*given.parameters, *self._shadowed(given, steps))
+        if self.thread:
+            parameters = (self.thread.name, *parameters)
         pieces = (*given.prologue, *body, *comments, NewReturn(result))
         return name, [NewFunction(name, parameters, pieces)]
 
@@ -219,11 +232,15 @@ class Mover:
             )
         return whole
 
-    def _only_assigns(self, last: ast.Assign, result: Expression) -> bool:
-        """Whether the last statement is one line that only assigns what is returned."""
+    def _only_assigns(self, last: ast.Assign, result: Expression, given: Flow) -> bool:
+        """Whether the last statement is a short one that only assigns what is returned."""
         module = self._draft.scope.module
-        has_comment = "#" in module.source.line_text(module.span(last)[0])
-        if len(last.targets) > 1 or last.lineno != last.end_lineno or has_comment:
+        first, stop = module.span(last)
+        has_comment = "#" in module.source.text[first:stop] + module.source.line_text(stop)
+        is_short = last.lineno == last.end_lineno or _called_with(
+            self._draft.code(last.value), given
+        )
+        if len(last.targets) > 1 or not is_short or has_comment:
             return False
         target, form = self._draft.code(last.targets[0]), self._frame.values[last.value].form
         if isinstance(target, TupleOf | ListOf):
@@ -358,12 +375,17 @@ class Mover:
                 found.add(load.id)
         return [Keyword(name, OldName(name)) for name in sorted(found)]
 
-    def keep_summaries(
-        self, chain: Chain, function: Expression, flows: list[Flow], at: Step
+    def mapping(
+        self, chain: Chain, function: Expression, flows: list[Flow], threads: Expression
     ) -> list[Piece]:
-        first = flows[0]
+        """The lines that map the function which was made last."""
+        first, thread, self.thread = flows[0], self.thread, None
         spreads = bool(flows[1:] or first.names[1:]) or first.is_tuple or first.is_spread
-        return self._effects.keep_summaries(chain, function, spreads, at)
+        lines = self._effects.keep_summaries(chain, function, spreads, thread)
+        if thread:
+            numbering, function = taking_turns(chain, thread, function, spreads)
+            lines += numbering
+        return [*lines, chain.link(MapElements(function, threads))]
 
     def check_sparse(self, value: Val, near: ast.AST) -> None:
         if may_be_sparse(value):

@@ -12,10 +12,12 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tfhoist.analysis.pipelines.model import Form, Step, Take, Val
+from tfhoist.analysis.pipelines.model import Form, Repeat, Step, Take, Val
 from tfhoist.analysis.syntax.reaching import loads_of
-from tfhoist.analysis.syntax.tree import is_load, last_name, parent, start, statement_of
+from tfhoist.analysis.syntax.scopes import scope_of
+from tfhoist.analysis.syntax.tree import is_within, last_name, parent, start, statement_of
 from tfhoist.catalog import queues
+from tfhoist.planning.queues.buckets import with_inner_list
 from tfhoist.planning.queues.chain import Chain
 from tfhoist.planning.queues.code import (
     ONE,
@@ -31,11 +33,15 @@ from tfhoist.planning.queues.code import (
     method_call,
 )
 from tfhoist.planning.queues.draft import Draft
-from tfhoist.planning.queues.flows import Flow, is_list
+from tfhoist.planning.queues.flows import Flow, direct_target, is_list, is_taken_apart
 from tfhoist.planning.queues.legality import reads_of
 from tfhoist.planning.queues.mapped_function import Mover
 from tfhoist.planning.queues.plan import CommentsOf, Piece, assign
-from tfhoist.planning.queues.stages import MapElements, ZipDatasets
+from tfhoist.planning.queues.stages import ZipDatasets
+from tfhoist.planning.queues.thread_copies import thread_number
+from tfhoist.planning.queues.wording import located
+from tfhoist.planning.refusals import Refusal
+from tfhoist.planning.wording import place_of
 
 _PLAIN_WORDS = ("", "queue", "q", "batch", "key", "value", "filename", "file", "name", "names")
 # From this column on, `dataset.make_one_shot_iterator().get_next()` does not fit in 79.
@@ -48,12 +54,6 @@ class Finisher(NamedTuple):
     function: Expression
     spreads: bool
     threads: Expression
-
-
-def direct_target(site: ast.AST) -> ast.expr | None:
-    """The `x` of `x = site`."""
-    above = parent(site)
-    return above.targets[0] if isinstance(above, ast.Assign) and len(above.targets) == 1 else None
 
 
 class OpenDatasets:
@@ -128,19 +128,39 @@ class OpenDatasets:
         result: Expression,
         values: Iterable[Val],
         is_after: bool = False,
+        forced: Iterable[Step] = (),
     ) -> Identifier:
         """Map the code so far over the flows, so that each element is the result."""
         for value in values:
             self.mover.check_sparse(value, step.statement)
-        steps = self.mover.select(flows, step, [result], is_after=is_after)
+        steps = self.mover.select(flows, step, [result], forced, is_after)
         threads = self.threads(flows, step)
         function, pieces = self.mover.function(flows, steps, step, result, is_after=is_after)
         chain = Chain(self.draft, step, self.joined(flows, step, is_after))
         if function:
-            pieces += self.mover.keep_summaries(chain, function, flows, step)
-            pieces.append(chain.link(MapElements(function, threads)))
+            pieces += self.mover.mapping(chain, function, flows, threads)
             self.emit(step, chain.variable, pieces, is_after)
         return chain.variable
+
+    def merge_copies(self, repeat: Repeat | None, step: Step) -> list[Step]:
+        """The threads' copies of the code become one. Returns the steps of their loop."""
+        loop = repeat.loop if repeat else self.anchor and self.anchor.statement
+        if repeat:
+            scope, source = self.draft.scope, repeat.source
+            is_here = scope_of(repeat.element) is scope
+            if not is_here or (source and scope_of(source.element) is scope):
+                raise Refusal(
+                    "examples-not-followed",
+                    f"tfhoist could not follow the threads' copies of {located(repeat.element)} "
+                    f"to {place_of(step.statement)}",
+                )
+            listing = {statement_of(node) for node in (repeat.element, repeat.start) if node}
+            for statement in listing - {step.statement}:
+                self.mover.discard(statement)
+        copying = loop or (parent(repeat.element) if repeat else None)
+        if copying and not (repeat and repeat.source):
+            self.mover.thread = thread_number(self.draft, copying, self.anchor or step)
+        return [s for s in self.mover.loose if loop and is_within(s.statement, loop)]
 
     def uses_key(self, take: Take) -> bool:
         if not take.reader:
@@ -182,10 +202,12 @@ class OpenDatasets:
             return
         is_named = start(site)[1] > _LAST_COLUMN_FOR_ONE_SHOT or finisher is not None
         lines, iterator = Chain(draft, step, variable).iterator(site, is_named=is_named)
-        element = method_call(iterator, "get_next", name=self._name_of(take, step))
+        element: Expression = method_call(iterator, "get_next", name=self._name_of(take, step))
         if finisher:
             element = call(finisher.function, Spread(element) if finisher.spreads else element)
         self.emit(step, variable, lines)
+        if take.name == queues.BUCKETING and site is take.node:
+            element = with_inner_list(draft, take, site, element)
         draft.substitute(site, element if take.keeps_dict else as_list(element, site, value))
         draft.spent.add(variable)
 
@@ -228,7 +250,7 @@ class OpenDatasets:
             flow.names.append(OldName(name.id) if is_free else unused)
         if is_split:
             flow.is_tuple, flow.is_spread = True, False
-        elif flow.is_spread and not all(map(_is_taken_apart, loads_of(names[0]))):
+        elif flow.is_spread and not all(map(is_taken_apart, loads_of(names[0]))):
             flow.prologue = [assign(flow.names[0], builtin_call("list", flow.names[0]))]
         self.emit(self.frame.steps[statement], flow.variable, [CommentsOf(statement)])
         draft.drop(statement)
@@ -243,12 +265,6 @@ def record_alone(draft: Draft, read: ast.AST) -> tuple[ast.AST, ast.expr | None,
     return parent(read), direct_target(parent(read)), record
 
 
-def _is_taken_apart(node: ast.AST) -> bool:
-    above = parent(node)
-    is_indexed = isinstance(above, ast.Subscript) and not isinstance(above.slice, ast.Slice)
-    return (is_indexed and is_load(above)) or isinstance(direct_target(node), ast.Tuple | ast.List)
-
-
 def as_list(code: Expression, site: ast.AST, value: Val) -> Expression:
     """A queue gives a list where a dataset gives a tuple."""
-    return builtin_call("list", code) if is_list(value) and not _is_taken_apart(site) else code
+    return builtin_call("list", code) if is_list(value) and not is_taken_apart(site) else code

@@ -13,6 +13,7 @@ from tfhoist.analysis.pipelines.model import (
     Step,
     Take,
     Val,
+    What,
     may_be_sparse,
     options,
     parts_of,
@@ -20,6 +21,7 @@ from tfhoist.analysis.pipelines.model import (
 from tfhoist.analysis.syntax.reaching import loads_of, reaching
 from tfhoist.analysis.syntax.tree import is_within, parent, receiver
 from tfhoist.catalog import queues
+from tfhoist.planning.queues.buckets import bucket_stages
 from tfhoist.planning.queues.chain import Chain, branched
 from tfhoist.planning.queues.code import (
     ONE,
@@ -33,8 +35,10 @@ from tfhoist.planning.queues.code import (
     method_call,
     old_names_in,
 )
+from tfhoist.planning.queues.flows import direct_target
+from tfhoist.planning.queues.generators import GeneratorInput
 from tfhoist.planning.queues.legality import extra_loops, is_shared, site_in
-from tfhoist.planning.queues.open_datasets import OpenDatasets, as_list, direct_target
+from tfhoist.planning.queues.open_datasets import OpenDatasets, as_list
 from tfhoist.planning.queues.plan import CommentsOf, NewAssignment, Piece, assign
 from tfhoist.planning.queues.producers import producer_stages
 from tfhoist.planning.queues.queue_input import Filled, QueueInput
@@ -78,7 +82,7 @@ class QueueCalls:
         uses = self._draft.program.calls.uses(target) if isinstance(target, ast.Name) else []
         if len(uses) != 1 or is_shared(queue) or not isinstance(use := uses[0], ast.Name):
             return None
-        sites = [site_in(self._frame, take) for take in queue.takes]
+        sites = list({site_in(self._frame, take) for take in queue.takes})
         is_read = len(sites) == 1 and is_within(use, sites[0]) and use in self._frame.values
         return use if is_read and all(map(self._holds_producer, reaching(use).bindings)) else None
 
@@ -163,7 +167,12 @@ class QueueCalls:
                 f"{located(take.node)} takes single sparse examples, and tfhoist can restore "
                 "serialized ones only in batches",
             )
-        datasets.emit(step, chain.variable, [chain.link(PrefetchElements(ONE), filled.dataset)])
+        lines: list[Piece] = []
+        if not datasets.is_open([take]):
+            lines.append(chain.link(PrefetchElements(ONE), filled.dataset))
+        elif chain.variable != filled.dataset:
+            lines.append(assign(chain.variable, filled.dataset))
+        datasets.emit(step, chain.variable, lines)
         datasets.deliver(site, step, chain.variable, frozenset([take]))
 
     def _source(self, take: Take, step: Step) -> Filled:
@@ -180,6 +189,8 @@ class QueueCalls:
 
     @staticmethod
     def _batched(chain: Chain, take: Take, filled: Filled) -> list[Piece]:
+        if take.name == queues.BUCKETING:
+            return bucket_stages(chain, take)
         batching = chain.batching(take)
         is_padded = batching.is_padded and filled.is_padded
         return chain.batch(batching._replace(is_padded=is_padded), filled.dataset)
@@ -205,9 +216,14 @@ class QueueCalls:
         counts = [self._draft.try_spell(put.threads, step) if put.threads else ONE for put in puts]
         yes, no = counts[0], counts[-1]
         threads = conditional(test, yes, no) if yes and no and yes != no else None
-        chain, filled = QueueInput(self._datasets, puts[0], step, threads).fill()
+        chain, filled = QueueInput(self._datasets, puts[0], step, threads).fill(
+            may_shuffle=not puts[1:]
+        )
         takes = [put.queues[0].takes[0] for put in puts]
-        sides = [[*chain.shuffle(take), *self._batched(chain, take, filled)] for take in takes]
+        sides = []
+        for take in takes:
+            shuffle = [] if filled.is_shuffled else chain.shuffle(take)
+            sides.append([*shuffle, *self._batched(chain, take, filled)])
         self._finish(branched(test, sides[0], sides[-1]), chain, filled, takes, site)
 
     def prefetch_queue(self, put: Put, step: Step) -> None:
@@ -222,7 +238,12 @@ class QueueCalls:
 
     def enqueue(self, put: Put, site: ast.AST, step: Step) -> None:
         datasets, draft = self._datasets, self._draft
-        chain, filled = QueueInput(datasets, put, step).fill()
+        if any(mark.what is What.FED for mark in put.about):
+            chain = Chain(draft, step, datasets.new_variable(step))
+            datasets.emit(step, chain.variable, GeneratorInput(chain, put).stages())
+            filled = Filled(chain.variable)
+        else:
+            chain, filled = QueueInput(datasets, put, step).fill()
         assert put.target
         lines = chain.choice(put.target, {queue: chain.shuffle(queue) for queue in put.queues})
         if self._stays_here(put, step):

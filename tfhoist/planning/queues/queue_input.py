@@ -5,10 +5,17 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
-from tfhoist.analysis.pipelines.model import Form, Put, Step, Take, What, may_be_sparse
-from tfhoist.analysis.syntax.reaching import loads_of
-from tfhoist.analysis.syntax.scopes import scope_of
-from tfhoist.analysis.syntax.tree import is_within, names_in, parent, receiver, statement_of
+from tfhoist.analysis.pipelines.model import (
+    Form,
+    Put,
+    Step,
+    Take,
+    Val,
+    What,
+    may_be_sparse,
+    parts_of,
+)
+from tfhoist.analysis.syntax.tree import receiver, statement_of
 from tfhoist.catalog import queues
 from tfhoist.planning.queues.chain import Chain, constant_flag
 from tfhoist.planning.queues.code import (
@@ -50,23 +57,13 @@ _CHANGING = {What.VOLATILE, What.VARIABLE, What.TABLE}
 
 
 class Filled(NamedTuple):
-    """A dataset of what a queue held, before any shuffle."""
+    """A dataset of what a queue held."""
 
     dataset: Expression
     finisher: Finisher | None = None
     is_padded: bool = True
     """False where the parser of the batch pads it."""
-
-
-def check_copies(loop: ast.AST) -> None:
-    for clause in getattr(loop, "generators", [loop] if isinstance(loop, ast.For) else []):
-        for name in names_in(clause.target):
-            if loads_of(name):
-                raise Refusal(
-                    "threads-differ",
-                    f"the threads differ from each other by {located(name)}, and one mapped "
-                    "function has to serve them all",
-                )
+    is_shuffled: bool = False
 
 
 class QueueInput:
@@ -80,22 +77,24 @@ class QueueInput:
         is_padding_queue = any(queue.name == "PaddingFIFOQueue" for queue in put.queues)
         self._is_padded = is_padding_queue or constant_flag(put, "dynamic_pad")
         keep = put.args.get("keep_input")
+        self._length = put.args.get("input_length")
         self._keep = None if keep is None or keep.constant is True else keep
 
-    def fill(self) -> tuple[Chain, Filled]:
+    def fill(self, may_shuffle: bool = False) -> tuple[Chain, Filled]:
         datasets, put, step, draft = self._datasets, self._put, self._step, self._draft
         flows = self._flows()
-        forced = self._dissolve_copies()
+        forced = datasets.merge_copies(put.repeat, step)
         element = element_of(draft, put, step)
-        keep_node = draft.node_for(self._keep, step) if self._keep else None
-        for node in filter(None, (element.node, keep_node)):
+        extras = [draft.node_for(value, step) for value in (self._keep, self._length) if value]
+        for node in filter(None, (element.node, *extras)):
             self._mover.claim([node], datasets.frame.steps[statement_of(node)])
-        if not flows and not self._keep and not {mark.what for mark in put.about} & _CHANGING:
+        is_changing = any(mark.what in _CHANGING for mark in put.about)
+        if not (flows or is_changing or self._keep or self._length or self._mover.thread):
             chain = self._constant(element)
             return chain, Filled(chain.variable)
         flows = flows or [self._endless()]
-        keep = self._condition()
-        steps = self._mover.select(flows, step, [element.code, keep], forced)
+        keep, length = self._spelled(self._keep), self._spelled(self._length)
+        steps = self._mover.select(flows, step, [element.code, keep, length], forced)
         threads = self._threads or datasets.threads(flows, step)
         is_deferred = self._parses_batches(flows, steps, element)
         set_shapes(draft, element, put, step, self._is_many)
@@ -103,17 +102,45 @@ class QueueInput:
         if may_be_sparse(element.value) and not is_deferred and not self._holds_sparse():
             restoring = [serialize_sparse(draft, element, put, step, self._is_many)]
             finisher = Finisher(restoring[0].name, element.form is Form.LIST, ONE)
+        if length:
+            self._add_length(element, length, is_serialized=bool(finisher))
         result = TupleOf((self._per_row(keep, element), element.code)) if keep else element.code
         function, definition = self._mover.function(flows, steps, step, result, element.lines)
         chain = Chain(draft, step, datasets.joined(flows, step))
         lines: list[Piece] = [*definition, *restoring]
+        is_shuffled = False
         if function and is_deferred:
             finisher = Finisher(function, False, threads)
         elif function:
-            lines += self._mover.keep_summaries(chain, function, flows, step)
-            lines.append(chain.link(MapElements(function, threads)))
+            is_shuffled = may_shuffle and self._shuffles_records(flows)
+            if is_shuffled:
+                lines += chain.shuffle(put)
+            lines += self._mover.mapping(chain, function, flows, threads)
         datasets.emit(step, chain.variable, [*lines, *self._rows(chain)])
-        return chain, Filled(chain.variable, finisher, not is_deferred)
+        return chain, Filled(chain.variable, finisher, not is_deferred, is_shuffled)
+
+    def _shuffles_records(self, flows: list[Flow]) -> bool:
+        """Whether to shuffle before the map, which TensorFlow can then fuse with the batch.
+
+        A buffer of whole files may take far more memory than one of examples.
+        """
+        readers = parts_of(*(take.reader for flow in flows for take in flow.takes))
+        is_small = all(reader.name != "WholeFileReader" for reader in readers)
+        return is_small and not self._is_many and not self._keep
+
+    def _add_length(self, element: Element, length: Expression, is_serialized: bool) -> None:
+        """A bucket is chosen by the first of `(length, example)`."""
+        put = self._put
+        is_lone_key = element.form is Form.DICT and len(list(element.value.children())) == 1
+        is_queued_again = any(take.puts for queue in put.queues for take in queue.takes)
+        if is_serialized or is_lone_key or is_queued_again:
+            raise Refusal(
+                "queue-option-unsupported",
+                f"{located(put.node)} is given a SparseTensor or a dict of one tensor, or feeds "
+                "another queue, which tfhoist does not convert",
+            )
+        example = TupleOf((element.code,)) if element.form is Form.TENSOR else element.code
+        element.code = TupleOf((length, example))
 
     def _flows(self) -> list[Flow]:
         takes = {mark for mark in self._put.about if isinstance(mark, Take)}
@@ -129,32 +156,17 @@ class QueueInput:
         release = self._conversion.release
         return not self._is_padded and release.uses(queues.FIRST_WITH_SPARSE_ELEMENTS)
 
-    def _condition(self) -> Expression | None:
-        if not self._keep:
+    def _spelled(self, value: Val | None) -> Expression | None:
+        """An argument that the mapped function returns beside the example."""
+        if value is None:
             return None
-        if keep := self._draft.try_spell(self._keep, self._step):
-            return keep
+        if code := self._draft.try_spell(value, self._step):
+            return code
         raise Refusal(
             "queue-argument-out-of-reach",
-            f"`keep_input` of {located(self._put.node)} is not available where the dataset would "
+            f"an argument of {located(self._put.node)} is not available where the dataset would "
             "be built",
         )
-
-    def _dissolve_copies(self) -> list[Step]:
-        """The threads' copies of the code become one. Returns the steps of their loop."""
-        anchor, repeat = self._datasets.anchor, self._put.repeat
-        loop = repeat.loop if repeat else anchor and anchor.statement
-        if repeat:
-            if scope_of(repeat.element) is not self._draft.scope:
-                raise Refusal(
-                    "examples-not-followed",
-                    f"the inputs of {located(self._put.node)} are listed in another function",
-                )
-            check_copies(loop or parent(repeat.element))
-            listing = {statement_of(node) for node in (repeat.element, repeat.start) if node}
-            for statement in listing - {self._step.statement}:
-                self._mover.discard(statement)
-        return [s for s in self._mover.loose if loop and is_within(s.statement, loop)]
 
     def _new_chain(self, stage: OneElement | SliceRows) -> Chain:
         """A dataset that repeats its elements for ever."""
@@ -212,7 +224,8 @@ class QueueInput:
         """Make the code parse a whole batch at once, if that gives the same."""
         conversion, put = self._conversion, self._put
         is_batched = all(take.name != "dequeue" for queue in put.queues for take in queue.takes)
-        if not is_batched or self._is_many or self._keep or declared_shapes(put):
+        has_extras = self._keep or self._length or self._mover.thread
+        if not is_batched or self._is_many or has_extras or declared_shapes(put):
             return False
         own = [event for event in self._step.events if event in conversion.mapped_marks]
         events = [*(event for step in steps for event in step.events), *own]

@@ -42,7 +42,7 @@ class ReaderStages:
     ) -> None:
         """`copies` is how many readers work side by side, if there are several."""
         self._chain, self._draft, self._take = chain, chain.draft, take
-        self._names, self._has_key, self._copies = names, has_key, copies
+        self._names, self._has_key, self._copies = names, has_key, None if copies == ONE else copies
         self._file = chain.draft.local("filename", "path", "file_path")
 
     def lines(self) -> list[Piece]:

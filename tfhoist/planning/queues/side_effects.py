@@ -15,6 +15,7 @@ from tfhoist.planning.queues.draft import Draft, inner_statements
 from tfhoist.planning.queues.kept_tensors import check_kept_example, lift_kept_tensor
 from tfhoist.planning.queues.legality import site_in
 from tfhoist.planning.queues.plan import NewComment, NewWith, Piece
+from tfhoist.planning.queues.thread_copies import ThreadNumber
 from tfhoist.planning.queues.wording import located
 from tfhoist.planning.refusals import Refusal
 
@@ -82,14 +83,14 @@ class SideEffects:
                     draft.substitute(given, builtin_call("str", draft.code(given)))
 
     def keep_summaries(
-        self, chain: Chain, function: Expression, spreads: bool, at: Step
+        self, chain: Chain, function: Expression, spreads: bool, thread: ThreadNumber | None
     ) -> list[Piece]:
         """A mapped function's summaries vanish, so it is called once more, outside the dataset."""
         summaries, self._summaries = self._summaries, []
         if not summaries:
             return []
         first = summaries[0].node
-        scopes = [self._lost_scopes(event, at) for event in summaries]
+        scopes = [self._lost_scopes(event, chain.step) for event in summaries]
         scope = scopes[0][:1]
         # A scope that is entered a second time gets another name.
         left = [inner for block in scope for inner in inner_statements(block)]
@@ -98,9 +99,14 @@ class SideEffects:
         for event in self._conversion.mapped_marks:
             if event.name == "print":
                 self._assume("what is printed while an example's ops are built may appear twice")
-        lines, iterator = chain.iterator(first, method_call(chain.variable, "repeat"))
+        lines, iterator = chain.iterator(
+            first, method_call(chain.variable, "repeat"), is_named=True
+        )
         example = method_call(iterator, "get_next")
-        again: Piece = call(function, Spread(example) if spreads else example)
+        given = Spread(example) if spreads else example
+        again: Piece = call(function, given)
+        if thread:
+            again = thread.for_each(call(function, thread.name, given))
         for block in scope:
             contexts = tuple(self._draft.code(item.context_expr) for item in block.items)
             again = NewWith(contexts, (again,))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from tfhoist.analysis.pipelines.model import Frame
+from tfhoist.analysis.syntax.scopes import Scope
 from tfhoist.analysis.syntax.tree import has_unpacking, parent
 from tfhoist.planning.queues.code import Expression, Identifier, Keyword
 from tfhoist.planning.queues.draft import Draft
@@ -36,7 +37,7 @@ def exchange(
     assert frame.call
     call, function = _changeable(callee, frame.call.site, old)
     passed = passed_arguments(frame)
-    given = [_with_keyword(passed[parameter]) for parameter in old]
+    given = [with_keyword(passed[parameter]) for parameter in old]
     parameters: list[Expression] = list(names)
     if old:
         place = function.args.args.index(old[0])
@@ -60,21 +61,28 @@ def exchange(
         )
 
 
-def _with_keyword(given: ast.expr) -> ast.expr | ast.keyword:
+def with_keyword(given: ast.expr) -> ast.expr | ast.keyword:
     above = parent(given)
     return above if isinstance(above, ast.keyword) else given
+
+
+def has_plain_header(scope: Scope) -> bool:
+    """Whether the parameters are written in a way that both Python 2 and 3 have."""
+    function, module = scope.node, scope.module
+    assert isinstance(function, ast.FunctionDef)
+    first, last = module.span(function)[0], module.span(function.body[0])[0]
+    is_python_3 = module.source.spelling(first, last) == module.source.text[first:last]
+    return is_python_3 and not function.args.posonlyargs
 
 
 def _changeable(
     callee: Draft, call: ast.AST, old: list[ast.arg]
 ) -> tuple[ast.Call, ast.FunctionDef]:
-    function, module = callee.scope.node, callee.scope.module
+    function = callee.scope.node
     if isinstance(call, ast.Call) and isinstance(function, ast.FunctionDef):
-        first, last = module.span(function)[0], module.span(function.body[0])[0]
-        is_python_3 = module.source.spelling(first, last) == module.source.text[first:last]
-        is_plain = set(old) <= set(function.args.args) and not function.args.posonlyargs
+        is_plain = has_plain_header(callee.scope) and set(old) <= set(function.args.args)
         has_generator = any(isinstance(given, ast.GeneratorExp) for given in call.args)
-        if is_python_3 and is_plain and not has_unpacking(call) and not has_generator:
+        if is_plain and not has_unpacking(call) and not has_generator:
             return call, function
     raise Refusal(
         "helper-cannot-change",

@@ -30,6 +30,13 @@ class ZipDatasets(Stage):
     datasets: tuple[Expression, ...]
 
 
+@dataclass(frozen=True)
+class GeneratedElements(Stage):
+    generator: Expression
+    dtypes: Expression
+    shapes: Expression
+
+
 # Stages that take a dataset.
 
 
@@ -67,7 +74,18 @@ class FilterElements(Stage):
 class BatchElements(Stage):
     size: Expression
     drops_rest: Expression
-    is_padded: bool = False
+    padded_like: Expression | None = None
+    """The dataset whose shapes the elements are padded to."""
+
+
+@dataclass(frozen=True)
+class GroupElements(Stage):
+    """Elements with one key are gathered, and each group becomes a dataset of batches."""
+
+    key: Expression
+    batches: Expression
+    size: Expression
+    is_from_contrib: bool
 
 
 @dataclass(frozen=True)

@@ -34,11 +34,10 @@ from tfhoist.planning.queues.code import FALSE, NONE, ListOf, TupleOf, method_ca
 from tfhoist.planning.queues.conversion import Conversion
 from tfhoist.planning.queues.draft import Draft, inner_statements
 from tfhoist.planning.queues.flows import Flow, as_element
-from tfhoist.planning.queues.helpers import Helpers, child_toward, is_hand_made
+from tfhoist.planning.queues.helpers import Helpers, child_toward, events_in, is_hand_made
 from tfhoist.planning.queues.legality import extra_loops, site_in
 from tfhoist.planning.queues.open_datasets import OpenDatasets, as_list
 from tfhoist.planning.queues.queue_calls import QueueCalls
-from tfhoist.planning.queues.queue_input import check_copies
 from tfhoist.planning.queues.wording import function_at, located
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import place_of
@@ -51,13 +50,6 @@ _SAME_IN_A_CHOICE = (
     "shapes",
     "keep_input",
 )
-
-
-def _several_callees(site: ast.AST) -> Refusal:
-    return Refusal(
-        "helper-cannot-change",
-        f"{located(site)} may call several functions, which cannot all be converted alike",
-    )
 
 
 def port(draft: Draft, incoming: list[Flow]) -> None:
@@ -251,10 +243,11 @@ class _Porter:
                 done.add(choice)
             elif child is None:
                 self._direct(event, step, parts)
-            elif child not in done:
-                is_again = site in done
-                done.update((child, site))
-                self._call(child, site, step, is_again)
+            elif site not in done:
+                done.add(site)
+                at_site = [other for other in parts if site_in(self._frame, other) is site]
+                rivals = dict.fromkeys(child_toward(self._frame, other) for other in at_site)
+                self._call([rival for rival in rivals if rival], site, step)
 
     def _chosen_by_expression(self, parts: list[Event]) -> ast.IfExp | None:
         puts = [event for event in parts if isinstance(event, Put) and event.frame is self._frame]
@@ -297,20 +290,19 @@ class _Porter:
                 site = parent(site)
             calls.take(event, site, step)
 
-    def _call(self, child: Frame, site: ast.AST, step: Step, is_again: bool) -> None:
-        helpers = self._helpers
-        take = helpers.only_read(child)
-        if is_again and (take or helpers.is_plumbing(child)):
-            raise _several_callees(site)
-        if helpers.is_plumbing(child):
-            helpers.dissolve(child, site, step)
-        elif take:
+    def _call(self, rivals: list[Frame], site: ast.AST, step: Step) -> None:
+        """Convert a call, which enters one of these frames."""
+        helpers, child = self._helpers, rivals[0]
+        is_alone = len(rivals) == 1
+        only_make_readers = all(e.what is What.READER for rival in rivals for e in events_in(rival))
+        if (is_alone or only_make_readers) and all(map(helpers.is_plumbing, rivals)):
+            for rival in rivals:
+                helpers.dissolve(rival, site, step)
+        elif is_alone and (take := helpers.only_read(child)):
             self._draft.check_unconditional(site)
             helpers.give_record(child, take, step)
         else:
-            helpers.descend(child, site, step, self._is_dead)
-            if is_again and child in self._conversion.adapted_frames:
-                raise _several_callees(site)
+            helpers.descend(rivals, site, step, self._is_dead)
 
     def _return(self, step: Step, statement: ast.Return) -> None:
         draft, datasets, node = self._draft, self._datasets, statement.value
@@ -403,7 +395,6 @@ class _Porter:
                     f"the loop at {place_of(statement)} fills the queue, and is not a plain `for` "
                     "over its threads",
                 )
-            check_copies(statement)
             datasets.anchor = step
             self._block(statement.body)
             datasets.anchor = None

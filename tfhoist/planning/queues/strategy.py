@@ -12,6 +12,7 @@ from tfhoist.planning.queues.final_checks import check_whole
 from tfhoist.planning.queues.initializers import Initialization, choose_initialization
 from tfhoist.planning.queues.plan import QueuePlan
 from tfhoist.planning.queues.statements import port
+from tfhoist.planning.queues.unused_parameters import drop_unused_parameters
 from tfhoist.planning.queues.wording import function_at
 from tfhoist.planning.refusals import Refusal
 
@@ -55,4 +56,5 @@ def _finished(conversion: Conversion, editable: frozenset[Module]) -> QueuePlan:
             )
     plan.around, plan.editable = program.project.companions(conversion.home), editable
     plan.spellings = api_spellings(program, conversion.home)
+    drop_unused_parameters(program, plan)
     return plan

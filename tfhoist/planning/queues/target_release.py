@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tfhoist.analysis.project.release_range import Release, spelled
 from tfhoist.catalog import queues
-from tfhoist.catalog.history import Version
+from tfhoist.catalog.history import LAST_OF_1, Version
 from tfhoist.planning.refusals import Refusal
 
 
@@ -14,6 +14,12 @@ class TargetRelease:
     def __init__(self, release: Release) -> None:
         self.range = release
         self.needed = queues.FIRST_WITH_DATASETS
+        self.assumption: str | None = None
+        # A README tells what the code was written for, and is seldom brought up to date.
+        is_only_told = all(source.lower().startswith("readme") for source in release.sources)
+        if release.target < self.needed and is_only_told:
+            self.range = Release(self.needed, LAST_OF_1, release.sources)
+            self.assumption = release.explained("the program now runs on TensorFlow 1.4 or later")
 
     def uses(self, first: Version) -> bool:
         """Whether the target has something that came in this release. If so, the patch needs it."""

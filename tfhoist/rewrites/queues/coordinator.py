@@ -14,7 +14,7 @@ import sys
 
 from tfhoist.analysis.pipelines.api_calls import all_scopes, calls_in
 from tfhoist.analysis.project.index import Project
-from tfhoist.analysis.syntax.reaching import loads_of, reaching
+from tfhoist.analysis.syntax.reaching import loads_of, reaching, sole_binding
 from tfhoist.analysis.syntax.scopes import Module, is_elif, scope_of
 from tfhoist.analysis.syntax.tree import (
     argument,
@@ -80,8 +80,8 @@ class IdleCoordinators:
             if argument(call, 1, "coord") is None and _is_idle(call, []):
                 editor.remove(statement_of(call))
         for call in calls:
-            if self._name(call) == "Coordinator":
-                _drop(editor, call, starts)
+            if self._name(call) == "Coordinator" and not _drop(editor, call, starts):
+                _drop_threads(editor, call, starts)
 
     def _name(self, call: ast.Call) -> str | None:
         return self._spellings.get(dotted(call.func) or "")
@@ -101,10 +101,11 @@ def _is_idle(start: ast.Call, joins: list[ast.Call]) -> bool:
     return target is not None and all(call_taking(load) in joins for load in loads_of(target))
 
 
-def _drop(editor: Editor, creation: ast.Call, starts: list[ast.Call]) -> None:
+def _drop(editor: Editor, creation: ast.Call, starts: list[ast.Call]) -> bool:
+    """Whether the Coordinator could go."""
     target = _assigned_name(creation)
     if target is None or creation.args or creation.keywords:
-        return
+        return False
     calls = {load: method_called_on(load) for load in loads_of(target)}
     joins, stops, tests = (
         [call for call in calls.values() if call and last_name(call.func) == name]
@@ -116,17 +117,17 @@ def _drop(editor: Editor, creation: ast.Call, starts: list[ast.Call]) -> None:
         if taker and taker in starts and _is_idle(taker, joins):
             statements.append(parent(taker))
         elif call not in (*joins, *stops, *tests):
-            return
+            return False
     # An exception that is handed to the Coordinator comes back from `join`.
     is_plain = all(isinstance(parent(call), ast.Expr) for call in (*joins, *stops))
     if not is_plain or any(stop.args or stop.keywords for stop in stops):
-        return
+        return False
     if any(_can_follow(stop, test, creation) for stop in stops for test in tests):
-        return
+        return False
     changes = [_without_test(editor, test) for test in tests]
     threads = [given for join in joins for given in join.args[:1]]
     if None in changes or not all(_is_no_threads(given, statements) for given in threads):
-        return
+        return False
     for node, text in filter(None, changes):
         if isinstance(node, ast.stmt):
             statements.append(node)
@@ -135,6 +136,24 @@ def _drop(editor: Editor, creation: ast.Call, starts: list[ast.Call]) -> None:
     for statement in statements:
         assert isinstance(statement, ast.stmt)
         editor.remove(statement)
+    return True
+
+
+def _drop_threads(editor: Editor, creation: ast.Call, starts: list[ast.Call]) -> None:
+    """A Coordinator that stays has no threads to join."""
+    target = _assigned_name(creation)
+    if target is None:
+        return
+    calls = [method_called_on(load) for load in loads_of(target)]
+    joins = [call for call in calls if call and last_name(call.func) == "join"]
+    for join in joins:
+        threads = join.args[0] if len(join.args) == 1 and not join.keywords else None
+        binding = sole_binding(threads) if threads else None
+        value = assigned_value(binding) if binding else None
+        is_empty = value in starts or (isinstance(value, ast.List) and not value.elts)
+        if threads and binding and is_empty and loads_of(binding) == [threads]:
+            editor.remove(statement_of(binding))
+            editor.substitute(threads, "")
 
 
 def _is_no_threads(node: ast.expr, removed: list[ast.AST]) -> bool:

@@ -17,6 +17,10 @@ from tfhoist.planning.queues.code import (
 from tfhoist.planning.queues.plan import ChainLink
 
 
+def _extras(is_from_contrib: bool) -> str:
+    return "contrib.data" if is_from_contrib else "data.experimental"
+
+
 def dataset_call(link: ChainLink) -> Expression:
     source = link.source or TensorFlowName("data.Dataset")
     match link.stage:
@@ -26,6 +30,11 @@ def dataset_call(link: ChainLink) -> Expression:
             return method_call(source, "from_tensors", data)
         case stages.ZipDatasets(datasets):
             return method_call(source, "zip", TupleOf(datasets))
+        case stages.GeneratedElements(generator, dtypes, shapes):
+            return method_call(source, "from_generator", generator, dtypes, output_shapes=shapes)
+        case stages.GroupElements(key, batches, size, is_from_contrib):
+            grouping = tf_call(f"{_extras(is_from_contrib)}.group_by_window", key, batches, size)
+            return method_call(source, "apply", grouping)
         case stages.RepeatEpochs(count):
             return method_call(source, "repeat", *([] if count == NONE else [count]))
         case stages.ShuffleBuffer(size, seed):
@@ -39,10 +48,10 @@ def dataset_call(link: ChainLink) -> Expression:
             return method_call(source, "interleave", function, cycle_length=side_by_side)
         case stages.FilterElements(test):
             return method_call(source, "filter", test)
-        case stages.BatchElements(size, drops_rest, is_padded):
+        case stages.BatchElements(size, drops_rest, padded_like):
             drops = None if is_false(drops_rest) else drops_rest
-            if is_padded:
-                shapes = Member(source, "output_shapes")
+            if padded_like:
+                shapes = Member(padded_like, "output_shapes")
                 return method_call(source, "padded_batch", size, shapes, drop_remainder=drops)
             return method_call(source, "batch", size, drop_remainder=drops)
         case stages.ContribFullBatches(size):
@@ -51,8 +60,7 @@ def dataset_call(link: ChainLink) -> Expression:
             )
         case stages.UnbatchElements(is_from_contrib):
             # The method of that name gives, on 1.15, a dataset that cannot make an iterator.
-            package = "contrib.data" if is_from_contrib else "data.experimental"
-            return method_call(source, "apply", tf_call(f"{package}.unbatch"))
+            return method_call(source, "apply", tf_call(f"{_extras(is_from_contrib)}.unbatch"))
         case stages.PrefetchElements(count):
             return method_call(source, "prefetch", count)
     raise AssertionError(link.stage)

@@ -73,7 +73,7 @@ class ExpressionPrinter:
     def bare(self, expression: Expression) -> cst.BaseExpression:
         """Like `tree`, where a tuple needs no brackets."""
         node = self.tree(expression)
-        if isinstance(expression, code.TupleOf) and expression.items:
+        if isinstance(expression, code.TupleOf) and expression.items[1:]:
             node = node.with_changes(lpar=[], rpar=[])
         return node
 
@@ -124,9 +124,9 @@ class ExpressionPrinter:
             case code.Negation(operand):
                 return cst.UnaryOperation(cst.Not(), self.tree(operand, _OPERATOR))
             case code.Formula(pattern, parts):
-                filled = cst.parse_expression(pattern).visit(_HoleFiller(self, dict(parts)))
+                filled = cst.parse_expression(f"({pattern})").visit(_HoleFiller(self, dict(parts)))
                 assert isinstance(filled, cst.BaseExpression)
-                return filled
+                return filled.with_changes(lpar=filled.lpar[1:], rpar=filled.rpar[1:])
         assert isinstance(expression, code.UserCode)
         return self._user_code(expression)
 
@@ -192,6 +192,8 @@ class _HoleFiller(cst.CSTTransformer):
         if original_node.value == "tf":
             return self._printer.package()
         if part := self._parts.get(original_node.value):
+            if isinstance(above, cst.Yield):
+                return self._printer.bare(part)
             return self._printer.tree(part, _binding_under(above))
         return updated_node
 

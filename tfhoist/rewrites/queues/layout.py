@@ -14,6 +14,9 @@ from tfhoist.rewrites.editor import Editor
 _EMPTY_CLAUSE = re.compile(
     r"^[ \t]*(else|finally)[ \t]*:(?:[ \t]*(?:#.*)?\n)*[ \t]*pass\b.*\n?", re.MULTILINE
 )
+_COMMENT_LINE = re.compile(r"(?<=\n)[ \t]*(#.*)\n")
+_ASSIGNED = re.compile(r"#\s*(\w+)\s*[-+*/]?=[^=]")
+_OPENS_BLOCK = re.compile(r"[^#]*:\s*(#.*)?$")
 _DEFINITION = re.compile(r"(def|class) |@")
 
 
@@ -30,6 +33,26 @@ def taken(editor: Editor, statement: ast.stmt, is_first: bool) -> str:
     gap = module.source.text[module.span(block[index - 1])[1] : module.span(statement)[0]]
     has_blank_line = re.search(r"\n[ \t]*\n", gap)
     return "\n" + editor.take(statement) if has_blank_line else editor.take(statement)
+
+
+def take_loose_comments(editor: Editor, statement: ast.stmt, names: set[str] | None = None) -> str:
+    """Take out the comments that a blank line or their margin parts from the statement below.
+
+    With `names`, only commented-out code that assigns one of them is taken.
+    """
+    block, module = block_of(statement), editor.module
+    index, source = block.index(statement), module.source
+    first, last = module.span(block[index - 1])[1], module.span(statement)[0]
+    if not index or source.locate(first).cell != source.locate(last).cell:
+        return ""
+    found = [*_COMMENT_LINE.finditer(source.spelling(first, last))]
+    attached = len(comments_and_code(Editor(module), statement)[0])
+    found = found[: len(found) - attached]
+    if names is not None and not any(names & {*_ASSIGNED.findall(line[1])} for line in found):
+        return ""
+    for line in found:
+        editor.substitute_span(first + line.start(), first + line.end(), "")
+    return "\n".join(line[1] for line in found)
 
 
 def comments_and_code(editor: Editor, statement: ast.stmt) -> tuple[list[str], str]:
@@ -76,7 +99,7 @@ def tidy_blank_lines(old: str, new: str) -> str:
             continue
         following = next((line for line in lines[second:] if not line.startswith("#")), "")
         is_wide = not below[0].isspace() and (in_definition or _DEFINITION.match(following))
-        usual = 0 if above.rstrip().endswith(":") else 2 if is_wide else 1
+        usual = 0 if _OPENS_BLOCK.match(above) else 2 if is_wide else 1
         dropped.update(range(first + 1 + (max(known) if known else usual), second))
     text = "\n".join(line for index, line in enumerate(lines) if index not in dropped)
     if text.strip() == "pass":

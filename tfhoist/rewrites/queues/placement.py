@@ -8,7 +8,7 @@ from collections import defaultdict
 from tfhoist.analysis.syntax.scopes import Scope
 from tfhoist.analysis.syntax.tree import ancestors, is_load, parent, start, statement_of
 from tfhoist.planning.queues.code import tf_call
-from tfhoist.planning.queues.plan import STARTER, Changes, Chunk, CommentsOf, NewFunction, NewWith
+from tfhoist.planning.queues.plan import STARTER, Changes, Chunk, CommentsOf, NewFunction
 from tfhoist.rewrites.editor import INDENT, Editor, indented
 from tfhoist.rewrites.queues.expression_printer import ExpressionPrinter
 from tfhoist.rewrites.queues.layout import comments_and_code
@@ -75,8 +75,8 @@ class Placement:
             self._printer.near = statement_of(call)
             change_arguments(self._printer, editor, call, changes.arguments[call])
         for statement in changes.outer_graph:
-            block = NewWith((tf_call("init_scope"),), (statement,))
-            editor.replace(statement, self._beside(statement).text([block]))
+            scope = self._beside(statement).expression(tf_call("init_scope"), 0, is_bare=False)
+            editor.replace(statement, f"with {scope}:\n{indented(editor.take(statement))}")
 
     def change_statements(self) -> None:
         editor = self._editor

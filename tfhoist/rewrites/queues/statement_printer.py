@@ -7,13 +7,14 @@ from collections.abc import Sequence
 
 import libcst as cst
 
+from tfhoist.analysis.syntax.tree import block_of, names_in
 from tfhoist.planning.queues import plan
 from tfhoist.planning.queues.code import Expression, Spread
 from tfhoist.planning.queues.plan import CommentsOf, NewFunction, Piece
 from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.queues.dataset_calls import dataset_call
 from tfhoist.rewrites.queues.expression_printer import ExpressionPrinter
-from tfhoist.rewrites.queues.layout import comments_and_code, taken
+from tfhoist.rewrites.queues.layout import comments_and_code, take_loose_comments, taken
 from tfhoist.rewrites.queues.line_breaks import LineBreaker, width_of
 
 _INDENT_WIDTH = 4
@@ -54,6 +55,16 @@ class StatementPrinter:
     def _block(self, pieces: Sequence[Piece], depth: int) -> list[cst.BaseStatement]:
         statements: list[cst.BaseStatement] = []
         for piece in pieces:
+            if depth and isinstance(piece, CommentsOf | ast.stmt):
+                moved = piece.statement if isinstance(piece, CommentsOf) else piece
+                if loose := take_loose_comments(self._editor, moved):
+                    statements.append(self._verbatim(f"\n{loose}" if statements else loose))
+            elif (
+                depth
+                and isinstance(piece, plan.NewReturn)
+                and (rest := self._commented_out(pieces))
+            ):
+                statements.append(self._verbatim(f"\n{rest}"))
             if isinstance(piece, CommentsOf):
                 statements += map(
                     self._verbatim, comments_and_code(self._editor, piece.statement)[0]
@@ -64,6 +75,17 @@ class StatementPrinter:
             else:
                 statements.append(self._statement(piece, depth))
         return statements
+
+    def _commented_out(self, body: Sequence[Piece]) -> str:
+        """The commented-out work on the example that follows the last statement to move."""
+        moved = [p.statement if isinstance(p, CommentsOf) else p for p in body]
+        statements = [piece for piece in moved if isinstance(piece, ast.stmt)]
+        if not statements:
+            return ""
+        block = block_of(statements[-1])
+        following = block[block.index(statements[-1]) + 1 :]
+        names = {name.id for statement in statements for name in names_in(statement)}
+        return take_loose_comments(self._editor, following[0], names) if following else ""
 
     def _verbatim(self, text: str) -> cst.BaseStatement:
         return cst.SimpleStatementLine([cst.Expr(self._printer.stand_in(text))])
