@@ -3,7 +3,8 @@
     python benchmarks/queues.py --python /envs/tf115/bin/python [--rounds 5] [NAME...]
 
 Each pipeline is written with queues, converted by `fix`, and both are drained in turn. The figure
-is the median of the rounds, in examples for each second of wall time.
+is the median of the rounds, in examples for each second of wall time. The last column compares the
+examples for each second of processor time, which other work on the machine disturbs less.
 """
 
 import argparse
@@ -43,11 +44,11 @@ np.zeros((2000, 1 + 32 * 32 * 3), "uint8").tofile("images.bin")
 with tf.train.MonitoredSession() as sess:
     for _ in range(3):
         sess.run(batch)
-    count, started = 0, time.time()
+    count, started, used = 0, time.time(), time.process_time()
     while time.time() - started < 1:
         sess.run(batch)
         count += 250
-    print(count / (time.time() - started))
+    print(count / (time.time() - started), count / (time.process_time() - used))
 """
 RECORD = """\
 names = tf.train.string_input_producer(["rows.tfr"])
@@ -100,8 +101,11 @@ def measure(runner, pipeline, rounds, scratch):
         (run,) = runner.run(folder / "main.py", [0])
         if run.error:
             sys.exit(run.error)
-        rates[folder].append(float(run.stdout))
-    return statistics.median(rates[before]), statistics.median(rates[after])
+        rates[folder].append([float(rate) for rate in run.stdout.split()])
+    return [
+        [statistics.median(column) for column in zip(*rates[folder], strict=True)]
+        for folder in (before, after)
+    ]
 
 
 def main():
@@ -111,18 +115,19 @@ def main():
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     runner, misses = Runner(options.python), 0
-    print(
-        f"TensorFlow {runner.version}\n\n| Pipeline | Queue | tf.data | Ratio |\n|---|---|---|---|"
-    )
+    print(f"TensorFlow {runner.version}\n")
+    print("| Pipeline | Queue | tf.data | Ratio | In processor time |\n|---|---|---|---|---|")
     for name, pipeline in PIPELINES.items():
         if options.names and not any(part in name for part in options.names):
             continue
         with tempfile.TemporaryDirectory() as scratch:
-            queue, dataset = measure(runner, pipeline, options.rounds, Path(scratch))
+            rates = measure(runner, pipeline, options.rounds, Path(scratch))
+        (queue, queue_work), (dataset, dataset_work) = rates
         is_missed = dataset / queue < TARGETS.get(name, 1)
         misses += is_missed
-        ratio = f"{dataset / queue:.1f}{' (below the target)' * is_missed}"
-        print(f"| {name} | {queue:,.0f} | {dataset:,.0f} | {ratio} |", flush=True)
+        ratio = f"{dataset / queue:.2f}" + (" (below the target)" if is_missed else "")
+        work = f"{dataset_work / queue_work:.2f}"
+        print(f"| {name} | {queue:,.0f} | {dataset:,.0f} | {ratio} | {work} |", flush=True)
     runner.close()
     return 1 if misses else 0
 

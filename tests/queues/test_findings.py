@@ -253,6 +253,10 @@ def test_it_parses_after_batching_only_where_that_is_the_same(fix, code, is_batc
         ("    try:\n        sess.run(batch)\n    finally: coord.join(threads)\n", False),
         ("    while not coord.should_stop():\n        coord.request_stop()\n", True),
         ("    coord.request_stop(ValueError())\n    coord.join(threads)\n", True),
+        (
+            "    if not coord.should_stop():\n        sess.run(batch)\n    else:\n        exit()\n",
+            False,
+        ),
         ("    Worker(coord).start()\n", True),
         ("    import vendor\n", True),
         ("    tf.train.batch([tf.placeholder(tf.int32)], 2)\n", True),

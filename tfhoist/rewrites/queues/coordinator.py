@@ -32,6 +32,7 @@ from tfhoist.analysis.syntax.tree import (
 from tfhoist.catalog import queues
 from tfhoist.planning.queues.plan import STARTER
 from tfhoist.rewrites.editor import Editor
+from tfhoist.rewrites.queues.layout import taken
 
 _HOLD_QUEUES = {*queues.PIPELINE_CALLS, *queues.OTHER_QUEUES, "QUEUE_RUNNERS"}
 # Any other package may start queues of its own.
@@ -124,12 +125,23 @@ def _drop(editor: Editor, creation: ast.Call, starts: list[ast.Call]) -> bool:
         return False
     if any(_can_follow(stop, test, creation) for stop in stops for test in tests):
         return False
-    changes = [_without_test(editor, test) for test in tests]
+    # Code is only rendered here, for nothing may change unless all the rest can.
+    changes = [_without_test(Editor(editor.module), test) for test in tests]
     threads = [given for join in joins for given in join.args[:1]]
     if None in changes or not all(_is_no_threads(given, statements) for given in threads):
         return False
+    unwrapped = [node for node, text in filter(None, changes) if isinstance(node, ast.If) and text]
+    if any(
+        is_within(n, block)
+        for block in unwrapped
+        for n in (*statements, *tests)
+        if not is_within(n, block.test)
+    ):
+        return False
     for node, text in filter(None, changes):
-        if isinstance(node, ast.stmt):
+        if isinstance(node, ast.stmt) and text:
+            editor.replace(node, text)
+        elif isinstance(node, ast.stmt):
             statements.append(node)
         else:
             editor.substitute(node, text)
@@ -186,6 +198,8 @@ def _without_test(editor: Editor, test: ast.Call) -> tuple[ast.AST, str] | None:
     holder = parent(above)
     if isinstance(holder, ast.While):
         return above, "True"
+    if isinstance(holder, ast.If) and not is_elif(holder):
+        return holder, "\n".join(taken(editor, s, s is holder.body[0]) for s in holder.body)
     if (
         isinstance(holder, ast.BoolOp)
         and isinstance(holder.op, ast.And)

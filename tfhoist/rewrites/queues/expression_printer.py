@@ -52,8 +52,9 @@ class ExpressionPrinter:
         return self._names[name]
 
     def choose_names(self, pieces: object) -> None:
+        """Attributes wait, for a class's new names are not free in its methods."""
         for fragment in code.fragments_in(pieces):
-            if isinstance(fragment, NewName):
+            if isinstance(fragment, NewName) and not fragment.is_attribute:
                 self.name(fragment)
 
     def stand_in(self, text: str, binding: int = _ATOM) -> cst.Name:
