@@ -58,7 +58,7 @@ class Variation(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Question:
+class _Enquiry:
     extent: Extent
     ignored: Collection[ast.AST]
     """Bindings that move along with the expression."""
@@ -103,22 +103,22 @@ class Invariance:
 
         With `follows`, a variable may be assigned in the extent, if always to the same value.
         """
-        return next(self._variations(node, _Question(extent, ignored, follows), True), None)
+        return next(self._variations(node, _Enquiry(extent, ignored, follows), True), None)
 
     def hidden_variation(
         self, function: Scope, extent: Extent, ignored: Collection[ast.AST] = ()
     ) -> Variation | None:
         """Why what a function reads, besides its arguments, may change in the extent."""
-        return next(self._hidden(function, _Question(extent, ignored, True)), None)
+        return next(self._hidden(function, _Enquiry(extent, ignored, True)), None)
 
     def mutator(
         self, node: ast.AST, extent: Extent, apart_from: Collection[ast.AST] = ()
     ) -> ast.AST | None:
         """What in the extent may change the expression's value in place."""
-        found = (v.culprit for v in self._mutated(node, _Question(extent, (), False), True))
+        found = (v.culprit for v in self._mutated(node, _Enquiry(extent, (), False), True))
         return next((c for c in found if not any(is_within(c, own) for own in apart_from)), None)
 
-    def _variations(self, node: ast.AST, question: _Question, is_deep: bool) -> Iterator[Variation]:
+    def _variations(self, node: ast.AST, question: _Enquiry, is_deep: bool) -> Iterator[Variation]:
         match node:
             case ast.Constant():
                 return
@@ -162,7 +162,7 @@ class Invariance:
     def _is_new_op(self, node: ast.expr) -> bool:
         return not isinstance(node, ast.Name) and bool(self._summaries.builds(node))
 
-    def _rebindings(self, name: ast.Name, question: _Question) -> Iterator[Variation]:
+    def _rebindings(self, name: ast.Name, question: _Enquiry) -> Iterator[Variation]:
         owner, extent = scope_of(name).owner_of(name.id), question.extent
         if target := comprehension_binding(name):
             bindings: list[ast.AST] = [target]
@@ -186,14 +186,14 @@ class Invariance:
         elif found := next(self._variations(value, question, False), None):
             yield Variation(name, parent(value), found.is_mutation)
 
-    def _attribute(self, node: ast.Attribute, question: _Question) -> Iterator[Variation]:
+    def _attribute(self, node: ast.Attribute, question: _Enquiry) -> Iterator[Variation]:
         yield from self._variations(node.value, question, False)
         if node.attr == "__dict__":
             yield Variation(node, node)
         yield from self._member(node, node.value, node.attr, question)
 
     def _member(
-        self, node: ast.expr, owner: ast.expr, name: str, question: _Question
+        self, node: ast.expr, owner: ast.expr, name: str, question: _Enquiry
     ) -> Iterator[Variation]:
         if self._values.kinds(owner) <= {Kind.TENSORFLOW}:
             return
@@ -204,7 +204,7 @@ class Invariance:
         if name not in ("shape", "dtype", "ndim") and not is_configured:
             yield from self._mutated(owner, question, False)
 
-    def _call(self, call: ast.Call, question: _Question) -> Iterator[Variation]:
+    def _call(self, call: ast.Call, question: _Enquiry) -> Iterator[Variation]:
         action, called = self._actions.of(call), self._call_graph.called(call)
         yield from self._looked_up(call, question)
         if action and action.effect is Effect.LOOKUP:
@@ -223,7 +223,7 @@ class Invariance:
             if is_shallow:
                 yield from self._mutated(given, question, False)
 
-    def _looked_up(self, call: ast.Call, question: _Question) -> Iterator[Variation]:
+    def _looked_up(self, call: ast.Call, question: _Enquiry) -> Iterator[Variation]:
         """`getattr(config, "rate")` changes as `config.rate` does."""
         if len(call.args) < 2 or not _LOOK_UPS & self._values.of(call.func):
             return
@@ -275,13 +275,13 @@ class Invariance:
         return not all(map(_can_be_read_again, origins))
 
     def _pure_call(
-        self, site: ast.expr, function: Scope, question: _Question
+        self, site: ast.expr, function: Scope, question: _Enquiry
     ) -> Iterator[Variation]:
         if not self._builders.of(function).is_pure:
             yield Variation(site, site)
         yield from self._hidden(function, question)
 
-    def _hidden(self, function: Scope, question: _Question) -> Iterator[Variation]:
+    def _hidden(self, function: Scope, question: _Enquiry) -> Iterator[Variation]:
         if function in question.inside:
             return
         builder = self._builders.of(function)
@@ -289,7 +289,7 @@ class Invariance:
         for read in builder.reads:
             yield from self._variations(read, inner, True)
 
-    def _mutated(self, node: ast.AST, question: _Question, is_deep: bool) -> Iterator[Variation]:
+    def _mutated(self, node: ast.AST, question: _Enquiry, is_deep: bool) -> Iterator[Variation]:
         objects = self._mutation.objects(node, is_deep)
         if not objects:
             return
@@ -311,7 +311,7 @@ def _can_be_read_again(origin: ast.AST | None) -> bool:
     return is_list or last_name(origin.func) in _DICT_VIEWS
 
 
-def _is_bound_by(node: ast.expr, question: _Question) -> bool:
+def _is_bound_by(node: ast.expr, question: _Enquiry) -> bool:
     """Whether it is a variable that gets a new value each time, in the code that is asked about."""
     if not isinstance(node, ast.Name):
         return False

@@ -40,9 +40,6 @@ class Project:
         """The modules that can be in one process with this one; or those that hold a word."""
         return self._members(self._relatives(module, True) & self._holding(word))
 
-    def uses_word(self, module: Module, *words: str) -> bool:
-        return any(self._relatives(module, True) & self._holding(word) for word in words)
-
     def functions_named(self, module: Module, name: str) -> list[Scope]:
         """The functions and methods of this name that can be in one process with the module."""
         holders = self._members(self._relatives(module, True) & self._definitions.get(name, 0))

@@ -29,6 +29,7 @@ from tfhoist.analysis.syntax.tree import (
     last_name,
     literal,
     loops_around,
+    method_called_on,
     names_in,
     parent,
     start,
@@ -62,6 +63,7 @@ def terms_for(region: Region) -> Terms:
     terms = Terms()
     _check_flow(region)
     _check_branches(region)
+    _check_not_listed(region)
     check_own_seeds(region)
     for build in region.builds:
         _check_build(region, build, terms)
@@ -127,6 +129,28 @@ def _check_branches(region: Region) -> None:
                     f"`{last_name(binding)}` gets its op in only one branch, and is read at "
                     f"{place_of(load, binding)}",
                 )
+
+
+def _check_not_listed(region: Region) -> None:
+    """The ops need variables of their own, which would show among the others."""
+    program, scope = region.program, region.scope
+    names = ["locals", "vars", "dir"] if scope.is_function else ["locals", "vars", "dir", "globals"]
+    for listing in map(parent, program.usage.of_library(scope.module, *names)):
+        if not isinstance(listing, ast.Call) or listing.args or scope_of(listing) is not scope:
+            continue
+        taker = call_taking(listing)
+        is_unpacked = isinstance(parent(listing), ast.keyword)
+        is_gone_through = taker and not is_unpacked and program.symbols.behaviour(taker)
+        is_kept = isinstance(parent(listing), ast.Assign | ast.For | ast.comprehension)
+        method = method_called_on(listing)
+        is_opened = method and last_name(method.func) in ("items", "keys", "values", "copy")
+        is_later = program.lifetimes.may_follow(listing, region.units[0])
+        if is_later and (is_gone_through or is_kept or is_opened):
+            raise Refusal(
+                "variables-are-listed",
+                f"{quoted(listing)} ({place_of(listing, listing)}) lists the variables of this "
+                "scope, and would show the new ones too",
+            )
 
 
 def _is_settled(region: Region, use: ast.Name, bindings: list[ast.AST]) -> bool:
