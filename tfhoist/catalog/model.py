@@ -168,6 +168,8 @@ class Trait(Flag):
     """Where it has nothing to do, it builds no op and returns its argument."""
     FOLDS = auto()
     """On constants, its value is known at building, and can set the static shape of a later op."""
+    CASTS = auto()
+    """It only changes the dtype of its argument."""
     PACKS_NUMBERS = auto()
     """It converts a list of plain numbers as a whole, so that `[1, 0.5]` holds two floats."""
     SLICES_ROWS = auto()

@@ -42,8 +42,12 @@ ARITHMETIC = [
     *_loose("logical_and logical_or", signature="x:bool y:bool"),
     *_loose("logical_not", signature="x:bool"),
     *_loose("is_nan is_inf is_finite", signature="x:own"),
-    *_loose("to_float", signature="x:own", traits=_CONVERTS | Trait.FLOAT32_BY_DEFAULT),
-    *_loose("cast to_double to_int32 to_int64", signature="x:own dtype", traits=_CONVERTS),
+    *_loose(
+        "to_float", signature="x:own", traits=_CONVERTS | Trait.CASTS | Trait.FLOAT32_BY_DEFAULT
+    ),
+    *_loose(
+        "cast to_double to_int32 to_int64", signature="x:own dtype", traits=_CONVERTS | Trait.CASTS
+    ),
     *_elementwise(
         "reduce_sum reduce_mean reduce_max reduce_min reduce_prod", signature="input_tensor:own"
     ),
@@ -139,7 +143,7 @@ ARRAYS = [
     *_pure("where", signature="condition:bool x:peer y:peer", traits=Trait.TAKES_TEXT),
     *_several("split unstack", signature="value:own", traits=_PASSES_ON | Trait.READS_SIZES),
     *_several("unique unique_with_counts", signature="x:own", traits=Trait.TAKES_TEXT),
-    *_pure("placeholder sparse_placeholder", signature="dtype", traits=Trait.PLACEHOLDER),
+    *_pure("placeholder sparse_placeholder", signature="dtype shape", traits=Trait.PLACEHOLDER),
     *_pure("placeholder_with_default", traits=Trait.PLACEHOLDER | Trait.WRAPS_VALUE),
     *_pure("zeros ones", signature="shape dtype", traits=Trait.FLOAT32_BY_DEFAULT),
     *_pure("range fill", traits=Trait.FOLDS),
@@ -326,7 +330,7 @@ KERAS_BACKEND = [
     *_elementwise("flatten", under=_K, signature="x:own", traits=Trait.TAKES_TEXT),
     *_rearranging("reshape expand_dims transpose permute_dimensions", under=_K, signature="x:own"),
     *_loose("abs argmax argmin", under=_K, signature="x:own"),
-    *_loose("cast", under=_K, signature="x:own dtype", traits=_CONVERTS),
+    *_loose("cast", under=_K, signature="x:own dtype", traits=_CONVERTS | Trait.CASTS),
     *_pure(
         "squeeze batch_flatten",
         under=_K,

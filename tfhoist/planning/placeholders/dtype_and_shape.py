@@ -27,7 +27,7 @@ from tfhoist.analysis.syntax.tree import (
     same_code,
 )
 from tfhoist.analysis.values.classes import is_self
-from tfhoist.catalog.model import DTYPES_IN_1, FIXED_DTYPES, Kind, Role, Symbol, Trait
+from tfhoist.catalog.model import DTYPES_IN_1, FIXED_DTYPES, Kind, Role, Symbol, Trait, has_trait
 from tfhoist.planning.placeholders.argument_slots import Slot, slot_of
 from tfhoist.planning.placeholders.differences import check_same_as_constant
 from tfhoist.planning.placeholders.evident_types import (
@@ -79,9 +79,18 @@ def _single(region: Region, operand: ast.expr, observing: Observing) -> Feed:
         )
         leave_dtype_to_a_run(feed, observing, why)
     elif feed.has_own_dtype:
-        feed.dtype = evident_dtype(program, operand)
+        feed.dtype = evident_dtype(program, operand) or _dtype_of_cast(region, operand, slot)
     choose_shape(region, feed, slot)
     return feed
+
+
+def _dtype_of_cast(region: Region, value: ast.expr, slot: Slot) -> str | None:
+    """A feed rounds to float32 as a cast does. Other dtypes differ for some of Python's numbers."""
+    cast = slot.call
+    if cast is None or cast is not call_taking(value):
+        return None
+    is_cast = has_trait(region.program.symbols.of(cast), Trait.CASTS)
+    return "float32" if is_cast and tensor_dtype(region.program, cast) == "float32" else None
 
 
 def _is_array(region: Region, value: ast.expr, slot: Slot) -> bool:

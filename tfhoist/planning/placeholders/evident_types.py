@@ -92,13 +92,13 @@ def _array_dtype(program: Program, node: ast.AST, depth: int) -> str | None:
         return ask(node.value) if is_array and keeps_rows else None
     if isinstance(node, ast.BinOp) and isinstance(node.op, _KEEPS_FLOATS):
         return _arithmetic_dtype(program, node, depth - 1)
-    if not isinstance(node, ast.Call) or not (name := _numpy_name(program, node)):
+    if not isinstance(node, ast.Call) or not (name := numpy_name(program, node)):
         return agreed(program, node, ask)
     if has_unpacking(node):
         return None
     if stated := argument(node, arrays.DTYPE_POSITIONS.get(name), "dtype"):
         return dtype_name(program, stated)
-    if name in arrays.REARRANGING and (whole := _subject(program, node)):
+    if name in arrays.REARRANGING and (whole := subject_of(program, node)):
         return ask(whole)
     is_array = program.values.is_only(node, {Kind.ARRAY})
     if name in arrays.FLOAT64_BY_DEFAULT and is_array:
@@ -135,7 +135,7 @@ def evident_rank(program: Program, node: ast.AST, depth: int = DEPTH) -> int | N
         return max(left, right) if is_broadcast and left is not None and right is not None else None
     if isinstance(node, ast.Subscript) and program.values.is_only(node.value, {Kind.ARRAY}):
         return _rank_of_part(program, node, ask(node.value))
-    if isinstance(node, ast.Call) and (name := _numpy_name(program, node)):
+    if isinstance(node, ast.Call) and (name := numpy_name(program, node)):
         return None if has_unpacking(node) else _rank_of_call(program, node, name, depth - 1)
     return agreed(program, node, ask)
 
@@ -148,7 +148,7 @@ def _rank_of_part(program: Program, part: ast.Subscript, whole: int | None) -> i
 
 
 def _rank_of_call(program: Program, call: ast.Call, name: str, depth: int) -> int | None:
-    subject = _subject(program, call)
+    subject = subject_of(program, call)
     if name in ("rand", "randn"):
         return len(call.args)
     if name in arrays.KEEPS_SHAPE and subject and not argument(call, None, "ndmin"):
@@ -176,7 +176,7 @@ def _length(program: Program, sizes: ast.expr | None) -> int | None:
     return None if any(isinstance(size, ast.Starred) for size in listed.elts) else len(listed.elts)
 
 
-def _numpy_name(program: Program, call: ast.Call) -> str | None:
+def numpy_name(program: Program, call: ast.Call) -> str | None:
     """The name of NumPy's function, or of the method of an array or a generator, that it calls."""
     targets = list(program.results.targets(call))
     if targets:
@@ -189,6 +189,6 @@ def _numpy_name(program: Program, call: ast.Call) -> str | None:
     return None
 
 
-def _subject(program: Program, call: ast.Call) -> ast.expr | None:
+def subject_of(program: Program, call: ast.Call) -> ast.expr | None:
     """The `a` of `np.ravel(a)` and of `a.ravel()`."""
     return argument(call, 0) if any(program.results.targets(call)) else receiver(call)

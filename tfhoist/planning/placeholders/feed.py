@@ -59,7 +59,7 @@ class Feed:
     """In words, what sets an observed dtype that is not the value's own."""
     observes_shape: bool = False
     sizes: tuple[int | None, ...] | None = None
-    """The shape, once a run has shown it."""
+    """The shape, where the source or a run has shown it."""
 
     @property
     def has_own_dtype(self) -> bool:

@@ -18,6 +18,7 @@ from tfhoist.analysis.syntax.tree import is_within, parent
 from tfhoist.catalog.model import SCALARS, Effect, Kind, Role, Trait
 from tfhoist.planning.placeholders.argument_slots import Slot
 from tfhoist.planning.placeholders.caught_errors import counts_on_shape_error
+from tfhoist.planning.placeholders.evident_sizes import Sizes, evident_sizes
 from tfhoist.planning.placeholders.evident_types import evident_rank
 from tfhoist.planning.placeholders.feed import Feed, Shape
 from tfhoist.planning.placeholders.fetched_values import fetched_from
@@ -51,6 +52,17 @@ def choose_shape(region: Region, feed: Feed, slot: Slot) -> None:
         feed.shape = Shape.ANY
     elif takes_vague:
         feed.shape, feed.rank = Shape.RANK, evident_rank(program, feed.value)
+    if feed.has_own_shape:
+        _state_sizes(feed, evident_sizes(program, feed.value))
+
+
+def _state_sizes(feed: Feed, sizes: Sizes | None) -> None:
+    """Write down the sizes that the ops need, if the source shows them all."""
+    if sizes is None:
+        return
+    free = {Shape.RANK: len(sizes), Shape.ROWS: 1}.get(feed.shape, 0)
+    if None not in sizes[free:]:
+        feed.rank, feed.sizes = len(sizes), (None,) * free + sizes[free:]
 
 
 def takes_any_shape(build: Build) -> bool:
