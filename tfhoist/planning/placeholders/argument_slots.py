@@ -72,7 +72,7 @@ def slot_of(program: Program, node: ast.expr, depth: int) -> Slot:
         return Slot(role, call=call)
     if call and depth and program.call_graph.called(call):
         return _slot_in_builder(program, node, call, depth)
-    taker = quoted(call.func) if call else quoted(above)
+    taker = quoted(call.func) if call else "the code around it"
     raise Refusal(
         "not-feedable",
         f"{quoted(node)} changes, and {taker} ({place_of(node, node)}) cannot take it from a "
