@@ -46,6 +46,20 @@ RIGHT = {
         looping("print(model.predict_on_batch(x))"),
     ),
     "fit": (looping("model.fit(x, y)"), looping("model.train_on_batch(x, y)")),
+    "evaluate": (
+        looping("print(model.evaluate(x, y))"),
+        looping("print(model.test_on_batch(x, y))"),
+    ),
+    "a number that becomes a tensor": (
+        looping("print(scaled(i / 2))", NESTED),
+        looping("print(scaled(tf.constant(i / 2)))", NESTED),
+    ),
+    "vectorized_map": (
+        looping("got = tf.vectorized_map(tf.square, x)"),
+        looping(
+            "got = squares(x)", "squares = tf.function(lambda x: tf.vectorized_map(tf.square, x))"
+        ),
+    ),
     "compile": (
         looping("model.compile(optimizer, 'mse')\nprint(model.test_on_batch(x, y))"),
         looping("print(model.test_on_batch(x, y))"),

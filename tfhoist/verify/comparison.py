@@ -82,7 +82,7 @@ def _compare_variables(
     before: Record, after: Record, options: RunOptions, result: Comparison
 ) -> None:
     olds, news = before.variables, after.variables
-    if before.takes_turns:
+    if before.takes_turns and len(olds) == len(news):
         olds, news = (sorted(side, key=_digests) for side in (olds, news))
     if len(olds) != len(news):
         # A session that was opened again and again may now be opened once.

@@ -21,7 +21,7 @@ _CONTAINERS = (list, tuple, dict, set)
 _SAMPLED_ELEMENTS = 1024
 
 
-class Expression(object):
+class PlainExpression(object):
     """A name such as `self.rate`, or arithmetic on names such as `max(i - 100, 0)`."""
 
     def __init__(self, node, leaves):
@@ -50,11 +50,11 @@ class Expression(object):
 
 
 def found_in(nodes):
-    # type: (list[Any]) -> list[Expression]
+    # type: (list[Any]) -> list[PlainExpression]
     callees = {node.func for node in nodes if isinstance(node, ast.Call)}
     read = (n for n in nodes if not isinstance(getattr(n, "ctx", None), (ast.Store, ast.Del)))
     with_leaves = ((node, _leaves(node)) for node in read if node not in callees)
-    return [Expression(node, leaves) for node, leaves in with_leaves if leaves]
+    return [PlainExpression(node, leaves) for node, leaves in with_leaves if leaves]
 
 
 def _leaves(node):

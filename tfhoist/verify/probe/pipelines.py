@@ -16,7 +16,7 @@ if MYPY:
 _READING_DATASETS = ("FlatMap", "Interleave", "TFRecord", "TextLine", "FixedLength", "Csv")
 
 
-class _State(object):
+class _Ledger(object):
     shuffles = []  # type: list[dict[str, Any]]
     entries = {}  # type: dict[Any, tuple[dict[str, Any], set[Any]]]
 
@@ -28,7 +28,7 @@ def install():
     hooks.after_import("~training.queue_runner_impl", _patch_runner)
     hooks.after_import("~data.ops.dataset_ops", _patch_datasets)
     hooks.after_import("~data.experimental.ops.batching", _patch_fused_map)
-    steps.finishers.append(lambda: journal.write("shuffles", shuffles=_State.shuffles))
+    steps.finishers.append(lambda: journal.write("shuffles", shuffles=_Ledger.shuffles))
 
 
 def _note(kind, stage, size, seed, **more):
@@ -38,18 +38,18 @@ def _note(kind, stage, size, seed, **more):
     # A pipeline that a loop builds again and again is one pipeline.
     key = stack, tuple(sorted(entry.items()))
     graph = hooks.loaded("~framework.ops").get_default_graph()
-    if steps.progress.began is None or key not in _State.entries:
+    if steps.progress.began is None or key not in _Ledger.entries:
         # Which pipeline runs a mapped function is not followed.
         is_in_function = graph.building_function and not functions.is_eager()
         entry.update(at=stack[:1], feeds=None if is_in_function else [], replays=False)
-        _State.entries[key] = entry, set()
+        _Ledger.entries[key] = entry, set()
         if entry["size"] != 1:
-            _State.shuffles.append(entry)
+            _Ledger.shuffles.append(entry)
     consumers.saw_shuffle()
     order = None  # type: Any
     if not functions.is_eager() and (graph.seed is not None or entry["seed"] is not None):
         order = graph.seed, graph.version if entry["seed"] is None else entry["seed"]
-    entry, orders = _State.entries[key]
+    entry, orders = _Ledger.entries[key]
     return consumers.Shuffle(entry, orders, order)
 
 

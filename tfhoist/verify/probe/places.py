@@ -14,6 +14,7 @@ if MYPY:
 _places = []  # type: list[passes.WatchedPlace]
 _by_path = {}  # type: dict[str | None, list[passes.WatchedPlace]]
 _by_filename = {}  # type: dict[str, list[passes.WatchedPlace]]
+_unwatched_files = set()  # type: set[str]
 _awaited = set()  # type: set[passes.WatchedPlace]
 """The places, in files that the program has loaded, that have not run often enough."""
 
@@ -50,11 +51,16 @@ def _enter(frame, event, argument):
     filename = frame.f_code.co_filename
     if filename in autograph.origins:
         return _watch_translation
+    if filename in _unwatched_files:  # This runs at each call in the process, so be quick.
+        return None
     places = _by_filename.get(filename)
     if places is None:
         places = _by_filename[filename] = _by_path.get(frames.user_path(filename), [])
         _awaited.update(place for place in places if place.passes < place.wanted)
-    return _Watcher(places, filename).watch if places or variety.has_lines_in(filename) else None
+    if places or variety.has_lines_in(filename):
+        return _Watcher(places, filename).watch
+    _unwatched_files.add(filename)
+    return None
 
 
 def _watch_translation(frame, event, argument):

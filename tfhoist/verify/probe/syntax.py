@@ -82,6 +82,11 @@ def is_literal(node):
     return type(node).__name__ in _LITERALS
 
 
+def is_number(node):
+    # type: (Any) -> bool
+    return is_literal(node) and type(ast.literal_eval(node)) in (int, float)
+
+
 def lines_of(statements):
     # type: (list[Any]) -> set[int]
     return _lines([node for statement in statements for node in ast.walk(statement)])

@@ -20,7 +20,7 @@ if MYPY:
 
 # A value is read before its run, and that run may be the one that opens the next step.
 _STEPS_TO_SHOW = 2
-_ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
+_ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 _SESSION_METHODS = frozenset(["run", "eval"])
 
 
@@ -54,7 +54,7 @@ class _OpenQuestion(object):
 
 class _Seen(object):
     lines = {}  # type: dict[str | None, set[int]]
-    read_by = {}  # type: dict[syntax.Statement, list[expressions.Expression]]
+    read_by = {}  # type: dict[syntax.Statement, list[expressions.PlainExpression]]
     questions = {}  # type: dict[Any, _OpenQuestion]
     answered_at = None  # type: int | None
     functions = set()  # type: set[str]
@@ -150,7 +150,7 @@ def _ask(statement, frame, running):
 
 
 def _loops_that_change(expression, frame, running, shared):
-    # type: (expressions.Expression, Any, list[syntax.Loop], set[str]) -> list[syntax.Loop]
+    # type: (expressions.PlainExpression, Any, list[syntax.Loop], set[str]) -> list[syntax.Loop]
     names = {name.rpartition(".")[2] for name in expression.names}
     values = [expressions.leaf_value(leaf, frame) for leaf in expression.leaves]
     if names & shared and all(v is not None and expressions.is_plain(v) for v in values):
@@ -162,7 +162,7 @@ def _loops_that_change(expression, frame, running, shared):
 
 
 def _expressions_of(statement, frame):
-    # type: (syntax.Statement, Any) -> list[expressions.Expression]
+    # type: (syntax.Statement, Any) -> list[expressions.PlainExpression]
     """Its own, and the arithmetic that its function does to give it a local."""
     if statement not in _Seen.read_by:
         found = expressions.found_in(statement.parts)
@@ -189,10 +189,20 @@ def _note_branch(statement, frame, event):
     running = [loop for loop in loops.running(frames.outwards()) if loop.is_statement]
     names = {part.id for part in statement.parts if isinstance(part, ast.Name)}
     is_opaque = any(isinstance(part, (ast.Call, ast.Subscript)) for part in statement.parts)
-    if is_opaque and any(isinstance(part, _ORDERINGS) for part in statement.parts):
+    if is_opaque and any(map(_compares_numbers, statement.parts)):
         question.may_change_in(running)
     else:
         question.may_change_in([loop for loop in loops.running([frame]) if names & loop.rebinds])
+
+
+def _compares_numbers(node):
+    # type: (Any) -> bool
+    """As a threshold or a schedule does. A check of a type or a mode goes one way for good."""
+    return isinstance(node, _ORDERINGS + (ast.Mod,)) or (
+        isinstance(node, ast.Compare)
+        and isinstance(node.ops[0], (ast.Eq, ast.NotEq))
+        and any(map(syntax.is_number, node.comparators))
+    )
 
 
 def _open_questions():
