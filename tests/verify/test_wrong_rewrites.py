@@ -151,6 +151,14 @@ WRONG = {
         "print(sess.run(tf.square(cost)))", "print(cost * 2)", "printed line 1"
     ),
     "a step less": edited("range(8)", "range(7)", "only the original"),
+    "a step less, far on": (
+        rewritten(training("pass"), "range(8)", "range(30)"),
+        rewritten(training("pass"), "range(8)", "range(29)"),
+        "only the original",
+    ),
+    "another command": inside(
+        "os.system('echo %d' % i)", "os.system('echo 0')", "echo 1", "import os"
+    ),
     "a step more": edited("range(8)", "range(9)", "only the new version"),
     "training twice": inside(ROW, ROW + "\nsess.run(train, feed)", "step 2"),
     "a lost draw from NumPy": inside("np.random.rand()", "pass", "step 2"),

@@ -36,7 +36,7 @@ def verify(
         return as_unproven(verdict, [watches[number] for number in awaited])
     if watches and not any(map(judge.was_reached, watches)):
         return as_unproven(verdict, watches)
-    if branches := [unseen for unseen in judge.unseen_in_new if unseen.value is None]:
+    if branches := [unseen for unseen in judge.unseen_in_new if unseen.awaited == "test"]:
         reason = (
             f"{verdict.reason} as far as the run went, but the new test at "
             f"{branches[0].path}:{branches[0].line} went only one way: raise --steps"

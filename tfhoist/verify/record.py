@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from tfhoist.findings import TensorType
 from tfhoist.verify.process import Exit
@@ -95,12 +95,12 @@ class TrainCall(NamedTuple):
 
 
 class Unseen(NamedTuple):
-    """What the run was still waiting for: a value to change, a test to flip, or a call."""
+    """What the run was still waiting for."""
 
     path: str
     line: int
-    value: str | None
-    call: bool
+    awaited: Literal["value", "test", "call", "end"]
+    subject: str
 
 
 @dataclass

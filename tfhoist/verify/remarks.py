@@ -19,11 +19,12 @@ def not_seen(unseen: Sequence[Unseen], version: str) -> Iterator[str]:
 
 def _awaited(unseen: Unseen) -> str:
     place = f"{unseen.path}:{unseen.line}"
-    if unseen.call:
-        return f"the call at {place}"
-    if unseen.value:
-        return f"another value from `{unseen.value}` at {place}"
-    return f"the other outcome of the test at {place}"
+    return {
+        "value": f"another value from `{unseen.subject}` at {place}",
+        "test": f"the other outcome of the test at {place}",
+        "call": f"the call at {place}",
+        "end": f"the end of the loop at {place}",
+    }[unseen.awaited]
 
 
 def other_growth(measures: Measures, record: Record) -> Iterator[str]:

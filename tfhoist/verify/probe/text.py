@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 
 from . import frames, hooks, journal, sizes, steps
@@ -54,6 +55,8 @@ def install():
     _wrap_streams()
     steps.before_each_run.append(_wrap_streams)
     hooks.wrap(os, "write", _write_to_handle)
+    hooks.wrap(os, "system", lambda original, command: _note_command(command) or original(command))
+    hooks.after_import("subprocess", lambda module: hooks.wrap(module.Popen, "__init__", _start))
     hooks.after_import("logging", lambda logging: hooks.wrap(logging.Logger, "handle", _log))
 
 
@@ -76,6 +79,19 @@ def _write_to_handle(original, handle, data):
     return original(handle, data)
 
 
+def _start(original, process, args, *others, **kwargs):
+    # type: (Any, Any, Any, *Any, **Any) -> None
+    _note_command(args)
+    original(process, args, *others, **kwargs)
+
+
+def _note_command(command):
+    # type: (Any) -> Any
+    """What another program prints is out of reach, so its command stands for it."""
+    if frames.called_by_user(("subprocess",)):
+        record(re.sub(r"\b%d\b" % os.getpid(), "PID", "(runs %r)\n" % (command,)))
+
+
 def _log(original, logger, entry):
     # type: (Any, Any, Any) -> Any
     if frames.called_by_user(("logging",)):
@@ -92,13 +108,15 @@ def _record_by_author(text):
     for frame in frames.outwards():
         name = frame.f_code.co_name
         package = (frame.f_globals.get("__name__") or "").partition(".")[0]
+        if name == "write":  # The user's own stream class, or `tqdm.write`, only passes text on.
+            continue
         if not frames.user_path(frame.f_code.co_filename):
             is_chatter = is_chatter or package in _CHATTERERS
             library = library if package in _PRINTERS else package
             if name == "print_summary":  # Keras's table of a model is no chatter.
                 record(text, package)
                 return
-        elif name != "write":  # The user's own stream class only passes text on.
+        else:
             if not is_chatter:
                 record(text, library)
             return

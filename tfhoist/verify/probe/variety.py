@@ -6,7 +6,7 @@
             if batch % 500 == 499: ...       # and a new branch has not been taken
 
 So the run goes on, for a while, until each such value has changed once, each such test has gone
-both ways, and each other call of a changed function has been made.
+both ways, each changed `range` has ended, and each other call of a changed function has been made.
 """
 
 import ast
@@ -27,10 +27,10 @@ _SESSION_METHODS = frozenset(["run", "eval"])
 class _OpenQuestion(object):
     """Whether something that a changed line depends on will ever be different."""
 
-    def __init__(self, frame, line, subject, is_test):
-        # type: (Any, int, str, bool) -> None
+    def __init__(self, frame, line, kind, subject=""):
+        # type: (Any, int, str, str) -> None
         self.path = journal.readable(frames.user_path(frame.f_code.co_filename))
-        self.line, self.subject, self.is_test = line, subject, is_test
+        self.line, self.kind, self.subject = line, kind, subject
         self.has_varied = False
         self.loops = []  # type: list[syntax.Loop]
         """Those that may change it, while they run."""
@@ -113,6 +113,7 @@ def _sample(statement, frame):
     _ask(statement, frame, running)
     if not PLAN["leads"]:
         return
+    _ask_for_end(statement, frame)
     for depth, outer in enumerate(stack[1:], 1):
         inner = stack[depth - 1]
         call = syntax.outline(outer.f_code.co_filename).by_line.get(outer.f_lineno)
@@ -125,15 +126,26 @@ def _sample(statement, frame):
             _ask(call, outer, list(loops.running(stack[depth:])))
 
 
+def _ask_for_end(statement, frame):
+    # type: (syntax.Statement, Any) -> None
+    """A changed `range` shows only after the last pass."""
+    node = statement.node
+    counts = isinstance(node, ast.For) and statement.called & {"range", "xrange"}
+    if counts and statement not in _Seen.questions:
+        body = syntax.lines_of(node.body)
+        question = _Seen.questions[statement] = _OpenQuestion(frame, statement.line, "end")
+        every = syntax.outline(frame.f_code.co_filename).loops
+        question.loops = [loop for loop in every if loop.lines == body]
+
+
 def _ask(statement, frame, running):
     # type: (syntax.Statement, Any, list[syntax.Loop]) -> None
     asked = []
     for expression in _expressions_of(statement, frame):
         if expression not in _Seen.questions:
             subject = ", ".join(expression.names)
-            _Seen.questions[expression] = _OpenQuestion(
-                frame, expression.line, subject, expression.is_test
-            )
+            kind = "test" if expression.is_test else "value"
+            _Seen.questions[expression] = _OpenQuestion(frame, expression.line, kind, subject)
         question = _Seen.questions[expression]
         if not question.has_varied:
             question.note(expression.fingerprint(frame))
@@ -181,7 +193,7 @@ def _note_branch(statement, frame, event):
     # type: (syntax.Statement, Any, str) -> None
     """For a test that cannot be worked out beforehand, see where the program goes."""
     if statement not in _Seen.questions:
-        _Seen.questions[statement] = _OpenQuestion(frame, statement.line, "", True)
+        _Seen.questions[statement] = _OpenQuestion(frame, statement.line, "test")
     question = _Seen.questions[statement]
     if question.has_varied:
         return
@@ -245,7 +257,7 @@ def _report():
     if not steps.progress.was_stopped:
         return
     for question in _open_questions():
-        subject = None if question.is_test else question.subject
-        journal.write("unseen", path=question.path, line=question.line, value=subject, call=False)
+        place = {"path": question.path, "line": question.line}
+        journal.write("unseen", awaited=question.kind, subject=question.subject, **place)
     for path, line in _calls_to_come():
-        journal.write("unseen", path=journal.readable(path), line=line, value=None, call=True)
+        journal.write("unseen", awaited="call", subject="", path=journal.readable(path), line=line)
