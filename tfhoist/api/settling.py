@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -53,6 +54,9 @@ class _Settling:
             if not changed:
                 break
             watched |= changed
+            # Only the collector can free an analysis, and it is off while a group is worked on.
+            del survey
+            gc.collect(0)
             survey = self._survey(sorted(watched))
         else:
             cause = "the fixes do not settle, so none was made; please report this"

@@ -25,12 +25,15 @@ from tfhoist.sources import Settings, read_source
 
 
 def load(group: Group) -> tuple[dict[Path, Module], list[FileError]]:
-    """The modules of a group. Only a file that was asked for has its errors reported."""
+    """The modules of a group. Only a file that was asked for has its errors reported.
+
+    So only those must be parsed. Any other is parsed when the analysis first looks into it.
+    """
     modules, errors = {}, []
     targets = set(group.targets)
     for path in group.imported if group.uses_tensorflow else group.targets:
         try:
-            source = read_source(path)
+            source = read_source(path, parses_later=path not in targets)
         except FileError as error:
             errors += [error] if path in targets else []
         else:

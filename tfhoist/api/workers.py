@@ -163,12 +163,17 @@ def _run_batch(job: Callable[[Group], Result], groups: list[Group]) -> list[Resu
     """The analysis recurses as deep as the code nests, so it gets a thread with a large stack."""
     results: list[Result | FileError] = []
     limit, collects = sys.getrecursionlimit(), gc.isenabled()
-    thread = threading.Thread(
-        target=lambda: results.extend(_guarded(job, group) for group in groups), daemon=True
-    )
+
+    def run() -> None:
+        for group in groups:
+            results.append(_guarded(job, group))
+            # Trees and their analysis are full of cycles. What a job made is still young.
+            gc.collect(1)
+
+    thread = threading.Thread(target=run, daemon=True)
     stack = threading.stack_size(_STACK_BYTES)
     sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
-    # Trees are many and live to the end, so collecting meanwhile only wastes time.
+    # Trees are many and live to the end of their group, so collecting meanwhile only wastes time.
     gc.disable()
     try:
         thread.start()

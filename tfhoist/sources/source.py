@@ -43,14 +43,17 @@ class MalformedFile(FileError):
 class Source:
     """Offsets count characters in `text`. Only "\\n" ends a line there: avoid `splitlines`."""
 
-    def __init__(self, path: Path, data: bytes) -> None:
+    def __init__(self, path: Path, data: bytes, parses_later: bool = False) -> None:
+        """With `parses_later`, a script is parsed only once something needs that. Its Python 2 is
+        not masked until then, and if it does not parse, its tree is empty."""
         self.path = Path(os.path.abspath(path))
         self.data = data
         # A script that the user names may have any suffix, or none.
         self.language = language_of(self.path.name) or "python"
         self.is_notebook = self.language == "notebook"
         self.is_python = self.language in ("python", "notebook")
-        self.is_python2 = False
+        self._is_python2 = self._is_broken = False
+        self._is_waiting = parses_later and self.language == "python"
         self.skipped_cells: dict[int, str] = {}
         """Why each was left out, by its number."""
         self._masks: Masks | None = None
@@ -66,7 +69,7 @@ class Source:
             if len(self.text) > MAX_CODE_CHARACTERS:
                 raise SourceError(f"is too large (the limit is {MAX_CODE_CHARACTERS:,} characters)")
             self._unclaimed_tree: ast.Module | None = (
-                self._parse_what_parses() if self.is_python else None
+                self._parse_what_parses() if self.is_python and not self._is_waiting else None
             )
         except SourceError as refusal:
             raise self._error(refusal) from None
@@ -82,6 +85,25 @@ class Source:
 
     def __getstate__(self) -> dict[str, object]:
         return {**self.__dict__, "_unclaimed_tree": None}
+
+    @property
+    def is_python2(self) -> bool:
+        self._catch_up()
+        return self._is_python2
+
+    @property
+    def is_broken(self) -> bool:
+        """Whether it turned out not to parse. Only with `parses_later` is that no error."""
+        self._catch_up()
+        return self._is_broken
+
+    def _catch_up(self) -> None:
+        if self._is_waiting:
+            try:
+                self._unclaimed_tree = self._first_parse()
+            except SourceError:
+                self._is_broken = True
+            self._is_waiting = False
 
     @property
     def notices(self) -> list[str]:
@@ -130,7 +152,7 @@ class Source:
         if tree.has_python3_syntax and (tree.mixes_tabs or not masks.only_names):
             raise explained(python3_error, self.text)
         self.text, self._masks = masks.text, masks
-        self.is_python2 = not tree.has_python3_syntax
+        self._is_python2 = not tree.has_python3_syntax
         return tree.module
 
     def parse(self) -> ast.Module:
@@ -138,7 +160,7 @@ class Source:
 
         The tree of a file that is not Python is empty.
         """
-        if not self.is_python:
+        if not self.is_python or self.is_broken:
             return ast.Module([], [])
         tree, self._unclaimed_tree = self._unclaimed_tree, None
         if tree is not None:
@@ -226,9 +248,9 @@ class Change:
     after: Source
 
 
-def read_source(path: Path) -> Source:
+def read_source(path: Path, parses_later: bool = False) -> Source:
     path = Path(os.path.abspath(path))
-    return Source(path, read_bytes(path))
+    return Source(path, read_bytes(path), parses_later)
 
 
 def read_bytes(path: Path) -> bytes:

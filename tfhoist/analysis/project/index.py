@@ -30,7 +30,8 @@ class Project:
 
     def module_at(self, place: tuple[str, ...]) -> Module | None:
         path = self.layout.file(place)
-        return self.modules.get(path) if path else None
+        module = self.modules.get(path) if path else None
+        return module if module and not module.source.is_broken else None
 
     def dependants(self, module: Module, word: str | None = None) -> list[Module]:
         """The module and all that import it at any remove; or those of them that hold a word."""
