@@ -115,7 +115,6 @@ class Program:
         )
         self.invariance = Invariance(
             self.values,
-            self.classes,
             self.symbols,
             self.call_graph,
             self.stores,

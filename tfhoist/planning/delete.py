@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.regions.units import filled_names
-from tfhoist.analysis.syntax.scopes import is_elif
+from tfhoist.analysis.syntax.scopes import is_elif, operations_in
 from tfhoist.analysis.syntax.tree import (
-    is_within,
     parent,
 )
 from tfhoist.catalog.model import Effect
@@ -67,16 +67,11 @@ def deletion(region: Region) -> Delete:
             f"the `except` at {place_of(handler, region.units[0])} may count on an error in "
             "building it",
         )
-    for node in (node for unit in region.units for node in ast.walk(unit)):
-        if not isinstance(node, ast.Call):
-            continue
-        is_filling = isinstance(parent(node), ast.Expr)
-        if node not in region.sites and not is_filling and not _is_harmless(region, node):
-            raise Refusal(
-                "call-with-effects",
-                f"{quoted(node)} ({place_of(node, node)}) may have an effect, and would no longer "
-                "run",
-            )
+    if node := next(_effects(region), None):
+        raise Refusal(
+            "call-with-effects",
+            f"{quoted(node)} ({place_of(node, node)}) may have an effect, and would no longer run",
+        )
     for function in region.functions:
         builder = program.builders.of(function)
         if found := [*builder.effects, *builder.prints, *builder.unseen, *builder.unlisted]:
@@ -93,10 +88,18 @@ def deletion(region: Region) -> Delete:
     return Delete(statements)
 
 
-def _is_harmless(region: Region, call: ast.Call) -> bool:
-    builds_inside = any(is_within(site, call) for site in region.sites)
+def _effects(region: Region) -> Iterator[ast.expr]:
+    """The plain Python among the ops that does more than compute a value."""
     invariance = region.program.invariance
-    return invariance.is_pure_call(call) if builds_inside else invariance.is_pure(call)
+    yield from (operand for operand in region.operands if not invariance.is_pure(operand))
+    for unit in region.units:
+        for node in operations_in(unit):
+            if not isinstance(node, ast.Call) or node in region.sites:
+                continue
+            is_filling = isinstance(parent(node), ast.Expr)
+            is_plain = region.is_internal(node) and not region.program.actions.of(node)
+            if is_plain and not is_filling and not invariance.is_pure_call(node):
+                yield node
 
 
 def _check_not_named(region: Region) -> None:

@@ -6,8 +6,8 @@ import ast
 from collections.abc import Iterable
 
 from tfhoist.analysis.syntax.scopes import Scope, source_order
-from tfhoist.analysis.syntax.tree import arguments, is_load, parent, receiver
-from tfhoist.analysis.values.classes import Classes
+from tfhoist.analysis.syntax.tree import argument, arguments, is_load, literal, parent, receiver
+from tfhoist.analysis.values.classes import Classes, is_property
 from tfhoist.analysis.values.expressions import ValueAnalysis
 from tfhoist.analysis.values.results import Results
 from tfhoist.catalog.model import Kind
@@ -57,8 +57,10 @@ class ImplicitCalls:
         owner = receiver(call)
         found = self.generators(owner) if owner else []
         targets = self._results.targets(call)
-        names = {target.ref for target in targets if target.kind is Kind.EXTERNAL} - _LOOKS_AT_TYPE
-        if names:
+        names = {target.ref for target in targets if target.kind is Kind.EXTERNAL}
+        if names & {"getattr", "hasattr"} and isinstance(name := literal(argument(call, 1)), str):
+            found += filter(is_property, self._methods(call.args[0], [name]))
+        if names - _LOOKS_AT_TYPE:
             wanted = ["__len__"] if names == {"len"} else _CONVERTING
             for given in arguments(call):
                 found += self._methods(given, wanted) + self.generators(given)

@@ -38,7 +38,7 @@ from tfhoist.analysis.syntax.tree import (
     receiver,
     start,
 )
-from tfhoist.analysis.values.classes import Classes, is_self
+from tfhoist.analysis.values.classes import is_self
 from tfhoist.analysis.values.expressions import ValueAnalysis
 from tfhoist.analysis.values.value import ANYWHERE, Value
 from tfhoist.catalog.model import Effect, Kind
@@ -71,7 +71,6 @@ class Invariance:
     def __init__(
         self,
         values: ValueAnalysis,
-        classes: Classes,
         symbols: Symbols,
         call_graph: CallGraph,
         stores: Stores,
@@ -82,7 +81,6 @@ class Invariance:
         builders: Builders,
     ) -> None:
         self._values = values
-        self._classes = classes
         self._symbols = symbols
         self._call_graph = call_graph
         self._stores = stores
@@ -230,9 +228,6 @@ class Invariance:
         owner, name = call.args[0], literal(call.args[1])
         if isinstance(name, str):
             yield from self._member(call, owner, name, question)
-            properties = self._classes.properties(self._values.of(owner), name)
-            for function in properties:
-                yield from self._pure_call(call, function, question)
         elif not self._values.is_only(owner, {Kind.TENSORFLOW, Kind.EXTERNAL}):
             yield Variation(call, call)
 

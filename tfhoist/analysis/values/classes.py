@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tfhoist.analysis.syntax.scopes import Module, Scope, opened_by, scope_of
@@ -79,11 +79,6 @@ class Classes:
     def method(self, cls: Scope, name: str) -> Scope | None:
         found = self.declared(cls, name)
         return opened_by(found[-1]) if found and isinstance(found[-1], ast.FunctionDef) else None
-
-    def properties(self, owners: Iterable[Value], name: str) -> list[Scope]:
-        """The functions that run when this attribute is read from one of the values."""
-        methods = [self.method(owner.ref, name) for owner in owners if owner.kind is Kind.INSTANCE]
-        return [method for method in methods if method and is_property(method)]
 
     def stores_named(self, module: Module, name: str) -> list[ast.Attribute]:
         """Each `anything.name = ...` that can run in one process with the module."""

@@ -29,6 +29,7 @@ from tfhoist.analysis.syntax.tree import (
     is_within,
     last_name,
     loops_around,
+    names_in,
     start,
     statement_of,
 )
@@ -170,21 +171,30 @@ def _is_last_one(region: Region, use: ast.AST) -> bool:
 
 def _check_every_path(region: Region, feed: Feed) -> None:
     """A run that another branch reaches too computes the value there as well."""
+    value = feed.value
     for run in feed.runs:
-        is_after = _is_after_loop(region, run.call)
-        if not (is_after or feed.column or dominates(statement_of(feed.value), run.call)):
-            value = feed.value
-            is_bound = (
-                isinstance(value, ast.Name)
-                and not reaching_before(statement_of(run.call), value.id).is_open
-            ) or isinstance(value, ast.Constant)
-            is_looped = any(not is_within(run.call, loop) for loop in loops_around(value))
-            if feed.is_named or not (is_bound or is_looped):
-                raise Refusal(
-                    "fed-in-one-branch",
-                    f"{quoted(value)} changes, and the run at {place_of(run.call, value)} "
-                    "can be reached without computing it",
-                )
+        if feed.column or _is_after_loop(region, run.call):
+            continue
+        tests = [test for test in tests_before(value, None) if not region.unit_of(test)]
+        own_tests = set(tests).difference(tests_before(run.call, None))
+        is_in_expression = any(statement_of(test) is statement_of(value) for test in own_tests)
+        if dominates(statement_of(value), run.call) and not is_in_expression:
+            continue
+        is_looped = any(not is_within(run.call, loop) for loop in loops_around(value))
+        if feed.is_named or not (is_looped or _is_always_at_hand(value, run.call, own_tests)):
+            raise Refusal(
+                "fed-in-one-branch",
+                f"{quoted(value)} changes, and the run at {place_of(run.call, value)} "
+                "can be reached without computing it",
+            )
+
+
+def _is_always_at_hand(value: ast.expr, run: ast.Call, tests: set[ast.expr]) -> bool:
+    """A variable that a branch tests, as in `if extra is not None`, may be unfit to feed."""
+    if not isinstance(value, ast.Name):
+        return isinstance(value, ast.Constant)
+    is_tested = any(name.id == value.id for test in tests for name in names_in(test))
+    return not is_tested and not reaching_before(statement_of(run), value.id).is_open
 
 
 def _takes_feeds(run: Run) -> bool:
