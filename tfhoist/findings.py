@@ -62,6 +62,30 @@ Observed = Mapping[str, Sightings]
 """By the operand's name."""
 
 
+class TracedLine(NamedTuple):
+    path: Path
+    number: int
+    """As Python numbers it, in the file that ran."""
+    code: str
+    """Its text, by which it is found again when fixes have moved it."""
+
+
+@dataclass(frozen=True)
+class Growth:
+    """A line of the project that grew a graph, or traced again, while the program ran."""
+
+    ops_per_step: float
+    traces_per_step: float
+    routes: tuple[tuple[TracedLine, ...], ...]
+    """Each is the line and then its callers. The costliest comes first."""
+    chain: tuple[Note, ...]
+    """The calls on the costliest route, outermost first."""
+
+    @property
+    def line(self) -> TracedLine:
+        return self.routes[0][0]
+
+
 @dataclass(frozen=True)
 class Finding:
     rule: str
@@ -81,6 +105,9 @@ class Finding:
     """It has no fix until a run has shown these."""
     reason_code: str | None = None
     """Why there is no fix, as a word that stays the same from release to release."""
+    ops_per_step: float | None = None
+    """What a run measured. None if there was no run, or if it saw no growth here."""
+    traces_per_step: float | None = None
 
 
 @dataclass(frozen=True)

@@ -30,12 +30,16 @@ from tfhoist.analysis.loops.new_objects import NewObjects
 from tfhoist.analysis.loops.repetition import Repetition
 from tfhoist.analysis.project.index import Project
 from tfhoist.analysis.project.release import Releases
+from tfhoist.analysis.syntax.witness import Witness
 from tfhoist.analysis.values.fixed_point import FixedPoint
 from tfhoist.sources import Settings
 
 
 class Program:
-    def __init__(self, project: Project, root: Path, settings: Settings) -> None:
+    def __init__(
+        self, project: Project, root: Path, settings: Settings, witness: Witness | None = None
+    ) -> None:
+        witness = witness or Witness()
         self.project = project
         self.releases = Releases(project, root, settings)
 
@@ -64,7 +68,7 @@ class Program:
             self.usage,
         )
         self.likely = LikelyCalls(
-            self.project, self.values, self.classes, self.calls, solved.unresolved
+            self.project, self.values, self.classes, self.calls, solved.unresolved, witness
         )
         freshness = Freshness(self.values, self.classes, self.calls, self.symbols)
         self.running = Running(self.project, self.values, self.classes, self.calls, self.runs)
@@ -78,6 +82,7 @@ class Program:
             self.uses,
             self.likely,
             freshness,
+            witness,
         )
         self.mutation = Mutation(
             self.values, self.containers, self.calls, self.symbols, self.actions, self.running

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,7 @@ from tfhoist.api.other_languages import repair_other_languages
 from tfhoist.api.recalling import GroupJob, recalled_or_run
 from tfhoist.api.workers import Pace
 from tfhoist.errors import FileError
-from tfhoist.findings import CheckResult, Finding
+from tfhoist.findings import CheckResult, Finding, Growth
 from tfhoist.report.diagnostics import shown_path
 from tfhoist.rules.reference import RULES
 from tfhoist.sources import Settings, load_settings, read_source
@@ -45,19 +46,29 @@ def settings_for(paths: list[Path], **overrides: object) -> Settings:
     return load_settings(folder, [rule.name for rule in RULES], **overrides)
 
 
-def check_with(paths: Iterable[Path], settings: Settings, pace: Pace | None = None) -> CheckResult:
+def check_with(
+    paths: Iterable[Path],
+    settings: Settings,
+    pace: Pace | None = None,
+    growths: Sequence[Growth] = (),
+) -> CheckResult:
     work = list_work(paths, settings)
     others = repair_other_languages(work.other_languages, only=())
-    job = GroupJob(_check_group, as_check=lambda result: result, from_check=lambda result: result)
-    parts = recalled_or_run(job, work.listings, pace or Pace(), settings.cache)
+    job = GroupJob(
+        partial(_check_group, growths=growths),
+        as_check=lambda result: result,
+        from_check=lambda result: result,
+    )
+    # What a run showed is in no key of the cache.
+    parts = recalled_or_run(job, work.listings, pace or Pace(), settings.cache and not growths)
     return merged([*parts, *work.errors, others.original])
 
 
-def _check_group(group: Group) -> CheckResult:
+def _check_group(group: Group, growths: Sequence[Growth]) -> CheckResult:
     from tfhoist.api.surveying import Survey, load
 
-    modules, errors = load(group)
-    survey = Survey(group, modules, group.settings, dict.fromkeys(group.targets))
+    modules, errors = load(group, growths)
+    survey = Survey(group, modules, group.settings, dict.fromkeys(group.targets), growths=growths)
     return CheckResult(
         tuple(survey.findings), (*errors, *survey.errors), len(group.targets), notices_of(group)
     )
@@ -84,8 +95,11 @@ def merged(parts: Iterable[CheckResult | FileError]) -> CheckResult:
 
 
 def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    def position(finding: Finding) -> tuple[Path, int, int, int]:
+    """What a run has confirmed comes first, the worst first. The rest goes by place."""
+
+    def position(finding: Finding) -> tuple[float, float, Path, int, int, int]:
         place = finding.place
-        return place.path, place.cell or 0, place.line, place.column
+        cost = -(finding.ops_per_step or 0), -(finding.traces_per_step or 0)
+        return *cost, place.path, place.cell or 0, place.line, place.column
 
     return tuple(sorted(findings, key=position))

@@ -12,12 +12,12 @@ from tfhoist.api.checking import Paths, as_paths, settings_for
 from tfhoist.api.fixing import plan_repair, write_repair
 from tfhoist.api.workers import Pace
 from tfhoist.errors import TfhoistError
-from tfhoist.findings import Observed, Repair
+from tfhoist.findings import Growth, Observed, Repair
 from tfhoist.sources import Settings
 
 if TYPE_CHECKING:
     from tfhoist.verify.options import RunOptions
-    from tfhoist.verify.verdict import Verdict
+    from tfhoist.verify.verdict import Trace, Verdict
 
 
 @dataclass(frozen=True)
@@ -83,34 +83,57 @@ class _Driver:
     def __init__(self, request: FixRequest) -> None:
         self._request = request
         self._observed: Observed = {}
+        self._growths: tuple[Growth, ...] = ()
 
     def verified(self, only: Collection[str] | None) -> tuple[Repair, Verdict | None]:
         request = self._request
         repair = self._plan(only)
         if request.running is None:
             return repair, None
+        from tfhoist.api.measuring import growths_in
         from tfhoist.api.observing import observe
         from tfhoist.api.sifting import keep_verified
 
         running = self._with_interpreter(request.running)
+        seen = self._traced(running) if request.runs_without_fixes and not repair.errors else None
+        if seen and seen.sites:
+            self._growths = growths_in(seen)
+            repair = self._plan(only)
         if waiting := self._waiting(repair, only):
             self._observed = observe(repair, waiting, request.paths, running)
         if self._observed:
             repair = self._plan(only)
         has_fixes = any(change.before.is_python for change in repair.changes)
         if has_fixes or (request.runs_without_fixes and request.paths):
-            return keep_verified(repair, self._plan, request.paths, running)
+            return keep_verified(repair, self._plan, request.paths, running, seen)
         return repair, None
+
+    def _traced(self, running: RunOptions) -> Trace | None:
+        """None if there is nothing to run. Verifying says so, if it has a fix to verify."""
+        from tfhoist.api.programs import program_for
+        from tfhoist.api.tracing import trace_program
+
+        if not self._request.paths:
+            return None
+        try:
+            program = program_for(self._request.paths, running)
+        except TfhoistError:
+            if running.run:
+                raise
+            return None
+        return trace_program(program, running)
 
     def _plan(self, only: Collection[str] | None) -> Repair:
         request = self._request
-        repair = plan_repair(request.paths, request.settings, only, request.pace, self._observed)
+        repair = plan_repair(
+            request.paths, request.settings, only, request.pace, self._observed, self._growths
+        )
         if (is_ours := request.is_ours) is None:
             return repair
         ours = {fix.id for fix in repair.fixes if all(map(is_ours, fix.edits))}
         if len(ours) < len(repair.fixes):
             repair = plan_repair(
-                request.paths, request.settings, ours, request.pace, self._observed
+                request.paths, request.settings, ours, request.pace, self._observed, self._growths
             )
         left = tuple(finding for finding in repair.left if is_ours(finding.place.path))
         errors = tuple(e for e in repair.errors if is_ours(e.path) or not e.path.is_file())

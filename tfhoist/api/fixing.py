@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,7 @@ from tfhoist.api.other_languages import repair_other_languages
 from tfhoist.api.recalling import GroupJob, recalled_or_run
 from tfhoist.api.workers import Pace
 from tfhoist.errors import FileError
-from tfhoist.findings import CheckResult, Observed, Repair
+from tfhoist.findings import CheckResult, Growth, Observed, Repair
 from tfhoist.sources import Change, Settings, write_changes
 
 if TYPE_CHECKING:
@@ -27,16 +27,18 @@ def plan_repair(
     only: Collection[str] | None = None,
     pace: Pace | None = None,
     observed: Observed | None = None,
+    growths: Sequence[Growth] = (),
 ) -> Repair:
     """What `fix` would do. With `only`, just the fixes that have those ids."""
     work = list_work(paths, settings)
     job = GroupJob(
-        partial(_repair_group, only=only, observed=observed),
+        partial(_repair_group, only=only, observed=observed, growths=growths),
         as_check=lambda repair: repair.original,
         from_check=partial(_without_fixes, settings=settings),
     )
     # What a run showed is in no key of the cache.
-    results = recalled_or_run(job, work.listings, pace or Pace(), settings.cache and not observed)
+    use_cache = settings.cache and not observed and not growths
+    results = recalled_or_run(job, work.listings, pace or Pace(), use_cache)
     parts = [
         Repair(errors=(p,), original=CheckResult((), (p,), 0)) if isinstance(p, FileError) else p
         for p in (*results, *work.errors)
@@ -61,10 +63,12 @@ def _without_fixes(checked: CheckResult, settings: Settings) -> Repair | None:
     return Repair(left=checked.findings, errors=checked.errors, original=checked)
 
 
-def _repair_group(group: Group, only: Collection[str] | None, observed: Observed | None) -> Repair:
+def _repair_group(
+    group: Group, only: Collection[str] | None, observed: Observed | None, growths: Sequence[Growth]
+) -> Repair:
     from tfhoist.api.settling import repair_group
 
-    repair = repair_group(group, group.settings, only, observed)
+    repair = repair_group(group, group.settings, only, observed, growths)
     notices = (*repair.original.notices, *notices_of(group))
     return replace(repair, original=replace(repair.original, notices=notices))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from tfhoist.analysis.syntax.scopes import Module
 from tfhoist.api.grouping import Group
 from tfhoist.api.surveying import Survey, load
 from tfhoist.errors import FileError
-from tfhoist.findings import CheckResult, Finding, Fix, Observed, Repair
+from tfhoist.findings import CheckResult, Finding, Fix, Growth, Observed, Repair
 from tfhoist.planning.refusals import Refusal, internal_error
 from tfhoist.sources import Change, Edit, Settings, Source
 
@@ -21,9 +21,13 @@ _MAX_ROUNDS = 40
 
 
 def repair_group(
-    group: Group, settings: Settings, only: Collection[str] | None, observed: Observed | None
+    group: Group,
+    settings: Settings,
+    only: Collection[str] | None,
+    observed: Observed | None,
+    growths: Sequence[Growth] = (),
 ) -> Repair:
-    return _Settling(group, settings, only, observed).repair()
+    return _Settling(group, settings, only, observed, growths).repair()
 
 
 class _Settling:
@@ -33,10 +37,12 @@ class _Settling:
         settings: Settings,
         only: Collection[str] | None,
         observed: Observed | None,
+        growths: Sequence[Growth],
     ) -> None:
         self._group, self._settings, self._only = group, settings, only
         self._observed = observed
-        self._modules, self._errors = load(group)
+        self._modules, self._errors = load(group, growths)
+        self._growths = growths
         self._fixes: list[Fix] = []
         self._fixed: list[Finding] = []
         self._failures: dict[str, Refusal] = {}
@@ -75,7 +81,9 @@ class _Settling:
     def _survey(self, targets: list[Path]) -> Survey:
         fixed = {finding.fingerprint for finding in self._fixed}
         asked = dict.fromkeys(targets)
-        return Survey(self._group, self._modules, self._settings, asked, fixed, self._observed)
+        return Survey(
+            self._group, self._modules, self._settings, asked, fixed, self._observed, self._growths
+        )
 
     def _left(self, finding: Finding) -> Finding:
         if failure := self._failures.get(finding.fix_id or ""):
@@ -95,6 +103,8 @@ class _Settling:
         ids = {fix.id for fix in chosen}
         found = [f for f in survey.findings if f.fix_id in ids]
         self._fixed += [self._as_first_seen(finding) for finding in found]
+        stopped = {growth for finding in found for growth in survey.growth_of[finding.fingerprint]}
+        self._growths = [growth for growth in self._growths if growth not in stopped]
         self._fixes += chosen
         self._modules.update({path: Module(source) for path, source in edited.items()})
         return set(edited)

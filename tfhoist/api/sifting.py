@@ -7,9 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tfhoist.api.programs import program_for
-from tfhoist.api.tracing import trace_program
 from tfhoist.api.verifying import as_unproven, candidate_of, labels_of, path_within, presented
-from tfhoist.errors import TfhoistError
 from tfhoist.findings import Finding, Fix, Repair
 from tfhoist.sources import Change
 from tfhoist.verify.changes import Watch, edited, watch_of
@@ -17,7 +15,7 @@ from tfhoist.verify.judge import Judge
 from tfhoist.verify.options import RunOptions
 from tfhoist.verify.sandbox import sandbox
 from tfhoist.verify.tree import Version
-from tfhoist.verify.verdict import Coverage, Verdict
+from tfhoist.verify.verdict import Coverage, Trace, Verdict
 
 Redo = Callable[[Collection[str]], Repair]
 
@@ -25,16 +23,21 @@ _JAVA_NOTE = "Not verified: the fixes to Java files, which running the program d
 
 
 def keep_verified(
-    repair: Repair, redo: Redo, root: Path | Sequence[Path], options: RunOptions
+    repair: Repair,
+    redo: Redo,
+    root: Path | Sequence[Path],
+    options: RunOptions,
+    seen: Trace | None = None,
 ) -> tuple[Repair, Verdict]:
     """The part of a repair that may be written, and the verdict on that part.
 
     `root` is the folder or the paths that were fixed. `redo` plans again with some fixes only.
+    `seen` is a trace of the original, for when there is no fix to run.
     """
     changes = [change for change in repair.changes if change.before.is_python]
     paths = [root] if isinstance(root, Path) else root
     if not changes:
-        return repair, _without_fixes(repair, paths, options)
+        return repair, _without_fixes(repair, seen)
     program = program_for(paths, options, [change.before.path for change in changes])
     watches = _watches(repair, changes, program.root)
     edits = [edited(path_within(c, program.root), c.before, c.after) for c in changes]
@@ -58,19 +61,12 @@ def keep_verified(
         return kept, verdict
 
 
-def _without_fixes(repair: Repair, paths: Sequence[Path], options: RunOptions) -> Verdict:
+def _without_fixes(repair: Repair, seen: Trace | None) -> Verdict:
     """There is nothing to compare, but one run may show growth that no rule found."""
     notes = (_JAVA_NOTE,) if repair.changes else ()
     verdict = Verdict("inconclusive", "there is no fix to run", notes=notes, has_candidate=False)
-    if repair.errors or repair.changes:
+    if seen is None or repair.changes:
         return verdict
-    try:
-        program = program_for(paths, options)
-    except TfhoistError:
-        if options.run:
-            raise
-        return verdict
-    seen = trace_program(program, options)
     failed = (f"Not traced: {seen.failure}.",) if seen.failure else ()
     return replace(verdict, growing=seen.sites, notes=(*seen.notes, *failed))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,29 +15,34 @@ from tfhoist.analysis.syntax.scopes import Module, scope_of
 from tfhoist.analysis.syntax.tree import start
 from tfhoist.api.grouping import Group
 from tfhoist.errors import FileError
-from tfhoist.findings import Finding, Note, Observed, Place
+from tfhoist.findings import Finding, Growth, Note, Observed, Place
 from tfhoist.fingerprints import Fingerprints
 from tfhoist.planning.plans import Plan
 from tfhoist.rules import observed
+from tfhoist.rules.measured import with_growth
 from tfhoist.rules.rule import Fault, Remark
 from tfhoist.rules.search import find_faults
 from tfhoist.sources import Settings, read_source
 
 
-def load(group: Group) -> tuple[dict[Path, Module], list[FileError]]:
+def load(
+    group: Group, growths: Sequence[Growth] = ()
+) -> tuple[dict[Path, Module], list[FileError]]:
     """The modules of a group. Only a file that was asked for has its errors reported.
 
     So only those must be parsed. Any other is parsed when the analysis first looks into it.
     """
     modules, errors = {}, []
     targets = set(group.targets)
-    for path in group.imported if group.uses_tensorflow else group.targets:
+    # A project may reach TensorFlow only through a library, and then only a run shows it.
+    is_analysed = group.uses_tensorflow or any(growth.line.path in targets for growth in growths)
+    for path in group.imported if is_analysed else group.targets:
         try:
             source = read_source(path, parses_later=path not in targets)
         except FileError as error:
             errors += [error] if path in targets else []
         else:
-            if group.uses_tensorflow:
+            if is_analysed:
                 modules[path] = Module(source)
     return modules, errors
 
@@ -51,6 +56,7 @@ class Survey:
         targets: Collection[Path],
         fixed: Collection[str] = (),
         seen: Observed | None = None,
+        growths: Sequence[Growth] = (),
     ) -> None:
         """`fixed` holds the fingerprints of earlier rounds, so that the rest keep theirs."""
         project = Project(modules.values(), group.layout, group.imported)
@@ -58,14 +64,18 @@ class Survey:
         asked = [modules[path] for path in targets if path in modules]
         analyse = partial(Program, project, group.root, settings)
         self.program, everywhere, self.errors = find_faults(analyse, asked, settings.wants)
+        if growths:
+            everywhere = with_growth(everywhere, growths, modules, targets, analyse, settings.wants)
         faults = [f for f in everywhere if scope_of(f.node).module.source.path in targets]
         faults.sort(key=lambda f: (scope_of(f.node).module.source.path, start(f.node), f.rule))
         self.findings: list[Finding] = []
         self.plans: dict[Plan, list[Finding]] = defaultdict(list)
+        self.growth_of: dict[str, tuple[Growth, ...]] = {}
         for found in faults:
             fingerprint = self._fingerprint(found)
             fault = observed.completed(found, fingerprint, seen or {})
-            finding = self._finding(fault, fingerprint)
+            finding = _with_cost(self._finding(fault, fingerprint), fault)
+            self.growth_of[fingerprint] = fault.growth
             if fault.plan:
                 first = next(iter(self.plans[fault.plan]), finding)
                 finding = replace(finding, fix_id=first.fingerprint)
@@ -99,6 +109,23 @@ class Survey:
         code = source.spelling(*_span(fault.node))
         rule = fault.formerly or fault.rule
         return self._fingerprints.for_python(rule, source.path, scope.qualified_name, code)
+
+
+def _with_cost(finding: Finding, fault: Fault) -> Finding:
+    if not fault.growth:
+        return finding
+    ops = sum(growth.ops_per_step for growth in fault.growth)
+    traces = sum(growth.traces_per_step for growth in fault.growth)
+    amount, noun = (traces, "trace") if traces else (ops, "op")
+    figure = f"{amount:,.0f}" if amount >= 10 else f"{amount:.2g}"
+    plural = "" if figure == "1" else "s"
+    return replace(
+        finding,
+        message=f"{finding.message} (measured: {figure} {noun}{plural} a step)",
+        chain=fault.growth[0].chain if fault.is_only_measured else finding.chain,
+        ops_per_step=ops,
+        traces_per_step=traces,
+    )
 
 
 def _span(node: ast.AST) -> tuple[int, int]:

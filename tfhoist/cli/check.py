@@ -5,7 +5,8 @@ from pathlib import Path
 
 import typer
 
-from tfhoist.cli import options, services
+from tfhoist.cli import options, running, services
+from tfhoist.errors import TfhoistError
 
 
 def check(
@@ -21,12 +22,27 @@ def check(
     exit_zero: options.ExitZero = False,
     since: options.Since = None,
     summary_file: options.Summary = None,
+    run: running.RunToCheck = None,
+    steps: running.Steps = None,
+    timeout: running.Timeout = None,
+    max_memory: running.MaxMemory = None,
+    devices: running.Devices = False,
 ) -> None:
     """Report graph construction that repeats. Change nothing."""
     from tfhoist.api.checking import check_with, settings_for
     from tfhoist.api.workers import Pace
     from tfhoist.report import diagnostics
 
+    flags = {
+        "steps": steps,
+        "timeout": timeout,
+        "max_memory": max_memory,
+        "devices": devices or None,
+    }
+    if run is None:
+        running.refuse_unused(flags, "--run")
+    elif since is not None:
+        raise TfhoistError("--run measures the whole program, so it cannot go with --since")
     paths = paths or [Path()]
     settings = settings_for(
         paths,
@@ -36,9 +52,18 @@ def check(
         target_tf=target_tf,
         python=python,
         cache=not no_cache,
+        run=run,
     )
     pace = Pace(jobs, options.progress_line())
-    if since is None:
+    has_failed = False
+    if run is not None:
+        from tfhoist.api.measuring import check_by_running
+
+        with running.options_with_progress(paths[0], run=run, **flags) as chosen:
+            result, seen = check_by_running(paths, settings, chosen, pace)
+        has_failed = bool(seen.failure)
+        diagnostics.show(([(line, "")] for line in seen.output.splitlines()), sys.stderr)
+    elif since is None:
         result = check_with(paths, settings, pace)
     else:
         from tfhoist.api.since import check_since
@@ -59,4 +84,6 @@ def check(
         summary = diagnostics.check_summary(result.findings, result.files_checked, has_errors)
         diagnostics.show([*lines, summary])
     services.summarize(summary_file, result.findings, result.errors)
+    if has_failed and not result.findings and not result.errors:
+        raise typer.Exit(running.EXIT_STATUS["inconclusive"])
     raise typer.Exit(2 if result.errors else int(bool(result.findings) and not exit_zero))

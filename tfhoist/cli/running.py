@@ -35,6 +35,10 @@ Run = Annotated[
     str | None,
     _flag('Your command, such as "python train.py". By default, the entry script.', metavar="CMD"),
 ]
+RunToCheck = Annotated[
+    str | None,
+    _flag("Also trace this command once, to find and rank what grows.", "--run", metavar="CMD"),
+]
 Steps = Annotated[int | None, _flag("Passes of the program's loop. By default, 50.", metavar="N")]
 Wait = Annotated[
     bool, _flag("Run on after --steps until each changed place has run.", "--wait/--no-wait")
@@ -75,11 +79,11 @@ def progress_bar() -> Iterator[Progress | None]:
         yield show
 
 
-def refuse_unused(flags: Mapping[str, object]) -> None:
-    """Whoever gives one of these expects a verified fix, and must not get an unverified one."""
+def refuse_unused(flags: Mapping[str, object], needed: str = "--verify") -> None:
+    """Whoever gives one of these expects a run, and must not get a result without one."""
     for name, value in flags.items():
         if value is not None:
-            raise TfhoistError(f"--{name.replace('_', '-')} does nothing without --verify")
+            raise TfhoistError(f"--{name.replace('_', '-')} does nothing without {needed}")
 
 
 @contextmanager

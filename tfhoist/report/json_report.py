@@ -37,6 +37,8 @@ def _finding(finding: Finding) -> dict[str, Any]:
         "reason_code": finding.reason_code,
         "loop": finding.loop and _note(finding.loop),
         "chain": list(map(_note, finding.chain)),
+        "ops_per_step": finding.ops_per_step,
+        "traces_per_step": finding.traces_per_step,
         "fingerprint": finding.fingerprint,
     }
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
 from tfhoist.analysis.syntax.tree import end, start, statement_of
+from tfhoist.findings import Growth
 from tfhoist.planning.plans import Plan
 from tfhoist.planning.refusals import Refusal
 
@@ -33,6 +34,10 @@ class Fault:
     """A plan whose placeholders lack a dtype or a shape that a run could show."""
     formerly: str | None = None
     """Its rule's `formerly`, which the search fills in."""
+    growth: tuple[Growth, ...] = ()
+    """What a run has measured of it."""
+    is_only_measured: bool = False
+    """No rule found it, so its calls are the ones that the run saw."""
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ from tfhoist.analysis.syntax.tree import (
     parent,
     receiver,
 )
+from tfhoist.analysis.syntax.witness import Witness
 from tfhoist.analysis.values.calls import Calls
 from tfhoist.analysis.values.expressions import ValueAnalysis
 from tfhoist.analysis.values.results import Results
@@ -82,6 +83,7 @@ class Actions:
         uses: UseTracker,
         likely: LikelyCalls,
         freshness: Freshness,
+        witness: Witness,
     ) -> None:
         self._values = values
         self._results = results
@@ -91,6 +93,7 @@ class Actions:
         self._uses = uses
         self._likely = likely
         self._freshness = freshness
+        self._witness = witness
         self._known: dict[ast.AST, Action | None] = {}
 
     def of(self, node: ast.AST) -> Action | None:
@@ -200,7 +203,7 @@ class Actions:
             return None
         if namesakes := self._likely.namesakes(call):
             builds = is_op_method or all(map(self._freshness.returns_new, namesakes))
-        elif takes_tensor or is_op_method:
+        elif takes_tensor or is_op_method or self._witness.saw_building(call):
             builds = True
         else:
             # A name, a flag or nothing at all picks among ops. It takes an input to build one.
@@ -250,6 +253,7 @@ class Actions:
                 is_arithmetic = (
                     not isinstance(node.op, ast.Add | ast.Mod)
                     or method_called_on(node) is not None
+                    or self._witness.saw_building(node)
                     or any(self._values.is_only(operand, NUMBERS) for operand in operands)
                 )
             case ast.UnaryOp(op=ast.USub() | ast.Invert()):

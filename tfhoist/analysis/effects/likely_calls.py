@@ -27,6 +27,7 @@ from tfhoist.analysis.syntax.tree import (
     parent,
     receiver,
 )
+from tfhoist.analysis.syntax.witness import Witness
 from tfhoist.analysis.values.calls import Calls, in_source_order, leading_to
 from tfhoist.analysis.values.classes import Classes
 from tfhoist.analysis.values.expressions import ValueAnalysis
@@ -47,12 +48,14 @@ class LikelyCalls:
         classes: Classes,
         calls: Calls,
         unresolved: UnresolvedCalls,
+        witness: Witness,
     ) -> None:
         self._project = project
         self._values = values
         self._classes = classes
         self._calls = calls
         self._unresolved = unresolved
+        self._witness = witness
         self.callers = cache(self._callers)
 
     def leading_to(self, nodes: Iterable[ast.AST]) -> dict[Scope, list[ast.AST]]:
@@ -70,10 +73,19 @@ class LikelyCalls:
         sure = self._calls.callers(function)
         guessed = {call for call in self._unresolved.callers(function) if self._is_likely(call)}
         guessed.update(self._looked_up(function))
+        guessed.update(self._witnessed(function))
         known_sites = {call.site for call in sure}
         return in_source_order(sure) + in_source_order(
             call for call in guessed if call.site not in known_sites
         )
+
+    def _witnessed(self, function: Scope) -> Iterator[Call]:
+        """A run names only the line, so each call on it that may be the one counts."""
+        for site in self._witness.calls_around(function):
+            call = Call(site, function, int(function.self_name is not None))
+            is_open = not self._calls.callees(site) and not looks_like_run(site)
+            if is_open and call.fits() and Kind.UNKNOWN in self._values.kinds(site.func):
+                yield call
 
     def _is_likely(self, call: Call) -> bool:
         site, function = call.site, call.function
