@@ -1,8 +1,8 @@
-"""Forbid writes outside a folder, then execute a command: `confine.py FOLDER OTHER COMMAND...`.
+"""Forbid this process, and all that it starts, to write outside one folder.
 
 The probe redirects the writes that it can see. On Linux, Landlock stops others, such as a shell's
-`rm` or a native library's `fopen`, though not `chmod` or `touch`. Existing files may be written in
-OTHER too, unless it is empty. This file runs as a script and imports no tfhoist.
+`rm` or a native library's `fopen`, though not `chmod` or `touch`. The warden loads this file by
+itself, so it imports no tfhoist.
 """
 
 from __future__ import annotations
@@ -79,7 +79,9 @@ def _protect_shared_memory(folder: str) -> None:
         os.chdir(os.getcwd())
 
 
-def _confine(folder: str, other: str) -> None:
+def confine_to(folder: str, other: str) -> None:
+    """Files that exist may be written in `other` too, unless it is empty."""
+    _protect_shared_memory(folder)
     in_place = _WRITE_FILE | (_TRUNCATE if landlock_version() >= 3 else 0)
     every = in_place | _REMOVE_AND_MAKE | _REFER
     ruleset = _call(_CREATE_RULESET, struct.pack("=Q", every), 8, 0)
@@ -90,13 +92,4 @@ def _confine(folder: str, other: str) -> None:
             _call(_ADD_RULE, ruleset, _PATH_BENEATH, rule, 0)
     ctypes.CDLL(None).prctl(_NO_NEW_PRIVILEGES, *map(ctypes.c_ulong, (1, 0, 0, 0)))
     if _call(_RESTRICT_SELF, ruleset, 0):
-        sys.exit(f"cannot confine the run: {os.strerror(ctypes.get_errno())}")
-
-
-if __name__ == "__main__":
-    _protect_shared_memory(sys.argv[1])
-    _confine(sys.argv[1], sys.argv[2])
-    try:
-        os.execvp(sys.argv[3], sys.argv[3:])
-    except OSError as error:
-        sys.exit(f"cannot run {sys.argv[3]}: {error.strerror}")
+        raise OSError(0, f"Landlock failed: {os.strerror(ctypes.get_errno())}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import signal
 import subprocess
 import sys
@@ -23,6 +24,8 @@ Ending = Literal["exited", "halted", "time", "memory"]
 
 _POLL_SECONDS = 0.02
 _SURVEY_SECONDS = 0.25
+# Listing the family reads all of /proc, so it is done only at some surveys.
+_SURVEYS_PER_LISTING = 4
 _SECONDS_TO_END = 5
 
 
@@ -53,13 +56,12 @@ def run_command(
     limits: Limits,
     tick: Callable[[], None],
 ) -> Exit:
-    if confine.is_available():
-        # NVIDIA's driver names its threads by writing under /proc.
-        folders = [str(limits.writable), "/proc" if limits.has_devices else ""]
-        arguments = [sys.executable, "-I", "-S", confine.__file__, *folders, *arguments]
+    writable = str(limits.writable) if confine.is_available() else ""
+    # NVIDIA's driver names its threads by writing under /proc.
+    folders = [str(limits.scratch), writable, "/proc" if limits.has_devices else ""]
     try:
         process = subprocess.Popen(
-            [sys.executable, "-I", "-S", warden.__file__, str(limits.scratch), *arguments],
+            [sys.executable, "-I", "-S", warden.__file__, *folders, *arguments],
             cwd=folder,
             env=environment,
             stdin=subprocess.PIPE,
@@ -97,6 +99,7 @@ def _supervise(
     tick: Callable[[], None],
 ) -> Ending:
     started = surveyed = time.monotonic()
+    surveys = itertools.count()
     while not limits.halt.exists():
         if process.poll() is not None:
             return "exited"
@@ -106,7 +109,8 @@ def _supervise(
             tick()
             if surveyed - started > limits.seconds:
                 return "time"
-            _survey(process, family)
+            if next(surveys) % _SURVEYS_PER_LISTING == 0:
+                _survey(process, family)
             if _uses_more(family, limits.memory):
                 return "memory"
     return "halted"

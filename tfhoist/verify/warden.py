@@ -1,17 +1,16 @@
-"""Run a command, and outlive none of its processes: `warden.py SCRATCH COMMAND...`.
+"""Run a command, and outlive none of its processes: `warden.py SCRATCH FOLDER OTHER COMMAND...`.
 
 tfhoist holds the other end of standard input, and writes a byte there to end the command. If the
-pipe closes without one, tfhoist was killed, and its scratch folder is removed too. This file runs
-as a script and imports no tfhoist.
+pipe closes without one, tfhoist was killed, and its SCRATCH folder is removed too. Unless FOLDER
+is empty, the command is confined to it and to OTHER. This file runs as a script before each run,
+so it imports little, and no tfhoist but `confine`.
 """
 
 from __future__ import annotations
 
 import ctypes
 import os
-import shutil
 import signal
-import subprocess
 import sys
 import threading
 from collections.abc import Iterator
@@ -50,36 +49,49 @@ def _kill_orphans() -> None:
                 os.waitpid(orphan, 0)
 
 
-def _supervise(scratch: str, command: list[str]) -> int:
-    _ask_linux(_ADOPT_ORPHANS, 1)
+def _become(command: list[str], folder: str, other: str) -> None:
     try:
-        child = subprocess.Popen(
-            command,
-            stdin=subprocess.DEVNULL,
-            start_new_session=True,
-            preexec_fn=lambda: _ask_linux(_SIGNAL_AT_PARENTS_DEATH, signal.SIGKILL),
-        )
+        os.setsid()
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        if folder:
+            sys.path.append(os.path.dirname(__file__))
+            __import__("confine").confine_to(folder, other)
+        _ask_linux(_SIGNAL_AT_PARENTS_DEATH, signal.SIGKILL)
+        os.execvp(command[0], command)
     except OSError as error:
-        sys.exit(f"cannot run {command[0]}: {error.strerror}")
+        print(f"cannot run {command[0]}: {error.strerror}", file=sys.stderr, flush=True)
+    finally:
+        os._exit(1)
+
+
+def _supervise(scratch: str, folder: str, other: str, *command: str) -> int:
+    _ask_linux(_ADOPT_ORPHANS, 1)
+    if not (child := os.fork()):
+        _become(list(command), folder, other)
     is_abandoned = threading.Event()
 
     def await_order() -> None:
         if not os.read(0, 1):
             is_abandoned.set()
-        _kill_group(child.pid)
+        with suppress(ProcessLookupError):  # It may not have its own group yet.
+            os.kill(child, signal.SIGKILL)
+        _kill_group(child)
 
     threading.Thread(target=await_order, daemon=True).start()
-    signal.signal(signal.SIGTERM, lambda *_: _kill_group(child.pid))
+    signal.signal(signal.SIGTERM, lambda *_: _kill_group(child))
     ended, status = os.wait()
-    while ended != child.pid:
+    while ended != child:
         ended, status = os.wait()
-    _kill_group(child.pid)
+    _kill_group(child)
     _kill_orphans()
     if is_abandoned.is_set():
+        import shutil
+
         shutil.rmtree(scratch, ignore_errors=True)
     code = os.waitstatus_to_exitcode(status)
     return code if code >= 0 else KILLED_BY_SIGNAL - code
 
 
 if __name__ == "__main__":
-    os._exit(_supervise(sys.argv[1], sys.argv[2:]))
+    os._exit(_supervise(*sys.argv[1:]))
