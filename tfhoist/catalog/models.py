@@ -49,9 +49,10 @@ APART_FROM_GRAPHS = re.compile(
 )
 # What these print, write or find depends on names such as `dense_7`, or on all of a graph.
 SEES_NAMES = _names(
-    "summary save save_weights load_weights save_model plot_model Saver import_meta_graph "
+    "summary save save_weights save_model plot_model Saver import_meta_graph "
     "import_graph_def load write_graph export_meta_graph FileWriter add_graph as_graph_def"
 )
+NAME_ATTRIBUTES = _names("name input_names output_names")
 # Besides the standard library, the packages that are known to keep no model or graph.
 WITHOUT_GRAPHS = _names(
     "numpy scipy pandas sklearn skimage matplotlib pylab seaborn PIL cv2 imageio h5py tqdm yaml "

@@ -107,7 +107,9 @@ def _check_nothing_is_older(round_: Round) -> None:
         is_built = (
             action and not round_.is_eager and (action.builds or action.effect is Effect.CONTEXT)
         )
-        is_apart = scope_of(node) not in round_.ways and program.graphs.is_on_own_graph(node)
+        # A generator, such as a context manager, leaves its graph open for its caller.
+        is_over = scope_of(node) not in round_.ways and not scope_of(node).body.yields
+        is_apart = is_over and program.graphs.is_on_own_graph(node)
         if action and (is_made or is_built) and not is_apart:
             raise Refusal(
                 "older-than-round",
@@ -221,7 +223,7 @@ def _seeing_names(round_: Round) -> Iterator[ast.AST]:
     for node in (*round_.extent.operations, *round_.later_operations):
         if isinstance(node, ast.Call) and _sees_names(program, node):
             yield node
-        is_name = isinstance(node, ast.Attribute) and node.attr.endswith(("name", "names"))
+        is_name = isinstance(node, ast.Attribute) and node.attr in models.NAME_ATTRIBUTES
         if is_name and program.values.holds_graph_objects(getattr(node, "value", node)):
             yield node
     for scope in dict.fromkeys([round_.scope, *round_.ways, *round_.extent.functions]):
@@ -253,6 +255,8 @@ def _sees_names(program: Program, call: ast.Call) -> bool:
     name = last_name(call.func)
     if action.effect is Effect.GATHERS and "init" in name:
         return False
+    if name == "load_weights":
+        return len(arguments(call)) > 1
     if name == "Model":
         # The logs of a model with several outputs are named after their layers.
         outputs = argument(call, 1, "outputs")

@@ -103,7 +103,7 @@ def _planned(program: Program, model: StoredModel, cause: Cause) -> LoadOnce:
     facts += [f"{quoted(node)} may print only once" for node in prints[:1]]
     if cause.entry and program.releases.mode(scope_of(model.maker).module) is not Mode.EAGER:
         facts += ["on TensorFlow 1 all calls come from one thread"]
-    if not plan.loop and program.releases.of(scope_of(model.maker).module).major == 1:
+    if not plan.loop and program.releases.of(scope_of(model.maker).module).major != 2:
         facts += ["the program runs on Python 3"]
     plan.assumption = f"this assumes that {', that '.join(facts[:-1])}, and that {facts[-1]}"
     return plan

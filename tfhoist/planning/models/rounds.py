@@ -60,7 +60,11 @@ class Round:
 
     def _with_callees(self, own: list[ast.AST]) -> list[ast.AST]:
         graph = self.program.call_graph
-        entered = (function for node in own for function in graph.may_run(node))
+        entered = [function for node in own for function in graph.may_run(node)]
+        # A `with` or a `for` runs the project's context manager or iterator without calling it.
+        driven = (node for scope in self.ways for node in scope.body.driven)
+        for node in (node for node in driven if not self.extent.holds_directly(node)):
+            entered += graph.implicit.driving(node)
 
         def is_apart(function: Scope) -> bool:
             return function not in self.ways and function is not self.function

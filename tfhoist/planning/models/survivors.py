@@ -175,9 +175,10 @@ class Survivors:
             "__init__",
             "super",
         )
-        return bool(
-            is_tensorflow or is_container or is_project or program.invariance.is_pure_call(call)
-        )
+        # What comes back from `getattr(model, name)` can no longer be told from other values.
+        kinds = program.values.kinds(call)
+        is_plain = program.invariance.is_pure_call(call) and kinds and Kind.UNKNOWN not in kinds
+        return bool(is_tensorflow or is_container or is_project or is_plain)
 
     def _is_perishable(self, found: Values) -> bool:
         def items(value: Value) -> Values:
