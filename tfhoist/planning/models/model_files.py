@@ -1,10 +1,9 @@
-"""Whether the program itself may write a model's file after it has first loaded it."""
+"""Whether the program itself may write a model's file between two loads of it."""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from itertools import product
 
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.passes import followed
@@ -35,14 +34,21 @@ def later_write(program: Program, load: ast.Call, path: ast.expr) -> ast.Call | 
     for write in dict.fromkeys(writes):
         writing = program.calls.leading_to([write])
         is_callback = any(map(program.entry_points.describe, writing))
-        pairs = (pair for s in writing.keys() & loading for pair in product(writing[s], loading[s]))
-        if is_callback or any(_may_follow(*pair) for pair in pairs):
+        places = (place for scope in writing.keys() & loading for place in writing[scope])
+        if is_callback or any(_is_between(program, at, loading[scope_of(at)]) for at in places):
             return write
     return None
 
 
-def _may_follow(write: ast.AST, load: ast.AST) -> bool:
-    return start(write) > start(load) or not set(loops_around(write)).isdisjoint(loops_around(load))
+def _is_between(program: Program, write: ast.AST, loads: list[ast.AST]) -> bool:
+    """Whether a load may come before the write, and another after it."""
+    if any(loop in loops_around(load) for load in loads for loop in loops_around(write)):
+        return True
+    scope = scope_of(write)
+    first, last = min(map(start, loads)), max(map(start, loads))
+    if scope.is_function and not program.calls.callers(scope):
+        return first < start(write)
+    return first < last and first <= start(write) <= last
 
 
 def _saves(program: Program, path: ast.expr) -> Iterator[ast.Call]:
