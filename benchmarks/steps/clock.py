@@ -15,12 +15,12 @@ ticks = []
 
 def timed_steps():
     for step in range(STEPS):
-        ticks.append(time.perf_counter())
+        ticks.append(time.process_time())
         yield step
 
 
 def run(name):
-    """The median seconds of a step, and what the program computed."""
+    """The median processor seconds of a step, and what the program computed."""
     ticks.clear()
     with tf.Graph().as_default():
         result = runpy.run_path(f"{name}.py")["total"]

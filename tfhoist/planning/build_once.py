@@ -46,7 +46,7 @@ from tfhoist.planning.placeholders.feed_dicts import check_built_before_runs, de
 from tfhoist.planning.plans import Home, Plan
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.remembered import Remembered
-from tfhoist.planning.returned_assigns import InputsWithLists
+from tfhoist.planning.returned_assigns import InputsOfAssigns
 from tfhoist.planning.wording import listed, place_of, quoted
 
 _VARIABLE_COUNT = Key("len({tf}.global_variables())")
@@ -337,7 +337,7 @@ def _inputs_across_calls(region: Region, terms: Terms) -> Inputs:
 
 
 def _inputs(region: Region, terms: Terms, extent: Extent, around: ast.AST) -> Inputs:
-    inputs = InputsWithLists(region, terms, extent, around)
+    inputs = InputsOfAssigns(region, terms, extent, around)
     for name in _namespaces(region):
         is_imported = all(isinstance(binding, ast.alias) for binding in reaching(name).bindings)
         if not is_imported and not is_steady(region, extent, name):

@@ -14,6 +14,8 @@ from __future__ import annotations
 
 import ast
 
+from tfhoist.analysis.loops.invariance import Variation
+from tfhoist.analysis.program import Program
 from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.passes import column_of
 from tfhoist.analysis.syntax.reaching import loads_of, sole_binding
@@ -23,6 +25,7 @@ from tfhoist.analysis.syntax.tree import (
     dotted,
     last_name,
     loops_around,
+    method_called_on,
     names_in,
     parent,
     receiver,
@@ -30,19 +33,40 @@ from tfhoist.analysis.syntax.tree import (
 from tfhoist.analysis.values.classes import is_self
 from tfhoist.analysis.values.value import Value
 from tfhoist.catalog.model import Kind, Topic
+from tfhoist.planning.legality.cache_keys import Key
 from tfhoist.planning.legality.invariant import Inputs
 from tfhoist.planning.placeholders.argument_slots import slot_of
 from tfhoist.planning.placeholders.feed import Column, Feed, Shape
 from tfhoist.planning.placeholders.shapes import takes_any_shape
 
 
-class InputsWithLists(Inputs):
+class InputsOfAssigns(Inputs):
+    """Knows what an assign shows of its operands."""
+
+    def _add_changing(self, operand: ast.expr, variation: Variation) -> None:
+        program = self._program
+        # Whatever else callers may pass, an op is only ever built on a Variable.
+        is_target = isinstance(operand, ast.Name) and _is_assigned(program, operand)
+        is_mixed = program.values.holds_graph_objects(operand)
+        is_mixed &= not self._region.is_graph_object(operand)
+        is_key = is_target and is_mixed and not self._guard_of(operand)
+        if is_key and not program.new_objects.maker(operand, self._region.subject):
+            self.keys.append(Key("repr({})", operand))
+        else:
+            super()._add_changing(operand, variation)
+
     def _add_value(self, operand: ast.expr, can_be_key: bool) -> None:
         if column := _column_in_callee(self._region, operand):
             peer = column.peer_target
             self._add_feed(Feed(operand, operand, shape=Shape.ANY, peer=peer, column=column))
         else:
             super()._add_value(operand, can_be_key)
+
+
+def _is_assigned(program: Program, name: ast.Name) -> bool:
+    call = method_called_on(name)
+    action = program.actions.of(call) if call else None
+    return bool(action and action.symbol and action.symbol.topic is Topic.ASSIGN)
 
 
 def _column_in_callee(region: Region, operand: ast.expr) -> Column | None:

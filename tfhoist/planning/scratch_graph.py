@@ -45,7 +45,7 @@ from tfhoist.analysis.syntax.tree import (
 from tfhoist.catalog.model import CONTAINERS, GRAPH_OBJECTS, PLAIN_DATA, Effect, Kind
 from tfhoist.planning.legality.harmless_early import callers_dependency
 from tfhoist.planning.legality.op_names import look_ups
-from tfhoist.planning.legality.random_streams import graph_seeds
+from tfhoist.planning.legality.random_streams import check_own_seeds, graph_seeds
 from tfhoist.planning.plans import Plan
 from tfhoist.planning.wording import quoted
 
@@ -87,6 +87,8 @@ def on_scratch_graph(region: Region) -> ScratchGraph | None:
     """None where it is not legal: the reason why the ops cannot be built once says more."""
     if not region.uses.runs or any(map(region.is_graph_object, region.operands)):
         return None
+    # An op that starts its stream again each time is likely a mistake, which the refusal tells.
+    check_own_seeds(region)
     stretch = _closed_stretch(region)
     return stretch.plan() if stretch and stretch.is_legal() else None
 
