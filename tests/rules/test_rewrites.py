@@ -77,3 +77,49 @@ def test_a_branch_moves_only_with_the_default_that_it_replaces(snippets):
 
     assert "only one branch" in snippets.findings(code)[0].reason
     assert "    fetch = w\n    if option:\n        fetch = -w\n" in snippets.fixed(code)
+
+
+def test_a_fix_says_what_goes_on_leaking(snippets):
+    (finding,) = snippets.findings("""
+        for size in range(99):
+            for i in range(99):
+                sess.run(tf.tile(w, tf.ones([size], tf.int32)))
+    """)
+
+    assert finding.fix == "safe"
+    assert finding.advice.endswith("still built again for each pass of the loop at line 8")
+
+
+def test_a_cache_that_an_earlier_release_wrote_is_no_finding(snippets):
+    assert not snippets.findings("""
+        def copy(session, source, target):
+            if not hasattr(session.graph, "_assign_target_cache"):
+                session.graph._assign_target_cache = {}
+            key = (target, source)
+            if key not in session.graph._assign_target_cache:
+                session.graph._assign_target_cache[key] = target.assign(source)
+            assign_target = session.graph._assign_target_cache[key]
+            session.run(assign_target)
+        other = tf.Variable([0.0, 0.0])
+        for i in range(99):
+            copy(sess, w, other)
+    """)
+
+
+def test_a_new_global_hides_none_from_a_star_import(snippets):
+    snippets.write("norm_op = 3\nfrom main import *\nprint(norm_op)\n", "", "report.py")
+
+    fixed = snippets.fixed("for i in range(99):\n    sess.run(tf.norm(w))\n")
+
+    assert fixed.startswith("second_norm_op = tf.norm(w)")
+
+
+def test_a_later_fix_extends_the_short_decorator(snippets):
+    first = "def size(v):\n    return sess.run(tf.norm(v))\nwhile True:\n    size(x), size(loss)\n"
+    second = "def add(v):\n    return sess.run(tf.add_n(v))\nwhile True:\n    add([w]), add([x])\n"
+    short = snippets.fixed(first)
+    extended = snippets.fixed(short + second)
+
+    assert "key_of" not in short
+    assert "key_of" in extended
+    assert extended.count("once_per_graph(build)") == 1

@@ -41,7 +41,7 @@ from tfhoist.planning.legality.harmless_early import callers_dependency, hazard
 from tfhoist.planning.legality.invariant import Inputs, is_steady
 from tfhoist.planning.legality.movable import Terms, terms_for
 from tfhoist.planning.own_graph import graph_block, graph_to_enter, reads_property
-from tfhoist.planning.placeholders.feed import Feed, Observing
+from tfhoist.planning.placeholders.feed import Feed, Observing, Shape
 from tfhoist.planning.placeholders.feed_dicts import check_built_before_runs, deliver
 from tfhoist.planning.plans import Home, Plan
 from tfhoist.planning.refusals import Refusal
@@ -89,7 +89,22 @@ class BuildOnce(Plan):
             text += "; initialize the iterator again each time"
         if self.savers:
             text += ", with `max_to_keep=None` so that it still keeps every checkpoint"
+        if occasions := list(self._still_built_for()):
+            text += f". It is still built again for {' and '.join(occasions)}"
         return text
+
+    def _still_built_for(self) -> Iterator[str]:
+        """What goes on leaking."""
+        region = self.region
+        for feed in self.feeds:
+            if feed.has_own_shape and feed.shape is Shape.OF_VALUE:
+                yield f"each new shape of {quoted(feed.value)}"
+        loop = self.anchor if self.home is Home.BEFORE_LOOP else self.loop
+        if loop and (cause := region.program.repetition.cause(loop, region.subject)):
+            if cause.calls or not cause.loop:
+                yield f"each call of `{scope_of(loop).name}`"
+            else:
+                yield f"each pass of the loop at {place_of(cause.loop, loop)}"
 
 
 def place(region: Region, observing: Observing = Observing.NOTHING) -> BuildOnce:
