@@ -152,3 +152,13 @@ def test_a_tape_in_the_loop_moves_into_a_function(snippets):
         "    y, jacobian = traced_jacobian(x)\n"
         "    print(y, jacobian.numpy())"
     )
+
+
+def test_a_submodel_from_a_helper_is_one_finding_that_its_call_can_silence(snippets):
+    code = SUBMODEL.replace("tf.keras.Model(row, hidden)", "cut()").replace(
+        "for i", "def cut():\n    return tf.keras.Model(row, hidden)\nfor i"
+    )
+    silenced = code.replace("= cut()", "= cut()  # tfhoist: ignore[rebuilt-model]")
+
+    assert [finding.rule for finding in snippets.findings(code, KERAS)] == ["rebuilt-submodel"]
+    assert not snippets.findings(silenced, KERAS)

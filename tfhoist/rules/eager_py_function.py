@@ -24,7 +24,7 @@ def _faults(origins: Origins, module: Module) -> Iterator[Fault]:
             and program.releases.mode(module) is Mode.EAGER
         )
         if is_eager and not may_be_traced(origins, call) and (cause := eager_cause(program, call)):
-            message = f"{quoted(call.func)} runs eagerly {how_often(cause)}, and keeps its inputs"
+            message = f"{quoted(call.func)} runs eagerly, and keeps its inputs, {how_often(cause)}"
             advice = "Call the function directly. Eager code needs no `py_function`"
             refusal = Refusal(
                 "py-function-converts",

@@ -22,8 +22,8 @@ _ADVICE = (
 def _faults(origins: Origins, module: Module) -> Iterator[Fault]:
     for built in rebuilt_datasets(origins, module):
         message = (
-            f"`{last_name(built.site.func)}` traces its function again {how_often(built.cause)}, "
-            "for a Dataset of the same data"
+            f"`{last_name(built.site.func)}` traces its function again, for the same data, "
+            f"{how_often(built.cause)}"
         )
         outcome = attempt(plan_dataset, origins, built)
         covers = (*built.feeders, built.value)

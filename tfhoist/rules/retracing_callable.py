@@ -32,8 +32,8 @@ def _faults(origins: Origins, module: Module) -> Iterator[Fault]:
             owners = [made.value] if isinstance(made, ast.Attribute) else []
             if made and (cause := eager_cause(program, made, *owners)):
                 message = (
-                    f"{quoted(site.call.func)} is traced again {how_often(cause)}, because "
-                    f"{quoted(given.value)} is a new function each time"
+                    f"{quoted(given.value)} is a new function, so {quoted(site.call.func)} is "
+                    f"traced again, {how_often(cause)}"
                 )
                 outcome = attempt(_plan, origins, site, given, made, cause)
                 yield fault(RULE.name, program, given.value, cause, message, _ADVICE, outcome)

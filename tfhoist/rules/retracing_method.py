@@ -43,8 +43,8 @@ def _faults(origins: Origins, module: Module) -> Iterator[Fault]:
                 seen.add(made)
                 name = trace.functions[0].name if trace.functions else "function"
                 message = (
-                    f"{quoted(made)} makes a new object {how_often(cause)}, and each one traces "
-                    f"`{name}` again"
+                    f"{quoted(made)} makes a new object, which traces `{name}` again, "
+                    f"{how_often(cause)}"
                 )
                 advice = f"Make one `{cls.name}`, and pass what changes to `{name}` as a tensor"
                 refusal = Refusal(

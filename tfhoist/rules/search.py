@@ -63,7 +63,7 @@ def python_rules() -> list[Rule]:
 def _reported(faults: list[Fault], rules: list[Rule], wanted: set[str]) -> list[Fault]:
     """Where a rule and the one that it was split from find the same, the newer one reports it."""
     formerly = {rule.name: rule.formerly for rule in rules}
-    moved = {(formerly[fault.rule], fault.node) for fault in faults}
+    moved = {(formerly[f.rule], node) for f in faults for node in (f.node, *f.covers)}
     reported = []
     for fault in faults:
         names = filter(None, (fault.rule, formerly[fault.rule]))

@@ -93,7 +93,11 @@ def may_be_traced(origins: Origins, node: ast.AST) -> bool:
     """Whether one of the ways to the node starts in a trace."""
     program = origins.program
     for scope in program.calls.leading_to([node]):
-        if scope.is_function and (is_traced(program, scope) or origins.traces_of(scope)):
+        if not scope.is_function:
+            continue
+        takers = filter(None, map(call_taking, program.calls.references(scope)))
+        is_mapped = any(receiver(c) and last_name(c.func) in tensorflow2.MAPPING for c in takers)
+        if is_mapped or is_traced(program, scope) or origins.traces_of(scope):
             return True
     return False
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from tfhoist.analysis.syntax.scopes import Scope, scope_of
 from tfhoist.analysis.syntax.tree import arguments, last_name, receiver
 from tfhoist.analysis.traces.causes import eager_cause
-from tfhoist.analysis.traces.changes import Changes
+from tfhoist.analysis.traces.changes import python_kinds
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.analysis.values.value import UNLISTED
 from tfhoist.catalog.model import SCALARS, TENSORS, Kind
@@ -79,14 +79,18 @@ def check_needs_no_values(origins: Origins, calls: list[ast.Call], near: ast.AST
             )
 
 
+def is_new_number(origins: Origins, node: ast.expr) -> bool:
+    """Whether it is a Python number that is worked out, and so may differ each time."""
+    kinds = python_kinds(origins, node)
+    return bool(kinds) and kinds <= SCALARS - {Kind.BOOL} and ... in origins.constants(node)
+
+
 def _check_arguments(origins: Origins, function: Scope, near: ast.AST) -> None:
-    changes = Changes(origins)
     for call in origins.callers(function):
         for given in filter(None, map(call.argument_for, function.parameters)):
-            is_number = origins.program.values.is_only(given, SCALARS)
-            if (is_number and changes.of_number(given)) or isinstance(given, ast.Lambda):
+            if is_new_number(origins, given) or isinstance(given, ast.Lambda):
                 raise Refusal(
                     "would-trace-again",
-                    f"{quoted(given)} ({place_of(given, near)}) is new on each call, so a "
+                    f"{quoted(given)} ({place_of(given, near)}) may be new on each call, so a "
                     "`tf.function` would trace each time too",
                 )

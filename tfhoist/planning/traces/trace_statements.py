@@ -25,16 +25,15 @@ from tfhoist.analysis.syntax.tree import (
     start,
     statement_of,
 )
-from tfhoist.analysis.traces.changes import Changes
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.analysis.values.classes import is_self
-from tfhoist.catalog.model import SCALARS, Kind
+from tfhoist.catalog.model import Kind
 from tfhoist.planning.plans import Plan
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.traces.between_calls import between_calls
 from tfhoist.planning.traces.places import check_place, is_sure_to_run, top_statement
 from tfhoist.planning.traces.reuse import TracedCode
-from tfhoist.planning.traces.trace_around import check_needs_no_values
+from tfhoist.planning.traces.trace_around import check_needs_no_values, is_new_number
 from tfhoist.planning.wording import how_it_changes, place_of, quoted
 
 _CODE = frozenset({Kind.TENSORFLOW, Kind.EXTERNAL, Kind.MODULE, Kind.FUNCTION, Kind.METHOD})
@@ -149,15 +148,14 @@ def _check_inputs(
 ) -> None:
     program = origins.program
     for name in inputs:
-        is_number = program.values.is_only(name, SCALARS)
         is_new_code = bool(program.values.kinds(name) & _CODE) and not isinstance(
             sole_binding(name), ast.arg
         )
-        if is_new_code or (is_number and Changes(origins).of_number(name)):
+        if is_new_code or is_new_number(origins, name):
             raise Refusal(
                 "would-trace-again",
-                f"`{name.id}` ({place_of(name, name)}) is new each time, so a `tf.function` would "
-                "trace each time too",
+                f"`{name.id}` ({place_of(name, name)}) may be new each time, so a `tf.function` "
+                "would trace each time too",
             )
     for read in (node for node in nodes if isinstance(node, ast.Attribute) and not is_called(node)):
         if Kind.INSTANCE not in program.values.kinds(read.value):
