@@ -240,7 +240,11 @@ class Results:
     def _summed(self, call: ast.Call) -> Iterator[Value]:
         for whole in self._values.of(call.args[0]):
             for item in self._parts.containers.iterated(whole):
-                yield Value(Kind.INT) if item.kind is Kind.BOOL else item
+                if item.kind is not Kind.BOOL:
+                    yield item
+                # Truths add up to an int, and so do no floats at all.
+                if item.kind in (Kind.BOOL, Kind.FLOAT):
+                    yield Value(Kind.INT)
         for first in call.args[1:]:
             yield from self._values.of(first)
 

@@ -19,20 +19,23 @@ from tfhoist.analysis.program import Program
 from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.guards import tests_before
 from tfhoist.analysis.syntax.passes import followed
-from tfhoist.analysis.syntax.scopes import scope_of
+from tfhoist.analysis.syntax.scopes import Scope, scope_of
 from tfhoist.analysis.syntax.tree import ancestors, is_within, last_name, literal, same_code
+from tfhoist.analysis.values.value import Value
 from tfhoist.catalog.model import NUMBERS, Effect, Kind
+from tfhoist.planning.placeholders.definitions import DEPTH, definitions
 from tfhoist.planning.placeholders.feed import Feed
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import place_of, quoted
 
 _BROAD = frozenset({"Exception", "BaseException"})
 _OF_BUILDING = frozenset({"ValueError", "TypeError", "StandardError"})
+_SUPPRESS = Value(Kind.EXTERNAL, "contextlib.suppress")
 
 
 class Catcher(NamedTuple):
-    statement: ast.Try
-    handler: ast.ExceptHandler
+    statement: ast.Try | ast.With
+    handler: ast.AST
     errors: frozenset[str]
     is_retried: bool
     """The loop goes on after it."""
@@ -55,19 +58,30 @@ def _catchers(region: Region, node: ast.AST) -> Iterator[Catcher]:
     program, loop = region.program, region.cause.loop if region.cause else None
     for place in program.complete.ways_to(node):
         for child, above in ancestors(place):
-            if not isinstance(above, ast.Try) or child not in above.body:
+            if not isinstance(above, ast.Try | ast.With) or child not in above.body:
                 continue
             is_retried = loop is None or program.call_graph.extent(loop).holds(above)
-            for handler in above.handlers:
-                errors = _errors_of(handler)
-                if errors & (_BROAD | _OF_BUILDING) and not _only_passes_on(handler):
+            for handler, errors in _swallowed(program, above):
+                if errors & (_BROAD | _OF_BUILDING):
                     yield Catcher(above, handler, errors, is_retried)
 
 
-def _errors_of(handler: ast.ExceptHandler) -> frozenset[str]:
-    if handler.type is None:
-        return _BROAD
-    return frozenset(map(last_name, ast.walk(followed(handler.type))))
+def _swallowed(
+    program: Program, statement: ast.Try | ast.With
+) -> Iterator[tuple[ast.AST, frozenset[str]]]:
+    """Each `except` or `contextlib.suppress`, with the names of its errors."""
+    if isinstance(statement, ast.With):
+        for manager in (item.context_expr for item in statement.items):
+            if isinstance(manager, ast.Call) and _SUPPRESS in program.values.of(manager.func):
+                yield manager, _names_in(manager)
+        return
+    for handler in statement.handlers:
+        if not _only_passes_on(handler):
+            yield handler, _names_in(followed(handler.type)) if handler.type else _BROAD
+
+
+def _names_in(node: ast.expr) -> frozenset[str]:
+    return frozenset(map(last_name, ast.walk(node)))
 
 
 def _only_passes_on(handler: ast.ExceptHandler) -> bool:
@@ -79,7 +93,7 @@ def _only_passes_on(handler: ast.ExceptHandler) -> bool:
 
 def catcher_of_bad_value(
     region: Region, value: ast.expr, runs: list[ast.Call], is_cast: bool
-) -> ast.ExceptHandler | None:
+) -> ast.AST | None:
     """The handler that may count on an error for this value.
 
     `is_cast` says that a feed turns whatever it gets into numbers. Otherwise it raises too.
@@ -108,7 +122,7 @@ def check_no_error_is_lost(region: Region, feed: Feed) -> None:
     if handler := catcher_of_bad_value(region, feed.value, runs, is_cast):
         raise Refusal(
             "caught-error",
-            f"the `except` at {place_of(handler, feed.value)} catches the error that a bad "
+            f"the handler at {place_of(handler, feed.value)} catches the error that a bad "
             f"{quoted(feed.value)}, such as None, raises when the op is built. A feed would not "
             "raise it there",
         )
@@ -127,9 +141,38 @@ def counts_on_shape_error(region: Region, feed: Feed, builds: list[Build]) -> bo
 
 def _may_be_none(program: Program, value: ast.expr) -> bool:
     parts = value.elts if isinstance(value, ast.List | ast.Tuple) else [value]
-    return any(
-        Kind.NONE in program.values.kinds(part) and not _is_tested_for_none(part) for part in parts
-    )
+    return any(_can_give_none(program, p, DEPTH) and not _is_tested_for_none(p) for p in parts)
+
+
+def _can_give_none(program: Program, node: ast.AST, depth: int) -> bool:
+    """Also where no `None` is written: `table.get(key)`, or a function that may just end."""
+    if Kind.NONE in program.values.kinds(node):
+        return True
+    if isinstance(node, ast.Call):
+        if last_name(node.func) == "get" and len(node.args) == 1:
+            return True
+        if any(map(_may_return_nothing, program.call_graph.called(node))):
+            return True
+    sources = definitions(program, node) if depth else []
+    return any(_can_give_none(program, source, depth - 1) for source in sources)
+
+
+def _may_return_nothing(function: Scope) -> bool:
+    if not isinstance(function.node, ast.FunctionDef):
+        return False
+    is_bare = any(isinstance(s, ast.Return) and s.value is None for s in function.body.exits)
+    return is_bare or not _always_leaves(function.node.body)
+
+
+def _always_leaves(block: list[ast.stmt]) -> bool:
+    match block[-1:]:
+        case [ast.If() as choice]:
+            return _always_leaves(choice.body) and _always_leaves(choice.orelse)
+        case [ast.With() as inner]:
+            return _always_leaves(inner.body)
+        case [ast.Return() | ast.Raise()]:
+            return True
+    return False
 
 
 def _is_tested_for_none(value: ast.expr) -> bool:

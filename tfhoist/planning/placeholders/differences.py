@@ -47,7 +47,7 @@ def _check_not_fetched(region: Region, feed: Feed) -> None:
     """A run answers a fetch of a placeholder with what it was fed, as an array."""
     program, value = region.program, feed.value
     carriers = _carriers(program, feed, Trait.MAY_RETURN_INPUT)
-    run = next(filter(None, map(program.uses.fetching, carriers)), None)
+    run = next(iter(program.uses.of(carriers, None).runs), None)
     if run is None:
         return
     # An op that reads sizes takes no scalar.

@@ -12,9 +12,9 @@ from collections.abc import Callable
 
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.regions.region import Region
-from tfhoist.analysis.syntax.reaching import reaching
+from tfhoist.analysis.syntax.reaching import reaching, sole_binding
 from tfhoist.analysis.syntax.scopes import scope_of
-from tfhoist.analysis.syntax.tree import argument, arguments, assigned_value, receiver
+from tfhoist.analysis.syntax.tree import argument, arguments, assigned_value, parent, receiver
 from tfhoist.catalog.model import Effect, Kind, Trait
 from tfhoist.planning.placeholders.definitions import DEPTH, definitions
 from tfhoist.planning.refusals import Refusal
@@ -58,23 +58,14 @@ def _may_be_constant(program: Program, node: ast.AST, depth: int) -> bool:
     if isinstance(node, ast.BinOp | ast.Subscript | ast.List | ast.Tuple):
         parts = (part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr))
         return all(_may_be_constant(program, part, depth - 1) for part in parts)
-    sources = definitions(program, node)
-    if not sources:
-        # The argument of a function that TensorFlow maps, or one result of a queue.
-        return not _comes_from_a_pipeline(program, node)
-    return any(_may_be_constant(program, source, depth - 1) for source in sources)
-
-
-def _comes_from_a_pipeline(program: Program, node: ast.expr) -> bool:
-    if program.values.holds_graph_objects(node):
-        return True
-    function = scope_of(node)
-    is_parameter = isinstance(node, ast.Name) and node.id in (p.arg for p in function.parameters)
-    return (
-        is_parameter
-        and not program.values.is_data(node)
-        and not program.running.is_running(function)
-    )
+    if sources := definitions(program, node):
+        return any(_may_be_constant(program, source, depth - 1) for source in sources)
+    binding = sole_binding(node)
+    if binding is None or isinstance(binding, ast.arg):
+        # A function that runs nothing, and that no call shows, is one that a Dataset maps.
+        return binding is None or program.running.is_running(scope_of(binding))
+    unpacked = assigned_value(parent(binding))
+    return unpacked is None or _may_be_constant(program, unpacked, depth - 1)
 
 
 def _parts_in_region(region: Region, node: ast.expr, depth: int) -> list[ast.expr]:

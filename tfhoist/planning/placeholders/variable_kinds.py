@@ -8,8 +8,11 @@ from __future__ import annotations
 import ast
 
 from tfhoist.analysis.program import Program
+from tfhoist.analysis.syntax.passes import followed
+from tfhoist.analysis.syntax.reaching import sole_binding
 from tfhoist.analysis.syntax.scopes import Module
-from tfhoist.analysis.syntax.tree import argument, literal
+from tfhoist.analysis.syntax.tree import argument, call_taking, has_unpacking, literal
+from tfhoist.catalog.model import Kind, Trait, has_trait
 
 _TAKING_OPTIONS = ("Variable", "get_variable", "variable_scope", "VariableScope", "arg_scope")
 _MAKING_RESOURCES = (
@@ -39,12 +42,26 @@ def may_be_resource(program: Program, module: Module) -> bool:
 
 
 def may_break_load(program: Program, module: Module) -> bool:
+    made = program.usage.calls_of(module, "Variable")
     return bool(
         program.usage.of(module, *_BREAKING_LOAD)
         or _is_given(program, module, "partitioner", harmless=(None,))
         or _is_given(program, module, "validate_shape", harmless=(True, None))
-        or any(argument(c, None, "shape") for c in program.usage.calls_of(module, "Variable"))
+        or any(len(call.args) > 2 for call in program.usage.calls_of(module, "assign"))
+        or any(argument(call, None, "shape") for call in made)
+        or any(_may_be_unfeedable(program, argument(call, 0, "initial_value")) for call in made)
     )
+
+
+def _may_be_unfeedable(program: Program, initial: ast.expr | None) -> bool:
+    """`load` feeds the initial value, which is forbidden once building has read that value."""
+    binding = sole_binding(initial) if initial else None
+    if initial is None or binding is None:
+        return False
+    is_constant = has_trait(program.symbols.of(followed(initial)), Trait.FOLDS)
+    takers = [call_taking(use) for use in program.calls.uses(binding)]
+    kinds = [program.values.kinds(taker) for taker in takers if taker]
+    return is_constant and any(Kind.VARIABLE not in each for each in kinds)
 
 
 def _is_given(program: Program, module: Module, option: str, harmless: tuple[object, ...]) -> bool:
@@ -52,7 +69,7 @@ def _is_given(program: Program, module: Module, option: str, harmless: tuple[obj
         return False
     calls = program.usage.calls_of(module, "assign", *_TAKING_OPTIONS)
     given = filter(None, (argument(call, None, option) for call in calls))
-    return any(literal(value) not in harmless for value in given)
+    return any(map(has_unpacking, calls)) or any(literal(value) not in harmless for value in given)
 
 
 def _imports_part(program: Program, module: Module, *parts: str) -> bool:
