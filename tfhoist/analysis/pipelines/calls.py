@@ -11,6 +11,7 @@ from tfhoist.analysis import limits
 from tfhoist.analysis.pipelines.api_calls import is_global_call
 from tfhoist.analysis.pipelines.model import (
     PARTS,
+    Either,
     Entries,
     Form,
     Items,
@@ -43,7 +44,7 @@ from tfhoist.analysis.syntax.tree import (
 from tfhoist.analysis.values.classes import is_property
 from tfhoist.analysis.values.value import Call
 from tfhoist.catalog.model import PLAIN_DATA, Kind
-from tfhoist.catalog.queues import PIPELINE_CALLS
+from tfhoist.catalog.queues import PIPELINE_CALLS, READERS, short_name
 
 if TYPE_CHECKING:
     from tfhoist.analysis.pipelines.expressions import Evaluator
@@ -83,6 +84,8 @@ class Caller:
         if callees := self._callees(node, owner):
             is_called = function and function.form is Form.OBJECT
             return self._enter(node, callees, function if is_called else owner, [*inputs, function])
+        if isinstance(function, Either) and (reader := self._chosen_reader(node, function)):
+            return reader
         if any(target.kind is Kind.TENSORFLOW for target in targets):
             results = self._enter_passed(node, inputs)
             count = len(self._walker.events)
@@ -97,6 +100,23 @@ class Caller:
             return self._record(node, inputs)
         found = None if owner else self._builtin(node, inputs)
         return found or self._foreign(node, owner or function, inputs)
+
+    def _chosen_reader(self, node: ast.Call, function: Either) -> Val | None:
+        """The result of calling whichever reader class a variable holds."""
+        names = {}
+        for side in options(function):
+            known = self._program.values.of(side.node) if side.node else frozenset()
+            refs = [value.ref for value in known if value.kind is Kind.TENSORFLOW]
+            names[side] = short_name(refs[0]) if len(refs) == len(known) == 1 else ""
+        if not names or not set(names.values()) <= READERS.keys():
+            return None
+
+        def made(side: Val) -> Val:
+            if isinstance(side, Either):
+                return merged(made(side.sides[0]), made(side.sides[1]), side.test)
+            return self._library.reader(node, names[side]) if side in names else side
+
+        return made(function)
 
     def _is_worth_resolving(self, node: ast.Call, given: list[Val | None]) -> bool:
         """What a local variable holds is costly to find out, so it waits until it matters."""

@@ -70,9 +70,22 @@ class Equivalents:
                         return f"{name}.{key}"
         return None
 
+    def _global_holder(self, value: Val) -> str | None:
+        """A variable of the step's own module that is assigned this value, and nothing else."""
+        scope, home = self._frame.scope, value.frame
+        if home is None or home is self._frame or home.scope is not scope.module.scope:
+            return None
+        for name, held in home.names.items():
+            is_visible = held is value and scope.owner_of(name) is home.scope
+            if is_visible and len(all_bindings(home.scope, name)) == 1 and not takes_of(value):
+                return name
+        return None
+
     def _value(self, value: Val) -> ast.expr:
         if held := self.holder(value):
             return ast.parse(held, mode="eval").body
+        if constant := self._global_holder(value):
+            return ast.Name(constant)
         if isinstance(value, Either):
             return self._choice(value)
         node, frame = value.node, value.frame

@@ -253,6 +253,16 @@ class Packed(Val):
     original: Val | None = None
 
 
+def events_in(child: Frame) -> list[Event]:
+    assert child.caller
+    return [event for event in child.caller.events if child in event.frame.lineage()]
+
+
+def child_toward(frame: Frame, event: Event) -> Frame | None:
+    """The callee of a frame in which an event happens."""
+    return next((f for f in event.frame.lineage() if f.caller and f.caller.frame is frame), None)
+
+
 def within(value: Val, objects: bool = True) -> Iterator[Val]:
     """The value and all that it holds."""
     seen, pending = {value}, [value]

@@ -31,7 +31,7 @@ from tfhoist.analysis.pipelines.model import (
 from tfhoist.analysis.pipelines.queue_api import unpacked
 from tfhoist.analysis.pipelines.walker import Walker
 from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
-from tfhoist.analysis.syntax.tree import last_name, loops_around, start
+from tfhoist.analysis.syntax.tree import is_called, last_name, loops_around, start
 from tfhoist.catalog import queues
 
 if TYPE_CHECKING:
@@ -148,7 +148,7 @@ def _is_demonstration(pipeline: Pipeline) -> bool:
 
 def _method_users(module: Module) -> Iterator[Scope]:
     for name in sorted(_QUEUE_METHODS):
-        yield from map(scope_of, module.attributes_named(name))
+        yield from map(scope_of, filter(is_called, module.attributes_named(name)))
     # Files have a `read` too, so the receiver has to be called a reader.
     for node in module.attributes_named("read"):
         if "read" in last_name(node.value).lower():

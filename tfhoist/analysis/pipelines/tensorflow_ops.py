@@ -61,6 +61,10 @@ class Library:
             value.dtype = args.get("dtype")
         return value
 
+    def reader(self, node: ast.Call, name: str) -> Val:
+        args = bound_arguments(node, name, self._walker.step.frame)
+        return self._parts.function(node, name, args, [])
+
     def _other(self, node: ast.Call, dotted: str, inputs: list[Val]) -> Val:
         walker, evaluator = self._walker, self._evaluator
         symbol, name = self._program.symbols.of(node), dotted.rpartition(".")[2]

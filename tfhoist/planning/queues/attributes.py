@@ -12,7 +12,7 @@ from tfhoist.analysis.pipelines.model import Entries, Frame, Step, Val, takes_of
 from tfhoist.analysis.syntax.tree import assigned_value, is_load, literal, start
 from tfhoist.planning.queues.chain import Chain
 from tfhoist.planning.queues.code import (
-    Expression,
+    Code,
     Identifier,
     Member,
     NewName,
@@ -67,7 +67,7 @@ class ExampleAttributes:
     ) -> None:
         """Another script reads the attributes one example at a time, and goes on doing so."""
         lines, iterator = chain.iterator(chain.step.statement)
-        members: list[Expression] = [Member(owner, key) for key, _ in live]
+        members: list[Code] = [Member(owner, key) for key, _ in live]
         lines.append(assign(together(members), method_call(iterator, "get_next")))
         for member, (key, value) in zip(members, live, strict=True):
             self._conversion.kept_attributes.add(key)
@@ -98,7 +98,7 @@ class ExampleAttributes:
         own = [caller for caller in callers if caller.frame.scope is self._frame.scope]
         return bool(own) and (is_after or start(own[0].statement) < start(step.statement))
 
-    def _unshared(self, holder: Val, name: str, key: str) -> Expression:
+    def _unshared(self, holder: Val, name: str, key: str) -> Code:
         """An attribute that only this function sets becomes a variable of the mapped function."""
         draft = self._draft
         nodes = draft.scope.body.attributes.get(key, [])
@@ -132,7 +132,7 @@ class ExampleAttributes:
             for node in reads:
                 self._draft.substitute(node, self._imported[export][node.attr])
 
-    def _open(self, export: Export, step: Step, owner: Expression) -> None:
+    def _open(self, export: Export, step: Step, owner: Code) -> None:
         variable = self._datasets.new_variable(step)
         self._datasets.emit(step, variable, [assign(variable, Member(owner, export.dataset))])
         names = self._imported[export] = {}

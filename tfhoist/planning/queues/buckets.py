@@ -14,7 +14,7 @@ from tfhoist.analysis.syntax.tree import statement_of
 from tfhoist.catalog import queues
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.queues.chain import Chain
-from tfhoist.planning.queues.code import Expression, OldName, builtin_call, formula
+from tfhoist.planning.queues.code import Code, OldName, builtin_call, formula
 from tfhoist.planning.queues.draft import Draft
 from tfhoist.planning.queues.flows import direct_target, is_taken_apart
 from tfhoist.planning.queues.plan import Chunk, NewFunction, NewReturn, Piece, assign
@@ -53,7 +53,7 @@ def bucket_stages(chain: Chain, take: Take) -> list[Piece]:
     return [chooser, batcher, chain.link(stage)]
 
 
-def with_inner_list(draft: Draft, take: Take, site: ast.AST, element: Expression) -> Expression:
+def with_inner_list(draft: Draft, take: Take, site: ast.AST, element: Code) -> Code:
     """The queue gives `(lengths, [tensors])`, where a dataset has a tuple for the list."""
     assert take.result
     if list(take.result.children())[1].form is not Form.LIST:

@@ -20,7 +20,7 @@ from tfhoist.planning.queues.code import (
     FALSE,
     NONE,
     TRUE,
-    Expression,
+    Code,
     Identifier,
     LiteralValue,
     Member,
@@ -57,8 +57,8 @@ _IN_GRAPH = {What.GRAPH, What.VARIABLE}
 
 
 class Batching(NamedTuple):
-    size: Expression
-    keeps_rest: Expression
+    size: Code
+    keeps_rest: Code
     is_padded: bool
 
 
@@ -66,7 +66,7 @@ def is_in_graph(value: Val | None) -> bool:
     return any(mark.what in _IN_GRAPH for mark in marks_of(value))
 
 
-def branched(test: Expression, yes: list[Piece], no: list[Piece]) -> list[Piece]:
+def branched(test: Code, yes: list[Piece], no: list[Piece]) -> list[Piece]:
     """An `if`, with its functions, and what both sides begin or end with, outside it."""
     if isinstance(test, LiteralValue):
         return yes if test.value else no
@@ -97,14 +97,14 @@ class Chain:
     def start(self, stage: Stage) -> ChainLink:
         return ChainLink(self.variable, None, stage)
 
-    def link(self, stage: Stage, source: Expression | None = None) -> ChainLink:
+    def link(self, stage: Stage, source: Code | None = None) -> ChainLink:
         return ChainLink(self.variable, source or self.variable, stage)
 
-    def argument(self, event: Event, name: str, default: Expression = NONE) -> Expression:
+    def argument(self, event: Event, name: str, default: Code = NONE) -> Code:
         value = event.args.get(name)
         return self.draft.spell(value, self.step, event) if value else default
 
-    def count(self, event: Event, name: str) -> Expression:
+    def count(self, event: Event, name: str) -> Code:
         """A queue counts in int32, and a dataset in int64."""
         code = self.argument(event, name)
         if is_in_graph(event.args.get(name)):
@@ -150,8 +150,8 @@ class Chain:
     def batch(
         self,
         batching: Batching,
-        source: Expression | None = None,
-        padded_like: Expression | None = None,
+        source: Code | None = None,
+        padded_like: Code | None = None,
     ) -> list[Piece]:
         size, keeps_rest, is_padded = batching
         like = (padded_like or source or self.variable) if is_padded else None
@@ -169,8 +169,8 @@ class Chain:
         return branched(keeps_rest, [plain], again)
 
     def iterator(
-        self, owner: ast.AST, source: Expression | None = None, is_named: bool = False
-    ) -> tuple[list[Piece], Expression]:
+        self, owner: ast.AST, source: Code | None = None, is_named: bool = False
+    ) -> tuple[list[Piece], Code]:
         """The lines that prepare an iterator, and the expression for it."""
         lines = self._empty_summary() if self.conversion.needs_summary and not source else []
         is_one_shot = self.conversion.initialization.by is InitializedBy.NOBODY

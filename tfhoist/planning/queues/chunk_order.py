@@ -12,7 +12,7 @@ from collections.abc import Iterator
 
 from tfhoist.analysis.syntax.tree import Position, block_of, end, last_name, names_in, parent, start
 from tfhoist.planning.queues.code import (
-    Expression,
+    Code,
     Member,
     NewCall,
     OldName,
@@ -80,7 +80,7 @@ def _calls_user_code(chunk: Chunk, package: str) -> bool:
     return False
 
 
-def _is_harmless(function: Expression, package: str) -> bool:
+def _is_harmless(function: Code, package: str) -> bool:
     while isinstance(function, Member):
         function = function.owner
     if isinstance(function, OldName):

@@ -22,19 +22,19 @@ class Fragment:
 
 
 @dataclass(frozen=True)
-class Expression(Fragment):
+class Code(Fragment):
     pass
 
 
 @dataclass(frozen=True)
-class OldName(Expression):
+class OldName(Code):
     """A name that the program has already."""
 
     id: str
 
 
 @dataclass(frozen=True)
-class NewName(Expression):
+class NewName(Code):
     """A variable, function or attribute. It gets the first of its wishes that is free."""
 
     scope: Scope
@@ -47,79 +47,79 @@ Identifier: TypeAlias = OldName | NewName
 
 
 @dataclass(frozen=True)
-class LiteralValue(Expression):
+class LiteralValue(Code):
     value: object
 
 
 @dataclass(frozen=True)
-class TensorFlowName(Expression):
+class TensorFlowName(Code):
     path: str
 
 
 @dataclass(frozen=True)
-class Member(Expression):
-    owner: Expression
+class Member(Code):
+    owner: Code
     name: str | NewName
 
 
 @dataclass(frozen=True)
-class Keyword(Expression):
+class Keyword(Code):
     """The `name=value` of a call."""
 
     name: Identifier | str
-    value: Expression
+    value: Code
 
 
 @dataclass(frozen=True)
-class Spread(Expression):
+class Spread(Code):
     """The `*value` of a call."""
 
-    value: Expression
+    value: Code
 
 
 @dataclass(frozen=True)
-class NewCall(Expression):
-    function: Expression
-    arguments: tuple[Expression, ...] = ()
+class NewCall(Code):
+    function: Code
+    arguments: tuple[Code, ...] = ()
 
 
 @dataclass(frozen=True)
-class TupleOf(Expression):
-    items: tuple[Expression, ...]
+class TupleOf(Code):
+    items: tuple[Code, ...]
 
 
 @dataclass(frozen=True)
-class ListOf(Expression):
-    items: tuple[Expression, ...]
+class ListOf(Code):
+    items: tuple[Code, ...]
 
 
 @dataclass(frozen=True)
-class DictOf(Expression):
-    pairs: tuple[tuple[Expression, Expression], ...]
+class DictOf(Code):
+    pairs: tuple[tuple[Code, Code], ...]
 
 
 @dataclass(frozen=True)
-class Negation(Expression):
-    operand: Expression
+class Negation(Code):
+    operand: Code
 
 
 @dataclass(frozen=True)
-class Formula(Expression):
+class Formula(Code):
     """An expression of any other kind, in which `tf` and the parts' names are holes."""
 
     pattern: str
-    parts: tuple[tuple[str, Expression], ...]
+    parts: tuple[tuple[str, Code], ...]
 
 
 @dataclass(frozen=True)
-class UserCode(Expression):
+class UserCode(Code):
     """An expression of the program, with some of the expressions in it replaced."""
 
     node: ast.expr = field(compare=False)
     tree: str
     """A dump of the node, by which the same code in two places is equal."""
     replaced: tuple[ast.AST, ...] = field(default=(), compare=False)
-    replacements: tuple[Expression, ...] = ()
+    replacements: tuple[Code, ...] = ()
     is_in_source: bool = True
     """False for a node that was put together from the code of several places."""
 
@@ -132,57 +132,55 @@ NONE, TRUE, FALSE, ONE = (
 )
 
 
-def call(function: Expression, *arguments: Expression, **keywords: Expression | None) -> NewCall:
+def call(function: Code, *arguments: Code, **keywords: Code | None) -> NewCall:
     """A keyword that is None, in Python or in the new code, is left out."""
     named = [Keyword(name, value) for name, value in keywords.items() if value and value != NONE]
     return NewCall(function, (*arguments, *named))
 
 
-def tf_call(path: str, *arguments: Expression, **keywords: Expression | None) -> NewCall:
+def tf_call(path: str, *arguments: Code, **keywords: Code | None) -> NewCall:
     return call(TensorFlowName(path), *arguments, **keywords)
 
 
-def method_call(
-    owner: Expression, name: str, /, *arguments: Expression, **keywords: Expression | None
-) -> NewCall:
+def method_call(owner: Code, name: str, /, *arguments: Code, **keywords: Code | None) -> NewCall:
     return call(Member(owner, name), *arguments, **keywords)
 
 
-def builtin_call(name: str, *arguments: Expression) -> NewCall:
+def builtin_call(name: str, *arguments: Code) -> NewCall:
     return call(OldName(name), *arguments)
 
 
-def formula(pattern: str, **parts: Expression) -> Formula:
+def formula(pattern: str, **parts: Code) -> Formula:
     return Formula(pattern, tuple(parts.items()))
 
 
-def item_of(whole: Expression, key: object) -> Formula:
+def item_of(whole: Code, key: object) -> Formula:
     return formula("whole[key]", whole=whole, key=LiteralValue(key))
 
 
-def conditional(test: Expression, yes: Expression, no: Expression) -> Expression:
+def conditional(test: Code, yes: Code, no: Code) -> Code:
     return formula("yes if test else no", test=test, yes=yes, no=no)
 
 
-def negated(test: Expression) -> Expression:
+def negated(test: Code) -> Code:
     if isinstance(test, LiteralValue):
         return LiteralValue(not test.value)
     return test.operand if isinstance(test, Negation) else Negation(test)
 
 
-def together(items: Sequence[Expression]) -> Expression:
+def together(items: Sequence[Code]) -> Code:
     """The one item, or a tuple of several."""
     return items[0] if len(items) == 1 else TupleOf(tuple(items))
 
 
-def is_dotted(code: Expression) -> bool:
+def is_dotted(code: Code) -> bool:
     """Whether it is a name, or an attribute of one."""
     while isinstance(code, Member):
         code = code.owner
     return isinstance(code, OldName | NewName | TensorFlowName)
 
 
-def is_false(code: Expression) -> bool:
+def is_false(code: Code) -> bool:
     return isinstance(code, LiteralValue) and not code.value
 
 

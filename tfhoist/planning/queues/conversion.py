@@ -10,6 +10,7 @@ from functools import cached_property
 
 from tfhoist.analysis.pipelines.model import (
     PARTS,
+    Either,
     Event,
     Frame,
     Queue,
@@ -19,6 +20,8 @@ from tfhoist.analysis.pipelines.model import (
     Val,
     What,
     marks_of,
+    parts_of,
+    within,
 )
 from tfhoist.analysis.pipelines.pipeline import Pipeline
 from tfhoist.analysis.program import Program
@@ -26,9 +29,9 @@ from tfhoist.analysis.syntax.scopes import Scope, scope_of, source_order
 from tfhoist.analysis.syntax.tree import parent
 from tfhoist.catalog import queues
 from tfhoist.catalog.model import Kind
-from tfhoist.planning.queues.code import Expression, NewName, TensorFlowName
+from tfhoist.planning.queues.code import Code, NewName, TensorFlowName
 from tfhoist.planning.queues.initializers import Initialization, InitializedBy, initializer_run
-from tfhoist.planning.queues.plan import Changes, Chunk, QueuePlan
+from tfhoist.planning.queues.plan import Chunk, FunctionChanges, QueuePlan
 from tfhoist.planning.queues.summaries import may_merge_nothing
 from tfhoist.planning.queues.target_release import TargetRelease
 from tfhoist.planning.queues.wording import function_at
@@ -69,10 +72,10 @@ class Conversion:
         self.home = scope_of(pipeline.heads[0].node).module
         self.release = TargetRelease(program.releases.of(self.home))
         self.initialization = initialization
-        self.initializers_in_view: list[Expression] = []
+        self.initializers_in_view: list[Code] = []
         self.collects_initializers = False
         self.chosen: set[Choice] = set()
-        self.changes: dict[Frame, Changes] = {}
+        self.changes: dict[Frame, FunctionChanges] = {}
         self.outer_graph: set[ast.stmt] = set()
         self.mapped: set[Step] = set()
         """The steps that now run inside a function that a dataset maps."""
@@ -106,6 +109,21 @@ class Conversion:
         for repeat in found:
             if repeat.source:
                 found.append(repeat.source)
+        return found
+
+    @cached_property
+    def kept_readers(self) -> set[Event]:
+        """Readers of several kinds that no test in sight chooses between, as in subclasses.
+
+        Each becomes the function that opens a file as a dataset, and goes where the reader went.
+        """
+        found: set[Event] = set()
+        for take in self.pipeline.takes:
+            choices = within(take.reader) if take.reader else []
+            is_untold = any(isinstance(side, Either) and side.test is None for side in choices)
+            readers = parts_of(take.reader)
+            if is_untold and len({reader.name for reader in readers}) > 1:
+                found.update(readers)
         return found
 
     @cached_property
@@ -193,9 +211,9 @@ class Conversion:
         return values.leaf_kinds(mark.node)
 
     @cached_property
-    def substitutes(self) -> dict[ast.AST, Expression]:
+    def substitutes(self) -> dict[ast.AST, Code]:
         """A pattern's Variable would be initialized in a race with the iterator, so it goes."""
-        found: dict[ast.AST, Expression] = {}
+        found: dict[ast.AST, Code] = {}
         if self.initialization.by is not InitializedBy.TABLES:
             return found
         for node in {mark.node for mark in self.inputs() if mark.what is What.PATTERN}:
@@ -204,7 +222,7 @@ class Conversion:
         return found
 
     def plan(self) -> QueuePlan:
-        by_scope: dict[Scope, Changes] = {}
+        by_scope: dict[Scope, FunctionChanges] = {}
         for frame, changes in self.changes.items():
             if by_scope.setdefault(frame.scope, changes) != changes:
                 raise Refusal(
@@ -212,13 +230,13 @@ class Conversion:
                     f"the callers of {function_at(frame.scope)} need different conversions",
                 )
         for node, code in self.substitutes.items():
-            by_scope.setdefault(scope_of(node), Changes()).substitutes[node] = code
+            by_scope.setdefault(scope_of(node), FunctionChanges()).substitutes[node] = code
         for statement in self.outer_graph:
-            by_scope.setdefault(scope_of(statement), Changes()).outer_graph.add(statement)
+            by_scope.setdefault(scope_of(statement), FunctionChanges()).outer_graph.add(statement)
         for start in self.initialization.starts:
             runs = initializer_run(start, self.initializers_in_view, self.collects_initializers)
             chunk = Chunk(start.statement, None, [*runs], is_after=True)
-            by_scope.setdefault(scope_of(start.statement), Changes()).chunks.append(chunk)
+            by_scope.setdefault(scope_of(start.statement), FunctionChanges()).chunks.append(chunk)
         assumed = ", and that ".join(dict.fromkeys(self.assumptions))
         return QueuePlan(
             by_scope,

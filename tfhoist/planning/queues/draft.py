@@ -22,9 +22,9 @@ from tfhoist.analysis.syntax.tree import (
 )
 from tfhoist.catalog.model import Kind
 from tfhoist.catalog.queues import HARMLESS_CONTEXTS
-from tfhoist.planning.queues.code import Expression, Identifier, NewName, old_names_in
+from tfhoist.planning.queues.code import Code, Identifier, NewName, old_names_in
 from tfhoist.planning.queues.conversion import Conversion
-from tfhoist.planning.queues.plan import Changes, Chunk, Piece
+from tfhoist.planning.queues.plan import Chunk, FunctionChanges, Piece
 from tfhoist.planning.queues.user_code import expression_of
 from tfhoist.planning.queues.wording import function_at, located
 from tfhoist.planning.refusals import Refusal
@@ -41,7 +41,7 @@ class Draft:
     def __init__(self, conversion: Conversion, frame: Frame) -> None:
         self.conversion, self.frame, self.scope = conversion, frame, frame.scope
         self.program = conversion.program
-        self.changes = conversion.changes.setdefault(frame, Changes())
+        self.changes = conversion.changes.setdefault(frame, FunctionChanges())
         self.busy: set[Identifier] = set()
         """The new variables that hold a dataset which is still needed."""
         self.spent: set[Identifier] = set()
@@ -60,7 +60,7 @@ class Draft:
         self.busy.add(name)
         return name
 
-    def local(self, *wishes: str, busy: Collection[Expression] = ()) -> NewName:
+    def local(self, *wishes: str, busy: Collection[Code] = ()) -> NewName:
         """A name for a parameter or a variable of a new function."""
         names = (NewName(self.scope, (wishes[0], number), wishes) for number in count())
         return next(name for name in names if name not in busy)
@@ -69,10 +69,10 @@ class Draft:
         """A name that nothing else gets."""
         return NewName(self.scope, (owner, wishes[0]), wishes)
 
-    def code(self, node: ast.AST) -> Expression:
+    def code(self, node: ast.AST) -> Code:
         return expression_of(node, self.changes)
 
-    def substitute(self, node: ast.AST, code: Expression) -> None:
+    def substitute(self, node: ast.AST, code: Code) -> None:
         self.changes.substitutes[node] = code
 
     def unwrap(self, call: ast.AST, given: ast.AST | None) -> None:
@@ -101,14 +101,14 @@ class Draft:
                 return node
         return None
 
-    def try_spell(self, value: Val, step: Step) -> Expression | None:
+    def try_spell(self, value: Val, step: Step) -> Code | None:
         """Code that gives a value at a step, if there is any."""
         if node := self.node_for(value, step):
             return self.code(node)
         equivalent = Equivalents(self.program, step).of(value)
         return expression_of(equivalent, None) if equivalent else None
 
-    def spell(self, value: Val, step: Step, event: Event) -> Expression:
+    def spell(self, value: Val, step: Step, event: Event) -> Code:
         """An argument of a queue's call, for a call of the dataset's."""
         code = None if takes_of(value) else self.try_spell(value, step)
         if code is None:
@@ -120,7 +120,7 @@ class Draft:
         self.conversion.checks.append(lambda: self._check_bound(code, step))
         return code
 
-    def _check_bound(self, code: Expression, step: Step) -> None:
+    def _check_bound(self, code: Code, step: Step) -> None:
         for name in sorted(old_names_in(code) - self.rebound):
             for binding in reaching_before(step.statement, name).bindings:
                 if self.conversion.is_gone(binding):

@@ -25,7 +25,7 @@ from tfhoist.analysis.pipelines.model import (
 )
 from tfhoist.analysis.syntax.tree import names_in
 from tfhoist.planning.queues.code import (
-    Expression,
+    Code,
     ListOf,
     NewCall,
     NewName,
@@ -50,15 +50,15 @@ class Element:
     """One tensor, a tuple of them or a dict of them."""
 
     value: Val
-    code: Expression
+    code: Code
     form: Form
-    parts: list[Expression] | None = None
+    parts: list[Code] | None = None
     """The code of each tensor, where the source lists them."""
     node: ast.expr | None = None
     lines: list[Piece] = field(default_factory=list)
     """What the function has to do before it returns."""
 
-    def named(self, draft: Draft) -> Expression:
+    def named(self, draft: Draft) -> Code:
         if not isinstance(self.code, OldName | NewName):
             name = draft.local("example", "tensors", "example_tensors")
             self.lines.append(assign(name, self.code))
@@ -142,9 +142,7 @@ def _packed_argument(draft: Draft, put: Put, value: Val, step: Step) -> ast.expr
     return None
 
 
-def _tensor(
-    draft: Draft, put: Put, step: Step, index: int, code: Expression, value: Val
-) -> Expression:
+def _tensor(draft: Draft, put: Put, step: Step, index: int, code: Code, value: Val) -> Code:
     """A hand-made queue converts Python values to its own dtypes, and a tuple is one tensor."""
     queue = put.queues[0]
     dtypes = queue.args.get("dtypes")
@@ -177,7 +175,7 @@ def set_shapes(draft: Draft, element: Element, put: Put, step: Step, is_many: bo
     if has_plain_data or may_be_sparse(element.value) or not is_listed:
         raise _unknown_input(queue, "which shape belongs to which tensor of")
 
-    def setting(tensor: Expression, shape: Expression) -> Expression:
+    def setting(tensor: Code, shape: Code) -> Code:
         if is_many:
             shape = formula("tf.TensorShape([None]).concatenate(row)", row=shape)
         return method_call(tensor, "set_shape", shape)
@@ -202,7 +200,7 @@ def _is_one_shape(shapes: Val) -> bool:
     )
 
 
-def _in_order(draft: Draft, element: Element, put: Put, step: Step) -> Expression:
+def _in_order(draft: Draft, element: Element, put: Put, step: Step) -> Code:
     """The element's tensors in the order of the queue's shapes."""
     name, queue = element.named(draft), put.queues[0]
     if element.form is not Form.DICT:

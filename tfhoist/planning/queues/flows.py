@@ -9,7 +9,7 @@ from tfhoist.analysis.pipelines.model import Form, Items, Take, Val, takes_of
 from tfhoist.analysis.syntax.tree import is_load, parent
 from tfhoist.catalog import queues
 from tfhoist.planning.queues.code import (
-    Expression,
+    Code,
     Identifier,
     Spread,
     TupleOf,
@@ -43,12 +43,12 @@ class Flow:
     """And each is one record, with no key."""
 
     @property
-    def parameters(self) -> tuple[Expression, ...]:
+    def parameters(self) -> tuple[Code, ...]:
         """Those of a function that is mapped over it."""
         return (Spread(self.names[0]),) if self.is_spread else tuple(self.names)
 
     @property
-    def element(self) -> Expression:
+    def element(self) -> Code:
         return TupleOf(tuple(self.names)) if self.is_tuple else together([*self.names])
 
     @property
@@ -84,8 +84,8 @@ def flow_of(
 
 
 def as_element(
-    code: Expression, value: Val, near: ast.AST, conversion: Conversion, is_nested: bool = False
-) -> Expression:
+    code: Code, value: Val, near: ast.AST, conversion: Conversion, is_nested: bool = False
+) -> Code:
     """A value in the form that a dataset holds: lists become tuples."""
     inner = list(value.children())
     is_flat = all(item.form not in (Form.LIST, Form.OBJECT, Form.RECORD) for item in inner)

@@ -19,7 +19,7 @@ from tfhoist.planning.queues.chain import Chain
 from tfhoist.planning.queues.code import (
     NONE,
     ONE,
-    Expression,
+    Code,
     Identifier,
     ListOf,
     Member,
@@ -38,7 +38,7 @@ from tfhoist.planning.queues.draft import Draft
 from tfhoist.planning.queues.elements import declared_shapes
 from tfhoist.planning.queues.legality import reads_of
 from tfhoist.planning.queues.plan import ListChange, NewFunction, NewReturn, Piece
-from tfhoist.planning.queues.producer_threads import producer_thread, shared_state
+from tfhoist.planning.queues.producer_threads import may_start_again, producer_thread, shared_state
 from tfhoist.planning.queues.stages import GeneratedElements, MapElements
 from tfhoist.planning.queues.wording import function_at, located
 from tfhoist.planning.refusals import Refusal
@@ -59,10 +59,14 @@ class GeneratorInput:
 
     def stages(self) -> list[Piece]:
         chain, producer = self._chain, self._producer
+        name, assume = f"`{producer.function.name}`", self._conversion.assumptions.append
+        if may_start_again(self._put, producer):
+            assume(
+                f"one run of {name} is enough, though {located(producer.thread)} may start several"
+            )
         if shared := shared_state(self._program, producer):
-            self._conversion.assumptions.append(
-                f"it does not matter to {located(shared)} that `{producer.function.name}` runs "
-                "as one generator, and only as far as the batches need"
+            assume(
+                f"{located(shared)} gives the same when {name} runs only as the batches are taken"
             )
         dtypes = together([self._dtype(index) for index in range(len(producer.values))])
         stage = GeneratedElements(self._generator(), dtypes, together(self._shapes()))
@@ -72,17 +76,17 @@ class GeneratorInput:
             lines += self._sparse_again()
         return [*lines, chain.unbatch()] if self._put.name == "enqueue_many" else lines
 
-    def _own_argument(self, index: int, position: int, name: str) -> Expression:
+    def _own_argument(self, index: int, position: int, name: str) -> Code:
         given = argument(self._producer.placeholders[index], position, name)
         if given is None:
             return NONE
         return self._draft.spell(self._draft.frame.values[given], self._chain.step, self._put)
 
-    def _dtype(self, index: int) -> Expression:
+    def _dtype(self, index: int) -> Code:
         dtype = self._own_argument(index, 0, "dtype")
         return TupleOf((_INT64, dtype, _INT64)) if self._is_sparse[index] else dtype
 
-    def _shapes(self) -> list[Expression]:
+    def _shapes(self) -> list[Code]:
         put, count = self._put, len(self._is_sparse)
         shapes = [self._own_argument(index, 1, "shape") for index in range(count)]
         if declared := declared_shapes(put):
@@ -105,7 +109,7 @@ class GeneratorInput:
             f"would become a generator, but {cause}",
         )
 
-    def _generator(self) -> Expression:
+    def _generator(self) -> Code:
         """Change the thread's function, and return what starts it."""
         producer, function = self._producer, self._producer.function
         idle = [p for p in producer.arguments if all(map(producer.accounts_for, loads_of(p)))]
@@ -125,7 +129,7 @@ class GeneratorInput:
             return target
         return formula("lambda: started", started=call(target, *given))
 
-    def _target(self) -> Expression:
+    def _target(self) -> Code:
         target, scope = self._producer.target, self._draft.scope
         if isinstance(target, ast.Name):
             return self._late(target)
@@ -139,7 +143,7 @@ class GeneratorInput:
             raise self._refusal("that function is not available where the dataset would be built")
         return Member(OldName(scope.self_name), self._producer.function.name)
 
-    def _late(self, node: ast.expr) -> Expression:
+    def _late(self, node: ast.expr) -> Code:
         """What the thread was given, read when the first batch is asked for."""
         if literal(node) is not ...:
             return self._draft.code(node)

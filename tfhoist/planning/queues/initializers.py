@@ -40,7 +40,7 @@ from tfhoist.analysis.syntax.tree import (
     statement_of,
 )
 from tfhoist.catalog import queues
-from tfhoist.planning.queues.code import Expression, LiteralValue, Member, OldName, method_call
+from tfhoist.planning.queues.code import Code, LiteralValue, Member, OldName, method_call
 from tfhoist.planning.queues.wording import located
 from tfhoist.planning.refusals import Refusal
 
@@ -79,9 +79,7 @@ class Initialization:
         )
 
 
-def initializer_run(
-    start: RunnerStart, in_view: list[Expression], has_collection: bool
-) -> list[Expression]:
+def initializer_run(start: RunnerStart, in_view: list[Code], has_collection: bool) -> list[Code]:
     """What a session runs where it started the queue runners."""
     session, fetches = OldName(start.session), list(dict.fromkeys(in_view))
     if has_collection and not _runs_collection(start.statement):

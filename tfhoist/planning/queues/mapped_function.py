@@ -38,7 +38,7 @@ from tfhoist.analysis.syntax.tree import (
 from tfhoist.catalog import queues
 from tfhoist.planning.queues.chain import Chain
 from tfhoist.planning.queues.code import (
-    Expression,
+    Code,
     Keyword,
     ListOf,
     NewCall,
@@ -92,7 +92,7 @@ class Mover:
         self,
         flows: list[Flow],
         at: Step,
-        results: list[Expression | None],
+        results: list[Code | None],
         forced: Iterable[Step] = (),
         is_after: bool = False,
     ) -> list[Step]:
@@ -179,10 +179,10 @@ class Mover:
         flows: list[Flow],
         steps: list[Step],
         at: Step,
-        result: Expression,
+        result: Code,
         epilogue: Sequence[Piece] = (),
         is_after: bool = False,
-    ) -> tuple[Expression | None, list[Piece]]:
+    ) -> tuple[Code | None, list[Piece]]:
         """What to map, with its definition. It is None if the elements stay as they are."""
         given = flows[0] if len(flows) == 1 else self._zipped(flows, at)
         if self.thread:
@@ -232,7 +232,7 @@ class Mover:
             )
         return whole
 
-    def _only_assigns(self, last: ast.Assign, result: Expression, given: Flow) -> bool:
+    def _only_assigns(self, last: ast.Assign, result: Code, given: Flow) -> bool:
         """Whether the last statement is a short one that only assigns what is returned."""
         module = self._draft.scope.module
         first, stop = module.span(last)
@@ -376,7 +376,7 @@ class Mover:
         return [Keyword(name, OldName(name)) for name in sorted(found)]
 
     def mapping(
-        self, chain: Chain, function: Expression, flows: list[Flow], threads: Expression
+        self, chain: Chain, function: Code, flows: list[Flow], threads: Code
     ) -> list[Piece]:
         """The lines that map the function which was made last."""
         first, thread, self.thread = flows[0], self.thread, None
@@ -403,7 +403,7 @@ def _reshaped_by(statement: ast.stmt) -> ast.expr | None:
     return None
 
 
-def _called_with(result: Expression, given: Flow) -> Expression | None:
+def _called_with(result: Code, given: Flow) -> Code | None:
     """The `f` of `f(element)`, which can be mapped as it is."""
     if not isinstance(result, NewCall) or result.arguments != given.parameters:
         return None

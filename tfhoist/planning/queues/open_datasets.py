@@ -21,7 +21,7 @@ from tfhoist.planning.queues.buckets import with_inner_list
 from tfhoist.planning.queues.chain import Chain
 from tfhoist.planning.queues.code import (
     ONE,
-    Expression,
+    Code,
     Identifier,
     LiteralValue,
     NewName,
@@ -51,9 +51,9 @@ _LAST_COLUMN_FOR_ONE_SHOT = 36
 class Finisher(NamedTuple):
     """A function that turns a batch of the dataset into the batch that the queue gave."""
 
-    function: Expression
+    function: Code
     spreads: bool
-    threads: Expression
+    threads: Code
 
 
 class OpenDatasets:
@@ -78,7 +78,7 @@ class OpenDatasets:
             stem = next((word for word in words if word not in _PLAIN_WORDS), stem)
         return self.draft.variable("dataset", f"{stem}_dataset")
 
-    def variable_from(self, source: Expression, step: Step) -> Identifier:
+    def variable_from(self, source: Code, step: Step) -> Identifier:
         """The variable for a chain that goes on from a dataset."""
         is_own = isinstance(source, NewName) and source in self.draft.busy
         return source if isinstance(source, NewName) and is_own else self.new_variable(step)
@@ -95,7 +95,7 @@ class OpenDatasets:
             for take in takes
         )
 
-    def threads(self, flows: list[Flow], step: Step) -> Expression:
+    def threads(self, flows: list[Flow], step: Step) -> Code:
         """How many threads worked on these examples."""
         nodes = {take.node for flow in flows for take in flow.takes}
         own = [put for flow in flows for take in flow.takes for put in take.puts]
@@ -125,7 +125,7 @@ class OpenDatasets:
         self,
         flows: list[Flow],
         step: Step,
-        result: Expression,
+        result: Code,
         values: Iterable[Val],
         is_after: bool = False,
         forced: Iterable[Step] = (),
@@ -202,7 +202,7 @@ class OpenDatasets:
             return
         is_named = start(site)[1] > _LAST_COLUMN_FOR_ONE_SHOT or finisher is not None
         lines, iterator = Chain(draft, step, variable).iterator(site, is_named=is_named)
-        element: Expression = method_call(iterator, "get_next", name=self._name_of(take, step))
+        element: Code = method_call(iterator, "get_next", name=self._name_of(take, step))
         if finisher:
             element = call(finisher.function, Spread(element) if finisher.spreads else element)
         self.emit(step, variable, lines)
@@ -211,7 +211,7 @@ class OpenDatasets:
         draft.substitute(site, element if take.keeps_dict else as_list(element, site, value))
         draft.spent.add(variable)
 
-    def _name_of(self, take: Take, step: Step) -> Expression | None:
+    def _name_of(self, take: Take, step: Step) -> Code | None:
         """An op that the program may look up by name keeps that name."""
         given = take.args.get("name")
         if take.reader or take.frame is not self.frame:
@@ -265,6 +265,6 @@ def record_alone(draft: Draft, read: ast.AST) -> tuple[ast.AST, ast.expr | None,
     return parent(read), direct_target(parent(read)), record
 
 
-def as_list(code: Expression, site: ast.AST, value: Val) -> Expression:
+def as_list(code: Code, site: ast.AST, value: Val) -> Code:
     """A queue gives a list where a dataset gives a tuple."""
     return builtin_call("list", code) if is_list(value) and not is_taken_apart(site) else code

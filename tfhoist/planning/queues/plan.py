@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from tfhoist.analysis.syntax.scopes import Module, Scope
 from tfhoist.planning.plans import Plan
-from tfhoist.planning.queues.code import Expression, Fragment, Identifier
+from tfhoist.planning.queues.code import Code, Fragment, Identifier
 from tfhoist.planning.queues.stages import Stage
 
 STARTER = "_IteratorStarter"
@@ -19,19 +19,19 @@ class ChainLink(Fragment):
     """`variable = source.stage(...)`. A stage that starts a chain has no source."""
 
     variable: Identifier
-    source: Expression | None
+    source: Code | None
     stage: Stage
 
 
 @dataclass(frozen=True)
 class NewAssignment(Fragment):
-    targets: tuple[Expression, ...]
-    value: Expression
+    targets: tuple[Code, ...]
+    value: Code
 
 
 @dataclass(frozen=True)
 class NewReturn(Fragment):
-    value: Expression
+    value: Code
 
 
 @dataclass(frozen=True)
@@ -41,28 +41,28 @@ class NewComment(Fragment):
 
 @dataclass(frozen=True)
 class NewIf(Fragment):
-    test: Expression
+    test: Code
     yes: tuple[Piece, ...]
     no: tuple[Piece, ...]
 
 
 @dataclass(frozen=True)
 class NewFor(Fragment):
-    target: Expression
-    items: Expression
+    target: Code
+    items: Code
     body: tuple[Piece, ...]
 
 
 @dataclass(frozen=True)
 class NewWith(Fragment):
-    contexts: tuple[Expression, ...]
+    contexts: tuple[Code, ...]
     body: tuple[Piece, ...]
 
 
 @dataclass(frozen=True)
 class NewFunction(Fragment):
     name: Identifier
-    parameters: tuple[Expression, ...]
+    parameters: tuple[Code, ...]
     """Each is a name, a `Spread` of one, or a `Keyword` with its default."""
     body: tuple[Piece, ...]
 
@@ -76,7 +76,7 @@ Piece: TypeAlias = Fragment | ast.stmt | CommentsOf
 """A new statement, an expression that stands alone, or what is taken from where it stood."""
 
 
-def assign(target: Expression, value: Expression) -> NewAssignment:
+def assign(target: Code, value: Code) -> NewAssignment:
     return NewAssignment((target,), value)
 
 
@@ -99,14 +99,14 @@ class ListChange:
     removed: frozenset[ast.AST]
     position: int = 0
     """The index of the old item before which the new ones go."""
-    added: tuple[Expression, ...] = ()
+    added: tuple[Code, ...] = ()
 
 
 @dataclass
-class Changes:
+class FunctionChanges:
     """What changes in one function."""
 
-    substitutes: dict[ast.AST, Expression] = field(default_factory=dict)
+    substitutes: dict[ast.AST, Code] = field(default_factory=dict)
     arguments: dict[ast.Call, ListChange] = field(default_factory=dict)
     parameters: ListChange | None = None
     dropped: set[ast.stmt] = field(default_factory=set)
@@ -127,7 +127,7 @@ class Changes:
 
 @dataclass(eq=False)
 class QueuePlan(Plan):
-    changes: dict[Scope, Changes]
+    changes: dict[Scope, FunctionChanges]
     dissolved: set[Scope]
     """Helpers that did nothing but queue plumbing, and whose calls are gone."""
     around: list[Module] = field(default_factory=list)

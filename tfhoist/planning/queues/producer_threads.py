@@ -19,10 +19,12 @@ from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.reaching import all_bindings, loads_of
 from tfhoist.analysis.syntax.scopes import Scope, scope_of, source_order
 from tfhoist.analysis.syntax.tree import (
+    Loop,
     argument,
     call_taking,
     is_load,
     is_within,
+    last_name,
     loops_around,
     method_called_on,
     parent,
@@ -66,6 +68,8 @@ def producer_thread(program: Program, put: Put) -> ProducerThread:
             raise Incomplete(feed, "feeds more than the queue's placeholders")
         thread, target = _only_thread(program, run)
         needless = [*_thread_statements(thread), *_closing(program, put, scope_of(run))]
+        if any(_is_joined_in(loop, needless) for loop in _own_loops(put, thread)):
+            raise Incomplete(thread, "starts the function again in each pass of a loop")
         arguments = _arguments(scope_of(run), thread)
     except Incomplete as gap:
         raise Refusal(
@@ -103,7 +107,8 @@ def _final_uses(program: Program, source: ast.AST) -> list[ast.AST]:
 
 
 def _only_run(program: Program, put: Put) -> tuple[ast.Call, ast.Dict]:
-    uses = _final_uses(program, put.node)
+    # `self.enqueue = queue.enqueue(...)` gives the op the name of the method.
+    uses = [use for use in _final_uses(program, put.node) if parent(use) is not put.node]
     if len(uses) != 1:
         raise Incomplete(uses[1] if uses else put.node, "is not run in exactly one place")
     call = call_taking(uses[0]) or method_called_on(uses[0])
@@ -175,6 +180,21 @@ def _thread_statements(thread: ast.Call) -> list[ast.stmt]:
     return found
 
 
+def _own_loops(put: Put, thread: ast.Call) -> list[Loop]:
+    return [loop for loop in loops_around(thread) if not is_within(put.node, loop)]
+
+
+def _is_joined_in(loop: Loop, statements: list[ast.stmt]) -> bool:
+    calls = [s.value for s in statements if isinstance(s, ast.Expr) and is_within(s, loop)]
+    return any(isinstance(call, ast.Call) and last_name(call.func) == "join" for call in calls)
+
+
+def may_start_again(put: Put, producer: ProducerThread) -> bool:
+    """Whether one queue may get several runs of the function, where a dataset gets one."""
+    is_beside = scope_of(producer.thread) is put.frame.scope
+    return not is_beside or bool(_own_loops(put, producer.thread))
+
+
 def _closing(program: Program, put: Put, function: Scope) -> list[ast.stmt]:
     """A last `sess.run(queue.close())`. The end of a generator says the same."""
     assert isinstance(function.node, ast.FunctionDef)
@@ -189,8 +209,6 @@ def shared_state(program: Program, producer: ProducerThread) -> ast.AST | None:
     """The first thing by which the producer may notice that it now runs at another time."""
     function = producer.function
     found: list[ast.AST] = []
-    if loops_around(producer.thread):
-        found.append(producer.thread)
     for call in calls_in(function):
         behaviour = program.symbols.behaviour(call)
         if not behaviour or not behaviour.pure:
@@ -208,5 +226,5 @@ def shared_state(program: Program, producer: ProducerThread) -> ast.AST | None:
         for load in loads:
             if not is_fixed or not program.values.kinds(given[0] if given else load) <= _UNCHANGING:
                 found.append(load)
-    own = [node for node in found if node is producer.thread or not producer.accounts_for(node)]
+    own = [node for node in found if not producer.accounts_for(node)]
     return min(own, key=source_order, default=None)

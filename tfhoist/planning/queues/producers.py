@@ -19,7 +19,7 @@ from tfhoist.planning.queues.code import (
     FALSE,
     ONE,
     TRUE,
-    Expression,
+    Code,
     LiteralValue,
     Spread,
     TensorFlowName,
@@ -47,8 +47,8 @@ _SIZED = {Kind.LIST, Kind.ARRAY, Kind.DATA}
 class _Rows(NamedTuple):
     """What to slice, how many rows it has, and the lines that prepare it."""
 
-    data: Expression
-    length: Expression
+    data: Code
+    length: Code
     lines: list[Piece]
 
 
@@ -70,7 +70,7 @@ def producer_stages(chain: Chain, queue: Queue) -> list[Piece]:
     ]
 
 
-def _seeded_shuffle(chain: Chain, queue: Queue, seed: Expression) -> tuple[list[Piece], Expression]:
+def _seeded_shuffle(chain: Chain, queue: Queue, seed: Code) -> tuple[list[Piece], Code]:
     """`Dataset.shuffle` gives another order for the same seed. This gives the queue's."""
     draft, slicer = chain.draft, TensorFlowName("data.Dataset.from_tensor_slices")
     if queue.name != "slice_input_producer":
@@ -137,11 +137,11 @@ def _first_column(chain: Chain, queue: Queue, value: Val, is_shuffled: bool) -> 
     return _Rows(column, builtin_call("len", column) if has_len else _length(column), lines)
 
 
-def _length(tensor: Expression) -> Expression:
+def _length(tensor: Code) -> Code:
     return item_of(tf_call("shape", tensor, out_type=TensorFlowName("int64")), 0)
 
 
-def _column(chain: Chain, queue: Queue, value: Val) -> tuple[Expression, bool]:
+def _column(chain: Chain, queue: Queue, value: Val) -> tuple[Code, bool]:
     """A column, and whether `len` takes it. What may be a tuple is made a tensor, for a dataset
     would take it for several columns."""
     draft = chain.draft

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from tfhoist.analysis.pipelines.model import (
     Entries,
+    Event,
     Form,
     Put,
     Queue,
@@ -26,7 +27,7 @@ from tfhoist.planning.queues.chain import Chain, branched
 from tfhoist.planning.queues.code import (
     ONE,
     TRUE,
-    Expression,
+    Code,
     Identifier,
     LiteralValue,
     Member,
@@ -97,7 +98,7 @@ class QueueCalls:
     def _hand_over(self, queue: Queue, chain: Chain, lines: list[Piece], is_assigned: bool) -> None:
         """Whatever held the queue now holds the dataset, or its iterator if that is shared."""
         datasets, step = self._datasets, chain.step
-        held: Expression = chain.variable
+        held: Code = chain.variable
         if is_shared(queue):
             more, held = chain.iterator(queue.node)
             lines, is_assigned = [*lines, *more], False
@@ -116,7 +117,7 @@ class QueueCalls:
         datasets = self._datasets
         assert take.source
         if any(queue.name not in queues.PRODUCERS for queue in take.queues):
-            source: Expression | None = self._source(take, step).dataset
+            source: Code | None = self._source(take, step).dataset
         else:
             source = self._draft.try_spell(take.source, step)
         if source is None:
@@ -136,7 +137,17 @@ class QueueCalls:
         datasets.emit(step, chain.variable, lines)
         return chain.variable
 
-    def _copies(self, take: Take, step: Step) -> Expression | None:
+    def keep_reader(self, reader: Event, step: Step) -> None:
+        takes = [take for take in self._conversion.pipeline.takes if reader in take.about]
+        chain = Chain(self._draft, step, self._draft.local("dataset"))
+        for take in takes:
+            stages = ReaderStages(chain, take, chain.variable, self._datasets.uses_key(take), None)
+            self._draft.substitute(reader.node, stages.opener(reader))
+        for frame in reader.frame.lineage():
+            if not any(frame in take.frame.lineage() for take in takes):
+                self._conversion.adapt(frame)
+
+    def _copies(self, take: Take, step: Step) -> Code | None:
         """How many readers work side by side, if there are several."""
         for put in take.puts:
             readers = parts_of(take.reader)
@@ -211,7 +222,7 @@ class QueueCalls:
         datasets.emit(chain.step, chain.variable, [*lines, chain.link(PrefetchElements(ONE))])
         datasets.deliver(site, chain.step, chain.variable, frozenset(takes), finisher)
 
-    def batch(self, puts: list[Put], site: ast.AST, step: Step, test: Expression = TRUE) -> None:
+    def batch(self, puts: list[Put], site: ast.AST, step: Step, test: Code = TRUE) -> None:
         """One batch call, or two between which a test chooses."""
         counts = [self._draft.try_spell(put.threads, step) if put.threads else ONE for put in puts]
         yes, no = counts[0], counts[-1]
@@ -256,7 +267,7 @@ class QueueCalls:
                 f"the sparse examples of {located(put.node)} would be serialized here and "
                 "batched in another function, which could not restore them",
             )
-        held: Expression = chain.variable
+        held: Code = chain.variable
         if is_shared(put.queues[0]):
             more, held = chain.iterator(put.node)
             lines = [*lines, chain.link(PrefetchElements(ONE)), *more]
@@ -289,8 +300,8 @@ class QueueCalls:
     def _is_queue(value: Val, put: Put) -> bool:
         return any(side.event in put.queues for side in options(value))
 
-    def _holders(self, put: Put, step: Step) -> list[Expression]:
-        found: list[Expression] = []
+    def _holders(self, put: Put, step: Step) -> list[Code]:
+        found: list[Code] = []
         for name, value in step.after.items():
             if self._is_queue(value, put):
                 found.append(OldName(name))

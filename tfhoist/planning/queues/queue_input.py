@@ -21,7 +21,7 @@ from tfhoist.planning.queues.chain import Chain, constant_flag
 from tfhoist.planning.queues.code import (
     NONE,
     ONE,
-    Expression,
+    Code,
     LiteralValue,
     Member,
     TensorFlowName,
@@ -59,7 +59,7 @@ _CHANGING = {What.VOLATILE, What.VARIABLE, What.TABLE}
 class Filled(NamedTuple):
     """A dataset of what a queue held."""
 
-    dataset: Expression
+    dataset: Code
     finisher: Finisher | None = None
     is_padded: bool = True
     """False where the parser of the batch pads it."""
@@ -68,7 +68,7 @@ class Filled(NamedTuple):
 
 class QueueInput:
     def __init__(
-        self, datasets: OpenDatasets, put: Put, step: Step, threads: Expression | None = None
+        self, datasets: OpenDatasets, put: Put, step: Step, threads: Code | None = None
     ) -> None:
         self._datasets, self._mover = datasets, datasets.mover
         self._draft, self._conversion = datasets.draft, datasets.conversion
@@ -128,7 +128,7 @@ class QueueInput:
         is_small = all(reader.name != "WholeFileReader" for reader in readers)
         return is_small and not self._is_many and not self._keep
 
-    def _add_length(self, element: Element, length: Expression, is_serialized: bool) -> None:
+    def _add_length(self, element: Element, length: Code, is_serialized: bool) -> None:
         """A bucket is chosen by the first of `(length, example)`."""
         put = self._put
         is_lone_key = element.form is Form.DICT and len(list(element.value.children())) == 1
@@ -156,7 +156,7 @@ class QueueInput:
         release = self._conversion.release
         return not self._is_padded and release.uses(queues.FIRST_WITH_SPARSE_ELEMENTS)
 
-    def _spelled(self, value: Val | None) -> Expression | None:
+    def _spelled(self, value: Val | None) -> Code | None:
         """An argument that the mapped function returns beside the example."""
         if value is None:
             return None
@@ -198,7 +198,7 @@ class QueueInput:
         chain = self._new_chain(OneElement(LiteralValue(0)))
         return Flow(frozenset(), chain.variable, [self._draft.local("_", "unused")])
 
-    def _per_row(self, keep: Expression, element: Element) -> Expression:
+    def _per_row(self, keep: Code, element: Element) -> Code:
         """A condition on a whole chunk becomes one for each of its rows."""
         if not self._is_many or is_rowwise(self._keep):
             return keep

@@ -9,7 +9,8 @@ from __future__ import annotations
 
 import ast
 
-from tfhoist.analysis.pipelines.model import Either, Event, Take, Val, options
+from tfhoist.analysis.pipelines.api_calls import tensorflow_name
+from tfhoist.analysis.pipelines.model import Either, Event, Take, Val, options, parts_of
 from tfhoist.analysis.syntax.tree import last_name
 from tfhoist.catalog import queues
 from tfhoist.planning.queues.chain import Chain
@@ -17,7 +18,7 @@ from tfhoist.planning.queues.code import (
     FALSE,
     NONE,
     ONE,
-    Expression,
+    Code,
     LiteralValue,
     NewCall,
     TensorFlowName,
@@ -38,7 +39,7 @@ _COMPRESSIONS = {"GZIP": "GZIP", "ZLIB": "ZLIB", "NONE": "", 2: "GZIP", 1: "ZLIB
 
 class ReaderStages:
     def __init__(
-        self, chain: Chain, take: Take, names: Expression, has_key: bool, copies: Expression | None
+        self, chain: Chain, take: Take, names: Code, has_key: bool, copies: Code | None
     ) -> None:
         """`copies` is how many readers work side by side, if there are several."""
         self._chain, self._draft, self._take = chain, chain.draft, take
@@ -47,6 +48,9 @@ class ReaderStages:
 
     def lines(self) -> list[Piece]:
         assert self._take.reader
+        if self._chain.conversion.kept_readers.intersection(parts_of(self._take.reader)):
+            opener = self._draft.spell(self._take.reader, self._chain.step, self._take)
+            return [self._chain.link(ExpandElements(opener, self._copies), self._names)]
         lines = {}
         for side in options(self._take.reader):
             if reader := side.event:
@@ -75,17 +79,36 @@ class ReaderStages:
     def _records(self, reader: Event) -> list[Piece]:
         records = self._dataset(reader)
         lines: list[Piece] = []
-        function: Expression
+        function: Code
         if self._has_key:
             function = self._draft.name_for(reader.node, "read_with_keys")
             body, keyed = self._with_keys(reader, records)
             body.append(NewReturn(self._trimmed(reader, keyed)))
             lines.append(NewFunction(function, (self._file,), tuple(body)))
-        elif (trimmed := self._trimmed(reader, records)) is records and not records.arguments[1:]:
-            function = records.function
         else:
-            function = formula("lambda name: records", name=self._file, records=trimmed)
+            function = self._opening(reader, records)
         return [*lines, self._chain.link(ExpandElements(function, self._copies), self._names)]
+
+    def _opening(self, reader: Event, records: NewCall) -> Code:
+        trimmed = self._trimmed(reader, records)
+        if trimmed is records and not records.arguments[1:]:
+            return records.function
+        return formula("lambda name: records", name=self._file, records=trimmed)
+
+    def opener(self, reader: Event) -> Code:
+        """The function from a file's name to its records, to stand in the reader's place."""
+        is_plain = self._take.name == "read" and not self._has_key
+        is_whole = reader.name in ("WholeFileReader", "IdentityReader")
+        if (
+            not is_plain
+            or is_whole
+            or tensorflow_name(self._draft.program, reader.node) != reader.name
+        ):
+            raise Refusal(
+                "pipeline-control-flow",
+                f"tfhoist cannot tell under which condition {located(reader.node)} is chosen",
+            )
+        return self._opening(reader, self._dataset(reader))
 
     def _dataset(self, reader: Event) -> NewCall:
         argument = self._chain.argument
@@ -102,7 +125,7 @@ class ReaderStages:
         compression = self._compression(reader, reader.args.get("options"))
         return tf_call("data.TFRecordDataset", self._file, compression_type=compression)
 
-    def _trimmed(self, reader: Event, records: Expression) -> Expression:
+    def _trimmed(self, reader: Event, records: Code) -> Code:
         """A file's records without its header, and in chunks that stop at its end."""
         header = self._chain.argument(reader, "skip_header_lines")
         if not is_false(header):
@@ -116,7 +139,7 @@ class ReaderStages:
             records = method_call(records, "batch", self._chain.count(self._take, "num_records"))
         return records
 
-    def _compression(self, reader: Event, value: Val | None) -> Expression:
+    def _compression(self, reader: Event, value: Val | None) -> Code:
         if value is None or value.constant is None:
             return NONE
         if isinstance(value, Either) and value.test:
@@ -133,7 +156,7 @@ class ReaderStages:
             )
         return LiteralValue(name) if name else NONE
 
-    def _with_keys(self, reader: Event, records: NewCall) -> tuple[list[Piece], Expression]:
+    def _with_keys(self, reader: Event, records: NewCall) -> tuple[list[Piece], Code]:
         """The lines that prepare a dataset of (key, record), and that dataset."""
         draft = self._draft
         position = draft.local("position", "record_position")

@@ -10,7 +10,7 @@ from tfhoist.analysis.pipelines.model import Event, Form, Step, What, takes_of
 from tfhoist.analysis.syntax.tree import ancestors, is_within, last_name
 from tfhoist.catalog import queues
 from tfhoist.planning.queues.chain import Chain
-from tfhoist.planning.queues.code import Expression, Spread, builtin_call, call, method_call
+from tfhoist.planning.queues.code import Code, Spread, builtin_call, call, method_call
 from tfhoist.planning.queues.draft import Draft, inner_statements
 from tfhoist.planning.queues.kept_tensors import check_kept_example, lift_kept_tensor
 from tfhoist.planning.queues.legality import site_in
@@ -83,7 +83,7 @@ class SideEffects:
                     draft.substitute(given, builtin_call("str", draft.code(given)))
 
     def keep_summaries(
-        self, chain: Chain, function: Expression, spreads: bool, thread: ThreadNumber | None
+        self, chain: Chain, function: Code, spreads: bool, thread: ThreadNumber | None
     ) -> list[Piece]:
         """A mapped function's summaries vanish, so it is called once more, outside the dataset."""
         summaries, self._summaries = self._summaries, []

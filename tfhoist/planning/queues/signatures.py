@@ -7,7 +7,7 @@ import ast
 from tfhoist.analysis.pipelines.model import Frame
 from tfhoist.analysis.syntax.scopes import Scope
 from tfhoist.analysis.syntax.tree import has_unpacking, parent
-from tfhoist.planning.queues.code import Expression, Identifier, Keyword
+from tfhoist.planning.queues.code import Code, Identifier, Keyword
 from tfhoist.planning.queues.draft import Draft
 from tfhoist.planning.queues.plan import ListChange
 from tfhoist.planning.queues.user_code import expression_of, written_arguments
@@ -29,7 +29,7 @@ def exchange(
     callee: Draft,
     old: list[ast.arg],
     names: list[Identifier],
-    values: list[Expression],
+    values: list[Code],
 ) -> None:
     """Put new parameters in the place of the first old one, or at the front, and drop the rest."""
     frame = callee.frame
@@ -38,7 +38,7 @@ def exchange(
     call, function = _changeable(callee, frame.call.site, old)
     passed = passed_arguments(frame)
     given = [with_keyword(passed[parameter]) for parameter in old]
-    parameters: list[Expression] = list(names)
+    parameters: list[Code] = list(names)
     if old:
         place = function.args.args.index(old[0])
         position = written_arguments(call).index(given[0])

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 from tfhoist.analysis.pipelines.model import Entries, Form, Put, Step, Val
 from tfhoist.planning.queues.code import (
+    Code,
     DictOf,
-    Expression,
     LiteralValue,
     Spread,
     formula,
@@ -35,10 +35,10 @@ def serialize_sparse(
     tensors = _tensors(element, put)
     keys = list(tensors) if element.form is Form.DICT else list(range(len(tensors)))
 
-    def members(whole: Expression) -> list[Expression]:
+    def members(whole: Code) -> list[Code]:
         return [whole] if element.form is Form.TENSOR else [item_of(whole, key) for key in keys]
 
-    def whole(parts: list[Expression]) -> Expression:
+    def whole(parts: list[Code]) -> Code:
         if element.form is Form.DICT:
             return DictOf(tuple(zip(map(LiteralValue, keys), parts, strict=True)))
         return together(parts)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from tfhoist.planning.queues.code import Expression, Fragment
+from tfhoist.planning.queues.code import Code, Fragment
 
 
 @dataclass(frozen=True)
@@ -17,24 +17,24 @@ class Stage(Fragment):
 
 @dataclass(frozen=True)
 class SliceRows(Stage):
-    data: Expression
+    data: Code
 
 
 @dataclass(frozen=True)
 class OneElement(Stage):
-    data: Expression
+    data: Code
 
 
 @dataclass(frozen=True)
 class ZipDatasets(Stage):
-    datasets: tuple[Expression, ...]
+    datasets: tuple[Code, ...]
 
 
 @dataclass(frozen=True)
 class GeneratedElements(Stage):
-    generator: Expression
-    dtypes: Expression
-    shapes: Expression
+    generator: Code
+    dtypes: Code
+    shapes: Code
 
 
 # Stages that take a dataset.
@@ -42,39 +42,39 @@ class GeneratedElements(Stage):
 
 @dataclass(frozen=True)
 class RepeatEpochs(Stage):
-    count: Expression
+    count: Code
 
 
 @dataclass(frozen=True)
 class ShuffleBuffer(Stage):
-    size: Expression
-    seed: Expression
+    size: Code
+    seed: Code
 
 
 @dataclass(frozen=True)
 class MapElements(Stage):
-    function: Expression
-    threads: Expression
+    function: Code
+    threads: Code
 
 
 @dataclass(frozen=True)
 class ExpandElements(Stage):
     """Each element becomes a dataset, such as the records of a file."""
 
-    function: Expression
-    side_by_side: Expression | None = None
+    function: Code
+    side_by_side: Code | None = None
 
 
 @dataclass(frozen=True)
 class FilterElements(Stage):
-    test: Expression
+    test: Code
 
 
 @dataclass(frozen=True)
 class BatchElements(Stage):
-    size: Expression
-    drops_rest: Expression
-    padded_like: Expression | None = None
+    size: Code
+    drops_rest: Code
+    padded_like: Code | None = None
     """The dataset whose shapes the elements are padded to."""
 
 
@@ -82,9 +82,9 @@ class BatchElements(Stage):
 class GroupElements(Stage):
     """Elements with one key are gathered, and each group becomes a dataset of batches."""
 
-    key: Expression
-    batches: Expression
-    size: Expression
+    key: Code
+    batches: Code
+    size: Code
     is_from_contrib: bool
 
 
@@ -92,7 +92,7 @@ class GroupElements(Stage):
 class ContribFullBatches(Stage):
     """`drop_remainder`, as it was spelled before 1.10."""
 
-    size: Expression
+    size: Code
 
 
 @dataclass(frozen=True)
@@ -102,4 +102,4 @@ class UnbatchElements(Stage):
 
 @dataclass(frozen=True)
 class PrefetchElements(Stage):
-    count: Expression
+    count: Code

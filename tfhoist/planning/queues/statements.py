@@ -19,6 +19,8 @@ from tfhoist.analysis.pipelines.model import (
     Take,
     Val,
     What,
+    child_toward,
+    events_in,
     is_only_parts,
     parts_of,
     takes_of,
@@ -34,10 +36,11 @@ from tfhoist.planning.queues.code import FALSE, NONE, ListOf, TupleOf, method_ca
 from tfhoist.planning.queues.conversion import Conversion
 from tfhoist.planning.queues.draft import Draft, inner_statements
 from tfhoist.planning.queues.flows import Flow, as_element
-from tfhoist.planning.queues.helpers import Helpers, child_toward, events_in, is_hand_made
+from tfhoist.planning.queues.helpers import Helpers, is_hand_made
 from tfhoist.planning.queues.legality import extra_loops, site_in
 from tfhoist.planning.queues.open_datasets import OpenDatasets, as_list
 from tfhoist.planning.queues.queue_calls import QueueCalls
+from tfhoist.planning.queues.reading_helpers import ReadingHelpers
 from tfhoist.planning.queues.wording import function_at, located
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import place_of
@@ -64,6 +67,7 @@ class _Porter:
         self._datasets.flows = incoming
         self._calls = QueueCalls(self._datasets, self._handles_here)
         self._branches = Branches(self._datasets, self._block)
+        self._reading = ReadingHelpers(self._datasets, self._calls)
         self._attributes = ExampleAttributes(self._datasets)
         self._helpers = Helpers(self._datasets, self._calls, self._attributes, port)
 
@@ -173,7 +177,8 @@ class _Porter:
         """Whether a value is plumbing that no dataset takes the place of."""
         parts = parts_of(value)
         is_ours = is_only_parts(value) and self._conversion.pipeline.members.issuperset(parts)
-        return is_ours and not self._conversion.filled.intersection(parts)
+        replaced = self._conversion.filled | self._conversion.kept_readers
+        return is_ours and replaced.isdisjoint(parts)
 
     def _simple(self, step: Step, parts: list[Event]) -> None:
         statement, draft, datasets = step.statement, self._draft, self._datasets
@@ -271,6 +276,8 @@ class _Porter:
         draft, calls, site = self._draft, self._calls, event.node
         if isinstance(event, Put) and is_hand_made(event):
             calls.enqueue(event, site, step)
+        elif event in self._conversion.kept_readers:
+            calls.keep_reader(event, step)
         elif event.what is What.RESTORE:
             draft.unwrap(site, draft.node_for(event.args["raw"], step))
         elif event.name == "create_threads":
@@ -298,9 +305,9 @@ class _Porter:
         if (is_alone or only_make_readers) and all(map(helpers.is_plumbing, rivals)):
             for rival in rivals:
                 helpers.dissolve(rival, site, step)
-        elif is_alone and (take := helpers.only_read(child)):
+        elif is_alone and (take := self._reading.only_read(child)):
             self._draft.check_unconditional(site)
-            helpers.give_record(child, take, step)
+            self._reading.give_record(child, take, step)
         else:
             helpers.descend(rivals, site, step, self._is_dead)
 

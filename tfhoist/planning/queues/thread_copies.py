@@ -18,7 +18,7 @@ from tfhoist.analysis.syntax.tree import is_within, last_name, parent
 from tfhoist.catalog import queues
 from tfhoist.planning.queues.chain import Chain
 from tfhoist.planning.queues.code import (
-    Expression,
+    Code,
     ListOf,
     OldName,
     Spread,
@@ -41,7 +41,7 @@ class ThreadNumber(NamedTuple):
     """The variable of a loop over the threads, and how many they are."""
 
     target: ast.Name
-    threads: Expression
+    threads: Code
 
     @property
     def name(self) -> OldName:
@@ -89,8 +89,8 @@ def check_thread_number(number: ThreadNumber, moved: list[ast.AST]) -> None:
 
 
 def taking_turns(
-    chain: Chain, number: ThreadNumber, function: Expression, spreads: bool
-) -> tuple[list[Piece], Expression]:
+    chain: Chain, number: ThreadNumber, function: Code, spreads: bool
+) -> tuple[list[Piece], Code]:
     """The lines that give each example a thread's number, and the function to map then."""
     draft, conversion, owner = chain.draft, chain.conversion, parent(number.target)
     conversion.release.require(

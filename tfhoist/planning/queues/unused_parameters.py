@@ -12,7 +12,7 @@ from tfhoist.analysis.syntax.scopes import Scope, scope_of
 from tfhoist.analysis.syntax.tree import has_unpacking, is_within
 from tfhoist.analysis.values.value import Call
 from tfhoist.planning.queues.code import old_names_in
-from tfhoist.planning.queues.plan import Changes, ListChange, QueuePlan
+from tfhoist.planning.queues.plan import FunctionChanges, ListChange, QueuePlan
 from tfhoist.planning.queues.signatures import has_plain_header, with_keyword
 
 _NO_CHANGE = ListChange(frozenset())
@@ -31,7 +31,9 @@ def drop_unused_parameters(program: Program, plan: QueuePlan) -> None:
             for call, argument in zip(calls, given, strict=True):
                 assert isinstance(call.site, ast.Call)
                 if argument:
-                    listed = plan.changes.setdefault(scope_of(call.site), Changes()).arguments
+                    listed = plan.changes.setdefault(
+                        scope_of(call.site), FunctionChanges()
+                    ).arguments
                     listed[call.site] = _without(listed.get(call.site), with_keyword(argument))
 
 
@@ -40,7 +42,7 @@ def _without(change: ListChange | None, item: ast.AST) -> ListChange:
     return replace(change, removed=change.removed | {item})
 
 
-def _unused(function: Scope, changes: Changes) -> list[ast.arg]:
+def _unused(function: Scope, changes: FunctionChanges) -> list[ast.arg]:
     if not isinstance(function.node, ast.FunctionDef) or "locals" in function.body.loads:
         return []
     new_code = [
@@ -69,7 +71,7 @@ def _changeable_calls(program: Program, plan: QueuePlan, function: Scope) -> lis
         site, scope = call.site, scope_of(call.site)
         if not isinstance(site, ast.Call) or has_unpacking(site) or call.partial:
             return []
-        changes = plan.changes.get(scope, Changes())
+        changes = plan.changes.get(scope, FunctionChanges())
         is_rewritten = any(
             is_within(site, code) for code in (*changes.dropped, *changes.substitutes)
         )

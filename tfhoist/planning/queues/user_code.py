@@ -7,7 +7,7 @@ import ast
 from tfhoist.analysis.syntax.scopes import code_of
 from tfhoist.analysis.syntax.tree import start
 from tfhoist.planning.queues.code import (
-    Expression,
+    Code,
     Keyword,
     ListOf,
     LiteralValue,
@@ -19,14 +19,14 @@ from tfhoist.planning.queues.code import (
     TupleOf,
     UserCode,
 )
-from tfhoist.planning.queues.plan import Changes
+from tfhoist.planning.queues.plan import FunctionChanges
 
 
 def written_arguments(call: ast.Call) -> list[ast.expr | ast.keyword]:
     return sorted([*call.args, *call.keywords], key=start)
 
 
-def expression_of(node: ast.AST, changes: Changes | None) -> Expression:
+def expression_of(node: ast.AST, changes: FunctionChanges | None) -> Code:
     """With no changes, the node was put together and stands nowhere in the source."""
     if changes is not None and node in changes.substitutes:
         return changes.substitutes[node]
@@ -59,7 +59,7 @@ def expression_of(node: ast.AST, changes: Changes | None) -> Expression:
     return UserCode(node, ast.dump(node), replaced, replacements)
 
 
-def _call_of(call: ast.Call, changes: Changes | None) -> NewCall:
+def _call_of(call: ast.Call, changes: FunctionChanges | None) -> NewCall:
     change = changes.arguments.get(call) if changes else None
     given = written_arguments(call)
     before, after = (given[: change.position], given[change.position :]) if change else (given, [])
@@ -72,7 +72,7 @@ def _call_of(call: ast.Call, changes: Changes | None) -> NewCall:
     return NewCall(expression_of(call.func, changes), arguments)
 
 
-def _changed_within(node: ast.AST, changes: Changes) -> list[ast.AST]:
+def _changed_within(node: ast.AST, changes: FunctionChanges) -> list[ast.AST]:
     found = []
     for child in ast.iter_child_nodes(node):
         if child in changes.substitutes or child in changes.arguments:

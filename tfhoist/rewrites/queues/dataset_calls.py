@@ -6,7 +6,7 @@ from tfhoist.planning.queues import stages
 from tfhoist.planning.queues.code import (
     NONE,
     ONE,
-    Expression,
+    Code,
     Member,
     TensorFlowName,
     TupleOf,
@@ -21,7 +21,7 @@ def _extras(is_from_contrib: bool) -> str:
     return "contrib.data" if is_from_contrib else "data.experimental"
 
 
-def dataset_call(link: ChainLink) -> Expression:
+def dataset_call(link: ChainLink) -> Code:
     source = link.source or TensorFlowName("data.Dataset")
     match link.stage:
         case stages.SliceRows(data):

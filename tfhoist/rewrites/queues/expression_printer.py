@@ -15,7 +15,7 @@ import libcst as cst
 
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.planning.queues import code
-from tfhoist.planning.queues.code import Expression, Identifier, NewName, OldName
+from tfhoist.planning.queues.code import Code, Identifier, NewName, OldName
 from tfhoist.rewrites.editor import INDENT, Editor
 from tfhoist.rewrites.workspace import Workspace
 
@@ -71,20 +71,20 @@ class ExpressionPrinter:
             lines += [first, *(nesting + later if later else later for later in rest)]
         return "\n".join(line if line.strip(INDENT) else "" for line in lines)
 
-    def bare(self, expression: Expression) -> cst.BaseExpression:
+    def bare(self, expression: Code) -> cst.BaseExpression:
         """Like `tree`, where a tuple needs no brackets."""
         node = self.tree(expression)
         if isinstance(expression, code.TupleOf) and expression.items[1:]:
             node = node.with_changes(lpar=[], rpar=[])
         return node
 
-    def tree(self, expression: Expression, binding: int = _LOOSE) -> cst.BaseExpression:
+    def tree(self, expression: Code, binding: int = _LOOSE) -> cst.BaseExpression:
         node = self._built(expression)
         if self._binding(node) < binding:
             return node.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
         return node
 
-    def argument(self, given: Expression) -> cst.Arg:
+    def argument(self, given: Code) -> cst.Arg:
         match given:
             case code.Keyword(name, value):
                 return cst.Arg(self.tree(value), cst.Name(self.name(name)), TIGHT_EQUAL)
@@ -92,7 +92,7 @@ class ExpressionPrinter:
                 return cst.Arg(self.tree(value, _ATOM), star="*")
         return cst.Arg(self.tree(given))
 
-    def parameter(self, given: Expression) -> cst.Param:
+    def parameter(self, given: Code) -> cst.Param:
         match given:
             case code.Keyword(name, default):
                 name_node = cst.Name(self.name(name))
@@ -102,7 +102,7 @@ class ExpressionPrinter:
         assert isinstance(given, OldName | NewName)
         return cst.Param(cst.Name(self.name(given)))
 
-    def _built(self, expression: Expression) -> cst.BaseExpression:
+    def _built(self, expression: Code) -> cst.BaseExpression:
         match expression:
             case OldName() | NewName():
                 return cst.Name(self.name(expression))
@@ -131,7 +131,7 @@ class ExpressionPrinter:
         assert isinstance(expression, code.UserCode)
         return self._user_code(expression)
 
-    def _elements(self, items: Sequence[Expression]) -> list[cst.BaseElement]:
+    def _elements(self, items: Sequence[Code]) -> list[cst.BaseElement]:
         return [
             cst.StarredElement(self.tree(item.value, _ATOM))
             if isinstance(item, code.Spread)
@@ -175,7 +175,7 @@ class ExpressionPrinter:
 class _HoleFiller(cst.CSTTransformer):
     """Puts the parts of a formula in their places, in brackets where they need them."""
 
-    def __init__(self, printer: ExpressionPrinter, parts: dict[str, Expression]) -> None:
+    def __init__(self, printer: ExpressionPrinter, parts: dict[str, Code]) -> None:
         self._printer, self._parts = printer, parts
         self._above: list[cst.CSTNode] = []
 

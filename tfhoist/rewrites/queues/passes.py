@@ -113,15 +113,20 @@ def _applied(editor: Editor) -> Module:
 
 
 def _hand_on(workspace: Workspace, old: Module, new: Module, claims_file: bool) -> None:
-    """One edit. One that claims the whole file makes other fixes of it wait a round."""
+    """One edit, from the first change to the last.
+
+    To claim the file, its first line is replaced too. Other conversions of it then wait a round.
+    """
     before = whole_text(old).splitlines(keepends=True)
     after = tidy_blank_lines(whole_text(old), whole_text(new)).splitlines(keepends=True)
-    start = 0
-    while not claims_file and before[1:] and after[1:] and before[:2] == after[:2]:
+    first_line, start = "".join(before[:1]), 0
+    while before[1:] and after[1:] and before[:2] == after[:2]:
         start += len(before.pop(0))
         after.pop(0)
-    while not claims_file and before[1:] and after[1:] and before[-2:] == after[-2:]:
+    while before[1:] and after[1:] and before[-2:] == after[-2:]:
         before.pop()
         after.pop()
     editor = workspace.editors.setdefault(old, Editor(old))
     editor.substitute_span(start, start + sum(map(len, before)), "".join(after))
+    if claims_file and start:
+        editor.substitute_span(0, len(first_line), first_line)

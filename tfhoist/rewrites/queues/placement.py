@@ -8,7 +8,7 @@ from collections import defaultdict
 from tfhoist.analysis.syntax.scopes import Scope
 from tfhoist.analysis.syntax.tree import ancestors, is_load, parent, start, statement_of
 from tfhoist.planning.queues.code import tf_call
-from tfhoist.planning.queues.plan import STARTER, Changes, Chunk, CommentsOf, NewFunction
+from tfhoist.planning.queues.plan import STARTER, Chunk, CommentsOf, FunctionChanges, NewFunction
 from tfhoist.rewrites.editor import INDENT, Editor, indented
 from tfhoist.rewrites.queues.expression_printer import ExpressionPrinter
 from tfhoist.rewrites.queues.layout import comments_and_code
@@ -51,7 +51,7 @@ class Placement:
     """The changes to one function."""
 
     def __init__(
-        self, printer: ExpressionPrinter, editor: Editor, scope: Scope, changes: Changes
+        self, printer: ExpressionPrinter, editor: Editor, scope: Scope, changes: FunctionChanges
     ) -> None:
         self._printer, self._editor, self._scope, self._changes = printer, editor, scope, changes
 

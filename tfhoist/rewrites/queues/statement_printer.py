@@ -9,7 +9,7 @@ import libcst as cst
 
 from tfhoist.analysis.syntax.tree import block_of, names_in
 from tfhoist.planning.queues import plan
-from tfhoist.planning.queues.code import Expression, Spread
+from tfhoist.planning.queues.code import Code, Spread
 from tfhoist.planning.queues.plan import CommentsOf, NewFunction, Piece
 from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.queues.dataset_calls import dataset_call
@@ -37,7 +37,7 @@ class StatementPrinter:
         texts.append(self._lines([piece for piece in pieces if piece not in functions]))
         return "\n".join(filter(None, texts))
 
-    def expression(self, code: Expression, column: int, is_bare: bool) -> str:
+    def expression(self, code: Code, column: int, is_bare: bool) -> str:
         """An expression that starts at a column of the statement's first line."""
         node = self._printer.bare(code) if is_bare else self._printer.tree(code)
         fitted = self._fitted(node, column - self._margin, 0)
@@ -138,5 +138,5 @@ class StatementPrinter:
                 )
             case plan.NewReturn(value):
                 return cst.Return(self._fitted(printer.bare(value), len("return "), depth))
-        assert isinstance(piece, Expression)
+        assert isinstance(piece, Code)
         return cst.Expr(self._fitted(printer.tree(piece), 0, depth))
