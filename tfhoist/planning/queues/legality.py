@@ -21,7 +21,7 @@ from tfhoist.analysis.pipelines.model import (
 from tfhoist.analysis.pipelines.pipeline import Pipeline
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import scope_of
-from tfhoist.analysis.syntax.tree import loops_around, parent
+from tfhoist.analysis.syntax.tree import is_called, loops_around, parent
 from tfhoist.catalog import queues
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.queues.producer_threads import ProducerThread, producer_thread
@@ -279,6 +279,8 @@ def _check_holders(program: Program, pipeline: Pipeline, threads: list[ProducerT
             continue
         for read in reads_of(program, target):
             is_followed = read in walker.copies or any(read in f.values for f in walker.frames)
+            # `self.enqueue = queue.enqueue(...)` gives the op the name of the method.
+            is_followed |= any(is_called(read) and parent(read) is p.node for p in pipeline.puts)
             if not is_followed and not any(thread.accounts_for(read) for thread in threads):
                 raise Refusal(
                     "queue-used-directly",
