@@ -152,3 +152,15 @@ def test_a_file_is_judged_by_what_it_holds(write, tmp_path):
 def test_a_graph_is_known_under_any_name(graph, tmp_path):
     (tmp_path / "model.txt").write_bytes(graph)
     assert contents.digest(tmp_path / "model.txt", str) is None
+
+
+@pytest.mark.parametrize(("last", "agree"), [("second", True), ("other", False)])
+def test_a_graph_for_each_model_renames_their_variables(last, agree, recorded):
+    def session(number, **digests):
+        shared = {"dtype": "string", "shape": []}
+        values = [{"name": name, "digest": digest, **shared} for name, digest in digests.items()]
+        return {"kind": "variables", "session": number, "values": values}
+
+    before = recorded(session(0, dense="first", dense_1="second"))
+    after = recorded(session(0, dense="first"), session(1, dense=last))
+    assert (difference(before, after) is None) == agree

@@ -84,11 +84,14 @@ def _compare_variables(
     olds, news = before.variables, after.variables
     if before.takes_turns and len(olds) == len(news):
         olds, news = (sorted(side, key=_digests) for side in (olds, news))
-    if len(olds) != len(news):
+    has_other_sessions = len(olds) != len(news)
+    if has_other_sessions:
         # A session that was opened again and again may now be opened once.
         olds, news = olds[-1:], news[-1:]
     for old, new in zip(olds or [{}], news or [{}], strict=True):
-        for first, second in _pairs(old, new, result):
+        # With a graph for each model in place of one for all, `dense_7` has become `dense`.
+        trusts_names = not has_other_sessions or old.keys() == new.keys()
+        for first, second in _pairs(old, new, trusts_names, result):
             if found := mismatch(first, second, options.rtol, options.atol):
                 result.difference = f"the Variable `{first.name}` at the end: {found.text}"
                 result.may_be_rounding, result.is_certain = found.may_be_rounding, found.is_certain
@@ -102,10 +105,14 @@ def _digests(variables: Mapping[str, RecordedValue]) -> list[str]:
 
 
 def _pairs(
-    old: Mapping[str, RecordedValue], new: Mapping[str, RecordedValue], result: Comparison
+    old: Mapping[str, RecordedValue],
+    new: Mapping[str, RecordedValue],
+    trusts_names: bool,
+    result: Comparison,
 ) -> list[tuple[RecordedValue, RecordedValue]]:
     # Where a model or its metrics are made a different number of times, numbers do not match.
-    twins = {name for name in old if name in new and old[name].namesakes == new[name].namesakes}
+    shared = old.keys() & new.keys() if trusts_names else set()
+    twins = {name for name in shared if old[name].namesakes == new[name].namesakes}
     pairs = [(value, new[name]) for name, value in old.items() if name in twins]
     lost = [value for name, value in reversed(list(old.items())) if name not in twins]
     gained = [value for name, value in new.items() if name not in twins]
