@@ -1,6 +1,6 @@
 """Refusals that come from the way in which `fix` is called, or from a fault in tfhoist."""
 
-from support.snippets import Snippets
+from support.snippets import EAGER, Snippets
 
 import tfhoist
 from tfhoist.rewrites import Rewriter
@@ -54,3 +54,19 @@ def test_a_failure_to_plan_a_conversion_keeps_the_finding(tmp_path, monkeypatch)
     (finding,) = tfhoist.check(tmp_path).findings
 
     assert finding.reason_code == "internal-error"
+
+
+def test_a_value_with_more_uses_than_are_followed_is_left(tmp_path, monkeypatch):
+    code = """
+    base = tf.keras.applications.VGG16()
+    for i in range(99):
+        view = tf.keras.Model(base.input, base.layers[1].output)
+        first = view
+        second = first
+        view.predict(np.zeros((1, 224, 224, 3)), verbose=0)
+    """
+    monkeypatch.setattr("tfhoist.analysis.limits.CARRIERS", 1)
+
+    findings = Snippets(tmp_path).findings(code, EAGER, target_tf="2.15")
+
+    assert any(finding.reason_code == "too-many-uses" for finding in findings)

@@ -43,4 +43,4 @@ def test_each_code_has_a_case():
     for path in TESTS.rglob("test_*.py"):
         covered.update(re.findall(r'reason_code == "([\w-]+)"', path.read_text("utf-8")))
 
-    assert set(codes_in_source()) - {"unnamed"} <= covered
+    assert set(codes_in_source()) <= covered

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from tfhoist.api.grouping import Group
 
 
-class _State(NamedTuple):
+class _FileState(NamedTuple):
     digest: str
     times: tuple[int, ...]
     """They are no part of a key. They show an edit that was made and undone during a run."""
@@ -64,11 +64,11 @@ class Snapshot:
         return [(str(path), self._code[path].digest) for path in paths]
 
 
-def _state(path: Path) -> _State:
+def _state(path: Path) -> _FileState:
     try:
         status = os.stat(path)
-        return _State(
+        return _FileState(
             sha256(read_bytes(path)).hexdigest(), (status.st_mtime_ns, status.st_ctime_ns)
         )
     except (OSError, FileError) as error:
-        return _State(str(error), ())
+        return _FileState(str(error), ())

@@ -40,6 +40,7 @@ from tfhoist.analysis.syntax.tree import (
 )
 from tfhoist.analysis.values.classes import is_self
 from tfhoist.catalog.model import Kind
+from tfhoist.planning.legality.all_uses import all_uses
 from tfhoist.planning.legality.cache_keys import Key, is_shown_whole, object_key, value_keys
 from tfhoist.planning.legality.harmless_early import hazard
 from tfhoist.planning.refusals import Refusal
@@ -167,7 +168,7 @@ def _constructions(region: Region) -> list[ast.AST]:
     program, cls = region.program, region.scope.owner_class
     family = program.classes.family(cls) if cls else frozenset()
     uses = [use for member in family for use in program.calls.uses(member.node)]
-    return sorted(map(parent, filter(is_called, program.calls.carriers(uses))), key=source_order)
+    return sorted(map(parent, filter(is_called, all_uses(program, uses))), key=source_order)
 
 
 def keys_for(region: Region, node: ast.expr) -> list[Key]:

@@ -59,7 +59,7 @@ def graph_to_enter(region: Region, anchor: ast.stmt, has_placeholders: bool) -> 
         return None
     has_others = makes_graphs(program, scope.module)
     # The users of a library may keep its tensors in a graph of their own.
-    is_for_others = scope.is_function and not program.calls.callers(scope)
+    is_for_others = scope.is_function and not program.complete.has_caller(scope)
     if not has_others and not (has_placeholders and is_for_others and scope.parameters):
         return None
     for template, node in _ways_to_graph(region):

@@ -91,8 +91,7 @@ def _backend(package: str, near: ast.stmt, workspace: Workspace) -> str:
             spellings.append(name + wanted.removeprefix(meaning))
     if spellings:
         return min(spellings, key=len)
-    is_free = not scope.module.mentions("K")
-    name = workspace.names.module(earlier[0], wanted, "K" if is_free else "keras_backend")
+    name = workspace.names.module(earlier[0], wanted, "K", "keras_backend")
     statement = f"from {package} import backend as {name}"
     if imports:
         workspace.editor(near).insert_after(imports[-1], statement)

@@ -12,7 +12,7 @@ from tfhoist.analysis.syntax.reaching import reaching
 from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
 from tfhoist.analysis.syntax.tree import arguments, is_called, is_within, names_in, parent
 from tfhoist.analysis.traces.causes import cause_of_remaking
-from tfhoist.analysis.traces.functions import Trace
+from tfhoist.analysis.traces.functions import TracedFunction
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.catalog.model import CONTAINERS, PLAIN_DATA, Kind
 from tfhoist.planning.traces.trace_once import captured, place_trace
@@ -39,7 +39,7 @@ def _faults(origins: Origins, module: Module) -> Iterator[Fault]:
             yield fault(RULE.name, program, trace.options, cause, message, _ADVICE, outcome)
 
 
-def _serves_new_objects(origins: Origins, trace: Trace, cause: Cause) -> bool:
+def _serves_new_objects(origins: Origins, trace: TracedFunction, cause: Cause) -> bool:
     """A new model or optimizer needs a new function, for only a first trace may make Variables."""
     program, scope = origins.program, scope_of(trace.node)
     given = [a for call in trace.calls if scope_of(call) is scope for a in arguments(call)]

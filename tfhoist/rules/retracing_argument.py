@@ -11,7 +11,7 @@ from tfhoist.analysis.syntax.scopes import Module, scope_of
 from tfhoist.analysis.syntax.tree import literal
 from tfhoist.analysis.traces.arguments import TracedArgument, TracedCall, traced_calls
 from tfhoist.analysis.traces.causes import eager_cause
-from tfhoist.analysis.traces.changes import Changes, python_kinds
+from tfhoist.analysis.traces.changes import ChangingValues, python_kinds
 from tfhoist.analysis.traces.origins import Origins, default_of
 from tfhoist.catalog.model import NUMBERS, SCALARS, Kind
 from tfhoist.planning.legality.few_values import Options
@@ -52,7 +52,7 @@ def _is_new_value(origins: Origins, site: TracedCall, given: TracedArgument) -> 
             return True
     elif not _is_number_where_seen(origins, value):
         return False
-    change = Changes(origins).of_number(value)
+    change = ChangingValues(origins).of_number(value)
     if change is None or (kinds == {Kind.INT} and not isinstance(change, ast.Call)):
         return False
     # The counter of an inner loop comes round again.

@@ -11,7 +11,7 @@ from tfhoist.analysis.syntax.scopes import Module, opened_by
 from tfhoist.analysis.syntax.tree import last_name
 from tfhoist.analysis.traces.arguments import TracedArgument, TracedCall, traced_calls
 from tfhoist.analysis.traces.causes import eager_cause, runs_each_time
-from tfhoist.analysis.traces.functions import Trace
+from tfhoist.analysis.traces.functions import TracedFunction
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.plans import Plan
@@ -71,7 +71,9 @@ def _plan(
         functions = [
             v.ref for v in program.values.of(made) if v.kind in (Kind.FUNCTION, Kind.METHOD)
         ]
-    plan = place_trace(origins, Trace(made, given.value, tuple(functions), ()), cause, site.trace)
+    plan = place_trace(
+        origins, TracedFunction(made, given.value, tuple(functions), ()), cause, site.trace
+    )
     plan.wish = last_name(made) or (given.parameter.arg if given.parameter else "function")
     return plan
 

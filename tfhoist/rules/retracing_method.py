@@ -17,7 +17,7 @@ from tfhoist.analysis.syntax.tree import (
     parent,
 )
 from tfhoist.analysis.traces.causes import eager_cause, runs_each_time
-from tfhoist.analysis.traces.functions import Trace
+from tfhoist.analysis.traces.functions import TracedFunction
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.refusals import Refusal
@@ -54,7 +54,7 @@ def _faults(origins: Origins, module: Module) -> Iterator[Fault]:
                 yield fault(RULE.name, program, made, cause, message, advice, refusal)
 
 
-def _objects(origins: Origins, trace: Trace, cls: Scope) -> Iterator[ast.Call]:
+def _objects(origins: Origins, trace: TracedFunction, cls: Scope) -> Iterator[ast.Call]:
     """The calls that make an object whose traced function is then called."""
     program = origins.program
     ways = program.calls.leading_to(trace.calls)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from tfhoist.analysis.syntax.scopes import Module
 from tfhoist.analysis.traces.arguments import traced_calls
-from tfhoist.analysis.traces.changes import Changes
-from tfhoist.analysis.traces.functions import Trace
+from tfhoist.analysis.traces.changes import ChangingValues
+from tfhoist.analysis.traces.functions import TracedFunction
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.catalog import tensorflow2
 from tfhoist.catalog.model import CONTAINERS, SCALARS
@@ -25,9 +25,9 @@ _ADVICE = (
 
 
 def _faults(origins: Origins, module: Module) -> Iterator[Fault]:
-    changes, program = Changes(origins), origins.program
+    changes, program = ChangingValues(origins), origins.program
     seen: set[ast.Call] = set()
-    outcomes: dict[Trace, Plan | Refusal] = {}
+    outcomes: dict[TracedFunction, Plan | Refusal] = {}
     for site in traced_calls(origins, module):
         if site.trace.option(*tensorflow2.RELAXING) or site.call in seen:
             continue

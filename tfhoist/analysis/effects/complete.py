@@ -88,6 +88,23 @@ class CompleteSearches:
         """The node, and every place that may be on the stack when it runs."""
         return reachable([node], lambda place: self.possible_sites(scope_of(place)))
 
+    def ways_by_scope(self, nodes: Iterable[ast.AST]) -> dict[Scope, list[ast.AST]]:
+        """For each scope that may lead to one of the nodes, the places in it that may."""
+        found: dict[Scope, list[ast.AST]] = {}
+        for place in reachable(nodes, lambda node: self.possible_sites(scope_of(node))):
+            found.setdefault(scope_of(place), []).append(place)
+        return found
+
+    def possible_arguments(self, parameter: ast.arg) -> list[ast.expr]:
+        """What the calls that enter its function, or may, pass for a parameter."""
+        function = scope_of(parameter)
+        calls = self._calls.callers(function) | self._unresolved.callers(function)
+        return [given for call in in_source_order(calls) if (given := call.argument_for(parameter))]
+
+    def has_caller(self, function: Scope) -> bool:
+        """One caller that was found is a whole answer."""
+        return bool(self._calls.callers(function))
+
     def gap(self, function: Scope) -> Incomplete | None:
         """Why the function may have a caller that was not found."""
         name = f"`{function.name}`"

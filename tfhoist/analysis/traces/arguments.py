@@ -12,7 +12,7 @@ from tfhoist.analysis.syntax.reaching import sole_binding
 from tfhoist.analysis.syntax.scopes import Module, scope_of, source_order
 from tfhoist.analysis.syntax.tree import last_name, literal
 from tfhoist.analysis.traces.causes import cause_of_remaking, eager_cause
-from tfhoist.analysis.traces.functions import Trace
+from tfhoist.analysis.traces.functions import TracedFunction
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.catalog.model import Kind
 
@@ -28,7 +28,7 @@ class TracedArgument:
 
 @dataclass(frozen=True)
 class TracedCall:
-    trace: Trace
+    trace: TracedFunction
     call: ast.Call
     arguments: tuple[TracedArgument, ...]
     cause: Cause
@@ -46,7 +46,7 @@ def traced_calls(origins: Origins, module: Module) -> Iterator[TracedCall]:
                 yield TracedCall(trace, call, tuple(_arguments(origins, trace, call)), cause)
 
 
-def _is_first_target(origins: Origins, trace: Trace, call: ast.Call) -> bool:
+def _is_first_target(origins: Origins, trace: TracedFunction, call: ast.Call) -> bool:
     """A method that subclasses trace too is one call, and gets one finding."""
     traced = [
         v.ref for v in origins.program.values.of(call.func) if v.kind is Kind.TRACED and v.ref
@@ -55,7 +55,7 @@ def _is_first_target(origins: Origins, trace: Trace, call: ast.Call) -> bool:
     return first is None or first in trace.functions
 
 
-def _arguments(origins: Origins, trace: Trace, call: ast.Call) -> Iterator[TracedArgument]:
+def _arguments(origins: Origins, trace: TracedFunction, call: ast.Call) -> Iterator[TracedArgument]:
     entering = trace.entering(call)[0] if len(trace.functions) == 1 else None
     parameters = {p.arg: p for p in entering.function.parameters} if entering else {}
     for value in call.args:

@@ -8,7 +8,7 @@ from tfhoist.analysis.loops.repetition import Cause, Subject
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import Scope, scope_of
 from tfhoist.analysis.syntax.tree import call_taking, is_within, last_name, loops_around, receiver
-from tfhoist.analysis.traces.functions import Trace
+from tfhoist.analysis.traces.functions import TracedFunction
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.analysis.values.calls import in_source_order
 from tfhoist.catalog import tensorflow2
@@ -63,7 +63,7 @@ def cause_despite_resets(program: Program, node: ast.AST, *objects: ast.expr) ->
     return Cause(None, scope) if program.entry_points.describe(scope) else None
 
 
-def cause_of_remaking(program: Program, trace: Trace) -> Cause | None:
+def cause_of_remaking(program: Program, trace: TracedFunction) -> Cause | None:
     """What applies `tf.function` again and again, if anything does."""
     scope = scope_of(trace.node)
     if not trace.calls or is_traced(program, scope) or scope.name == "__init__":

@@ -69,7 +69,7 @@ def _draws_float(origins: Origins, call: ast.Call) -> bool:
     return name in ("rand", "randn", "random") and not arguments(call)
 
 
-class Changes:
+class ChangingValues:
     def __init__(self, origins: Origins) -> None:
         self._origins = origins
         self._program = origins.program

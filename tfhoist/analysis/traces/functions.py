@@ -14,7 +14,7 @@ from tfhoist.catalog.model import Kind
 
 
 @dataclass(frozen=True)
-class Trace:
+class TracedFunction:
     node: ast.AST
     """A decorated definition, or a call of `tf.function`."""
     options: ast.expr
@@ -36,16 +36,18 @@ class Trace:
         return [Call(site, function, int(bool(function.self_name))) for function in self.functions]
 
 
-def traces_in(program: Program, module: Module) -> Iterator[Trace]:
+def traces_in(program: Program, module: Module) -> Iterator[TracedFunction]:
     for scope in module.scopes_mentioning("function"):
         for child in scope.body.children:
             if decorator := program.results.tracing_decorator(child):
-                yield Trace(child.node, decorator, (child,), _calls_of_definition(program, child))
+                yield TracedFunction(
+                    child.node, decorator, (child,), _calls_of_definition(program, child)
+                )
         for call in calls_named(scope, "function"):
             if call.args and program.symbols.name(call) == "function":
                 functions = tuple(program.call_graph.handed(call))
                 uses = program.calls.carriers([call])
-                yield Trace(call, call, functions, _calls(program, uses, functions))
+                yield TracedFunction(call, call, functions, _calls(program, uses, functions))
 
 
 def calls_named(scope: Scope, name: str) -> list[ast.Call]:

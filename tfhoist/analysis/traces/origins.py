@@ -34,7 +34,7 @@ from tfhoist.analysis.syntax.tree import (
     receiver,
     start,
 )
-from tfhoist.analysis.traces.functions import Trace, traces_in
+from tfhoist.analysis.traces.functions import TracedFunction, traces_in
 from tfhoist.analysis.values.calls import in_source_order
 from tfhoist.analysis.values.value import Call
 from tfhoist.catalog.model import Kind
@@ -56,7 +56,7 @@ class Origins:
     def __init__(self, program: Program) -> None:
         self.program = program
         self._known: dict[Origin, list[Origin]] = {}
-        self._traces: dict[Module, list[Trace]] = {}
+        self._traces: dict[Module, list[TracedFunction]] = {}
 
     def of(self, node: ast.AST, path: tuple[int | None, ...] = ()) -> list[Origin]:
         first = Origin(node, path)
@@ -77,12 +77,12 @@ class Origins:
         """The literals that it may be. Ellipsis stands for anything else."""
         return [... if path else literal(made) for made, path in self.of(node)] or [...]
 
-    def traces(self, module: Module) -> list[Trace]:
+    def traces(self, module: Module) -> list[TracedFunction]:
         if module not in self._traces:
             self._traces[module] = list(traces_in(self.program, module))
         return self._traces[module]
 
-    def traces_of(self, function: Scope) -> list[Trace]:
+    def traces_of(self, function: Scope) -> list[TracedFunction]:
         return [trace for trace in self.traces(function.module) if function in trace.functions]
 
     def callers(self, function: Scope) -> list[Call]:

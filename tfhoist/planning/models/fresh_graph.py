@@ -89,7 +89,7 @@ def _round_of(program: Program, cause: Cause) -> Round:
     entry = cause.entry
     if entry is None:
         raise Refusal("round-has-no-start", "a comprehension has no place for a `clear_session()`")
-    is_objective = any(map(call_taking, program.calls.references(entry)))
+    is_objective = any(map(call_taking, program.complete.possible_sites(entry)))
     if is_objective and isinstance(entry.node, ast.FunctionDef) and not handles_requests(entry):
         return Round(program, entry.node)
     raise Refusal(

@@ -126,7 +126,9 @@ def _is_the_same_each_time(program: Program, model: StoredModel, extent: Extent)
 def _is_steady(program: Program, node: ast.expr, extent: Extent, seen: frozenset[Scope]) -> bool:
     """Like invariance, but a parameter is steady if each caller in the extent passes the same."""
     scope = scope_of(node)
-    calls = [c for c in program.calls.callers(scope) if extent.holds(c.site)] if scope.outer else []
+    is_closed = scope.is_function and not program.complete.gap(scope)
+    callers = program.complete.callers(scope) if is_closed else []
+    calls = [call for call in callers if extent.holds(call.site)]
     steady: list[ast.AST] = []
     while variation := program.invariance.variation(node, extent, steady, follows=True):
         culprit = variation.culprit

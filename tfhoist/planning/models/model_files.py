@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.passes import followed
 from tfhoist.analysis.syntax.reaching import reaching, sole_binding
-from tfhoist.analysis.syntax.scopes import scope_of, source_order
+from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import (
     ancestors,
     argument,
@@ -24,15 +24,16 @@ from tfhoist.analysis.syntax.tree import (
 from tfhoist.analysis.values.value import UNLISTED
 from tfhoist.catalog import models
 from tfhoist.catalog.model import Kind
+from tfhoist.planning.legality.all_uses import all_uses
 
 _SAVING = {Kind.TENSORFLOW, Kind.MODEL, Kind.LAYER, Kind.INSTANCE}
 
 
 def later_write(program: Program, load: ast.Call, path: ast.expr) -> ast.Call | None:
-    loading = program.calls.leading_to([load])
+    loading = program.complete.ways_by_scope([load])
     writes = [*_saves(program, path), *_other_writes(program, path), *_moves(program, path)]
     for write in dict.fromkeys(writes):
-        writing = program.calls.leading_to([write])
+        writing = program.complete.ways_by_scope([write])
         is_callback = any(map(program.entry_points.describe, writing))
         places = (place for scope in writing.keys() & loading for place in writing[scope])
         if is_callback or any(_is_between(program, at, loading[scope_of(at)]) for at in places):
@@ -61,7 +62,7 @@ def _saves(program: Program, path: ast.expr) -> Iterator[ast.Call]:
                 yield call
                 if last_name(call.func) == "ModelCheckpoint":
                     # A callback writes in each `fit` that it is given to.
-                    yield from filter(None, map(call_taking, _in_order(program, [call])))
+                    yield from filter(None, map(call_taking, all_uses(program, [call])))
 
 
 def _moves(program: Program, path: ast.expr) -> Iterator[ast.Call]:
@@ -69,10 +70,6 @@ def _moves(program: Program, path: ast.expr) -> Iterator[ast.Call]:
     for node in program.usage.of_library(scope_of(path).module, "os.chdir"):
         if isinstance(call := parent(node), ast.Call):
             yield call
-
-
-def _in_order(program: Program, sources: list[ast.AST]) -> list[ast.AST]:
-    return sorted(program.calls.carriers(sources), key=source_order)
 
 
 def _text_of(node: ast.expr) -> str | None:
@@ -91,8 +88,7 @@ def _mentions(program: Program, path: ast.expr) -> list[ast.AST]:
     """The expressions that spell the same path, or a part of it, here or in a caller."""
     spellings = [path]
     if isinstance(parameter := sole_binding(path), ast.arg):
-        calls = program.calls.callers(scope_of(parameter))
-        spellings += filter(None, (call.argument_for(parameter) for call in calls))
+        spellings += program.complete.possible_arguments(parameter)
     module = scope_of(path).module
     found: list[ast.AST] = []
     for spelling in spellings:
@@ -103,7 +99,7 @@ def _mentions(program: Program, path: ast.expr) -> list[ast.AST]:
         for part in ast.walk(followed(spelling)):
             if isinstance(text := literal(part), str) and len(text) > 1:
                 found += program.usage.strings(module, text)
-    return _in_order(program, found)
+    return all_uses(program, found)
 
 
 def _may_write(call: ast.Call) -> bool:

@@ -9,7 +9,7 @@ from functools import cached_property
 from tfhoist.analysis.components import reachable
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.project.release import Mode
-from tfhoist.analysis.syntax.scopes import Scope, opened_by, scope_of, source_order
+from tfhoist.analysis.syntax.scopes import Scope, opened_by, scope_of
 from tfhoist.analysis.syntax.tree import (
     ancestors,
     end,
@@ -39,10 +39,10 @@ class Round:
     @cached_property
     def ways(self) -> dict[Scope, list[ast.AST]]:
         """For each scope that leads to the first round, the places in it that do."""
-        calls = self.program.calls
-        if self.function:
-            return calls.leading_to(sorted(calls.references(self.function), key=source_order))
-        return calls.leading_to([self.node])
+        complete = self.program.complete
+        return complete.ways_by_scope(
+            complete.possible_sites(self.function) if self.function else [self.node]
+        )
 
     @cached_property
     def earlier_operations(self) -> list[ast.AST]:

@@ -40,6 +40,7 @@ from tfhoist.analysis.syntax.tree import (
     statement_of,
 )
 from tfhoist.catalog import queues
+from tfhoist.planning.legality.all_uses import all_uses
 from tfhoist.planning.queues.code import Code, LiteralValue, Member, OldName, method_call
 from tfhoist.planning.queues.wording import located
 from tfhoist.planning.refusals import Refusal
@@ -130,7 +131,7 @@ def _is_local_variable(program: Program, mark: Event) -> bool:
     """Whether it may be one that has to stay. A pattern's Variable can go, unless it is used."""
     call = mark.node
     if mark.what is What.PATTERN:
-        return any(isinstance(parent(n), ast.Attribute) for n in program.calls.carriers([call]))
+        return any(isinstance(parent(n), ast.Attribute) for n in all_uses(program, [call]))
     if mark.what is not What.VARIABLE:
         return False
     if not isinstance(call, ast.Call) or "local" in tensorflow_name(program, call):

@@ -31,6 +31,7 @@ from tfhoist.analysis.syntax.tree import (
     statement_of,
 )
 from tfhoist.catalog.model import SCALARS, Kind
+from tfhoist.planning.legality.all_uses import all_uses
 from tfhoist.planning.queues.wording import located
 from tfhoist.planning.refusals import Refusal
 
@@ -139,7 +140,7 @@ def _only_thread(program: Program, run: ast.Call) -> tuple[ast.Call, ast.expr]:
     is_plain = isinstance(function.node, ast.FunctionDef) and not function.decorators
     if not is_plain or function.body.yields or function.body.results:
         raise Incomplete(run, "does not stand in a function that only produces")
-    uses = sorted(program.calls.references(function), key=source_order)
+    uses = program.complete.possible_sites(function)
     thread = call_taking(uses[0]) if len(uses) == 1 else None
     is_complete = not program.calls.is_cut_short(function)
     if thread and is_complete and argument(thread, 1, "target") is uses[0]:
@@ -200,7 +201,7 @@ def _closing(program: Program, put: Put, function: Scope) -> list[ast.stmt]:
     assert isinstance(function.node, ast.FunctionDef)
     match last := function.node.body[-1]:
         case ast.Expr(ast.Call(args=[ast.Call(ast.Attribute(queue, "close"), [], [])]) as run):
-            if program.runs.at(run) and queue in program.calls.carriers([put.queues[0].node]):
+            if program.runs.at(run) and queue in all_uses(program, [put.queues[0].node]):
                 return [last]
     return []
 

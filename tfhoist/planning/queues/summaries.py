@@ -23,6 +23,7 @@ from tfhoist.analysis.syntax.tree import (
 )
 from tfhoist.catalog import queues
 from tfhoist.catalog.model import Effect
+from tfhoist.planning.legality.all_uses import all_uses
 
 _OPTIONAL = ast.If | ast.For | ast.While | ast.Try | ast.IfExp | ast.BoolOp | Comprehension
 
@@ -42,7 +43,7 @@ def _merges(program: Program, home: Module) -> Iterator[ast.expr]:
         key = argument(call, 0, "key")
         if key is None or _may_be_default_key(key):
             yield call
-    makers = program.calls.carriers(tensorflow_calls(program, home, ["Supervisor", "Scaffold"]))
+    makers = all_uses(program, tensorflow_calls(program, home, ["Supervisor", "Scaffold"]))
     for maker in makers:
         if isinstance(read := parent(maker), ast.Attribute) and read.attr == "summary_op":
             yield read
@@ -54,7 +55,7 @@ def _may_be_default_key(key: ast.expr) -> bool:
 
 def _is_used(program: Program, merge: ast.expr) -> bool:
     """Whether it goes anywhere but into variables, or to a session that accepts None."""
-    for node in program.calls.carriers([merge]):
+    for node in all_uses(program, [merge]):
         taker = call_taking(node)
         if taker and tensorflow_name(program, taker) in queues.MANAGED_SESSIONS:
             continue

@@ -24,7 +24,7 @@ from tfhoist.analysis.syntax.tree import (
     statement_of,
 )
 from tfhoist.analysis.traces.causes import runs_each_time
-from tfhoist.analysis.traces.functions import Trace
+from tfhoist.analysis.traces.functions import TracedFunction
 from tfhoist.analysis.traces.origins import Origins, uses_of
 from tfhoist.catalog.model import NUMBERS, SCALARS, Kind, Role
 from tfhoist.planning.legality.few_values import Options
@@ -35,7 +35,7 @@ from tfhoist.planning.traces.tensor_argument import takes_tensor
 _OBJECTS = frozenset({Kind.VARIABLE, Kind.MODEL, Kind.LAYER, Kind.OPTIMIZER, Kind.INSTANCE})
 
 
-def can_take_parameters(trace: Trace, definition: Scope | None) -> bool:
+def can_take_parameters(trace: TracedFunction, definition: Scope | None) -> bool:
     if definition is None or not isinstance(definition.node, Function) or trace.has_signature:
         return False
     listed = definition.node.args
@@ -52,7 +52,9 @@ def can_take_parameters(trace: Trace, definition: Scope | None) -> bool:
     )
 
 
-def can_be_argument(origins: Origins, trace: Trace, reads: list[ast.Name], cause: Cause) -> bool:
+def can_be_argument(
+    origins: Origins, trace: TracedFunction, reads: list[ast.Name], cause: Cause
+) -> bool:
     """`reads` are all those of one variable. As an argument it must mean the same, and not make
     a new trace each time."""
     program, name = origins.program, reads[0]
@@ -74,14 +76,14 @@ def can_be_argument(origins: Origins, trace: Trace, reads: list[ast.Name], cause
     return is_data and all(_goes_into_op(origins, read, is_float32) for read in reads)
 
 
-def can_be_key(origins: Origins, trace: Trace, name: ast.Name, cause: Cause) -> bool:
+def can_be_key(origins: Origins, trace: TracedFunction, name: ast.Name, cause: Cause) -> bool:
     """Whether the function can be remembered by this variable, which is one object throughout."""
     is_object = origins.program.values.is_only(name, _OBJECTS | {Kind.FUNCTION})
     is_parameter = isinstance(sole_binding(name), ast.arg)
     return is_object and is_parameter and _is_one_object(origins, trace, name, cause)
 
 
-def _is_settled(trace: Trace, name: ast.Name) -> bool:
+def _is_settled(trace: TracedFunction, name: ast.Name) -> bool:
     """A trace keeps the value of its first call, where an argument would follow the variable."""
     bindings = all_bindings(scope_of(name).owner_of(name.id), name.id)
     if any(scope_of(binding) is not scope_of(trace.node) for binding in bindings):
@@ -94,12 +96,12 @@ def _is_settled(trace: Trace, name: ast.Name) -> bool:
     return is_called_once and _is_bound(trace, name)
 
 
-def _is_bound(trace: Trace, name: ast.Name) -> bool:
+def _is_bound(trace: TracedFunction, name: ast.Name) -> bool:
     """The body may read it only in a branch, but an argument is always evaluated."""
     return not any(reaching_before(statement_of(call), name.id).is_open for call in trace.calls)
 
 
-def _is_one_object(origins: Origins, trace: Trace, name: ast.Name, cause: Cause) -> bool:
+def _is_one_object(origins: Origins, trace: TracedFunction, name: ast.Name, cause: Cause) -> bool:
     program = origins.program
     classes = [value.ref for value in program.values.of(name) if value.kind is Kind.INSTANCE]
     made = origins.of(name)

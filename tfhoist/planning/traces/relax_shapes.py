@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from tfhoist.analysis.syntax.scopes import Scope, scope_of
 from tfhoist.analysis.syntax.tree import argument, arguments, last_name, literal, parent
-from tfhoist.analysis.traces.functions import Trace
+from tfhoist.analysis.traces.functions import TracedFunction
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.catalog import tensorflow2
 from tfhoist.catalog.model import CONTAINERS, Kind
@@ -37,7 +37,7 @@ class RelaxShapes(Plan):
         return f"Give it `{self.keyword}=True`"
 
 
-def plan_relaxing(origins: Origins, trace: Trace) -> RelaxShapes:
+def plan_relaxing(origins: Origins, trace: TracedFunction) -> RelaxShapes:
     near = trace.options
     if not is_plainly_traced(trace) or any(k.arg is None for k in getattr(near, "keywords", ())):
         raise Refusal(

@@ -33,7 +33,7 @@ from tfhoist.analysis.syntax.tree import (
     start,
     statement_of,
 )
-from tfhoist.analysis.traces.functions import Trace
+from tfhoist.analysis.traces.functions import TracedFunction
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.analysis.values.value import UNLISTED, Value
 from tfhoist.catalog import tensorflow2
@@ -321,7 +321,7 @@ def _calls_in(scopes: Iterable[Scope]) -> list[ast.Call]:
     return [node for s in scopes for node in s.body.operations if isinstance(node, ast.Call)]
 
 
-def is_plainly_traced(trace: Trace) -> bool:
+def is_plainly_traced(trace: TracedFunction) -> bool:
     """Whether the source of what is traced is visible, and no other decorator wraps it."""
     wrappers = {name for function in trace.functions for name in function.decorator_names}
     return bool(trace.functions) and wrappers <= {"function", "staticmethod"}

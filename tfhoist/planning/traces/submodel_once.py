@@ -6,11 +6,11 @@ import ast
 from functools import partial
 
 from tfhoist.analysis.effects.call_graph import Extent
-from tfhoist.analysis.syntax.scopes import source_order
 from tfhoist.analysis.syntax.tree import call_taking, last_name, parent
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.analysis.traces.rebuilt import ENDPOINTS, Rebuilt
 from tfhoist.catalog.model import SCALARS, Kind
+from tfhoist.planning.legality.all_uses import all_uses
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.traces.keep_value import (
     NAMES_OF_CODE,
@@ -56,7 +56,7 @@ def plan_view(origins: Origins, built: Rebuilt) -> KeepValue:
 
 def _check_uses_of_view(origins: Origins, built: Rebuilt) -> None:
     program = origins.program
-    for use in sorted(program.calls.carriers([built.value]), key=source_order):
+    for use in all_uses(program, [built.value]):
         above, taker = parent(use), call_taking(use)
         if isinstance(above, ast.Attribute):
             is_harmless = above.attr in _READS_OF_A_VIEW | ENDPOINTS

@@ -23,7 +23,7 @@ from tfhoist.analysis.syntax.tree import (
     start,
     statement_of,
 )
-from tfhoist.analysis.traces.functions import Trace
+from tfhoist.analysis.traces.functions import TracedFunction
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.analysis.values.classes import is_self
 from tfhoist.catalog.model import Kind
@@ -76,7 +76,7 @@ class TraceOnce(Plan):
         return text
 
 
-def captured(program: Program, trace: Trace) -> list[ast.Name]:
+def captured(program: Program, trace: TracedFunction) -> list[ast.Name]:
     """The variables of the scopes around them that the traced functions read."""
     return [
         name
@@ -89,7 +89,7 @@ def captured(program: Program, trace: Trace) -> list[ast.Name]:
 
 
 def place_trace(
-    origins: Origins, trace: Trace, cause: Cause, taker: Trace | None = None
+    origins: Origins, trace: TracedFunction, cause: Cause, taker: TracedFunction | None = None
 ) -> TraceOnce | KeepValue:
     """With a `taker`, the trace stands for a plain function that is passed to that one."""
     check_place(trace.node)
@@ -102,7 +102,9 @@ def place_trace(
 
 
 class _Placer:
-    def __init__(self, origins: Origins, trace: Trace, cause: Cause, taker: Trace | None) -> None:
+    def __init__(
+        self, origins: Origins, trace: TracedFunction, cause: Cause, taker: TracedFunction | None
+    ) -> None:
         self._origins = origins
         self._program = origins.program
         self._trace = trace
