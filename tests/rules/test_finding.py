@@ -477,6 +477,9 @@ with tf.Graph().as_default(), tf.Session() as own:
 other = tf.Graph()
 other.finalize()
 sess.run(tf.square(w))
+== a helper for tests
+def layer_test(rows):
+    return tf.keras.Sequential().predict(rows)
 == a fixture
 import pytest
 @pytest.fixture

@@ -54,6 +54,8 @@ class EntryPoints:
         """Whether a library offers it for inference, and no program of the project runs it."""
         if function.outer is not function.module.scope or function.name.startswith(("_", "<")):
             return False
+        if conventions.TEST_FILE.match(function.name) or is_test(self._classes, function):
+            return False
         if function.decorators or not function.positional or not function.body.results:
             return False
         if conventions.TRAINING & function.body.attributes.keys() or _is_script(function.module):

@@ -79,7 +79,7 @@ def dropped_datasets(program: Program) -> Iterator[Leak]:
         parent(read)
         for module in program.project.modules.values()
         if "from_generator" in module.words or "from_tensor_slices" in module.words
-        if program.releases.mode(module) is Mode.GRAPH
+        if program.releases.mode(module) is not Mode.EAGER
         for scope in module.scopes_matching(_DATASET)
         for name in ("from_generator", "from_tensor_slices")
         for read in scope.body.attributes.get(name, ())
@@ -94,7 +94,7 @@ def dropped_datasets(program: Program) -> Iterator[Leak]:
             pending += [site for site in sites if isinstance(site, ast.Call)]
         elif isinstance(parent(call), ast.Expr) and program.values.is_only(call, {Kind.DATASET}):
             cause = _public_method_above(program, scope)
-            if cause and program.summaries.builds(call) and _is_on_graph(program, scope):
+            if cause and program.summaries.builds(call) and not is_test(program.classes, scope):
                 yield Leak(DroppedRegion(program, [parent(call)], cause), Leftover.OPS)
 
 
