@@ -120,6 +120,21 @@ def test_a_library_that_stores_has_to_restore(fix, restores):
     assert [f.rule for f in repair.original.findings] == ([] if restores else ["sparse-queue-leak"])
 
 
+@pytest.mark.parametrize(
+    ("example", "is_shuffled_first"),
+    [
+        ("tf.strings.to_number(record) + tf.random_normal([])", True),
+        ("tf.py_func(input, [record], tf.string)", False),
+    ],
+)
+def test_it_shuffles_before_the_map_only_where_that_mixes_as_well(fix, example, is_shuffled_first):
+    _, text = fix(
+        f"{READ}batch = tf.train.shuffle_batch([{example}], 4, 99, 9)\n", unsafe_fixes=True
+    )
+
+    assert (text.index(".shuffle(99)") < text.index(".map(")) == is_shuffled_first
+
+
 def test_a_helper_that_only_reads_goes(fix):
     code = """
         def next_record(queue):

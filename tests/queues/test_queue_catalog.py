@@ -63,5 +63,5 @@ def test_sparse_and_dense_results_are_told_apart(facts):
 def test_random_ops_and_tables_are_recognised(facts):
     assert facts["random"]
     assert facts["tables"]
-    assert all(map(queues.VOLATILE.search, facts["random"]))
+    assert all(map(queues.RANDOM.search, facts["random"]))
     assert all(map(queues.MAKES_TABLE.search, facts["tables"]))

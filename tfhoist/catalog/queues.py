@@ -174,10 +174,8 @@ STATELESS = frozenset(
         "placeholder_with_default",
     ]
 )
-VOLATILE = re.compile(
-    r"random|truncated_normal|multinomial|categorical|dropout|sample_distorted|py_func"
-    r"|numpy_function|timestamp|assign|count_up_to"
-)
+RANDOM = re.compile(r"random|truncated_normal|multinomial|categorical|dropout|sample_distorted")
+VOLATILE = re.compile(rf"{RANDOM.pattern}|py_func|numpy_function|timestamp|assign|count_up_to")
 MAKES_TABLE = re.compile(r"(Hash|Vocabulary)Table|table_from_|IdTableWithHashBuckets")
 MAKES_SPARSE = re.compile(
     r"^(SparseTensor|string_split|strings\.split)$|dense_to_sparse|sparse\.from_dense"

@@ -122,8 +122,13 @@ class QueueInput:
     def _shuffles_records(self, flows: list[Flow]) -> bool:
         """Whether to shuffle before the map, which TensorFlow can then fuse with the batch.
 
-        A buffer of whole files may take far more memory than one of examples.
+        A buffer of whole files may take far more memory than one of examples. And what a Python
+        function or a counter gives has an order of its own, which only a later shuffle mixes.
         """
+        program = self._draft.program
+        names = [program.symbols.name(m.node) for m in self._put.about if m.what is What.VOLATILE]
+        if not all(flow.takes for flow in flows) or not all(map(queues.RANDOM.search, names)):
+            return False
         readers = parts_of(*(take.reader for flow in flows for take in flow.takes))
         is_small = all(reader.name != "WholeFileReader" for reader in readers)
         return is_small and not self._is_many and not self._keep
