@@ -42,6 +42,10 @@ DEFAULT_BATCH_SIZE = 32
 
 # Methods that Keras calls inside a trace of its own.
 TRACED_BY_KERAS = frozenset({"call", "train_step", "test_step", "predict_step", "compute_loss"})
+# Methods of a callback whose first argument is the number of the epoch or batch.
+COUNTING_CALLBACKS = frozenset(
+    f"on_{unit}_{edge}" for unit in ("epoch", "batch", "train_batch") for edge in ("begin", "end")
+)
 # Methods of a Dataset that trace the function that they are given.
 MAPPING = frozenset({"map", "filter", "flat_map", "interleave"})
 # Methods of a Dataset that put one more stage on each example's way.

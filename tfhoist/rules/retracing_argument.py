@@ -53,7 +53,7 @@ def _is_new_value(origins: Origins, site: TracedCall, given: TracedArgument) -> 
     elif not _is_number_where_seen(origins, value):
         return False
     change = ChangingValues(origins).of_number(value)
-    if change is None or (kinds == {Kind.INT} and not isinstance(change, ast.Call)):
+    if change is None or (kinds == {Kind.INT} and not isinstance(change, ast.Call | ast.arg)):
         return False
     # The counter of an inner loop comes round again.
     return not (isinstance(change, ast.Call) and eager_cause(program, change))

@@ -50,12 +50,27 @@ def python_kinds(origins: Origins, node: ast.AST, depth: int = 4) -> frozenset[K
                 for side in (made.left, made.right)
                 for k in python_kinds(origins, side, depth - 1)
             }
-            found.add(Kind.FLOAT if sides <= NUMBERS and Kind.FLOAT in sides else Kind.DATA)
+            is_float = Kind.FLOAT in sides or isinstance(made.op, ast.Div)
+            number = Kind.FLOAT if is_float else Kind.NUMBER
+            found.add(number if sides <= NUMBERS else Kind.DATA)
+        elif not path and _counts_for_keras(origins, made):
+            found.add(Kind.INT)
         elif isinstance(made, ast.Call) and not path and _draws_float(origins, made):
             found.add(Kind.FLOAT)
         else:
             found |= values.leaf_kinds(made) if isinstance(made, ast.expr) and not path else kinds
     return frozenset(found)
+
+
+def _counts_for_keras(origins: Origins, node: ast.AST) -> bool:
+    """Whether it is the number of the epoch or batch that Keras gives a callback."""
+    if not isinstance(node, ast.arg):
+        return False
+    method = scope_of(node)
+    if method.name not in tensorflow2.COUNTING_CALLBACKS or method.positional[1:2] != [node]:
+        return False
+    cls = method.owner_class
+    return cls is not None and origins.program.classes.extends_tensorflow(cls)
 
 
 def _draws_float(origins: Origins, call: ast.Call) -> bool:
@@ -100,6 +115,8 @@ class ChangingValues:
         node = origin.node
         if origin.path:
             return node if _is_counter(origin) else None
+        if _counts_for_keras(self._origins, node):
+            return node
         if isinstance(node, ast.AugAssign):
             return node if self._repeats(node) else None
         if isinstance(node, ast.BinOp) and not isinstance(node.op, ast.Mod | ast.FloorDiv):
