@@ -164,3 +164,5 @@ def test_a_graph_for_each_model_renames_their_variables(last, agree, recorded):
     before = recorded(session(0, dense="first", dense_1="second"))
     after = recorded(session(0, dense="first"), session(1, dense=last))
     assert (difference(before, after) is None) == agree
+    before = recorded(session(0, dense="first"), session(1, dense="first", dense_1="second"))
+    assert (difference(before, after) is None) == agree

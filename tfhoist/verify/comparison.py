@@ -84,13 +84,13 @@ def _compare_variables(
     olds, news = before.variables, after.variables
     if before.takes_turns and len(olds) == len(news):
         olds, news = (sorted(side, key=_digests) for side in (olds, news))
-    has_other_sessions = len(olds) != len(news)
-    if has_other_sessions:
+    has_one_session = max(len(olds), len(news)) <= 1
+    if len(olds) != len(news):
         # A session that was opened again and again may now be opened once.
         olds, news = olds[-1:], news[-1:]
     for old, new in zip(olds or [{}], news or [{}], strict=True):
         # With a graph for each model in place of one for all, `dense_7` has become `dense`.
-        trusts_names = not has_other_sessions or old.keys() == new.keys()
+        trusts_names = has_one_session or old.keys() == new.keys()
         for first, second in _pairs(old, new, trusts_names, result):
             if found := mismatch(first, second, options.rtol, options.atol):
                 result.difference = f"the Variable `{first.name}` at the end: {found.text}"
