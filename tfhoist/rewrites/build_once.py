@@ -233,13 +233,16 @@ class _Writer:
         if plan.restart:
             editor.insert_before(plan.restart.before, self._restart)
 
-    def _in_graph(self, code: str) -> str:
+    def _graph(self) -> str | None:
         graph = self._plan.graph
         if graph is None:
-            return code
+            return None
         tf = self._workspace.tensorflow(self._plan.anchor) if "{tf}" in graph.template else ""
-        named = graph.template.format(graph.node and code_of(graph.node), tf=tf)
-        return f"with {named}.as_default():\n{indented(code)}"
+        return graph.template.format(graph.node and code_of(graph.node), tf=tf)
+
+    def _in_graph(self, code: str) -> str:
+        graph = self._graph()
+        return f"with {graph}.as_default():\n{indented(code)}" if graph else code
 
     def _ending_with(self, prefix: str) -> list[str]:
         """The lines that build the ops, and then hand on the outputs after this prefix."""
@@ -253,12 +256,12 @@ class _Writer:
         plan, unit = self._plan, self._region.units[-1]
         wishes = builder_names(self._region, self._outputs or op_names(unit)[:1])
         if plan.is_in_place:
-            self._leave(unit, builder.define(self._built, wishes))
+            self._leave(unit, builder.define(self._built, wishes, None))
             return
-        call = builder.define(self._ending_with("return "), wishes)
+        call = builder.define(self._ending_with("return "), wishes, self._graph())
         together = ", ".join(self._outputs)
         line = f"{together} = {call}" if together else call
-        self._editor.insert_before(plan.anchor, self._in_graph(line))
+        self._editor.insert_before(plan.anchor, line)
 
     def _kept_on_self(self) -> str:
         if self._is_on_self:

@@ -106,7 +106,7 @@ class BuilderFunction:
             return self.parameter(code_of(node), *argument_names(node))
         return code_of(node)
 
-    def define(self, lines: list[str], wishes: list[str]) -> str:
+    def define(self, lines: list[str], wishes: list[str], graph: str | None) -> str:
         """Write the function around these statements. Returns the call."""
         plan, editor, names = self._plan, self._editor, self._workspace.names
         assert plan.builder is not None
@@ -122,7 +122,8 @@ class BuilderFunction:
         owner = self._owner(body)
         arguments = [pair for pair in self._arguments if pair != (owner, owner)]
         parameters, given = [name for name, _ in arguments], [code for _, code in arguments]
-        decorator = self._decorator()
+        options = {"graph": graph} if graph else {}
+        decorator = self._decorator(self._are_hashable and not graph)
         if self._loop:
             home, name = self._loop, names.variable(self._loop, *(f"build_{w}" for w in wishes))
         elif owner:
@@ -130,12 +131,12 @@ class BuilderFunction:
             home, name = self._scope.node, names.attribute(plan.anchor, *(f"_{w}" for w in wishes))
             parameters.insert(0, owner)
         elif twin := self._twin(calls.function_code("function", parameters, decorator, body)):
-            return calls.call_code(twin, given)
+            return calls.call_code(twin, given, **options)
         else:
             home = self._top_statement()
             name = names.variable(home, *(f"_{wish}" for wish in wishes))
         editor.define_before(home, calls.function_code(name, parameters, decorator, body))
-        return calls.call_code(f"{owner}.{name}" if owner else name, given)
+        return calls.call_code(f"{owner}.{name}" if owner else name, given, **options)
 
     def _twin(self, code: str) -> str | None:
         """An earlier builder of just these ops, which serves if no run can get both sets."""
@@ -186,14 +187,14 @@ class BuilderFunction:
         reads_self = (own, own) in self._arguments
         return own if has_private or reads_self else None
 
-    def _decorator(self) -> str:
+    def _decorator(self, is_simple: bool) -> str:
         plan, workspace = self._plan, self._workspace
         assert plan.builder is not None
-        is_enough = plan.builder.is_on_one_graph and self._are_hashable
+        is_enough = plan.builder.is_on_one_graph and is_simple
         if is_enough and workspace.is_python_3(plan.anchor):
             functools = workspace.standard_module(plan.anchor, "functools")
             return f"{functools}.lru_cache(maxsize=None)"
-        return once_per_graph(workspace, plan.anchor, self._are_hashable)
+        return once_per_graph(workspace, plan.anchor, is_simple)
 
     def _top_statement(self) -> ast.stmt:
         module = self._scope.module.scope.node

@@ -17,24 +17,42 @@ from tfhoist.rewrites.workspace import Workspace
 _ONCE_PER_GRAPH = '''\
 def {name}(build):
     """Reuse the ops of `build` when graph and arguments are the same again."""
-{key_of}
+
     def build_once(*args):{imports}
         graph = {tf}.get_default_graph()
         built = graph._built_once = getattr(graph, {attribute}, {{}})
-        key = (build, {key})
+        key = (build, args)
         if key not in built:
             built[key] = build(*args)
         return built[key]
 
     return build_once
 '''
-# For lists, for what cannot be hashed, and to tell 1 from 1.0.
-_KEY_OF = """
+# This one also takes lists and what cannot be hashed, tells 1 from 1.0, and can be given a graph.
+# Entering that graph on every call would slow a small step by a tenth.
+_ONCE_PER_ANY_GRAPH = '''\
+def {name}(build):
+    """Reuse the ops of `build` when graph and arguments are the same again.
+
+    A call may give `graph=`, if the ops do not belong to the default one.
+    """
+
     def key_of(value):
         if isinstance(value, (list, tuple)):
             return tuple(map(key_of, value))
         return (type(value), value) if type(value).__hash__ else repr(value)
-"""
+
+    def build_once(*args, **options):{imports}
+        graph = options.get({keyword}) or {tf}.get_default_graph()
+        built = graph._built_once = getattr(graph, {attribute}, {{}})
+        key = (build, key_of(args))
+        if key not in built:
+            with graph.as_default():
+                built[key] = build(*args)
+        return built[key]
+
+    return build_once
+'''
 
 _TENSOR_DTYPE = '''\
 def {name}(value):
@@ -49,22 +67,23 @@ def {name}(value):
 '''
 
 
-def once_per_graph(workspace: Workspace, near: ast.AST, are_keys: bool) -> str:
+def once_per_graph(workspace: Workspace, near: ast.AST, is_simple: bool) -> str:
     """The name of the decorator that remembers a builder's ops.
 
-    It is shorter if the arguments are fit to be keys as they are. A later fix may extend it.
+    It is shorter for the default graph and arguments that are keys as they are. A later fix may
+    extend it.
     """
     words = {**_imports(workspace, near, 2), "attribute": workspace.string(near, "_built_once")}
-    short = partial(_ONCE_PER_GRAPH.format, key_of="", key="args", **words)
-    general = partial(_ONCE_PER_GRAPH.format, key_of=_KEY_OF, key="key_of(args)", **words)
+    short = partial(_ONCE_PER_GRAPH.format, **words)
+    general = partial(_ONCE_PER_ANY_GRAPH.format, keyword=workspace.string(near, "graph"), **words)
     if found := earlier_definition(near, general(name="function")):
         return found.name
     if found := earlier_definition(near, short(name="function")):
-        if not are_keys:
+        if not is_simple:
             workspace.shared[scope_of(near).module, "_once_per_graph"] = found.name
             workspace.editor(near).replace(found, definition_code(general(name=found.name)))
         return found.name
-    return _define(workspace, near, "_once_per_graph", short if are_keys else general)
+    return _define(workspace, near, "_once_per_graph", short if is_simple else general)
 
 
 def tensor_dtype(workspace: Workspace, near: ast.AST) -> str:
