@@ -47,7 +47,7 @@ def _is_between(program: Program, write: ast.AST, loads: list[ast.AST]) -> bool:
         return True
     scope = scope_of(write)
     first, last = min(map(start, loads)), max(map(start, loads))
-    if scope.is_function and not program.calls.callers(scope):
+    if scope.is_function and not program.complete.has_caller(scope):
         return first < start(write)
     return first < last and first <= start(write) <= last
 

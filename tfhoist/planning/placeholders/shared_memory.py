@@ -11,6 +11,7 @@ import ast
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import end, loops_around, start
+from tfhoist.analysis.values.value import ANYWHERE
 from tfhoist.catalog.model import CONTAINERS, SCALARS, Kind
 
 
@@ -20,6 +21,8 @@ def later_change(program: Program, value: ast.expr) -> ast.AST | None:
         return None
     places = program.complete.ways_to(value)
     origins = [each.origin for each in program.values.of(value) if each.origin]
+    if ANYWHERE in origins:
+        return value
     for module in dict.fromkeys(scope_of(node).module for node in (*places, *origins)):
         whole, earlier = program.call_graph.whole(module), list[ast.AST]()
         while change := program.invariance.mutator(value, whole, earlier):

@@ -6,9 +6,16 @@ import ast
 from collections import Counter
 
 from tfhoist.analysis.pipelines.api_calls import all_scopes
-from tfhoist.analysis.syntax.reaching import all_bindings, all_loads, bound_name, loads_of
+from tfhoist.analysis.syntax.reaching import (
+    all_bindings,
+    all_loads,
+    bound_name,
+    loads_of,
+    sole_binding,
+)
 from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
 from tfhoist.analysis.syntax.tree import dotted, last_name, parent
+from tfhoist.analysis.values.classes import is_self
 from tfhoist.planning.queues.plan import QueuePlan
 from tfhoist.rewrites.editor import Editor
 
@@ -24,6 +31,15 @@ def _reads(module: Module) -> Counter[str]:
         for table in (scope.body.loads, scope.body.attributes):
             found.update({name: len(nodes) for name, nodes in table.items()})
     return found
+
+
+def _is_of_another(read: ast.Attribute, cls: Scope) -> bool:
+    """Whether it is a module's attribute, or that of a class with no tie to this one."""
+    if is_self(read.value):
+        own = next(scope for scope in scope_of(read).enclosing() if scope.is_class)
+        return own is not cls and read.attr in own.body.bindings
+    binding = sole_binding(read.value)
+    return binding is not None and isinstance(parent(binding), ast.Import)
 
 
 class DeadCode:
@@ -57,14 +73,15 @@ class DeadCode:
                     editor.remove(statement)
 
     def _is_dead_helper(self, scope: Scope, reads: Counter[str]) -> bool:
-        if scope.qualified_name not in self._helpers or reads[scope.name]:
+        if scope.qualified_name not in self._helpers or (scope.is_class and scope.body.bindings):
             return False
-        if scope.is_class and scope.body.bindings:
-            return False
-        is_free = scope.owner_class is None
-        return not any(
+        if cls := scope.owner_class:
+            modules = (scope.module, *self._others)
+            uses = [use for module in modules for use in module.attributes_named(scope.name)]
+            return scope.name not in cls.body.loads and all(_is_of_another(u, cls) for u in uses)
+        return not reads[scope.name] and not any(
             other.mentions(scope.name)
-            and (_reads(other)[scope.name] or (is_free and scope.name in other.scope.body.imported))
+            and (_reads(other)[scope.name] or scope.name in other.scope.body.imported)
             for other in self._others
         )
 
