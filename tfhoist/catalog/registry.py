@@ -5,7 +5,7 @@
     in python.ops.nn_ops                        other names for listed functions
       relu=nn.relu top_k=nn.top_k
 
-Each of these functions builds one stateless op, and reads no shape in Python.
+Each of these functions builds one stateless op.
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ from tfhoist.catalog.model import Effect, Kind, Symbol, Trait, symbols
 
 PATH = Path(__file__).with_name("registry.txt")
 _GROUP = re.compile(r"^(op|in) ?(.*)\n((?:  .*\n)+)", re.MULTILINE)
+_ELEMENTWISE_INPUTS = {"x:own", "x:peer", "y:peer", "a:peer", "b:peer", "q:peer"}
 
 
 def read_registry() -> tuple[list[Symbol], dict[str, str]]:
@@ -35,12 +36,15 @@ def read_registry() -> tuple[list[Symbol], dict[str, str]]:
 
 def _ops(heading: str, names: str) -> list[Symbol]:
     result, contents, *signature = heading.split()
+    # An op's own check of shapes may fail on unknown sizes, unless it works item by item.
+    is_elementwise = bool(signature) and set(signature) <= _ELEMENTWISE_INPUTS
+    traits = Trait.NONE if is_elementwise else Trait.READS_SIZES
     return symbols(
         names,
         Effect.PURE,
         Kind[result.upper()],
         " ".join(signature),
         element=None if result == "tensor" else Kind.TENSOR,
-        any_shape=bool(signature),
-        traits=Trait.TAKES_TEXT if contents == "text" else Trait.NONE,
+        any_shape=is_elementwise,
+        traits=traits | Trait.TAKES_TEXT if contents == "text" else traits,
     )
