@@ -56,8 +56,16 @@ def deep_calls(size):
     return {"main.py": HEADER + links + leak + loop}
 
 
+def many_findings(size):
+    """They stand side by side in one loop, and `fix` repairs them all."""
+    runs = "".join(f"    print(sess.run(tf.multiply(x, {n}.0), feed))\n" for n in range(size))
+    return {"main.py": f"{HEADER}feed = {{x: [1, 2, 3, 4]}}\nfor step in range(1000):\n{runs}"}
+
+
+# What grows, its maker, the smaller size, and whether `fix` is measured rather than `check`.
 SHAPES = (
-    ("files", many_files, 50),
-    ("branches in one function", long_function, 50),
-    ("calls between loop and leak", deep_calls, 50),
+    ("files", many_files, 50, False),
+    ("branches in one function", long_function, 50, False),
+    ("calls between loop and leak", deep_calls, 50, False),
+    ("findings that `fix` repairs in one file", many_findings, 50, True),
 )

@@ -39,12 +39,25 @@ for path in pathlib.Path().rglob("*.py"):
 PARSE = [sys.executable, "-W", "ignore", "-c", BARE_PARSE]
 EMPTY_APP = [sys.executable, "-c", "import typer; typer.run(lambda: None)"]
 CHECK = [*TFHOIST, "check", "--exit-zero", "."]
+BARE = "bare `ast.parse`"
+EDITED_PACKAGE = "tensor2tensor"
+EDITED_FILES = 9
+
+
+@dataclass(frozen=True)
+class Command:
+    arguments: list
+    cores: int = os.cpu_count()
+    """How many it may use."""
+    keeps_cache: bool = False
+    """Whether it finds the cache as the command before it left it, and not empty."""
 
 
 @dataclass(frozen=True)
 class Timing:
     seconds: float
     processor_seconds: float
+    cores: int
     mebibytes: float
     """The peak of the whole process tree's resident memory, sampled five times a second."""
 
@@ -56,7 +69,10 @@ def sample_memory(process, finished, samples):
             samples.append(sum(member.memory_info().rss for member in tree))
 
 
-def timed(arguments, folder):
+def timed(command, folder):
+    arguments = command.arguments
+    if not command.keeps_cache:
+        shutil.rmtree(os.environ["TFHOIST_CACHE_DIR"], ignore_errors=True)
     samples, finished = [0], Event()
     with tempfile.TemporaryFile() as log:
         before, started = os.times(), time.perf_counter()
@@ -71,24 +87,34 @@ def timed(arguments, folder):
             end = log.read()[-2000:].decode(errors="replace")
             sys.exit(f"error: {arguments[0]} ended with status {process.returncode}:\n{end}")
     used = sum(after[2:4]) - sum(before[2:4])
-    return Timing(seconds, used, max(samples) / 2**20)
+    return Timing(seconds, used, command.cores, max(samples) / 2**20)
 
 
 def median_timings(commands, folder, rounds):
     """The commands take turns, so that a busy moment slows them alike."""
     runs = zip(*([timed(c, folder) for c in commands] for _ in range(rounds)), strict=True)
-    return [sorted(timings, key=lambda t: t.seconds)[rounds // 2] for timings in runs]
+    return list(map(median_of, runs))
+
+
+def median_of(timings):
+    return sorted(timings, key=lambda timing: timing.seconds)[len(timings) // 2]
 
 
 def timing_table(timings):
-    bare = timings["bare `ast.parse`"].seconds
-    header = ["", "Seconds", "Times the parse", "Processor seconds", "Peak MiB"]
+    bare = timings[BARE].seconds
+    header = ["", "Cores", "Seconds", "Times the parse", "Processor seconds", "Peak MiB"]
     rows = [
-        (name, f"{t.seconds:.1f}", f"{t.seconds / bare:.1f}", f"{t.processor_seconds:.1f}")
-        for name, t in timings.items()
+        (
+            name,
+            timing.cores,
+            f"{timing.seconds:.2f}",
+            f"{timing.seconds / bare:.2f}",
+            f"{timing.processor_seconds:.1f}",
+            f"{timing.mebibytes:.0f}" if timing.mebibytes else "",
+        )
+        for name, timing in timings.items()
     ]
-    peaks = (f"{t.mebibytes:.0f}" if t.mebibytes else "" for t in timings.values())
-    return table(header, [(*row, peak) for row, peak in zip(rows, peaks, strict=True)])
+    return table(header, rows)
 
 
 def target(name, figure, limit, digits=2):
@@ -98,19 +124,46 @@ def target(name, figure, limit, digits=2):
 def measure_packages(options, folder):
     files = packages.unpack(options.cache, folder)
     commands = {
-        "bare `ast.parse`": PARSE,
-        "`tfhoist check`": CHECK,
-        "`tfhoist check --jobs 1`": [*CHECK, "--jobs", "1"],
-        "`tfhoist fix --diff`": [*TFHOIST, "fix", "--diff", "--exit-zero", "."],
+        BARE: Command(PARSE, cores=1),
+        "`tfhoist check`": Command(CHECK),
+        "The same, with nothing changed": Command(CHECK, cores=1, keeps_cache=True),
+        "`tfhoist check --jobs 1`": Command([*CHECK, "--jobs", "1"], cores=1),
+        "`tfhoist fix --diff`": Command([*TFHOIST, "fix", "--diff", "--exit-zero", "."]),
     }
     timings = median_timings(commands.values(), folder, options.rounds)
-    parse, check, _, fix = timings
+    parse, check, again, _, fix = timings
     about = f"Input: {packages.describe(files)}. Median of {options.rounds}."
     return [about, timing_table(dict(zip(commands, timings, strict=True)))], [
-        target("`check`, in times the parse", check.seconds / parse.seconds, 4),
+        target("`check`, in times the parse", check.seconds / parse.seconds, 2.5),
+        target("The same, with nothing changed", again.seconds / parse.seconds, 0.3),
         target("`fix --diff`, in times `check`", fix.seconds / check.seconds, 1.5),
-        target("Peak MiB of either", max(check.mebibytes, fix.mebibytes), 1024, digits=0),
+        target("Peak MiB of `check`", check.mebibytes, 600, digits=0),
+        target("Peak MiB of `fix --diff`", fix.mebibytes, 600, digits=0),
     ]
+
+
+def measure_edit(options, scratch):
+    """As a commit hook runs: one file has changed since the last run, and only it is named."""
+    files = packages.unpack(options.cache, scratch)
+    folder = scratch / EDITED_PACKAGE
+    files = sorted(path for path in files if path.is_relative_to(folder))
+    stride = len(files) // EDITED_FILES
+    timed(Command(CHECK), folder)
+    parses, checks = [], []
+    for path in files[stride // 2 :: stride][:EDITED_FILES]:
+        path.write_bytes(path.read_bytes() + b"\nEDITED = True\n")
+        parses.append(timed(Command(PARSE, cores=1, keeps_cache=True), folder))
+        checks.append(timed(Command([*CHECK[:-1], path], cores=1, keeps_cache=True), folder))
+    timings = {
+        BARE: median_of(parses),
+        "`tfhoist check FILE`, median": median_of(checks),
+        "The slowest file": max(checks, key=lambda timing: timing.seconds),
+    }
+    ratio = median_of(checks).seconds / median_of(parses).seconds
+    about = (
+        f"Input: {EDITED_FILES} of {EDITED_PACKAGE}'s {len(files)} files, evenly spaced by name."
+    )
+    return [about, timing_table(timings)], [target("`check FILE`, in times the parse", ratio, 0.7)]
 
 
 def measure_peers(options, scratch):
@@ -130,10 +183,14 @@ def measure_peers(options, scratch):
     programs = {name: shutil.which(name, path=search_path) for name in peers}
     if missing := [name for name, program in programs.items() if program is None]:
         sys.exit(f"error: {', '.join(missing)} not found; install the `benchmarks` extra")
-    timings = {"bare `ast.parse`": timed(PARSE, folder), "`tfhoist check`": timed(CHECK, folder)}
+    timings = {
+        BARE: timed(Command(PARSE, cores=1), folder),
+        "`tfhoist check`": timed(Command(CHECK), folder),
+    }
     for name, arguments in peers.items():
         print(f"Running {name}", file=sys.stderr)
-        timings[name] = timed([programs[name], *arguments], folder)
+        cores = os.cpu_count() if name == "ruff" else 1
+        timings[name] = timed(Command([programs[name], *arguments], cores), folder)
     fastest = min(timings[name].seconds for name in peers if name != "ruff")
     ratio = timings["`tfhoist check`"].seconds / fastest
     return [timing_table(timings)], [target("`check`, in times the fastest Python peer", ratio, 1)]
@@ -141,22 +198,25 @@ def measure_peers(options, scratch):
 
 def measure_start(options, folder):
     shutil.copy(STEPS / "invariant_op.py", folder)
-    empty, check = median_timings([EMPTY_APP, CHECK], folder, 21)
-    listing = [sys.executable, "-X", "importtime", *CHECK[1:]]
+    commands = [Command(EMPTY_APP), Command(CHECK), Command(CHECK, keeps_cache=True)]
+    empty, check, again = median_timings(commands, folder, 21)
+    listing = [sys.executable, "-X", "importtime", *CHECK[1:], "--no-cache"]
     log = subprocess.run(listing, cwd=folder, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     heavy = imported & {"libcst", "tensorflow"}
     about = (
-        f"`check` on one small file with one finding takes {check.seconds * 1000:.0f} ms, and an "
-        f"empty typer app {empty.seconds * 1000:.0f} ms. Median of 21."
+        f"`check` on one small file with one finding takes {check.seconds * 1000:.0f} ms, and "
+        f"{again.seconds * 1000:.0f} ms with nothing changed. An empty typer app takes "
+        f"{empty.seconds * 1000:.0f} ms. Each uses one core. Median of 21."
     )
     return [about], [
         target("`check`, in times the empty app", check.seconds / empty.seconds, 1.5),
+        target("The same, with nothing changed", again.seconds / empty.seconds, 1.5),
         ("Imports of libcst or TensorFlow", ", ".join(sorted(heavy)) or "none", "none", not heavy),
     ]
 
 
-def time_check(project, folder):
+def time_shape(project, folder, fixes):
     """The best of three runs inside this process, so that start-up hides nothing."""
     folder.mkdir()
     for name, text in project.items():
@@ -164,7 +224,10 @@ def time_check(project, folder):
     seconds = []
     for _ in range(3):
         started = time.process_time()
-        result = tfhoist.check([folder])
+        if fixes:
+            result = tfhoist.fix([folder], write=False, cache=False).original
+        else:
+            result = tfhoist.check([folder], cache=False)
         seconds.append(time.process_time() - started)
     if result.errors:
         sys.exit(f"error: {result.errors[0]}")
@@ -173,14 +236,14 @@ def time_check(project, folder):
 
 def measure_scaling(options, scratch):
     rows, targets = [], []
-    for name, make, size in scaling.SHAPES:
+    for name, make, size, fixes in scaling.SHAPES:
         (small, few), (large, many) = (
-            time_check(make(n), scratch / f"{make.__name__}{n}") for n in (size, 10 * size)
+            time_shape(make(n), scratch / f"{make.__name__}{n}", fixes) for n in (size, 10 * size)
         )
         seconds = f"{small:.3f} and {large:.3f}"
         rows.append((f"{size} and {10 * size} {name}", seconds, f"{few} and {many}"))
         targets.append(target(f"Ten times the {name}, in times the time", large / small, 12, 1))
-    return [table(["", "Processor seconds", "Findings"], rows)], targets
+    return [table(["", "Processor seconds, on one core", "Findings"], rows)], targets
 
 
 def measure_steps(options, scratch):
@@ -209,6 +272,7 @@ def measure_steps(options, scratch):
 
 PARTS = {
     "packages": measure_packages,
+    "edit": measure_edit,
     "start": measure_start,
     "scaling": measure_scaling,
     "steps": measure_steps,
@@ -236,7 +300,9 @@ def main():
         if part == "peers" and options.skip_slow_peers:
             continue
         heading = machine()
-        with tempfile.TemporaryDirectory() as scratch:
+        with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory() as cache:
+            os.environ["TFHOIST_CACHE_DIR"] = os.path.join(cache, "tfhoist")
+            os.environ.pop("TFHOIST_NO_CACHE", None)
             paragraphs, targets = PARTS[part](options, Path(scratch))
         rows = [(*row, outcome(met)) for *row, met in targets]
         summary = table(["", "Result", "Target", ""], rows)
