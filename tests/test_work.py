@@ -1,7 +1,11 @@
 """How much work tfhoist does. It is counted, since seconds vary with the machine."""
 
 import gc
+import itertools
+import runpy
+import threading
 import weakref
+from pathlib import Path
 
 import pytest
 from support.files import write_tree
@@ -14,6 +18,31 @@ HEADER = "import tensorflow as tf\nx = tf.constant(1.0)\nsess = tf.Session()\n"
 HELPER = HEADER + "def score():\n    return sess.run(tf.square(x))\n"
 CALLER = "import helper\nimport units\nfor step in range(100):\n    print(helper.score())\n"
 UNITS = "def inches(metres):\n    return metres * 39.37\n"
+SHAPES = runpy.run_path(Path(__file__).parents[1] / "benchmarks" / "scaling.py")
+
+
+def calls_made(folder, files):
+    """The calls of functions, Python's own too, on the thread of the analysis."""
+    write_tree(folder, {"setup.py": "", **files})
+    counter = itertools.count()
+    threading.setprofile(lambda frame, event, value: event.endswith("call") and next(counter))
+    try:
+        result = tfhoist.check(folder, select=["repeated-op"])
+    finally:
+        threading.setprofile(None)
+    assert result.findings and not result.errors
+    return next(counter)
+
+
+@pytest.mark.parametrize(
+    ("shape", "size"),
+    # With fewer files, the cap on the uses of a method is not reached, and each has more work.
+    [("many_files", 45), ("long_function", 30), ("deep_calls", 30), ("many_findings", 30)],
+)
+def test_four_times_the_code_takes_little_more_than_four_times_the_work(tmp_path, shape, size):
+    # The first run imports the rules.
+    _, small, large = (calls_made(tmp_path / str(n), SHAPES[shape](n)) for n in (1, size, 4 * size))
+    assert 2 * small < large < 4.2 * small
 
 
 @pytest.fixture

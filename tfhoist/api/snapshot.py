@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tfhoist.api.cache_file import digest_of
 from tfhoist.api.listing import Listing
 from tfhoist.errors import FileError
-from tfhoist.sources.pins import pin_folders, pin_names, top_of_pins
+from tfhoist.sources.pin_names import pin_files_in, pin_folders, top_of_pins
 from tfhoist.sources.source import read_bytes
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Snapshot:
         self._top = top_of_pins(listing.root)
         folders = map(Path, {os.path.dirname(path) for path in self._code})
         above = {each for folder in folders for each in pin_folders(folder, self._top)}
-        pins = sorted(folder / name for folder in above for name in pin_names(folder))
+        pins = sorted(folder / name for folder in above for name in pin_files_in(folder))
         self._pins = {path: _state(path) for path in pins}
         self._surroundings = digest_of(
             # Notices name a file as it is seen from the working folder.

@@ -75,12 +75,22 @@ class CompleteSearches:
 
     def possible_sites(self, function: Scope) -> list[ast.AST]:
         """The places that call the function, that may, or that pass it to code which may."""
+        found = {*self.traced_sites(function), *self.untraced_reads(function)}
+        return sorted(found, key=source_order)
+
+    def untraced_reads(self, function: Scope) -> list[ast.Attribute]:
+        """Once a cap has ended the search, any attribute of its name may be the function."""
+        if function.is_function and self._calls.is_cut_short(function):
+            return self._calls.attribute_reads(function.module, function.name)
+        return []
+
+    def traced_sites(self, function: Scope) -> list[ast.AST]:
+        """The rest of its possible sites."""
         if not function.is_function:
             return []
         calls = self._calls.callers(function) | self._unresolved.callers(function)
         found = {*(call.site for call in calls), *self._unresolved.escapes(function)}
         if self._calls.is_cut_short(function):
-            found.update(self._calls.attribute_reads(function.module, function.name))
             found.update(self._calls.references(function))
         return sorted(found, key=source_order)
 

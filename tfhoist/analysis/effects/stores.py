@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from tfhoist.analysis.effects.usage import Usage
 from tfhoist.analysis.project.index import Project
@@ -17,6 +18,22 @@ from tfhoist.catalog.model import Kind
 
 _FROM_A_CLASS = (Kind.INSTANCE, Kind.CLASS)
 
+_Store = tuple[ast.AST, ast.expr]
+
+
+class _StoresByClass:
+    def __init__(self, stores: list[_Store], values: ValueAnalysis) -> None:
+        self.stores = stores
+        # None stands for all that is neither one of the project's classes nor an instance.
+        self._numbers: dict[Scope | None, list[int]] = defaultdict(list)
+        for number, (_, thing) in enumerate(stores):
+            for value in values.of(thing):
+                self._numbers[value.ref if value.kind in _FROM_A_CLASS else None].append(number)
+
+    def on(self, classes: Iterable[Scope]) -> list[_Store]:
+        numbers = {number for cls in {None, *classes} for number in self._numbers.get(cls, ())}
+        return [self.stores[number] for number in sorted(numbers)]
+
 
 class Stores:
     def __init__(
@@ -26,18 +43,29 @@ class Stores:
         self._values = values
         self._classes = classes
         self._usage = usage
+        self._indexes: dict[tuple[int, str], _StoresByClass] = {}
 
     def of_attribute(self, owner: ast.expr, name: str) -> list[ast.AST]:
         """`thing.name = ...` and `setattr`, where the thing may be the owner."""
-        module = scope_of(owner).module
-        found: list[ast.AST] = [
-            store for store, thing in self._named(module, name) if self._may_be_same(thing, owner)
-        ]
+        candidates = self._candidates(owner, name)
+        found = [store for store, thing in candidates if self._may_be_same(thing, owner)]
         for value in self._values.of(owner):
             other = self._project.module_at(value.ref) if value.kind is Kind.MODULE else None
             if other:
                 found += [*all_bindings(other.scope, name), *_hidden_bindings(other.scope, name)]
         return found
+
+    def _candidates(self, owner: ast.expr, name: str) -> list[_Store]:
+        """The stores of this name, less those that are surely on another class or its instances."""
+        module = scope_of(owner).module
+        key = self._project.circle(module), name
+        if key not in self._indexes:
+            self._indexes[key] = _StoresByClass(list(self._named(module, name)), self._values)
+        index = self._indexes[key]
+        if not index.stores or Kind.UNKNOWN in self._values.kinds(owner):
+            return index.stores
+        classes = {value.ref for value in self._values.of(owner) if value.kind in _FROM_A_CLASS}
+        return index.on(ancestor for cls in classes for ancestor in self._classes.lineage(cls))
 
     def unnamed(self, owner: Scope, name: str) -> list[ast.AST]:
         """What may rebind a variable without naming it as a target of its own scope."""
@@ -49,7 +77,7 @@ class Stores:
                     found.append(store)
         return found
 
-    def _named(self, module: Module, name: str) -> Iterator[tuple[ast.AST, ast.expr]]:
+    def _named(self, module: Module, name: str) -> Iterator[_Store]:
         """Each store to an attribute of this name, with the thing that it is set on."""
         for store in self._classes.stores_named(module, name):
             yield store, store.value

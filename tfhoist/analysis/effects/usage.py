@@ -30,6 +30,7 @@ class Usage:
         self._project = project
         self._values = values
         self._calls = calls
+        self._strings: dict[tuple[int, str], list[ast.Constant]] = {}
         self._named: dict[tuple[Module, str], list[ast.expr]] = {}
 
     def of(self, module: Module, *names: str) -> list[ast.expr]:
@@ -61,7 +62,11 @@ class Usage:
 
     def strings(self, module: Module, text: str) -> list[ast.Constant]:
         """The string literals that hold a text."""
-        return [s for other in self._project.companions(module) for s in other.strings_with(text)]
+        key = self._project.circle(module), text
+        if key not in self._strings:
+            near = self._project.companions(module)
+            self._strings[key] = [string for other in near for string in other.strings_with(text)]
+        return list(self._strings[key])
 
     def _spelled(self, module: Module, names: Iterable[str]) -> list[ast.expr]:
         found = []

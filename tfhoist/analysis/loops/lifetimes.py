@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from tfhoist.analysis.components import reachable
 from tfhoist.analysis.effects.call_graph import CallGraph, Extent
@@ -12,8 +14,9 @@ from tfhoist.analysis.effects.running import Running
 from tfhoist.analysis.effects.set_up import SetUp
 from tfhoist.analysis.project.index import Project
 from tfhoist.analysis.syntax.reaching import sole_binding
-from tfhoist.analysis.syntax.scopes import Scope, scope_of
+from tfhoist.analysis.syntax.scopes import Scope, scope_of, source_order
 from tfhoist.analysis.syntax.tree import (
+    Position,
     argument,
     end,
     is_called,
@@ -29,6 +32,13 @@ from tfhoist.analysis.values.calls import Calls
 from tfhoist.analysis.values.classes import is_self
 
 
+class _Ways(NamedTuple):
+    firsts: dict[Scope, Position]
+    """For each scope that leads to a function, the first place in it that does."""
+    tops: list[Scope]
+    """Those of the scopes that nothing calls."""
+
+
 class Lifetime(Extent):
     """Everything but the set-up."""
 
@@ -36,7 +46,7 @@ class Lifetime(Extent):
         self,
         call_graph: CallGraph,
         set_up: SetUp,
-        ways: dict[Scope, list[ast.AST]],
+        ways: list[_Ways],
         parts: list[Extent],
     ) -> None:
         super().__init__(call_graph, [])
@@ -57,7 +67,7 @@ class Lifetime(Extent):
         if scope.is_function:
             return _changes_older_object(node) or not self._set_up.includes(node)
         last = end(outermost_loop_or(node))
-        is_after_call = any(start(site) < last for site in self._ways.get(scope, ()))
+        is_after_call = any(way.firsts.get(scope, last) < last for way in self._ways)
         return is_after_call or not self._set_up.includes(node)
 
 
@@ -78,6 +88,7 @@ class Lifetimes:
         self._running = running
         self._set_up = set_up
         self._known: dict[Scope, Lifetime] = {}
+        self._untraced: dict[tuple[int, str], _Ways] = {}
 
     def of(self, function: Scope) -> Lifetime:
         if function not in self._known:
@@ -107,17 +118,31 @@ class Lifetimes:
         return [call.site for call in self._calls.callers(scope)] if scope.is_function else []
 
     def _lifetime(self, function: Scope) -> Lifetime:
-        ways = self._calls.leading_to(self._complete.possible_sites(function))
+        ways = [self._ways_to(self._complete.traced_sites(function))]
+        if reads := self._complete.untraced_reads(function):
+            # All the methods of one name share these, and there may be hundreds of both.
+            key = self._project.circle(function.module), function.name
+            if key not in self._untraced:
+                self._untraced[key] = self._ways_to(sorted(reads, key=source_order))
+            ways.append(self._untraced[key])
         modules = self._project.dependants(function.module)
         running = [scope for module in modules for scope in self._running.running_in(module)]
         # Each of the others is called by one of these. Many lifetimes share each part.
-        tops = [s for s in (*running, *ways) if not s.is_function or not self._calls.callers(s)]
+        tops = [*filter(self._is_top, running), *(top for way in ways for top in way.tops)]
         parts = [self._call_graph.whole(function.module)]
         parts += [self._call_graph.extent(scope.node) for scope in dict.fromkeys(tops)]
         parts += [
             self._call_graph.extent(f.node) for f in self._call_graph.background(function.module)
         ]
         return Lifetime(self._call_graph, self._set_up, ways, parts)
+
+    def _ways_to(self, sites: Sequence[ast.AST]) -> _Ways:
+        found = self._calls.leading_to(sites)
+        firsts = {scope: min(map(start, places)) for scope, places in found.items()}
+        return _Ways(firsts, list(filter(self._is_top, found)))
+
+    def _is_top(self, scope: Scope) -> bool:
+        return not scope.is_function or not self._calls.callers(scope)
 
 
 def _changes_older_object(node: ast.AST) -> bool:

@@ -78,6 +78,8 @@ class Repetition:
         self._laziness = laziness
         self._entry_points = entry_points
         self._causes: dict[tuple[object, ...], Cause | None] = {}
+        self._uncut: dict[tuple[Scope, Subject], Cause] = {}
+        self._cuts = 0
 
     def may_repeat(self, scope: Scope) -> bool:
         """A cheap test that comes before any look at what a running scope builds."""
@@ -169,10 +171,23 @@ class Repetition:
         return self._causes[key]
 
     def _cause_of_calls(self, function: Scope, subject: Subject, seen: set[object]) -> Cause | None:
-        """Only the outermost answer is whole, since `seen` cuts the others short."""
-        if not function.is_function or is_cached(function) or (function, subject.omitted) in seen:
+        """`seen` may cut an inner answer short. A cause that was found with no cut is kept."""
+        if not function.is_function or is_cached(function):
+            return None
+        if (function, subject.omitted) in seen:
+            self._cuts += 1
             return None
         seen.add((function, subject.omitted))
+        # The inputs are those of one call, and each caller has its own.
+        key, cuts = (function, replace(subject, inputs=())), self._cuts
+        cause = self._uncut.get(key) or self._cause_in_callers(function, subject, seen)
+        if cause and cuts == self._cuts:
+            self._uncut[key] = cause
+        return cause
+
+    def _cause_in_callers(
+        self, function: Scope, subject: Subject, seen: set[object]
+    ) -> Cause | None:
         if converts_a_node(function):
             return None
         owner = function.owner_class if function.name == "__init__" else subject.owner

@@ -26,6 +26,7 @@ class Project:
         self._bits = dict(zip(self._listed, bits.values(), strict=True))
         self._imports = [sum(bits.get(p, 0) for p in imported[path]) for path in bits]
         self._importers = [sum(bits.get(p, 0) for p in importers[path]) for path in bits]
+        self._imported: dict[int, int] = {}
         self._related: dict[tuple[Module, bool], int] = {}
 
     def module_at(self, place: tuple[str, ...]) -> Module | None:
@@ -65,18 +66,39 @@ class Project:
                 index[word] |= bit
         return index
 
+    def circle(self, module: Module) -> int:
+        """A key that is the same for modules with the same companions."""
+        return self._relatives(module, True)
+
     def _relatives(self, module: Module, with_their_imports: bool) -> int:
         if (module, with_their_imports) not in self._related:
-            found = self._relatives(module, False) if with_their_imports else self._bits[module]
-            edges, fresh = self._imports if with_their_imports else self._importers, found
-            while fresh:
-                reached = reduce(or_, (edges[index] for index in _indices(fresh)))
-                found, fresh = found | reached, reached & ~found
+            if with_their_imports:
+                found = self._with_imports(self._relatives(module, False))
+            else:
+                found = _closure(self._bits[module], self._importers)
             self._related[module, with_their_imports] = found
         return self._related[module, with_their_imports]
 
+    def _with_imports(self, modules: int) -> int:
+        """Many modules have the same script above them, whose imports are followed once."""
+        found = 0
+        while left := modules & ~found:
+            lowest = left & -left
+            if lowest not in self._imported:
+                self._imported[lowest] = _closure(lowest, self._imports)
+            found |= self._imported[lowest]
+        return found
+
     def _members(self, mask: int) -> list[Module]:
         return [self._listed[index] for index in _indices(mask)]
+
+
+def _closure(first: int, edges: list[int]) -> int:
+    found = fresh = first
+    while fresh:
+        reached = reduce(or_, (edges[index] for index in _indices(fresh)))
+        found, fresh = found | reached, reached & ~found
+    return found
 
 
 def _indices(mask: int) -> Iterator[int]:

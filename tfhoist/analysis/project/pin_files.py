@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -21,7 +20,7 @@ from tfhoist.analysis.project.requirements import (
     pin_of,
     pin_of_package,
 )
-from tfhoist.sources import Source
+from tfhoist.sources import Source, pin_names
 
 Reader = Callable[[str], Iterable[Pin | None]]
 
@@ -62,7 +61,7 @@ class PinFolder:
 
     @cached_property
     def in_dockerfile(self) -> Release | None:
-        return self._read({r"(docker/)?([\w.-]+\.)?dockerfile[\w.-]*": _in_dockerfile})
+        return self._read({pin_names.DOCKERFILE: _in_dockerfile})
 
     @cached_property
     def for_python(self) -> Release | None:
@@ -74,7 +73,7 @@ class PinFolder:
 
     @cached_property
     def in_readme(self) -> Release | None:
-        return self._read({r"readme(\.(md|rst|txt|markdown))?": _in_prose})
+        return self._read({pin_names.README: _in_prose})
 
     def _read(self, readers: dict[str, Reader]) -> Release | None:
         files = [
@@ -96,11 +95,7 @@ class PinFolder:
 
     @cached_property
     def _names(self) -> list[str]:
-        names = []
-        for prefix in ("", "requirements/", "docker/"):
-            with suppress(OSError):
-                names += [prefix + name for name in os.listdir(self._path / prefix)]
-        return sorted(names)
+        return pin_names.pin_files_in(self._path)
 
 
 def in_notebook(source: Source) -> Release | None:
@@ -213,13 +208,13 @@ def _in_prose(text: str) -> Iterator[Pin]:
 
 
 _LOCK_FILES: dict[str, Reader] = {
-    r"(poetry|uv|pdm)\.lock|pylock(\.\w+)?\.toml|conda-lock\.ya?ml": _in_lock,
-    r"pipfile\.lock": _in_pipfile_lock,
+    pin_names.LOCK: _in_lock,
+    pin_names.PIPFILE_LOCK: _in_pipfile_lock,
 }
 _REQUIREMENT_FILES: dict[str, Reader] = {
-    r"[\w.-]*(requirements?|reqs|constraints)[\w./-]*\.(txt|in|lock)": _in_lines,
-    r"([\w.-]*[_.-])?(env|environment|conda)([_.-][\w.-]*)?\.ya?ml": _in_lines,
-    r"setup\.cfg": _in_setup_cfg,
-    r"setup\.py": _in_strings,
-    r"pyproject\.toml|pixi\.toml|pipfile": _in_toml,
+    pin_names.REQUIREMENTS: _in_lines,
+    pin_names.CONDA_ENVIRONMENT: _in_lines,
+    pin_names.SETUP_CFG: _in_setup_cfg,
+    pin_names.SETUP_PY: _in_strings,
+    pin_names.TOML: _in_toml,
 }

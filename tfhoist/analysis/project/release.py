@@ -10,10 +10,10 @@ Each kind of evidence narrows what the stronger kinds have left:
 from __future__ import annotations
 
 import ast
-import os
 from collections.abc import Iterator
 from dataclasses import replace
 from enum import Enum, auto
+from functools import cache
 from pathlib import Path
 
 from tfhoist.analysis.project.index import Project
@@ -24,6 +24,9 @@ from tfhoist.analysis.syntax.scopes import Module, scope_of
 from tfhoist.analysis.syntax.tree import assigned_value, dotted, parent, start
 from tfhoist.catalog import history
 from tfhoist.sources import Settings
+from tfhoist.sources.pin_names import pin_folders, top_of_pins
+
+Modules = tuple[Module, ...]
 
 
 class Mode(Enum):
@@ -37,7 +40,7 @@ class Mode(Enum):
 class Releases:
     def __init__(self, project: Project, root: Path, settings: Settings) -> None:
         self._project = project
-        self._root = root
+        self._top = top_of_pins(root)
         self._chosen = _chosen(settings)
         self._signs = Signs(project)
         self._folders: dict[Path, PinFolder] = {}
@@ -45,6 +48,11 @@ class Releases:
         self._modes: dict[Module, Mode] = {}
         self._switches: dict[Module, set[Mode]] = {}
         self._is_eager_style: dict[Module, bool] = {}
+        # Many modules have the same companions, and ask the same about them.
+        self._circles: dict[int, Modules] = {}
+        self._dated = cache(self._first_dated)
+        self._switches_among = cache(lambda near: {m for n in near for m in self._switches_in(n)})
+        self._any_looks_eager = cache(lambda near: any(map(self._looks_eager, near)))
 
     def of(self, module: Module) -> Release:
         release = self._without_readme(module)
@@ -104,17 +112,11 @@ class Releases:
 
     def _folders_above(self, module: Module) -> list[PinFolder]:
         """From the module's own up to the top of the repository, or else of the project."""
-        above = list(module.source.path.parents)
-        tops = (f for f in (self._root, *self._root.parents) if os.path.exists(f / ".git"))
-        top = next(tops, self._root)
-        # A repository of dotfiles says nothing about the projects in the home folder.
-        if top == Path(os.path.expanduser("~")):
-            top = self._root
-        wanted = above[: above.index(top) + 1] if top in above else above[:1]
+        wanted = pin_folders(module.source.path.parent, self._top)
         return [self._folders.setdefault(path, PinFolder(path)) for path in wanted]
 
     def _dated_by_api(self, module: Module) -> Iterator[Release | None]:
-        own, near = [module], self._project.companions(module)
+        own, near = (module,), self._companions(module)
         if not self._signs.needed(module, history.COMPAT):
             yield self._dated(own, history.ONLY_IN_0, Release(None, history.LAST_OF_0))
         for modules in (own, near):
@@ -125,13 +127,18 @@ class Releases:
                 yield None if one and two else one or two
                 break
         else:
-            is_switched_on = any(Mode.EAGER in self._switches_in(each) for each in near)
-            if not is_switched_on and any(map(self._looks_eager, near)):
+            if Mode.EAGER not in self._switches_among(near) and self._any_looks_eager(near):
                 yield Release((2, 0), None, ("the eager style of the code",))
         for first, names in history.FIRST_WITH.items():
             yield self._dated(near if names is history.COMPAT else own, names, Release(first))
 
-    def _dated(self, modules: list[Module], names: Names, release: Release) -> Release | None:
+    def _companions(self, module: Module) -> Modules:
+        circle = self._project.circle(module)
+        if circle not in self._circles:
+            self._circles[circle] = tuple(self._project.companions(module))
+        return self._circles[circle]
+
+    def _first_dated(self, modules: Modules, names: Names, release: Release) -> Release | None:
         for module in modules:
             if name := self._signs.needed(module, names):
                 use = f"`{name.replace('tensorflow.', 'tf.', 1)}` in {module.source.path.name}"
@@ -142,8 +149,7 @@ class Releases:
         """The mode that a call such as `disable_eager_execution()` sets."""
         modes = self._switches_in(module)
         if not modes:
-            near = self._project.companions(module)
-            modes = {mode for each in near for mode in self._switches_in(each)}
+            modes = self._switches_among(self._companions(module))
             # One script may switch to graphs, while another uses the same module eagerly.
             if modes == {Mode.GRAPH} and self.of(module).major != 1:
                 users = self._project.dependants(module)

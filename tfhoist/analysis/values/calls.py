@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tfhoist.analysis import limits
-from tfhoist.analysis.syntax.reaching import bound_name, loads_of, reaching, sole_binding
+from tfhoist.analysis.syntax.reaching import bound_name, loads_of, reaching
 from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
 from tfhoist.analysis.syntax.tree import (
     assigned_value,
@@ -23,6 +24,7 @@ from tfhoist.analysis.syntax.tree import (
     start,
 )
 from tfhoist.analysis.values.classes import is_property, is_self
+from tfhoist.analysis.values.method_reads import FittingReads, signature_of
 from tfhoist.analysis.values.value import ANYWHERE, Call
 from tfhoist.catalog.model import Kind
 
@@ -60,9 +62,11 @@ class Calls:
     def __init__(self, parts: FixedPoint) -> None:
         self._parts = parts
         self._ask = parts.solver.ask
-        self._reads: dict[tuple[Module, str], list[ast.Attribute]] = {}
+        self._reads: dict[tuple[int, str], list[ast.Attribute]] = {}
+        self._fitting: dict[tuple[int, str, object], FittingReads] = {}
+        self._by_holder: dict[tuple[Module, str], dict[Path | None, list[ast.Attribute]]] = {}
         self._methods: dict[Scope, tuple[list[ast.Attribute], list[ast.Attribute]]] = {}
-        self._elsewhere: dict[tuple[Module, str], tuple[list[ast.Attribute], list[ast.AST]]] = {}
+        self._elsewhere: dict[tuple[Module, str], tuple[list[Module], list[ast.AST]]] = {}
         self._capped: set[Scope] = set()
 
     def leading_to(self, nodes: Iterable[ast.AST]) -> dict[Scope, list[ast.AST]]:
@@ -133,20 +137,19 @@ class Calls:
     def _method_reads(self, method: Scope) -> tuple[list[ast.Attribute], list[ast.Attribute]]:
         """The attributes of this name that are called, and those that are handed on."""
         if method not in self._methods:
-            reads = list(self.attribute_reads(method.module, method.name))
-            if not is_property(method):
-                reads = [read for read in reads if _may_take(read, method)]
-            costly = [read for read in reads if not _is_quick_to_resolve(read.value)]
-            if len(costly) > limits.METHOD_READS:
+            project, is_read = self._parts.project, is_property(method)
+            key = project.circle(method.module), method.name, is_read or signature_of(method)
+            if key not in self._fitting:
+                reads = self.attribute_reads(method.module, method.name)
+                self._fitting[key] = FittingReads(reads, method)
+            fitting = self._fitting[key]
+            reads = fitting.reads
+            if len(fitting.costly) > limits.METHOD_READS:
                 self._capped.add(method)
                 # Those in the modules that import the class are the likeliest to mean it.
-                near = set(self._parts.project.dependants(method.module))
-                costly.sort(key=lambda read: scope_of(read).module not in near)
-                dropped = set(costly[limits.METHOD_READS :])
-                reads = [read for read in reads if read not in dropped]
-            is_read = is_property(method)
-            called = [r for r in reads if is_read or is_called(r)]
-            self._methods[method] = called, [read for read in reads if read not in called]
+                reads = fitting.capped(project.dependants(method.module, method.name))
+            called = [read for read in reads if is_read or is_called(read)]
+            self._methods[method] = called, [r for r in reads if not (is_read or is_called(r))]
         return self._methods[method]
 
     def is_cut_short(self, function: Scope) -> bool:
@@ -155,14 +158,15 @@ class Calls:
         return function in self._capped or ANYWHERE in references
 
     def attribute_reads(self, module: Module, name: str) -> list[ast.Attribute]:
-        if (module, name) not in self._reads:
-            self._reads[module, name] = [
+        key = self._parts.project.circle(module), name
+        if key not in self._reads:
+            self._reads[key] = [
                 node
                 for other in self._parts.project.companions(module, name)
                 for node in other.attributes_named(name)
                 if is_load(node) or isinstance(parent(node), ast.AugAssign)
             ]
-        return self._reads[module, name]
+        return self._reads[key]
 
     def uses(self, binding: ast.AST) -> list[ast.AST]:
         """The reads that a binding reaches, in other modules too."""
@@ -177,24 +181,40 @@ class Calls:
 
     def _uses_elsewhere(self, home: Module, name: str) -> list[ast.AST]:
         if (home, name) not in self._elsewhere:
-            reads: list[ast.Attribute] = []
+            others = [m for m in self._parts.project.dependants(home, name) if m is not home]
             loads: list[ast.AST] = []
-            for module in self._parts.project.dependants(home, name):
-                if module is home:
-                    continue
-                reads += [
-                    r for r in module.attributes_named(name) if is_load(r) and _is_imported(r)
-                ]
+            for module in others:
                 is_imported = module.scope.body.star_imports or name in module.imported_words
                 for other in module.scopes_mentioning(name) if is_imported else ():
                     for alias in other.body.imported.get(name, ()):
                         loads += loads_of(alias)
                     if module.scope.body.star_imports:
                         loads += other.body.loads.get(name, ())
-            self._elsewhere[home, name] = reads, loads
-        reads, loads = self._elsewhere[home, name]
-        kinds = self._parts.values.kinds
-        return [*(read for read in reads if Kind.MODULE in kinds(read.value)), *loads]
+            self._elsewhere[home, name] = others, loads
+        others, loads = self._elsewhere[home, name]
+        # A module that imports the home may hand the name on.
+        holders = [module.source.path for module in self._parts.project.dependants(home)]
+        reads: list[ast.AST] = []
+        for module in others:
+            by_holder = self._module_reads(module, name)
+            reads += [read for path in holders if by_holder for read in by_holder.get(path, ())]
+        return [*dict.fromkeys(reads), *loads]
+
+    def _module_reads(self, module: Module, name: str) -> dict[Path | None, list[ast.Attribute]]:
+        """Each `holder.name` in a module, by the file of the module that the holder may be."""
+        if (module, name) in self._by_holder:
+            return self._by_holder[module, name]
+        found: dict[Path | None, list[ast.Attribute]] = {}
+        open_reads = self._parts.solver.open_reads
+        for read in module.attributes_named(name):
+            if is_load(read) and _is_imported(read):
+                for value in self._parts.values.of(read.value):
+                    if value.kind is Kind.MODULE:
+                        holder = self._parts.project.layout.file(value.ref)
+                        found.setdefault(holder, []).append(read)
+        if self._parts.solver.open_reads == open_reads:
+            self._by_holder[module, name] = found
+        return found
 
     def carriers(self, sources: Iterable[ast.AST]) -> set[ast.AST]:
         """The sources, and the expressions to which their values are handed on, up to a cap."""
@@ -286,17 +306,3 @@ def _is_imported(read: ast.Attribute) -> bool:
         for binding in bindings
         if not isinstance(binding, ast.arg)
     )
-
-
-def _may_take(read: ast.Attribute, method: Scope) -> bool:
-    """What the syntax alone tells of whether `thing.name` may be this method."""
-    above = parent(read)
-    if isinstance(above, ast.Call) and above.func is read:
-        # `Base.method(self, x)` spells out the first argument.
-        return Call(above, method, 1).fits() or Call(above, method, 0).fits()
-    return not isinstance(above, ast.Attribute | ast.Subscript | ast.BinOp | ast.Compare)
-
-
-def _is_quick_to_resolve(owner: ast.expr) -> bool:
-    """`self` and an imported name need no search for callers."""
-    return is_self(owner) or isinstance(sole_binding(owner), ast.alias)

@@ -27,7 +27,7 @@ def is_property(function: Scope) -> bool:
 class Classes:
     def __init__(self, parts: FixedPoint) -> None:
         self._parts = parts
-        self._stores: dict[tuple[Module, str], list[ast.Attribute]] = {}
+        self._stores: dict[tuple[int, str], list[ast.Attribute]] = {}
         self._lineages: dict[Scope, list[Scope]] = {}
 
     def bases(self, cls: Scope) -> Iterator[Value]:
@@ -82,15 +82,16 @@ class Classes:
 
     def stores_named(self, module: Module, name: str) -> list[ast.Attribute]:
         """Each `anything.name = ...` that can run in one process with the module."""
-        if (module, name) not in self._stores:
-            self._stores[module, name] = [
+        key = self._parts.project.circle(module), name
+        if key not in self._stores:
+            self._stores[key] = [
                 node
                 for other in self._parts.project.companions(module, name)
                 if name in other.stored_attributes
                 for node in other.attributes_named(name)
                 if not is_load(node)
             ]
-        return self._stores[module, name]
+        return self._stores[key]
 
     def stores(self, cls: Scope, name: str) -> list[ast.Attribute]:
         """The assignments that may set this attribute on an instance of the class."""

@@ -25,7 +25,7 @@ _PINS = (LOCK, PIPFILE_LOCK, REQUIREMENTS, CONDA_ENVIRONMENT, SETUP_CFG, SETUP_P
 _ANY = re.compile("|".join((*_PINS, DOCKERFILE, README)), re.IGNORECASE)
 
 
-def pin_names(folder: Path) -> list[str]:
+def pin_files_in(folder: Path) -> list[str]:
     """Those of one folder, with those in its `requirements/` and `docker/`."""
     return sorted(filter(_ANY.fullmatch, _names(folder)))
 
