@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import TypeVar
 
 Item = TypeVar("Item", bound=Hashable)
@@ -24,11 +24,19 @@ def connected(items: Iterable[Item], links: Iterable[tuple[Item, Item]]) -> list
 
 def reachable(first: Iterable[Item], following: Callable[[Item], Iterable[Item]]) -> list[Item]:
     """The first items and all that follow from them, breadth first."""
+    return list(each_reachable(first, following))
+
+
+def each_reachable(
+    first: Iterable[Item], following: Callable[[Item], Iterable[Item]]
+) -> Iterator[Item]:
+    """The same, for a search that may stop early: nothing is followed before it is needed."""
     found = list(dict.fromkeys(first))
     seen = set(found)
+    yield from tuple(found)
     for item in found:
         for other in following(item):
             if other not in seen:
                 seen.add(other)
                 found.append(other)
-    return found
+                yield other

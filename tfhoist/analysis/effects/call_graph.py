@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from tfhoist.analysis.components import reachable
+from tfhoist.analysis.components import each_reachable, reachable
 from tfhoist.analysis.effects.implicit_calls import ImplicitCalls
 from tfhoist.analysis.effects.usage import Usage
 from tfhoist.analysis.project.index import Project
@@ -82,6 +82,18 @@ class Extent:
 
     @cached_property
     def functions(self) -> dict[Scope, None]:
+        return dict.fromkeys(self._each_function())
+
+    def each_operation(self) -> Iterator[ast.AST]:
+        """`operations`, for a search that may stop early. They can be most of the project."""
+        yield from self.own_operations
+        for function in self.each_function():
+            yield from function.body.operations
+
+    def each_function(self) -> Iterator[Scope]:
+        return iter(self.functions) if "functions" in vars(self) else self._each_function()
+
+    def _each_function(self) -> Iterator[Scope]:
         graph = self._call_graph
         first = [*self._whole, *(s for node in self.own_operations for s in graph.may_run(node))]
         if self.roots:
@@ -89,7 +101,7 @@ class Extent:
             first += [inner for inner in scope.body.children if self.holds_directly(inner.node)]
             for node in filter(self.holds_directly, scope.body.driven):
                 first += graph.implicit.driving(node)
-        return dict.fromkeys(reachable(first, graph.may_call))
+        return each_reachable(first, graph.may_call)
 
     @cached_property
     def called_functions(self) -> list[Scope]:

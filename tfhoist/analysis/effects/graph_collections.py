@@ -75,7 +75,7 @@ class Collections:
         names = self.read_by(reader)
         if not names:
             return None
-        for build in self._summaries.tensorflow_calls(extent):
+        for build in self._summaries.each_tensorflow_call(extent):
             effect, symbol = build.action
             is_iterator = symbol and symbol.result in (Kind.ITERATOR, Kind.DATASET)
             if (effect in _MAKES_VARIABLES and not is_iterator) or _meet(

@@ -83,9 +83,17 @@ class Summaries:
             return []
         return steps
 
+    def each_tensorflow_call(self, extent: Extent) -> Iterator[Build]:
+        """`tensorflow_calls`, for a search that may stop early."""
+        if extent in self._calls_in:
+            yield from self._calls_in[extent]
+            return
+        found = []
+        for node in extent.each_operation():
+            if isinstance(node, ast.Call) and (action := self._actions.of(node)):
+                found.append(Build(node, action))
+                yield found[-1]
+        self._calls_in[extent] = found
+
     def tensorflow_calls(self, extent: Extent) -> list[Build]:
-        if extent not in self._calls_in:
-            calls = [node for node in extent.operations if isinstance(node, ast.Call)]
-            of = self._actions.of
-            self._calls_in[extent] = [Build(call, action) for call in calls if (action := of(call))]
-        return self._calls_in[extent]
+        return list(self.each_tensorflow_call(extent))

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tfhoist.analysis.components import reachable
@@ -58,9 +57,13 @@ class Lifetime(Extent):
     def parts(self) -> list[Extent]:
         return self._parts
 
-    @cached_property
-    def functions(self) -> dict[Scope, None]:
-        return {function: None for part in self._parts for function in part.functions}
+    def _each_function(self) -> Iterator[Scope]:
+        seen = set()
+        for part in self._parts:
+            for function in part.each_function():
+                if function not in seen:
+                    seen.add(function)
+                    yield function
 
     def holds(self, node: ast.AST) -> bool:
         scope = scope_of(node)

@@ -60,7 +60,7 @@ def late_builds(program: Program, scope: Scope) -> Iterator[LateBuild]:
         return
     seen: set[ast.AST] = set()
     for finalizer in sorted(finalizers, key=lambda call: call.lineno):
-        later = [node for node in _operations_after(program, finalizer) if node not in seen]
+        later = [node for node in _builds_after(program, finalizer) if node not in seen]
         seen.update(later)
         for units in groups_among(program, scope, later):
             region = Region(program, units)
@@ -85,17 +85,24 @@ def _finalizes(program: Program, call: ast.Call) -> bool:
     return program.values.of(graph) in entered
 
 
-def _operations_after(program: Program, finalizer: ast.Call) -> list[ast.AST]:
+def _builds_after(program: Program, finalizer: ast.Call) -> list[ast.AST]:
     statement = statement_of(finalizer)
     block = block_of(statement)
     later = block[block.index(statement) + 1 :]
     statements = statement.body if isinstance(statement, ast.With) else later
     operations = (node for each in statements for node in operations_in(each))
-    return [
-        node
-        for node in takewhile(lambda node: not _changes_graph(program, node), operations)
-        if scope_of(node) is scope_of(finalizer)
-    ]
+    found: list[ast.AST] = []
+    unchecked: list[ast.AST] = []
+    for node in takewhile(lambda node: not _changes_graph(program, node), operations):
+        unchecked.append(node)
+        if scope_of(node) is scope_of(finalizer) and program.summaries.builds(node):
+            # This takes a search of the whole project, so it waits until there is a build.
+            called = (f for each in unchecked for f in program.call_graph.called(each))
+            if any(map(program.graphs.makes_graph, called)):
+                break
+            unchecked.clear()
+            found.append(node)
+    return found
 
 
 def _changes_graph(program: Program, node: ast.AST) -> bool:
@@ -105,9 +112,7 @@ def _changes_graph(program: Program, node: ast.AST) -> bool:
     if symbol and (symbol.effect is Effect.RESET or symbol.name == "Graph"):
         return True
     is_entered = isinstance(node.func, ast.Attribute) and node.func.attr == "as_default"
-    if is_entered and not program.values.is_only(node, {Kind.SESSION}):
-        return True
-    return any(map(program.graphs.makes_graph, program.call_graph.called(node)))
+    return is_entered and not program.values.is_only(node, {Kind.SESSION})
 
 
 def _surely_builds(region: Region) -> bool:

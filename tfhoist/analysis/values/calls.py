@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tfhoist.analysis import limits
@@ -64,7 +63,7 @@ class Calls:
         self._ask = parts.solver.ask
         self._reads: dict[tuple[int, str], list[ast.Attribute]] = {}
         self._fitting: dict[tuple[int, str, object], FittingReads] = {}
-        self._by_holder: dict[tuple[Module, str], dict[Path | None, list[ast.Attribute]]] = {}
+        self._by_holder: dict[tuple[Module, str], dict[Module | None, list[ast.Attribute]]] = {}
         self._methods: dict[Scope, tuple[list[ast.Attribute], list[ast.Attribute]]] = {}
         self._elsewhere: dict[tuple[Module, str], tuple[list[Module], list[ast.AST]]] = {}
         self._capped: set[Scope] = set()
@@ -193,24 +192,25 @@ class Calls:
             self._elsewhere[home, name] = others, loads
         others, loads = self._elsewhere[home, name]
         # A module that imports the home may hand the name on.
-        holders = [module.source.path for module in self._parts.project.dependants(home)]
+        holders = self._parts.project.dependants(home) if others else []
         reads: list[ast.AST] = []
         for module in others:
             by_holder = self._module_reads(module, name)
-            reads += [read for path in holders if by_holder for read in by_holder.get(path, ())]
+            if by_holder:
+                reads += [read for holder in holders for read in by_holder.get(holder, ())]
         return [*dict.fromkeys(reads), *loads]
 
-    def _module_reads(self, module: Module, name: str) -> dict[Path | None, list[ast.Attribute]]:
-        """Each `holder.name` in a module, by the file of the module that the holder may be."""
+    def _module_reads(self, module: Module, name: str) -> dict[Module | None, list[ast.Attribute]]:
+        """Each `holder.name` in a module, by the module that the holder may be."""
         if (module, name) in self._by_holder:
             return self._by_holder[module, name]
-        found: dict[Path | None, list[ast.Attribute]] = {}
+        found: dict[Module | None, list[ast.Attribute]] = {}
         open_reads = self._parts.solver.open_reads
         for read in module.attributes_named(name):
             if is_load(read) and _is_imported(read):
                 for value in self._parts.values.of(read.value):
                     if value.kind is Kind.MODULE:
-                        holder = self._parts.project.layout.file(value.ref)
+                        holder = self._parts.project.module_at(value.ref)
                         found.setdefault(holder, []).append(read)
         if self._parts.solver.open_reads == open_reads:
             self._by_holder[module, name] = found
