@@ -76,9 +76,9 @@ def analysed(monkeypatch):
     """The names of the files that are loaded for analysis."""
     names, load = [], surveying.load
 
-    def counting(group):
+    def counting(group, *rest):
         names.extend(path.name for path in group.imported)
-        return load(group)
+        return load(group, *rest)
 
     monkeypatch.setattr(surveying, "load", counting)
     return names
@@ -294,10 +294,10 @@ def test_what_used_a_run_is_not_kept(project, folder):
 def test_an_edit_that_is_undone_during_the_run_is_not_kept(project, monkeypatch):
     check_group = checking._check_group
 
-    def while_stashed(group):
+    def while_stashed(group, **rest):
         write_tree(project, {"apart.py": ""})
         try:
-            return check_group(group)
+            return check_group(group, **rest)
         finally:
             write_tree(project, {"apart.py": LEAK})
 

@@ -21,7 +21,7 @@ TFHOIST = (sys.executable, "-m", "tfhoist")
 # Its workers say when they have begun, and never end by themselves.
 ENDLESS = """\
 import os
-def job(group):
+def job(group, **rest):
     os.write(os.open("begun", os.O_WRONLY), b"x")
     while True:
         sum(range(1000))
