@@ -35,7 +35,7 @@ def _faults(origins: Origins, module: Module) -> Iterator[Fault]:
                 f"Write the function so that it works on a tensor, and pass {quoted(value)} as one"
             )
             outcome = attempt(plan_tensors, origins, site, changing)
-            node = value if is_here else changing[0].through[0]
+            node = value if is_here else site.call
             yield fault(
                 RULE.name, origins.program, node, site.cause, message, advice, outcome, (value,)
             )
