@@ -47,3 +47,23 @@ def test_a_silenced_leak_is_not_rewritten_with_its_neighbour(snippets):
 
     assert "    scaled = w * rate  # tfhoist: ignore\n" in text
     assert "shifted = w + rate\n" not in text
+
+
+def test_a_star_import_of_a_package_reaches_its_modules(snippets):
+    snippets.write("__all__ = find_modules()\n", "", "trainers/__init__.py")
+    clip = "def step(sess, w):\n    sess.run(tf.assign(w, tf.clip_by_value(w, -1, 1)))\n"
+    snippets.write(clip, "import tensorflow as tf\n", "trainers/clipped.py")
+
+    code = "from trainers import *\nwhile True:\n    clipped.step(sess, w)\n"
+    (finding,) = snippets.findings(code)
+
+    assert finding.place.path.name == "clipped.py"
+
+
+def test_a_dataset_is_known_by_its_internal_name(snippets):
+    code = """
+    from tensorflow.python.data import Dataset
+    for i in range(99):
+        sess.run(Dataset.range(3).make_one_shot_iterator().get_next())
+    """
+    assert [finding.rule for finding in snippets.findings(code)] == ["repeated-dataset"]

@@ -25,7 +25,9 @@ PACKAGES = {
     "tf_slim": "contrib.slim",
     "tensorflow_hub": "hub",
 }
-_SAME_NAMESPACE = re.compile(r"^(compat\.v[12]|python(?=\.keras)|contrib(?=\.keras))(\.|$)")
+_SAME_NAMESPACE = re.compile(
+    r"^(compat\.v[12]|python(?=\.keras|\.data\.[A-Z])|contrib(?=\.keras))(\.|$)"
+)
 _SPELLINGS = (
     ("math.", ("", "nn.")),
     ("io.", ("", "image.")),

@@ -25,10 +25,6 @@ Import = tuple[int, str]
 """How many leading dots, and the dotted name."""
 
 
-def imports_in(text: str) -> list[Import]:
-    return list(map(_split, imported_names(text)))
-
-
 def _split(written: str) -> Import:
     name = written.lstrip(".")
     return len(written) - len(name), name
@@ -44,6 +40,8 @@ def imported_names(text: str) -> list[str]:
         else:
             prefix = f"{dots}{package}." if package else dots
             found += [dots + package, *(prefix + name for name in listed)]
+            if names.strip() == "*":
+                found.append(prefix + "*")
     return list(dict.fromkeys(found))
 
 
@@ -102,12 +100,20 @@ class Layout:
     def imported_files(self, importer: Path, imports: Iterable[str]) -> set[Path]:
         found = set()
         for level, name in map(_split, imports):
+            if name.endswith("*"):
+                found.update(self._modules_in(self.resolve(importer, level, name.rstrip(".*"))))
             # Most names are those of functions and of other packages, and no file has them.
-            if not name or name.rpartition(".")[2] in self._by_last_name:
+            elif not name or name.rpartition(".")[2] in self._by_last_name:
                 place = self.resolve(importer, level, name)
                 if place in self._files:
                     found.add(self._files[place])
         return found
+
+    def _modules_in(self, package: tuple[str, ...] | None) -> list[Path]:
+        """`from package import *` loads those that `__all__` names, and it may be computed."""
+        if package not in self._files or self._files[package].stem != "__init__":
+            return []
+        return [path for place, path in self._files.items() if place[:-1] == package]
 
 
 def import_groups(imported: dict[Path, set[Path]]) -> list[list[Path]]:

@@ -148,6 +148,8 @@ class ValueAnalysis:
                     for binding in all_bindings(other.scope, name):
                         yield from self.bound(binding)
                     yield from self._starred(other, name, seen)
+                    if self._parts.project.layout.exists((*source.ref, name)):
+                        yield Value(Kind.MODULE, (*source.ref, name))
 
     def bound(self, binding: ast.AST) -> Values:
         """What a binding, or any other target of an assignment, receives."""
