@@ -123,3 +123,14 @@ def test_a_later_fix_extends_the_short_decorator(snippets):
     assert "key_of" not in short
     assert "key_of" in extended
     assert extended.count("once_per_graph(build)") == 1
+
+
+def test_a_scratch_graph_hides_no_other_leak(snippets):
+    code = """
+        def work(session):
+            for i in range(99):
+                print(session.run(tf.ones([i])))
+                print(session.run(tf.random_normal([2], seed=1)))
+    """
+
+    assert any("random_normal" in f.message for f in snippets.findings(snippets.fixed(code)))

@@ -15,12 +15,11 @@ from functools import cached_property
 from tfhoist.analysis.syntax.scopes import Module
 from tfhoist.analysis.syntax.tree import block_of, parent
 from tfhoist.rewrites import layout
+from tfhoist.rewrites.fitter import BREAK_IN_STRING, Fitter
 from tfhoist.sources import Edit
 
-# Text on its way to an edit has no margin. These two stand for one level of the file's own
-# indent, and for a line break inside a string, after which nothing may be added.
+# Text on its way to an edit has no margin. This stands for one level of the file's own indent.
 INDENT = "\x01"
-_BREAK_IN_STRING = "\x02"
 _BLOCK_START = re.compile(
     r"^([ \t]*)(?:def|class|if|for|while|with|try)\b.*:[ \t]*\n(?=(?:[ \t]*\n)*([ \t]+)\S)",
     re.MULTILINE,
@@ -44,7 +43,7 @@ def one_to_a_line(node: ast.AST, code: str) -> str:
 
 def with_string_breaks(text: str) -> str:
     """Rendered code as a parser has to see it."""
-    return text.replace(_BREAK_IN_STRING, "\n")
+    return text.replace(BREAK_IN_STRING, "\n")
 
 
 class Editor:
@@ -60,6 +59,7 @@ class Editor:
         self._moved: set[ast.stmt] = set()
         self._defined: dict[ast.stmt, list[str]] = defaultdict(list)
         self._declared: dict[ast.stmt, list[str]] = defaultdict(list)
+        self._fitter = Fitter(module, self._indent_unit)
         self.keeps_layout = False
         """Whether to break the lines that grow too long, and realign those that continue them."""
 
@@ -181,7 +181,7 @@ class Editor:
             if not any(edit.start <= start and end <= edit.end for edit in edits):
                 edits.append(Edit(start, end, text))
         if self.keeps_layout:
-            edits[of_statements:] = self._fitted(edits[of_statements:], edits[:of_statements])
+            edits[of_statements:] = self._fitter.edits(edits[of_statements:], edits[:of_statements])
         return [Edit(e.start, e.end, with_string_breaks(e.text)) for e in sorted(edits, key=_order)]
 
     def _space_definitions(self) -> None:
@@ -214,55 +214,6 @@ class Editor:
             if shift
         }
         return _outermost({**margins, **dict(found)}, start, end)
-
-    def _fitted(self, edits: list[Edit], others: list[Edit]) -> list[Edit]:
-        """Edits inside lines. Those that make a line too long become one edit of the line."""
-        groups: list[list[Edit]] = []
-        for edit in edits:
-            if groups and edit.start <= self._line_end(groups[-1][-1].end):
-                groups[-1].append(edit)
-            else:
-                groups.append([edit])
-        fitted = []
-        for group in groups:
-            top, bottom = self._line_start(group[0].start), self._line_end(group[-1].end)
-            text = old = self.module.source.spelling(top, bottom)
-            for edit in reversed(group):
-                text = text[: edit.start - top] + edit.text + text[edit.end - top :]
-            has_grown = max(map(len, text.split("\n"))) > max(map(len, old.split("\n")))
-            is_shared = any(other.start < bottom and top < other.end for other in others)
-            in_string = any(a < bottom and top < b for a, b in self._long_strings)
-            broken = self._wrapped(text) if has_grown and not (is_shared or in_string) else text
-            fitted += group if broken == text else [Edit(top, bottom, broken)]
-        return fitted
-
-    @cached_property
-    def _long_strings(self) -> list[tuple[int, int]]:
-        return [
-            self.module.span(node)
-            for node in ast.walk(self.module.scope.node)
-            if isinstance(node, ast.Constant | ast.JoinedStr) and node.lineno != node.end_lineno
-        ]
-
-    @cached_property
-    def _width(self) -> int:
-        return layout.width_of(self.module.scope.node)
-
-    def _wrapped(self, text: str) -> str:
-        """A line that was too long already is left as its author laid it out."""
-        lines = []
-        for line in text.split("\n"):
-            if _BREAK_IN_STRING in line or line.strip() in self._long_lines:
-                lines.append(line)
-            else:
-                step = self._indent_unit(line[: len(line) - len(line.lstrip())])
-                lines += layout.wrapped(line, self._width, step)
-        return "\n".join(lines)
-
-    @cached_property
-    def _long_lines(self) -> set[str]:
-        whole = self.module.source.spelling(0, len(self._text))
-        return {line.strip() for line in whole.split("\n") if len(line.expandtabs(4)) > self._width}
 
     def _pieces(self, statement: ast.stmt) -> list[str]:
         own = self._instead.get(statement)
@@ -320,7 +271,7 @@ class Editor:
     def _placed(self, text: str, margin: str) -> str:
         lines = text.replace(INDENT, self._indent_unit(margin)).split("\n")
         placed = "".join(f"{margin}{line}\n" if line.strip() else "\n" for line in lines)
-        return self._wrapped(placed) if self.keeps_layout else placed
+        return self._fitter.wrapped(placed) if self.keeps_layout else placed
 
     def _indent_unit(self, margin: str) -> str:
         """The step by which the file gets to this margin, or else leaves it."""
@@ -347,7 +298,7 @@ class Editor:
             if isinstance(inner, ast.Constant | ast.JoinedStr) and inner.lineno != inner.end_lineno:
                 for offset in range(*self.module.span(inner)):
                     if spelled[offset - start] == "\n":
-                        spelled[offset - start] = _BREAK_IN_STRING
+                        spelled[offset - start] = BREAK_IN_STRING
         pieces, reached = [], start
         for (first, last), text in self._substitutes_in(start, end):
             pieces += ["".join(spelled[reached - start : first - start]), text]

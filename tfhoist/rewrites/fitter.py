@@ -1,0 +1,76 @@
+"""Choose the lines of a fix that have grown too long and may be broken. `layout` breaks them."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from functools import cached_property
+
+from tfhoist.analysis.syntax.scopes import Module
+from tfhoist.rewrites import layout
+from tfhoist.sources import Edit
+
+BREAK_IN_STRING = "\x02"
+"""On its way to an edit, a line break inside a string, after which nothing may be added."""
+
+
+class Fitter:
+    def __init__(self, module: Module, step_at: Callable[[str], str]) -> None:
+        """`step_at` gives the file's indent for a margin."""
+        self._module, self._text, self._step_at = module, module.source.text, step_at
+
+    def edits(self, edits: list[Edit], others: list[Edit]) -> list[Edit]:
+        """Edits inside lines. Those that make a line too long become one edit of the line."""
+        groups: list[list[Edit]] = []
+        for edit in edits:
+            if groups and edit.start <= self._line_end(groups[-1][-1].end):
+                groups[-1].append(edit)
+            else:
+                groups.append([edit])
+        fitted = []
+        for group in groups:
+            top, bottom = (
+                self._text.rfind("\n", 0, group[0].start) + 1,
+                self._line_end(group[-1].end),
+            )
+            text = old = self._module.source.spelling(top, bottom)
+            for edit in reversed(group):
+                text = text[: edit.start - top] + edit.text + text[edit.end - top :]
+            has_grown = max(map(len, text.split("\n"))) > max(map(len, old.split("\n")))
+            is_shared = any(other.start < bottom and top < other.end for other in others)
+            in_string = any(a < bottom and top < b for a, b in self._long_strings)
+            broken = self.wrapped(text) if has_grown and not (is_shared or in_string) else text
+            fitted += group if broken == text else [Edit(top, bottom, broken)]
+        return fitted
+
+    @cached_property
+    def _long_strings(self) -> list[tuple[int, int]]:
+        return [
+            self._module.span(node)
+            for node in ast.walk(self._module.scope.node)
+            if isinstance(node, ast.Constant | ast.JoinedStr) and node.lineno != node.end_lineno
+        ]
+
+    @cached_property
+    def _width(self) -> int:
+        return layout.width_of(self._module.scope.node)
+
+    def wrapped(self, text: str) -> str:
+        """A line that was too long already is left as its author laid it out."""
+        lines = []
+        for line in text.split("\n"):
+            if BREAK_IN_STRING in line or line.strip() in self._long_lines:
+                lines.append(line)
+            else:
+                step = self._step_at(line[: len(line) - len(line.lstrip())])
+                lines += layout.wrapped(line, self._width, step)
+        return "\n".join(lines)
+
+    @cached_property
+    def _long_lines(self) -> set[str]:
+        whole = self._module.source.spelling(0, len(self._text))
+        return {line.strip() for line in whole.split("\n") if len(line.expandtabs(4)) > self._width}
+
+    def _line_end(self, offset: int) -> int:
+        found = self._text.find("\n", offset)
+        return len(self._text) if found < 0 else found
