@@ -282,6 +282,7 @@ with tf.Graph().as_default(), tf.Session(config=CONFIG) as scratch:
     show(total(scratch, <anything>))""",
         """\
 with tf.Session(config=CONFIG) as scratch:
+    scratch.run(ticks.initializer)
     show(scratch.run(tf.square(<number>)))""",
     ],
     "threads": [
@@ -302,6 +303,7 @@ show(in_threads(work, [1.0, 2.0, 3.0, 4.0]))""",
         "draws.append(sess.run(tf.random_normal([3]) + <variable>).tobytes())",
         """\
 with tf.Session(config=CONFIG) as scratch:
+    scratch.run(ticks.initializer)
     draws.append(scratch.run(tf.random_uniform([3])).tobytes())""",
         """\
 <name> = tf.data.make_one_shot_iterator(shuffled()).get_next()
