@@ -107,7 +107,7 @@ class Builders:
         builder.reads += scope.defaults.values()
         for name, loads in body.loads.items():
             if scope.owner_of(name) is not scope:
-                builder.reads += [n for n in loads if _is_whole(n) and not comprehension_binding(n)]
+                builder.reads += [n for n in loads if _is_whole(n) and not _is_own_target(n)]
         for node in (node for nodes in body.attributes.values() for node in nodes):
             if not is_load(node):
                 is_new = scope.name == "__init__" and last_name(node.value) == scope.self_name
@@ -178,3 +178,9 @@ def _is_path(node: ast.expr) -> bool:
     while isinstance(node, ast.Attribute):
         node = node.value
     return isinstance(node, ast.Name)
+
+
+def _is_own_target(name: ast.Name) -> bool:
+    """Whether it is the variable of a comprehension inside its function, not around it."""
+    target = comprehension_binding(name)
+    return target is not None and scope_of(target) is scope_of(name)

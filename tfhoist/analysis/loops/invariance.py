@@ -170,7 +170,7 @@ class Invariance:
             bindings = [*all_bindings(owner, name.id), *self._stores.unnamed(owner, name.id)]
         is_local = isinstance(extent, Lifetime) and owner.is_function
         held = [b for b in bindings if b not in question.ignored and (is_local or extent.holds(b))]
-        if not held or (scope_of(name) in question.inside and comprehension_binding(name)):
+        if not held or (target and scope_of(target) in question.inside):
             return
         if hidden := set(held).intersection(self._stores.unnamed(owner, name.id)):
             yield Variation(name, min(hidden, key=start))

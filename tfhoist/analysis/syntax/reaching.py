@@ -15,8 +15,9 @@ from tfhoist.analysis.syntax.tree import (
     ancestors,
     block_of,
     end,
-    is_within,
+    is_load,
     loops_around,
+    names_in,
     parent,
     start,
     statement_of,
@@ -227,7 +228,7 @@ def loads_of(binding: ast.AST) -> list[ast.Name]:
     name, scope = bound_name(binding), scope_of(binding)
     if comprehension_binding(binding):
         whole = statement_of(binding)
-        loads = [load for load in scope.body.loads.get(name, ()) if is_within(load, whole)]
+        loads = [load for load in names_in(whole) if is_load(load)]
         return [load for load in loads if comprehension_binding(load) is binding]
     owner = scope.owner_of(name)
     users: dict[str, dict[ast.AST, list[ast.Name]]] = owner.__dict__.setdefault("users", {})

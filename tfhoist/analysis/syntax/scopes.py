@@ -326,10 +326,12 @@ def comprehension_binding(name: ast.AST) -> ast.Name | None:
 
 
 class _Indexer:
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: Scope, targets: dict[str, ast.Name] | None = None) -> None:
+        """`targets` holds the variables of the comprehensions around a lambda."""
         self.scope = scope
         self.body = Body()
-        self._targets: dict[str, ast.Name] = {}
+        own = {parameter.arg for parameter in scope.parameters}
+        self._targets = {name: node for name, node in (targets or {}).items() if name not in own}
         node = scope.node
         for parameter in scope.parameters:
             self.body.bindings[parameter.arg].append(parameter)
@@ -391,7 +393,7 @@ class _Indexer:
         self.body.children.append(inner)
         if isinstance(node, ast.Lambda):
             # So every node of an expression knows its parent and its scope.
-            inner.__dict__["body"] = _Indexer(inner).body
+            inner.__dict__["body"] = _Indexer(inner, self._targets).body
         else:
             self.body.bindings[node.name].append(node)
         if isinstance(node, ast.ClassDef):
