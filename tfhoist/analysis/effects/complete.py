@@ -12,9 +12,9 @@ stores needs no such care: `Classes.stores_named` and `Usage` list all that ther
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from tfhoist.analysis.components import reachable
+from tfhoist.analysis.components import each_reachable, reachable
 from tfhoist.analysis.effects.usage import Usage
 from tfhoist.analysis.syntax.scopes import Scope, scope_of, source_order
 from tfhoist.analysis.syntax.tree import call_taking, is_called, parent
@@ -94,9 +94,17 @@ class CompleteSearches:
             found.update(self._calls.references(function))
         return sorted(found, key=source_order)
 
-    def ways_to(self, node: ast.AST) -> list[ast.AST]:
-        """The node, and every place that may be on the stack when it runs."""
-        return reachable([node], lambda place: self.possible_sites(scope_of(place)))
+    def ways_to(self, node: ast.AST) -> Iterator[ast.AST]:
+        """The node, and every place that may be on the stack when it runs, the nearest first."""
+        followed: set[Scope] = set()
+
+        def sites_above(place: ast.AST) -> list[ast.AST]:
+            if (scope := scope_of(place)) in followed:
+                return []
+            followed.add(scope)
+            return self.possible_sites(scope)
+
+        return each_reachable([node], sites_above)
 
     def ways_by_scope(self, nodes: Iterable[ast.AST]) -> dict[Scope, list[ast.AST]]:
         """For each scope that may lead to one of the nodes, the places in it that may."""
