@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +12,7 @@ import derive_catalog
 import pytest
 
 from tfhoist.catalog import ALIASES, BY_HAND, DERIVED, lookup
-from tfhoist.catalog.members import ATTRIBUTES, GRAPH_INTERNALS, METHODS
+from tfhoist.catalog.members import ATTRIBUTES, METHODS
 from tfhoist.catalog.model import BUILDING, Effect, Kind
 
 pytestmark = pytest.mark.tensorflow
@@ -152,15 +151,6 @@ def test_the_catalog_holds_on_each_release_at_hand():
         faults += [f"{version}: {fault}" for claim in CLAIMS for fault in claim(facts)]
 
     assert not faults, "\n".join(faults)
-
-
-def test_every_graph_attribute_that_a_fix_could_hide_is_listed():
-    python = os.environ.get("TFHOIST_TEST_PYTHON") or sys.executable
-    code = "import tensorflow as tf; print(' '.join(dir(tf.Graph())))"
-    names = subprocess.check_output([python, "-c", code], text=True).split()
-
-    assert "_add_op" in names
-    assert {name for name in names if re.fullmatch(r"_.*_(ops?|cache)", name)} <= GRAPH_INTERNALS
 
 
 def test_the_derived_entries_agree_with_the_registry_at_hand():

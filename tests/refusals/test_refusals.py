@@ -44,3 +44,9 @@ def test_each_code_has_a_case():
         covered.update(re.findall(r'reason_code == "([\w-]+)"', path.read_text("utf-8")))
 
     assert set(codes_in_source()) <= covered
+
+
+def test_the_page_lists_each_code():
+    page = (TESTS.parent / "docs" / "refusals.md").read_text("utf-8")
+
+    assert set(re.findall(r"`([a-z]+(?:-\w+)+)`", page)) == set(codes_in_source())

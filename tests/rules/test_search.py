@@ -67,3 +67,16 @@ def test_a_dataset_is_known_by_its_internal_name(snippets):
         sess.run(Dataset.range(3).make_one_shot_iterator().get_next())
     """
     assert [finding.rule for finding in snippets.findings(code)] == ["repeated-dataset"]
+
+
+def test_a_scratch_graph_hides_no_leak_beside_it(snippets):
+    code = """
+    def crop(image):
+        with tf.Session(graph=tf.Graph()) as scratch:
+            return scratch.run(tf.square(image))
+    def train(session):
+        for i in range(99):
+            crop(np.full(2, i))
+            session.run(tf.abs(w))
+    """
+    assert [finding.place.line for finding in snippets.findings(code)] == [14]

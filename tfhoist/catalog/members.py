@@ -14,11 +14,6 @@ _graph = partial(symbols, under="GRAPH")
 _dataset = partial(symbols, under="DATASET")
 _model = partial(symbols, under="MODEL")
 
-# A graph's own attributes, on any release, that look like a place where ops are kept.
-GRAPH_INTERNALS = frozenset(
-    "_add_op _bcast_grad_args_cache _default_original_op _op_def_cache _original_op "
-    "_reduced_shape_cache _registered_ops _unfetchable_ops".split()
-)
 
 METHODS = [
     *_tensor("eval", Effect.RUN, Kind.ARRAY, "feed_dict session"),

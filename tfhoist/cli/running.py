@@ -57,9 +57,11 @@ Reports = Annotated[
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress | None]:
+def progress_bar() -> Iterator[Progress]:
     if not sys.stderr.isatty():
-        yield None
+        from tfhoist.verify.progress import log_lines
+
+        yield log_lines(sys.stderr)
         return
     from rich import progress
     from rich.console import Console

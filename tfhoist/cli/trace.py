@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -27,10 +26,8 @@ def trace(
 
     from tfhoist.api import tracing
     from tfhoist.report import diagnostics, verdict_text
-    from tfhoist.verify.progress import log_lines
 
-    with running.progress_bar() as bar:
-        progress = bar or log_lines(sys.stderr)
+    with running.progress_bar() as progress:
         limits = {"timeout": timeout, "max_memory": max_memory, "devices": devices}
         found = tracing.trace(path, run=run, steps=steps, progress=progress, **limits)
     if output_format is running.Format.json:

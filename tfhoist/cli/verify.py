@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -30,7 +29,6 @@ def verify(
 
     from tfhoist.api import verifying
     from tfhoist.report import diagnostics, verdict_text
-    from tfhoist.verify.progress import log_lines
 
     running.check_reports(reports)
     with running.progress_bar() as progress:
@@ -45,7 +43,7 @@ def verify(
             timeout=timeout,
             max_memory=max_memory,
             devices=devices,
-            progress=progress or log_lines(sys.stderr),
+            progress=progress,
         )
     if output_format is running.Format.json:
         print(json.dumps(verdict_text.verdict_object(verdict), indent=2))

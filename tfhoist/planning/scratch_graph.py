@@ -143,18 +143,7 @@ class _Stretch:
             and all(map(self._is_same_on_scratch, self._extent.operations))
             and all(map(self._keeps_no_op, self._extent.functions))
             and all(map(self._can_switch_session, self._runs))
-            and not self._hides_a_leak()
         )
-
-    def _hides_a_leak(self) -> bool:
-        """Beside a new graph, a session of unknown origin passes for a new one too.
-
-        A leak on such a session would then be reported no more, so it has to be fixed first.
-        """
-        others = regions_in(self._program, self._region.scope)
-        left = [other for other in others if not self.holds(other.units[0])]
-        runs = [run for other in left for run in other.subject.runs]
-        return any(None in self._origins(run) for run in runs)
 
     def _can_be_indented(self) -> bool:
         first, last, module = self._statements[0], self._statements[-1], self._region.scope.module

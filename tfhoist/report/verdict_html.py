@@ -49,7 +49,7 @@ def render(verdict: Verdict) -> str:
 
 
 def _body(verdict: Verdict) -> Iterator[str]:
-    yield f'<h1 class="{verdict.verdict}">{verdict.verdict.capitalize()}</h1>'
+    yield f'<h1 class="{verdict.verdict}">{escape(measurements.title(verdict))}</h1>'
     yield f'<p class="headline">{escape(measurements.headline(verdict).replace("->", "→"))}</p>'
     if verdict.command:
         scope = escape(measurements.scope(verdict) or "")

@@ -159,7 +159,7 @@ class Workspace:
         module = scope_of(near).module
         releases = self.program.releases
         package = "tensorflow.compat.v1" if releases.needs_compat(module) else "tensorflow"
-        return releases.v1_spelling(near) or self._import(near, package, "tf", "tf1")
+        return releases.v1_spelling(near) or self.import_package(near, package, "tf", "tf1")
 
     def tensorflow_outside(self, near: ast.AST) -> tuple[str, str | None]:
         """The same for a new top-level function, with the import if the module makes it late."""
@@ -194,10 +194,10 @@ class Workspace:
         return any(map(_needs_python_3, ast.walk(module.scope.node)))
 
     def numpy(self, near: ast.AST) -> str:
-        return self._imported_as(near, "numpy") or self._import(near, "numpy", "np", "numpy")
+        return self._imported_as(near, "numpy") or self.import_package(near, "numpy", "np", "numpy")
 
     def standard_module(self, near: ast.AST, package: str) -> str:
-        return self._imported_as(near, package) or self._import(near, package, package)
+        return self._imported_as(near, package) or self.import_package(near, package, package)
 
     def _imported_as(self, near: ast.AST, package: str) -> str | None:
         scope = scope_of(near)
@@ -210,7 +210,7 @@ class Workspace:
                 return name
         return None
 
-    def _import(self, near: ast.AST, package: str, *wishes: str) -> str:
+    def import_package(self, near: ast.AST, package: str, *wishes: str) -> str:
         module = scope_of(near).module
         if (module, package) in self.shared:
             return self.shared[module, package]

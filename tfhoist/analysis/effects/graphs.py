@@ -17,8 +17,10 @@ from tfhoist.analysis.syntax.tree import (
     Loop,
     ancestors,
     argument,
+    call_taking,
     last_name,
     loops_around,
+    method_called_on,
     parent,
 )
 from tfhoist.analysis.values.classes import Classes
@@ -83,9 +85,15 @@ class Graphs:
         """Whether each pass of a loop, or each call of a function, has a graph of its own."""
         if self._resets_each_time(("clear_session",), node, around):
             return True
-        if is_eager or not self._resets_each_time(("Graph", "reset_default_graph"), node, around):
+        if is_eager:
             return False
-        if _leads(self._likely.leading_to(filter(None, self._graphs_around(node))), around):
+        graphs = list(filter(None, self._graphs_around(node)))
+        is_made_here = _leads(self._likely.leading_to(graphs), around)
+        if is_made_here and any(map(_is_scratch, graphs)):
+            return True
+        if not self._resets_each_time(("Graph", "reset_default_graph"), node, around):
+            return False
+        if is_made_here:
             return True
         if sessions := list(self._sessions(runs)):
             return _leads(self._likely.leading_to(sessions), around)
@@ -148,7 +156,7 @@ class Graphs:
                     for node in (*body.attributes.get(name, ()), *body.loads.get(name, ()))
                 ]
                 if nodes and not is_test(self._classes, scope):
-                    yield from map(parent, nodes)
+                    yield from (call for call in map(parent, nodes) if not _is_scratch(call))
 
     def _sessions(self, runs: Iterable[Run]) -> Iterator[ast.AST]:
         """Where the sessions of these runs were made."""
@@ -166,3 +174,16 @@ def _leads(ways: dict[Scope, list[ast.AST]], around: ast.AST) -> bool:
     if isinstance(around, Function):
         return opened_by(around) in ways
     return any(around in loops_around(site) for site in ways.get(scope_of(around), ()))
+
+
+def _is_scratch(graph: ast.AST) -> bool:
+    """Whether the graph and its session end with one `with` block, and so renew nothing else."""
+    if not isinstance(graph, ast.Call) or last_name(graph.func) != "Graph":
+        return False
+    manager = call_taking(graph) or method_called_on(graph)
+    item = parent(manager) if manager else None
+    if not isinstance(item, ast.withitem):
+        return False
+    items = [node for node in ast.walk(parent(item)) if isinstance(node, ast.withitem)]
+    opened = [getattr(each.context_expr, "func", each) for each in items]
+    return "Session" in map(last_name, opened)

@@ -46,7 +46,7 @@ class Symbols:
         targets = set(self._results.targets(call))
         owner = receiver(call)
         if not targets:
-            return self._method(owner, last_name(call.func)) if owner else None
+            return self._method(owner, call) if owner else None
         if all(target.kind is Kind.SETTING for target in targets):
             return python.HARMLESS
         known = [self._function(t.ref, call) if t.kind is Kind.EXTERNAL else None for t in targets]
@@ -70,14 +70,16 @@ class Symbols:
             replace(behaviour, pure=False) if calls_on or output_of(call, behaviour) else behaviour
         )
 
-    def _method(self, owner: ast.expr, name: str) -> python.Behaviour | None:
+    def _method(self, owner: ast.expr, call: ast.Call) -> python.Behaviour | None:
+        name = last_name(call.func)
         if self._values.is_only(owner, {Kind.SETTING, Kind.STR}):
             return python.HARMLESS
         if name in python.DRAWS and all(map(is_generator, self._values.of(owner))):
             return python.Behaviour(Kind.DATA, pure=False, mutates=True)
         behaviour = python.METHODS.get(name)
         if behaviour and name in python.PURE_ON_BUILTINS_ONLY:
-            is_builtin = self._values.is_only(owner, _BUILTIN_KINDS)
+            is_text = name == "split" and isinstance(literal(argument(call, 0)), str)
+            is_builtin = is_text or self._values.is_only(owner, _BUILTIN_KINDS)
             return replace(behaviour, pure=is_builtin, mutates=not is_builtin and name == "get")
         return behaviour
 

@@ -82,7 +82,7 @@ class Options:
                 is_table = isinstance(followed(node.value), ast.List | ast.Tuple | ast.Dict)
                 if is_table or program.values.is_only(node.value, {Kind.SETTING}):
                     return [followed(node.value)]
-            case ast.List(elts=[]) | ast.Dict(keys=[]):
+            case ast.List(elts=[]) | ast.Dict(keys=[]) | ast.ListComp() | ast.GeneratorExp():
                 return None
         return [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
 

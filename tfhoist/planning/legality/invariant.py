@@ -35,13 +35,12 @@ from tfhoist.planning.legality.movable import Terms
 from tfhoist.planning.legality.op_names import check_names
 from tfhoist.planning.legality.random_streams import check_random_streams
 from tfhoist.planning.legality.stops_growth import check_collection_settles, check_shape_recurs
-from tfhoist.planning.placeholders.dtype_and_shape import feed_for, leave_dtype_to_a_run
+from tfhoist.planning.placeholders.dtype_and_shape import feed_for
 from tfhoist.planning.placeholders.feed import Feed, Observing, Shape
 from tfhoist.planning.placeholders.file_readers import names_to_feed
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import how_it_changes, place_of, quoted
 
-_FIRST_WITH_TENSOR_PROTO = (1, 3)
 _CONFIGURED = frozenset({Kind.LAYER, Kind.MODEL, Kind.OPTIMIZER})
 
 
@@ -203,10 +202,6 @@ class Inputs:
                 f"this assumes that {quoted(feed.value)} is plain data, not a tensor: the source "
                 "does not show which"
             )
-        release = program.releases.of(region.scope.module)
-        if release.target < _FIRST_WITH_TENSOR_PROTO and feed.has_own_dtype and not feed.is_array:
-            why = f"this release cannot tell the dtype that {quoted(feed.value)} would get"
-            leave_dtype_to_a_run(feed, self._observing, release.explained(why))
         if self._observing is Observing.KEYS:
             feed.observes_dtype |= feed.has_own_dtype
             feed.observes_shape = feed.has_own_shape

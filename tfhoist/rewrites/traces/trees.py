@@ -65,7 +65,7 @@ def imported(workspace: Workspace, near: ast.AST, packages: Sequence[str], wish:
             is_whole = is_plain and (alias.asname or "." not in alias.name)
             if is_whole and here.owner_of(name) is scope and start(alias) < start(near):
                 return name
-    return workspace._import(near, packages[0], wish)
+    return workspace.import_package(near, packages[0], wish)
 
 
 def tensorflow(workspace: Workspace, near: ast.AST) -> str:
