@@ -125,6 +125,12 @@ POETRY = "[tool.poetry.dependencies]\ntensorflow = "
         ("docker/Dockerfile.gpu", "RUN pip3 install numpy \\\n 'tensorflow==2.6.*' && ls", "2.6"),
         ("README.md", "Tested with [TensorFlow](https://example.org) 1.4.1.", "1.4"),
         ("README.md", "* **Tensorflow** r1.8 or later", "1.8 or later"),
+        ("README.md", "* TensorFlow 1.0.0", "1.0"),
+        ("README.md", "* tensorflow (tested on r1.0, r1.2)", "1.0 to 1.2"),
+        ("README.md", "[TensorFlow][tf], tested on [r1.0](a.md) and [r1.2](b.md)", "1.0 to 1.2"),
+        ("README.md", "* [TensorFlow v1.0](https://example.org)+", "1.0 or later"),
+        ("README.md", "TensorFlow 1.2 and Python 2.7", "1.2"),
+        ("README.md", "TensorFlow >= 1.4, <= 1.9", "1.4 to 1.9"),
         ("README.rst", "A TensorFlow 2.0 port", "2.0 or later"),
     ],
 )

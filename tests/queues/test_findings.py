@@ -54,6 +54,23 @@ def test_a_floor_is_no_choice_of_release(fix, tmp_path):
     assert all(words in advice for words in ("needs 1.10", "requirements.txt", "--target-tf"))
 
 
+@pytest.mark.parametrize(
+    ("readme", "safety"),
+    [
+        ("TensorFlow 1.0.0", "unsafe"),
+        ("tensorflow (tested on r1.0, r1.2)", "unsafe"),
+        ("TensorFlow v1.0+", "safe"),
+    ],
+)
+def test_a_readme_that_names_releases_without_datasets(fix, tmp_path, readme, safety):
+    (tmp_path / "README.md").write_text(readme)
+    repair, _ = fix(BATCH + SESSION)
+
+    (finding,) = repair.original.findings
+    assert finding.fix == safety
+    assert all(words in finding.advice for words in ("needs 1.", "README.md"))
+
+
 def test_the_patch_runs_on_the_whole_range_where_that_is_as_plain(fix, tmp_path):
     (tmp_path / "requirements.txt").write_text("tensorflow>=1.4,<2\n")
     repair, text = fix(BATCH)

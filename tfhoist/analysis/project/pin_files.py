@@ -38,11 +38,17 @@ _PYTHON_FLOOR = re.compile(
     r"(?:>=?|~=?|\^|==)\s*(\d\.\d+)",
     re.MULTILINE,
 )
-_IN_PROSE = re.compile(
-    r"\b(?:tensorflow(?:[-_]gpu)?|tf)\b(?:\]\([^)\s]*\))?[ *`_:(|-]*(?:version[ :]*)?"
+_LINK = re.compile(r"\[([^\[\]]*)\](?:\([^)\s]*\)|\[[\w -]*\])")
+_VERSIONS = re.compile(
     r"([<>=~]=?|≥|)\s*[vr]?([012]\.(?:\d+|x))(?:\.\w+)?"
     r"(\+|[ *`)(,]*(?:or|and) (?:later|higher|above|newer|greater|up)|)"
     r"(?:\s*(?:-|~|to|,\s*<=?)\s*[vr]?([012]\.\d+))?",
+    re.IGNORECASE,
+)
+_LEADING_WORDS = "versions?|releases?|tested|developed|works|only|on|with|under|in|using"
+_IN_PROSE = re.compile(
+    rf"\b(?:tensorflow(?:[-_]gpu)?|tf)\b(?:[ *`_:(|,-]|{_LEADING_WORDS})*"
+    rf"{_VERSIONS.pattern}(?:(?:[ *`,/&]|and|or)+{_VERSIONS.pattern})*",
     re.IGNORECASE,
 )
 
@@ -195,14 +201,17 @@ def _in_dockerfile(text: str) -> list[Pin]:
 
 
 def _in_prose(text: str) -> Iterator[Pin]:
-    for operator, version, or_later, last in _IN_PROSE.findall(text):
+    mentions = [found[0] for found in _IN_PROSE.finditer(_LINK.sub(r"\1", text))]
+    for operator, version, or_later, last in _VERSIONS.findall("; ".join(mentions)):
         if last:
             constraint = f">={version},<={last}"
         elif or_later or operator == "≥":
             constraint = f">={version}"
-        else:
+        elif version == "2.0" and not operator:
             # People say "TensorFlow 2.0" for all of TensorFlow 2.
-            constraint = operator + (version if operator else version.removesuffix(".0"))
+            constraint = "2"
+        else:
+            constraint = operator + version
         if release := allowed_by(constraint):
             yield Pin(release, is_optional=True)
 

@@ -53,7 +53,7 @@ class Release:
         if self.all_have(needed):
             return None
         return self.explained(
-            f"The patch is written for TensorFlow {spelled(self.target)}, and needs "
+            f"The patch is written for TensorFlow {spelled(max(self.target, needed))}, and needs "
             f"{spelled(needed)} or later"
         )
 
