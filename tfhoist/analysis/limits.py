@@ -40,6 +40,12 @@ PIPELINE_COMMON_NAME = 16
 SUMMARY_CALLS = 3
 """Levels of calls in which a summary is looked for. Past it, `merge_all()` may find none."""
 
+SUMMARY_CONDITIONS = 8
+"""Conditions around the summaries of one function. Past it, `merge_all()` may find none."""
+
+LONG_LIST = 100_000
+"""Additions to a producer's list. From here on, its iterator must not copy the list."""
+
 NESTED_QUESTIONS = 200
 """Questions that the solver has open on the stack. Past it, they wait in a queue."""
 

@@ -10,6 +10,7 @@ from tfhoist.planning.queues.conversion import Choice, Conversion
 from tfhoist.planning.queues.draft import Draft
 from tfhoist.planning.queues.final_checks import check_whole
 from tfhoist.planning.queues.initializers import Initialization, choose_initialization
+from tfhoist.planning.queues.long_lists import producers_of_long_lists
 from tfhoist.planning.queues.plan import QueuePlan
 from tfhoist.planning.queues.statements import port
 from tfhoist.planning.queues.unused_parameters import drop_unused_parameters
@@ -24,7 +25,7 @@ def plan_conversion(program: Program, pipeline: Pipeline, editable: frozenset[Mo
         conversion = Conversion(program, pipeline, strategy, Initialization())
         try:
             _port_all(conversion)
-            if captured := conversion.captured_state():
+            if captured := conversion.captured_state() or producers_of_long_lists(pipeline):
                 initialization = choose_initialization(program, pipeline, captured, editable)
                 conversion = Conversion(program, pipeline, strategy, initialization)
                 _port_all(conversion)

@@ -10,9 +10,7 @@ from tfhoist.analysis.pipelines.api_calls import calls_in, tensorflow_calls, ten
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
 from tfhoist.analysis.syntax.tree import (
-    Comprehension,
     Position,
-    ancestors,
     argument,
     call_taking,
     end,
@@ -24,8 +22,7 @@ from tfhoist.analysis.syntax.tree import (
 from tfhoist.catalog import queues
 from tfhoist.catalog.model import Effect
 from tfhoist.planning.legality.all_uses import all_uses
-
-_OPTIONAL = ast.If | ast.For | ast.While | ast.Try | ast.IfExp | ast.BoolOp | Comprehension
+from tfhoist.planning.queues.guards import Guards, always_one_of, guards_of
 
 
 def may_merge_nothing(program: Program, home: Module) -> bool:
@@ -68,35 +65,29 @@ def _has_summary(
     program: Program, scope: Scope, limit: Position, seen: ast.AST, depth: int
 ) -> bool:
     """Whether a scope has surely made a summary by a place, given that `seen` is reached."""
+    conditional: list[Guards] = []
     for call in calls_in(scope):
-        if end(call) > limit or not _is_sure(call, seen):
-            continue
-        symbol = program.symbols.of(call)
-        if symbol and symbol.effect is Effect.SUMMARY:
-            if not argument(call, None, "collections"):
+        guards = guards_of(call, seen) if end(call) <= limit else None
+        if guards is not None and _makes_summary(program, call, seen, depth):
+            if not guards:
                 return True
-        elif depth < limits.SUMMARY_CALLS and (callees := program.calls.callees(call)):
-            functions = [callee.function for callee in callees]
-            if all(_has_summary(program, f, _first_exit(f), seen, depth + 1) for f in functions):
-                return True
-    return False
+            conditional.append(guards)
+    return always_one_of(conditional)
+
+
+def _makes_summary(program: Program, call: ast.Call, seen: ast.AST, depth: int) -> bool:
+    symbol = program.symbols.of(call)
+    if symbol and symbol.effect is Effect.SUMMARY:
+        return not argument(call, None, "collections")
+    if depth >= limits.SUMMARY_CALLS:
+        return False
+    functions = [callee.function for callee in program.calls.callees(call)]
+    return bool(functions) and all(
+        _has_summary(program, function, _first_exit(function), seen, depth + 1)
+        for function in functions
+    )
 
 
 def _first_exit(function: Scope) -> Position:
     returns = [end(jump) for jump in function.body.exits if isinstance(jump, ast.Return)]
     return min(returns, default=end(function.node))
-
-
-def _is_sure(call: ast.Call, later: ast.AST) -> bool:
-    """Whether each branch and loop around a call is around the later node too."""
-    shared = [(above, _side(above, child)) for child, above in ancestors(later)]
-    return all(
-        (above, _side(above, child)) in shared and isinstance(child, ast.stmt)
-        for child, above in ancestors(call)
-        if isinstance(above, _OPTIONAL)
-    )
-
-
-def _side(statement: ast.AST, child: ast.AST) -> bool:
-    body = getattr(statement, "body", None)
-    return isinstance(body, list) and child in body
