@@ -318,3 +318,69 @@ def test_a_fix_that_needs_a_file_that_was_not_given_is_refused(tmp_path):
 
     assert [finding.reason_code for finding in findings] == ["file-not-given"]
     assert "sparse_queue.py" in findings[0].reason
+
+
+@pytest.mark.parametrize(("count", "is_copied"), [(600, True), (200000, False)])
+def test_a_very_long_list_is_not_copied_into_a_one_shot_iterator(fix, count, is_copied):
+    start = f"""\
+import tensorflow as tf
+files, count = [], {count}
+for index in range(count):
+    files.append(str(index))
+names = tf.train.string_input_producer(tf.convert_to_tensor(files))
+"""
+    repair, text = fix(BATCH + SESSION, start=start)
+
+    assert not repair.left
+    assert ("make_one_shot_iterator" in text) == is_copied
+    assert ("sess.run(iterator.initializer)" in text) != is_copied
+
+
+@pytest.mark.parametrize(
+    ("between", "second", "is_added"),
+    [("pass", "loads", False), ("pass", "not loads", True), ("loads = False", "loads", True)],
+)
+def test_an_empty_summary_only_where_every_branch_may_be_skipped(fix, between, second, is_added):
+    code = f"""
+        def build():
+            tf.summary.histogram("batch", batch)
+
+        def main(options):
+            loads = False
+            if options.images:
+                loads = True
+            if options.train or not loads:
+                build()
+            {between}
+            if {second}:
+                build()
+            tf.Session().run(tf.summary.merge_all())
+        """
+    repair, text = fix(code, start=START + BATCH)
+
+    assert not repair.left
+    assert ("GraphKeys.SUMMARIES" in text) == is_added
+
+
+@pytest.mark.parametrize(
+    ("comment", "stays"),
+    [("# make queue for tensorflow to read from", False), ("# Make a queue, in order!", True)],
+)
+def test_idle_readers_and_stale_comments_go(fix, comment, stays):
+    code = f"""
+        def inputs(files):
+            with tf.name_scope("load"):
+                spare = tf.WholeFileReader(name="spare")
+            {comment}
+            names = tf.train.string_input_producer(files)
+            _, record = tf.TFRecordReader().read(names)
+            return tf.train.batch([record], 4)
+
+        batch = inputs(["a", "b"])
+        """
+    repair, text = fix(code, start="import tensorflow as tf\n")
+
+    assert not repair.left
+    assert "Reader" not in text
+    assert "name_scope" not in text
+    assert (comment in text) == stays

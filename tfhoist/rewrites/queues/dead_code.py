@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections import Counter
 
-from tfhoist.analysis.pipelines.api_calls import all_scopes
+from tfhoist.analysis.pipelines.api_calls import all_scopes, calls_in
 from tfhoist.analysis.syntax.reaching import (
     all_bindings,
     all_loads,
@@ -14,8 +14,9 @@ from tfhoist.analysis.syntax.reaching import (
     sole_binding,
 )
 from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
-from tfhoist.analysis.syntax.tree import dotted, last_name, parent
+from tfhoist.analysis.syntax.tree import dotted, last_name, literal, parent
 from tfhoist.analysis.values.classes import is_self
+from tfhoist.catalog import queues
 from tfhoist.planning.queues.plan import QueuePlan
 from tfhoist.rewrites.editor import Editor
 
@@ -46,6 +47,11 @@ class DeadCode:
     def __init__(self, original: Module, plan: QueuePlan, others: list[Module]) -> None:
         self._original, self._others = original, others
         self._spellings = plan.spellings.get(original, {})
+        self._converted = {
+            scope.qualified_name
+            for scope, changes in plan.changes.items()
+            if changes and scope.module is original
+        }
         self._helpers = {
             scope.qualified_name for scope in plan.dissolved if scope.module is original
         }
@@ -71,6 +77,20 @@ class DeadCode:
             for statement in map(parent, bindings):
                 if isinstance(statement, ast.Assign) and self._is_dead(statement):
                     editor.remove(statement)
+            if scope.qualified_name in self._converted:
+                for statement in map(parent, calls_in(scope)):
+                    if isinstance(statement, ast.Assign) and self._is_idle_reader(statement):
+                        editor.remove(_with_its_name_scope(statement))
+
+    def _is_idle_reader(self, statement: ast.Assign) -> bool:
+        """A reader that nothing read from even before the conversion."""
+        call = statement.value
+        return (
+            isinstance(call, ast.Call)
+            and self._spellings.get(dotted(call.func) or "") in queues.READERS
+            and not any(isinstance(n, ast.Call) and n is not call for n in ast.walk(call))
+            and all(map(self._is_unread, statement.targets))
+        )
 
     def _is_dead_helper(self, scope: Scope, reads: Counter[str]) -> bool:
         if scope.qualified_name not in self._helpers or (scope.is_class and scope.body.bindings):
@@ -121,13 +141,28 @@ class DeadCode:
 
     def _is_dead(self, statement: ast.Assign) -> bool:
         calls = [node for node in ast.walk(statement.value) if isinstance(node, ast.Call)]
-        return all(map(self._is_pure, calls)) and all(
+        return all(map(self._is_pure, calls)) and all(map(self._is_unread, statement.targets))
+
+    def _is_unread(self, target: ast.expr) -> bool:
+        return (
             isinstance(target, ast.Name)
             and not target.id.isupper()
             and not loads_of(target)
             and not self._is_exported(target)
-            for target in statement.targets
         )
+
+
+def _with_its_name_scope(statement: ast.stmt) -> ast.stmt:
+    """The `with` that only names this statement, unless a namesake would then be renumbered."""
+    block = parent(statement)
+    match block:
+        case ast.With(
+            items=[ast.withitem(ast.Call(function, [ast.Constant(str(name))], []), None)], body=[_]
+        ) if last_name(function) in ("name_scope", "variable_scope"):
+            nodes = ast.walk(scope_of(statement).module.scope.node)
+            if sum(literal(node) == name for node in nodes) == 1:
+                return block
+    return statement
 
 
 def _drop_aliases(

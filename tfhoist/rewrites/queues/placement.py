@@ -13,6 +13,7 @@ from tfhoist.rewrites.editor import INDENT, Editor, indented
 from tfhoist.rewrites.queues.expression_printer import ExpressionPrinter
 from tfhoist.rewrites.queues.layout import comments_and_code
 from tfhoist.rewrites.queues.signatures import change_arguments, change_parameters
+from tfhoist.rewrites.queues.stale_comments import without_stale
 from tfhoist.rewrites.queues.statement_printer import StatementPrinter
 
 _STARTER = f'''\
@@ -117,7 +118,7 @@ class Placement:
         comments, code = comments_and_code(self._editor, statement)
         functions, gap, chain = text.rpartition("\n\n")
         lines = [functions + "\n"] if gap else []
-        lines += comments
+        lines += without_stale(comments) if is_dropped else comments
         if chain:
             lines.append(chain)
         if not is_dropped:

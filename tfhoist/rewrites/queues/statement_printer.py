@@ -16,6 +16,7 @@ from tfhoist.rewrites.queues.dataset_calls import dataset_call
 from tfhoist.rewrites.queues.expression_printer import ExpressionPrinter
 from tfhoist.rewrites.queues.layout import comments_and_code, take_loose_comments, taken
 from tfhoist.rewrites.queues.line_breaks import LineBreaker, width_of
+from tfhoist.rewrites.queues.stale_comments import without_stale
 
 _INDENT_WIDTH = 4
 
@@ -66,9 +67,8 @@ class StatementPrinter:
             ):
                 statements.append(self._verbatim(f"\n{rest}"))
             if isinstance(piece, CommentsOf):
-                statements += map(
-                    self._verbatim, comments_and_code(self._editor, piece.statement)[0]
-                )
+                comments, _ = comments_and_code(self._editor, piece.statement)
+                statements += map(self._verbatim, without_stale(comments))
             elif isinstance(piece, ast.stmt):
                 is_first = not statements or not depth
                 statements.append(self._verbatim(taken(self._editor, piece, is_first)))
