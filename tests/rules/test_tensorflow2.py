@@ -58,6 +58,21 @@ def test_the_source_shows_one_batch(rows, snippets):
     assert (finding.rule, finding.fix) == ("repeated-predict", "safe")
 
 
+@pytest.mark.parametrize(
+    ("layer", "is_reported"),
+    [
+        ("Dense(units=2)", True),
+        ("Dense(output_dim=2)", False),
+        ("Embedding(9, output_dim=2)", True),
+    ],
+)
+def test_the_predict_of_keras_1_builds_no_pipeline(layer, is_reported, snippets):
+    start = f"import keras\nnet = keras.Sequential([keras.layers.{layer}])\n"
+    code = "for i in range(99):\n    print(net.predict(read(i).reshape(1, -1)))\n"
+
+    assert bool(snippets.findings(code, start)) == is_reported
+
+
 def test_an_old_release_gets_its_own_spelling(snippets):
     code = "total = tf.function(lambda x: x)\nfor i in range(99):\n    total(np.ones(i))\n"
 

@@ -87,6 +87,17 @@ KERAS_ON_A_GRAPH = _under(
     "backend.get_session backend.set_session backend.gradients backend.tensorflow_backend",
 )
 
+# Keras 1's names for arguments. Standalone Keras took them up to 2.3, which runs on TensorFlow 2.1.
+LAST_WITH_OWN_KERAS: Version = (2, 1)
+KERAS_1_KEYWORDS = {
+    "nb_epoch": {"fit", "fit_generator"},
+    "samples_per_epoch": {"fit_generator"},
+    "output_dim": {"Dense", "LSTM", "GRU", "SimpleRNN"},
+    "init": {"Dense", "LSTM", "GRU", "SimpleRNN", "Convolution1D", "Convolution2D", "Conv2D"},
+    "border_mode": {"Convolution1D", "Convolution2D", "Conv2D", "MaxPooling2D"},
+    "subsample": {"Convolution2D", "Conv2D"},
+}
+
 # The first and the last release of TensorFlow that was built for each Python.
 FOR_PYTHON: dict[Version, tuple[Version | None, Version | None]] = {
     (2, 7): (None, (2, 1)),

@@ -129,6 +129,9 @@ class Releases:
         else:
             if Mode.EAGER not in self._switches_among(near) and self._any_looks_eager(near):
                 yield Release((2, 0), None, ("the eager style of the code",))
+        if keyword := self._signs.keras_1_keyword(module):
+            use = f"`{keyword}=` in {module.source.path.name}"
+            yield Release(None, history.LAST_WITH_OWN_KERAS, (use,))
         for first, names in history.FIRST_WITH.items():
             yield self._dated(near if names is history.COMPAT else own, names, Release(first))
 

@@ -25,6 +25,7 @@ from tfhoist.analysis.syntax.tree import (
     parent,
     receiver,
 )
+from tfhoist.catalog.history import KERAS_1_KEYWORDS
 
 Names = frozenset[str]
 """Full names. Each stands for all that is below it, too."""
@@ -61,6 +62,17 @@ class Signs:
 
     def calls_method(self, module: Module, name: str) -> bool:
         return any(receiver(parent(node)) is node.value for node in module.attributes_named(name))
+
+    def keras_1_keyword(self, module: Module) -> str | None:
+        """An argument that the module passes to standalone Keras by a name that is gone."""
+        if module.words.isdisjoint(KERAS_1_KEYWORDS) or not self.imports(module, "keras"):
+            return None
+        for node in ast.walk(module.scope.node):
+            if isinstance(node, ast.keyword) and isinstance(call := parent(node), ast.Call):
+                is_gone = last_name(call.func) in KERAS_1_KEYWORDS.get(node.arg or "", ())
+                if is_gone and not has_fallback(call):
+                    return node.arg
+        return None
 
     def _spelled(self, module: Module, word: str) -> Iterator[ast.AST]:
         yield from self._imports_of(module, word)

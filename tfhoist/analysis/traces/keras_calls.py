@@ -17,7 +17,7 @@ from tfhoist.analysis.traces.functions import calls_in
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.analysis.traces.rows import RowCount, RowCounter
 from tfhoist.analysis.values.value import Value
-from tfhoist.catalog import conventions, tensorflow2
+from tfhoist.catalog import conventions, history, tensorflow2
 from tfhoist.catalog.model import Kind
 
 # Up to this many rows, building the pipeline takes longer than a small model does.
@@ -78,7 +78,8 @@ def may_be_eager(program: Program, module: Module) -> bool:
     mode = program.releases.mode(module)
     if mode is Mode.GRAPH or _has_other_backend(program, module):
         return False
-    return mode is Mode.EAGER or program.releases.of(module).major != 1
+    newest = program.releases.of(module).newest
+    return mode is Mode.EAGER or newest is None or newest > history.LAST_WITH_OWN_KERAS
 
 
 def _has_other_backend(program: Program, module: Module) -> bool:
