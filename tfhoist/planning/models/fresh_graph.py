@@ -101,7 +101,7 @@ def _round_of(program: Program, cause: Cause) -> Round:
 
 def _check_nothing_is_older(round_: Round) -> None:
     program = round_.program
-    for node in round_.earlier_operations:
+    for node in round_.each_earlier_operation():
         action = program.actions.of(node)
         is_made = isinstance(node, ast.Call) and program.values.kinds(node) & round_.perishable
         is_built = (

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 
-from tfhoist.analysis.components import reachable
+from tfhoist.analysis.components import each_reachable
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.project.release import Mode
 from tfhoist.analysis.syntax.scopes import Scope, opened_by, scope_of
@@ -31,10 +32,13 @@ class Round:
         self.function = opened_by(node) if isinstance(node, ast.FunctionDef) else None
         self.scope = self.function or scope_of(node)
         self.extent = program.call_graph.extent(node)
-        self.calls = [each for each in self.extent.operations if isinstance(each, ast.Call)]
         self.is_eager = program.releases.mode(self.scope.module) is Mode.EAGER
         self.perishable = _EAGER_OBJECTS if self.is_eager else GRAPH_OBJECTS | {Kind.SUPERVISOR}
         """The kinds of value that belong to the graph, or the Keras state, of one round."""
+
+    @cached_property
+    def calls(self) -> list[ast.Call]:
+        return [each for each in self.extent.operations if isinstance(each, ast.Call)]
 
     @cached_property
     def ways(self) -> dict[Scope, list[ast.AST]]:
@@ -47,18 +51,25 @@ class Round:
     @cached_property
     def earlier_operations(self) -> list[ast.AST]:
         """All that may run before a round, apart from the other rounds."""
-        return self._with_callees([*self._on_the_way(), *self._at_import()])
+        return list(self.each_earlier_operation())
+
+    def each_earlier_operation(self) -> Iterator[ast.AST]:
+        """The same, for a search that may stop early. They can be most of the project."""
+        return self._with_callees(chain(self._on_the_way(), self._at_import()))
 
     @cached_property
     def later_operations(self) -> list[ast.AST]:
         """All that the scopes on the way go on to run after the last round."""
         own = (node for scope in self.ways for node in scope.body.operations)
         earlier = set(self.earlier_operations)
-        return self._with_callees(
-            [node for node in own if node not in earlier and not self.extent.holds_directly(node)]
-        )
+        later = (n for n in own if n not in earlier and not self.extent.holds_directly(n))
+        return list(self._with_callees(later))
 
-    def _with_callees(self, own: list[ast.AST]) -> list[ast.AST]:
+    def _with_callees(self, operations: Iterable[ast.AST]) -> Iterator[ast.AST]:
+        own = []
+        for node in operations:
+            own.append(node)
+            yield node
         graph = self.program.call_graph
         entered = [function for node in own for function in graph.may_run(node)]
         # A `with` or a `for` runs the project's context manager or iterator without calling it.
@@ -69,10 +80,11 @@ class Round:
         def is_apart(function: Scope) -> bool:
             return function not in self.ways and function is not self.function
 
-        functions = reachable(
+        functions = each_reachable(
             filter(is_apart, entered), lambda f: filter(is_apart, graph.may_call(f))
         )
-        return [*own, *(node for function in functions for node in function.body.operations)]
+        for function in functions:
+            yield from function.body.operations
 
     def _on_the_way(self) -> Iterator[ast.AST]:
         outer = [sites for scope, sites in self.ways.items() if scope is not self.scope]
