@@ -49,7 +49,7 @@ def test_a_failure_to_plan_a_conversion_keeps_the_finding(tmp_path, monkeypatch)
     Snippets(tmp_path).write(READER, "", "inputs.py")
     Snippets(tmp_path).write(PIPELINE, "")
     monkeypatch.delenv("TFHOIST_DEBUG", raising=False)
-    monkeypatch.setattr("tfhoist.rules.pipelines.plan_conversion", None)
+    monkeypatch.setattr("tfhoist.planning.queues.strategy.plan_conversion", None)
 
     (finding,) = tfhoist.check(tmp_path).findings
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ast
+from collections import defaultdict
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -81,26 +83,40 @@ class Rewriter:
         return self._edits[fix_id]
 
     def conflicts(self, fix_id: str) -> frozenset[str]:
-        """The fixes that touch the same text, add the same helper, or help to empty a block."""
-        everything = set().union(*self._removed.values())
+        """The fixes that touch the same text, add the same helper, or help to empty a block.
+
+        Ask only once all the edits of the round are made.
+        """
         blocks = map(block_of, self._removed[fix_id])
-        emptied = {s for block in blocks if everything.issuperset(block) for s in block}
-        return frozenset(
-            other
-            for other, edits in self._edits.items()
-            if other != fix_id
-            and (
-                self._removed[other] & emptied
-                or self._shared[other] & self._shared[fix_id]
-                or _overlap(self._edits[fix_id], edits)
-            )
-        )
+        emptied = {s for block in blocks if all(s in self._removers for s in block) for s in block}
+        found = set(self._overlapping[fix_id])
+        found.update(other for statement in emptied for other in self._removers[statement])
+        if shared := self._shared[fix_id]:
+            found.update(other for other, theirs in self._shared.items() if shared & theirs)
+        return frozenset(found - {fix_id})
 
+    @cached_property
+    def _removers(self) -> dict[ast.stmt, list[str]]:
+        found: dict[ast.stmt, list[str]] = {}
+        for fix_id, statements in self._removed.items():
+            for statement in statements:
+                found.setdefault(statement, []).append(fix_id)
+        return found
 
-def _overlap(one: dict[Path, tuple[Edit, ...]], other: dict[Path, tuple[Edit, ...]]) -> bool:
-    return any(
-        (mine.start < theirs.end and theirs.start < mine.end) or mine == theirs
-        for path in one.keys() & other.keys()
-        for mine in one[path]
-        for theirs in other[path]
-    )
+    @cached_property
+    def _overlapping(self) -> dict[str, set[str]]:
+        by_path: dict[Path, list[tuple[Edit, str]]] = defaultdict(list)
+        for fix_id, files in self._edits.items():
+            for path, edits in files.items():
+                by_path[path] += [(edit, fix_id) for edit in edits]
+        found: dict[str, set[str]] = defaultdict(set)
+        for listed in by_path.values():
+            reaching: list[tuple[Edit, str]] = []
+            for mine, fix_id in sorted(listed, key=lambda pair: pair[0].start):
+                reaching = [pair for pair in reaching if pair[0].end >= mine.start]
+                for theirs, other in reaching:
+                    if (mine.start < theirs.end and theirs.start < mine.end) or mine == theirs:
+                        found[fix_id].add(other)
+                        found[other].add(fix_id)
+                reaching.append((mine, fix_id))
+        return found

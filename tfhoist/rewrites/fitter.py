@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 from tfhoist.analysis.syntax.scopes import Module
 from tfhoist.rewrites import layout
@@ -12,6 +13,10 @@ from tfhoist.sources import Edit
 
 BREAK_IN_STRING = "\x02"
 """On its way to an edit, a line break inside a string, after which nothing may be added."""
+
+# Each fix has a fitter of its own, and these take a walk through the whole file.
+_LONG_STRINGS: WeakKeyDictionary[Module, list[tuple[int, int]]] = WeakKeyDictionary()
+_WIDTHS: WeakKeyDictionary[Module, int] = WeakKeyDictionary()
 
 
 class Fitter:
@@ -45,15 +50,19 @@ class Fitter:
 
     @cached_property
     def _long_strings(self) -> list[tuple[int, int]]:
-        return [
-            self._module.span(node)
-            for node in ast.walk(self._module.scope.node)
-            if isinstance(node, ast.Constant | ast.JoinedStr) and node.lineno != node.end_lineno
-        ]
+        if self._module not in _LONG_STRINGS:
+            _LONG_STRINGS[self._module] = [
+                self._module.span(node)
+                for node in ast.walk(self._module.scope.node)
+                if isinstance(node, ast.Constant | ast.JoinedStr) and node.lineno != node.end_lineno
+            ]
+        return _LONG_STRINGS[self._module]
 
     @cached_property
     def _width(self) -> int:
-        return layout.width_of(self._module.scope.node)
+        if self._module not in _WIDTHS:
+            _WIDTHS[self._module] = layout.width_of(self._module.scope.node)
+        return _WIDTHS[self._module]
 
     def wrapped(self, text: str) -> str:
         """A line that was too long already is left as its author laid it out."""
