@@ -14,6 +14,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from tfhoist.analysis.effects.call_graph import Extent
 from tfhoist.analysis.effects.summaries import Build
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.regions.region import Region
@@ -37,8 +38,12 @@ class Catcher(NamedTuple):
     statement: ast.Try | ast.With
     handler: ast.AST
     errors: frozenset[str]
-    is_retried: bool
-    """The loop goes on after it."""
+    loop: Extent | None
+
+    @property
+    def is_retried(self) -> bool:
+        """Whether the loop goes on after it. Ask this last: it may search the whole project."""
+        return self.loop is None or self.loop.holds(self.statement)
 
     @property
     def is_broad(self) -> bool:
@@ -60,10 +65,10 @@ def _catchers(region: Region, node: ast.AST) -> Iterator[Catcher]:
         for child, above in ancestors(place):
             if not isinstance(above, ast.Try | ast.With) or child not in above.body:
                 continue
-            is_retried = loop is None or program.call_graph.extent(loop).holds(above)
             for handler, errors in _swallowed(program, above):
                 if errors & (_BROAD | _OF_BUILDING):
-                    yield Catcher(above, handler, errors, is_retried)
+                    extent = program.call_graph.extent(loop) if loop else None
+                    yield Catcher(above, handler, errors, extent)
 
 
 def _swallowed(
@@ -102,11 +107,10 @@ def catcher_of_bad_value(
     for catcher in _catchers(region, value):
         if not is_cast and catcher.covers(runs):
             continue
-        is_counted_on = catcher.is_retried or not catcher.is_broad
         is_about_types = is_cast and "TypeError" in catcher.errors
         if is_about_types or _may_be_none(program, value):
             return catcher.handler
-        if is_counted_on and not _always_converts(program, value):
+        if not _always_converts(program, value) and (not catcher.is_broad or catcher.is_retried):
             return catcher.handler
     return None
 
@@ -133,8 +137,8 @@ def counts_on_shape_error(region: Region, feed: Feed, builds: list[Build]) -> bo
     # An assign takes any shape when it runs, if the Variable is a resource.
     raises_in_run = all(build.action.effect is not Effect.STATEFUL for build in builds)
     return any(
-        (catcher.is_retried or not catcher.is_broad)
-        and not (raises_in_run and catcher.covers(runs))
+        not (raises_in_run and catcher.covers(runs))
+        and (not catcher.is_broad or catcher.is_retried)
         for catcher in _catchers(region, feed.value)
     )
 
