@@ -45,6 +45,10 @@ def imported_names(text: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def place_of_file(path: Path) -> tuple[str, ...]:
+    return path.parts[:-1] if path.stem == "__init__" else (*path.parts[:-1], path.stem)
+
+
 class Layout:
     """Finds the file that an import names. A package is known by its folder."""
 
@@ -54,7 +58,7 @@ class Layout:
         for path in paths:
             if path.suffix != ".py":
                 continue
-            parts = path.parts[:-1] if path.stem == "__init__" else (*path.parts[:-1], path.stem)
+            parts = place_of_file(path)
             self._files[parts] = path
             for length in range(2, len(parts) + 1):
                 self._by_last_name[parts[length - 1]].add(parts[:length])

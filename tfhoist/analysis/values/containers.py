@@ -59,7 +59,7 @@ class Containers:
         if whole.kind in (Kind.ARRAY, Kind.DATA, Kind.STR, Kind.SETTING, Kind.FLAGS, Kind.UNKNOWN):
             return frozenset([whole])
         if whole.kind is Kind.EXTERNAL and whole.ref.startswith(("sys.", "os.")):
-            return frozenset([Value(Kind.STR)])
+            return frozenset([UNKNOWN if whole.ref == "sys.modules" else Value(Kind.STR)])
         return frozenset([] if whole.kind is Kind.NONE else [UNKNOWN])
 
     def _objects_in(self, array: Value) -> Iterator[Value]:

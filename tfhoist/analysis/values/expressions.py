@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 
 from tfhoist import catalog
 from tfhoist.analysis import limits
+from tfhoist.analysis.project.imports import place_of_file
 from tfhoist.analysis.syntax.entry_names import takes_data
 from tfhoist.analysis.syntax.reaching import all_bindings, reaching
 from tfhoist.analysis.syntax.scopes import Module, Scope, opened_by, scope_of
-from tfhoist.analysis.syntax.tree import Function, has_unpacking, literal, parent
+from tfhoist.analysis.syntax.tree import Function, has_unpacking, last_name, literal, parent
 from tfhoist.analysis.values.calls import in_source_order
 from tfhoist.analysis.values.classes import is_property
 from tfhoist.analysis.values.value import ANYTHING, UNKNOWN, UNLISTED, Value, Values, kinds
@@ -30,6 +31,7 @@ from tfhoist.catalog.model import (
 if TYPE_CHECKING:
     from tfhoist.analysis.values.fixed_point import FixedPoint
 
+_LOADED_MODULES = Value(Kind.EXTERNAL, "sys.modules")
 _BUILTINS = {*dir(builtins), "xrange", "unicode", "long", "raw_input", "reduce"}
 _CONSTANTS = {
     type(None): Kind.NONE,
@@ -338,6 +340,8 @@ class ValueAnalysis:
         for whole in self.of(node.value):
             if whole.kind in CONTAINERS and isinstance(node.slice, ast.Slice):
                 yield Value(whole.kind, "slice", node)
+            elif whole == _LOADED_MODULES and last_name(node.slice) == "__name__":
+                yield Value(Kind.MODULE, place_of_file(scope_of(node).module.source.path))
             else:
                 known = key if isinstance(key, int | str) else None
                 yield from self._parts.containers.items(whole, known)

@@ -56,8 +56,18 @@ def between(program: Program, one: ast.AST, other: ast.AST) -> Extent:
         if statement is not last:
             is_loop = isinstance(statement, ast.For | ast.While)
             roots += [statement] if is_loop else _headers(statement)
+    for holder, _ in (*ancestors(first), *ancestors(last)):
+        clauses = _successive_clauses(holder)
+        roots += [s for s in clauses if start(first) < start(s) and end(s) <= start(last)]
     inner = [loop for loop in loops_around(other) if not is_within(one, loop)]
     return Extent(program.call_graph, list(dict.fromkeys([*roots, *inner])))
+
+
+def _successive_clauses(node: ast.AST) -> list[ast.AST]:
+    """Unlike the arms of an `if`, the parts of a `try` or a loop can run one after another."""
+    if isinstance(node, ast.Try):
+        return [*node.body, *node.handlers, *node.orelse, *node.finalbody]
+    return [*node.body, *node.orelse] if isinstance(node, ast.For | ast.While) else []
 
 
 def _headers(statement: ast.stmt) -> list[ast.AST]:
