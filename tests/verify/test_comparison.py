@@ -63,6 +63,8 @@ def difference(before, after, noise=None):
         (f"{TODAY} 10:00:01 loss 1.5", f"{TODAY} 10:00:01 loss 1.6", False),
         (f"loss 0.{TODAY:%Y%m%d}100001", f"loss 0.{TODAY:%Y%m%d}100007", False),
         ("a\nb", "a", False),
+        ("a\nb", "a\rb", False),
+        ("a\nb", "a\r\nb", True),
     ],
 )
 def test_only_what_cannot_repeat_is_left_out_of_printed_text(old, new, agree, recorded):
@@ -82,6 +84,12 @@ def test_sizes_are_left_out_only_where_they_were_measured(old, new, agree, recor
     before = recorded(*counted(134, 140), text(old, after_memory_reading=True))
     after = recorded(*counted(98, 98), text(new, after_memory_reading=True))
     assert (difference(before, after) is None) == agree
+
+
+@pytest.mark.parametrize(("handle", "agree"), [(1, True), (None, True), (2, False)])
+def test_a_line_may_be_logged_but_not_change_its_stream(handle, agree, recorded):
+    found = difference(recorded(text("a", handle=1)), recorded(text("a", handle=handle)))
+    assert found == (None if agree else "lines moved from standard output to standard error")
 
 
 def test_a_word_that_the_original_does_not_repeat_excuses_no_other(recorded):
@@ -146,6 +154,22 @@ def test_a_file_is_judged_by_what_it_holds(write, tmp_path):
         write(tmp_path / "file", content, chance)
         digests.append(contents.digest(tmp_path / "file", str))
     assert digests[0] == digests[1] != digests[2]
+
+
+def test_a_packed_file_is_not_its_plain_content(tmp_path):
+    write_gzip(tmp_path / "packed", b"one", 0)
+    (tmp_path / "plain").write_bytes(b"one")
+    assert contents.digest(tmp_path / "packed", str) != contents.digest(tmp_path / "plain", str)
+
+
+@pytest.mark.parametrize(
+    ("key", "agree"), [("last_preserved_timestamp", True), ("cut_timestamp", False)]
+)
+def test_only_a_checkpoints_times_are_left_out_of_a_file(key, agree, tmp_path):
+    for name in "12":
+        (tmp_path / name).write_text(f"{key}: {name}.5\n")
+    first, second = (contents.digest(tmp_path / name, str) for name in "12")
+    assert (first == second) == agree
 
 
 @pytest.mark.parametrize("graph", [b'node {\n  name: "x"\n', b"\n\x10\n\x01x\x12\x0bPlaceholder"])

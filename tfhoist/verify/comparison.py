@@ -64,10 +64,12 @@ def compare(
         result.difference = f"{ended} ends, and the other goes on"
     else:
         _compare_variables(before, after, options, result)
+    # With no tolerance, all that can differ in values that agree is the sign of a zero.
+    has_exact_values = result.is_exact or options.is_exact
     result.difference = (
         result.difference
         or shuffles.difference(before, after)
-        or files.difference(before.files, after.files, result.is_exact, noise.files)
+        or files.difference(before.files, after.files, has_exact_values, noise.files)
         or TextComparer(before, after, options).difference(noise.text)
     )
     unsteady = [*sorted(noise.files)[:3], *noise.text.described()]

@@ -16,7 +16,7 @@ _CHUNK = 16 << 20
 _HOLDS_A_GRAPH = re.compile(r"\.(pbtxt|meta|pb|keras|tflite)$|tfevents\.")
 # A GraphDef under any name: as text, or as a first node with a name and an op.
 _GRAPH_START = re.compile(rb"node \{\n  name: |\n[\x80-\xff]*[\0-\x7f]\n[\0-\x7f][\w./]+\x12.[A-Z]")
-_SAVE_TIMES = re.compile(r"(?m)^\w+_timestamps?: .*\n")
+_SAVE_TIMES = re.compile(r"(?m)^(all_model_checkpoint_timestamps|last_preserved_timestamp): .*\n")
 _RECORD_HEADER, _RECORD_FOOTER = struct.Struct("<QI"), 4
 
 
@@ -47,6 +47,7 @@ def _parts(
         for member in zipfile.ZipFile(file).infolist():
             yield f"{member.filename} {member.file_size} {member.CRC}".encode()
     elif start.startswith(b"\x1f\x8b"):
+        yield b"gzip"  # The same text, not packed, is another file.
         with gzip.open(file) as unpacked:
             yield from iter(lambda: unpacked.read(_CHUNK), b"")
     elif sizes := _record_sizes(file, size):

@@ -163,6 +163,9 @@ class Judge:
         is_true_to_life = not trial.mode.streams or self.first.has_rebuilt_under_a_seed
         if trial.mode == strict.mode or trial.comparison.difference or not is_true_to_life:
             return trial
+        # A seeded producer shuffled in the first run, and the port, with its shuffle off, did not.
+        if strict.after.shuffles and trial.mode == replace(strict.mode, seeded_order=False):
+            return trial
         frozen = variation.difference(strict.before, strict.after, trial.comparison.pairs)
         return replace(trial, comparison=replace(trial.comparison, difference=frozen))
 

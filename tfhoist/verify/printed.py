@@ -31,6 +31,7 @@ _NUMBER = re.compile(r"(-?\d+\.\d*(?:[eE][-+]?\d+)?|-?\d+[eE][-+]?\d+)")
 _WORD = re.compile(r"[\w.]+")
 _SHOWN = 100
 _WORKERS = "threads or workers"
+_STREAMS = {1: "standard output", 2: "standard error"}
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,14 @@ class TextComparer:
             if old is None or new is None or not self._is_noise(number, old, new, noise):
                 return f"printed line {number}: {_shown(old)} became {_shown(new)}"
         found = (text for author, text in self._differing_authors() if author not in noise.authors)
-        return next(found, None)
+        return next(found, None) or self._moved_lines()
+
+    def _moved_lines(self) -> str | None:
+        old, new = (side.lines_by_handle for side in self._own)
+        lost, gained = old - new, new - old
+        if not (lost and gained):
+            return None
+        return f"lines moved from {_STREAMS[min(lost)]} to {_STREAMS[min(gained)]}"
 
     def noise(self) -> TextNoise:
         """For two runs of one version."""
@@ -191,6 +199,7 @@ class _Texts:
     def __init__(self, record: Record) -> None:
         lanes: dict[tuple[int, int], list[str]] = defaultdict(list)
         self.of_libraries: dict[str, str] = defaultdict(str)
+        self.lines_by_handle: Counter[int] = Counter()
         merged = []
         for piece in record.printed:
             text = _MEMORY_SIZE.sub("", piece.text) if piece.after_memory_reading else piece.text
@@ -199,9 +208,17 @@ class _Texts:
             else:
                 lanes[piece.lane].append(text)
                 merged.append(text)
-        self.merged = "".join(merged).splitlines()
-        self.of_main = "".join(lanes.pop(MAIN_LANE, [])).splitlines()
-        self.of_workers = ["".join(lane).splitlines() for lane in lanes.values()]
+                if piece.handle and piece.lane == MAIN_LANE:
+                    self.lines_by_handle[piece.handle] += text.count("\n")
+        self.merged = _lines(merged)
+        self.of_main = _lines(lanes.pop(MAIN_LANE, []))
+        self.of_workers = [_lines(lane) for lane in lanes.values()]
+
+
+def _lines(pieces: list[str]) -> list[str]:
+    """A lone carriage return stays, for the next line overwrites its line."""
+    text = "".join(pieces).replace("\r\n", "\n")
+    return [line.removesuffix("\n") for line in text.splitlines(keepends=True)]
 
 
 def _are_about_as_long(first: list[str], second: list[str]) -> bool:

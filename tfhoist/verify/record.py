@@ -35,6 +35,8 @@ class Printed(NamedTuple):
     library: str | None = None
     """Who wrote it, if not the user's own code."""
     after_memory_reading: bool = False
+    handle: int | None = None
+    """1 for standard output and 2 for standard error. A logged message has none."""
 
 
 @dataclass(frozen=True, slots=True)

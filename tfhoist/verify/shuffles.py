@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -29,9 +30,21 @@ def difference(before: Record, after: Record) -> str | None:
         return f"the new version lacks the {_described(lacking[0])}{instead}"
     if unmatched:
         return f"only the new version has a {_described(unmatched[0])}"
+    if twin := _lost_twin(before, after):
+        return f"the {_described(twin)} no longer shares its seed and its order with another"
     if before.shuffles and after.pipelines_in_a_run > before.pipelines_in_a_run:
         return "values that were shuffled together now come from separate pipelines"
     return None
+
+
+def _lost_twin(before: Record, after: Record) -> Entry | None:
+    """One seed and one size give one order, which is a way to keep labels with their features."""
+    olds, news = (
+        Counter((s["seed"], s["size"]) for s in record.shuffles if s["seed"] is not None)
+        for record in (before, after)
+    )
+    most_in_step = max(news.values(), default=1)
+    return next((s for s in before.shuffles if olds[s["seed"], s["size"]] > most_in_step), None)
 
 
 def _share_a_pipeline(new: Entry, old: Entry) -> bool:
@@ -45,14 +58,18 @@ def _least(shuffle: Entry) -> int:
 
 def _stands_for(new: Entry, old: Entry) -> bool:
     if new["by"] == old["by"]:
-        keys = {*old, *new} - {"at", "feeds"}
+        keys = {*old, *new} - {"at", "feeds", "rows"}
         return all(new.get(key) == old.get(key) for key in keys)
     if new["replays"] and not old["replays"]:
         return False
-    if new.get("partial") or new.get("once") or (new["size"] or _least(old)) < _least(old):
+    if any(new.get(flaw) for flaw in ("partial", "once", "picked_by")):
+        return False
+    if (new["size"] or _least(old)) < _least(old):
         return False
     if old["by"] == "producer":
-        return new["stage"] == "elements" and not new.get("mixes_epochs")
+        # More rows with the same batches: they are cut into windows, or dropped, after the shuffle.
+        has_more_rows = old["size"] and (new.get("rows") or 0) > old["size"]
+        return new["stage"] == "elements" and not new.get("mixes_epochs") and not has_more_rows
     # The probe cannot tell a reader from another flat_map, so "records" may be any elements.
     return bool(
         new["stage"] == old["stage"] or (old["stage"], new["stage"]) == ("elements", "records")
@@ -68,5 +85,7 @@ def _described(shuffle: Entry) -> str:
         "mixes_epochs": " after repeat",
     }
     said = "".join(text for flaw, text in flaws.items() if shuffle.get(flaw))
+    if method := shuffle.get("picked_by"):
+        said += f" before a `{method}`"
     size = f"{shuffle['size']} " if shuffle["size"] else ""
     return f"shuffle of {size}{shuffle['stage']}{said}{place}"

@@ -14,6 +14,7 @@ if MYPY:
     from typing import Any  # noqa: F401
 
 _READING_DATASETS = ("FlatMap", "Interleave", "TFRecord", "TextLine", "FixedLength", "Csv")
+_ROW_FOR_ROW = ("DatasetV1Adapter", "MapDataset", "TensorSliceDataset")
 
 
 class _Ledger(object):
@@ -139,6 +140,9 @@ def _patch_datasets(module):
             ("interleave", _interleave),
             ("cache", _cache),
             ("zip", _zip),
+            ("take", _picking("take", "count", -1)),
+            ("skip", _picking("skip", "count", 0)),
+            ("shard", _picking("shard", "num_shards", 1)),
         ):
             if method in own and (name != "DatasetV1" or method == "map"):
                 hooks.wrap(dataset, method, around)
@@ -195,7 +199,36 @@ def _shuffle(original, dataset, *args, **kwargs):
         once=hooks.argument(args, kwargs, 2, "reshuffle_each_iteration") is False,
         mixes_epochs=any("Repeat" in name for name in names),
     )
+    unshuffled._tfhoist_shuffle.entry["rows"] = _row_count(dataset)
     return unshuffled
+
+
+def _row_count(dataset):
+    # type: (Any) -> int | None
+    """How many elements it has, if they are the slices of a tensor."""
+    before = consumers.lineage(dataset)
+    if not all(type(item).__name__.lstrip("_") in _ROW_FOR_ROW for item in before):
+        return None
+    columns = hooks.loaded("~util.nest").flatten(getattr(before[-1], "_tensors", []))
+    return _constant(columns[0].get_shape()[0]) if columns else None
+
+
+def _picking(method, parameter, keeps_all):
+    # type: (str, str, int) -> Any
+    """What a method picks by its position is another element once the shuffle is on."""
+
+    def around(original, dataset, *args, **kwargs):
+        # type: (Any, Any, *Any, **Any) -> Any
+        before = consumers.lineage(dataset)
+        names = [type(item).__name__ for item in before]
+        # Counting epochs or batches only sets the length of the run.
+        if not any("Repeat" in name or "Batch" in name for name in names):
+            for shuffle in consumers.shuffles_in(before):
+                if _constant(hooks.argument(args, kwargs, 0, parameter)) != keeps_all:
+                    shuffle.entry["picked_by"] = method
+        return original(dataset, *args, **kwargs)
+
+    return around
 
 
 def _cache(original, dataset, *args, **kwargs):

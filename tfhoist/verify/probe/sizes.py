@@ -15,6 +15,10 @@ if MYPY:
 _SIZE_IN_CODE = re.compile(
     r"get_operations\(|graph_def(\(\))?\.(node|ByteSize)|memory_info|ru_maxrss"
 )
+# The count itself is recorded, so it can be told from the other numbers of its line.
+_PLAIN_OP_COUNT = re.compile(
+    r"(?<![-+*/ ]) *len\([\w.()]+\.(get_operations\(\)|as_graph_def\(\)\.node)\)(?! *[-+*/])"
+)
 _STATUS_FILE = re.compile(r"/proc/(meminfo|\w+/stat(m|us))$")
 _MEMORY_READERS = {
     "resource": "getrusage",
@@ -80,7 +84,8 @@ def has_just_read_memory():
 
 def without_sizes(text):
     # type: (Any) -> Any
-    """Without its numbers, if the line that prints it takes a measure itself."""
+    """Without its numbers, if the line that prints it computes them from a measure."""
     frame = frames.nearest_of_user()
     code = linecache.getline(frame.f_code.co_filename, frame.f_lineno) if frame else ""
-    return re.sub(r"\d[\d.,]*", "#", text) if _SIZE_IN_CODE.search(code) else text
+    is_computed = _SIZE_IN_CODE.search(code) and _SIZE_IN_CODE.search(_PLAIN_OP_COUNT.sub("", code))
+    return re.sub(r"\d[\d.,]*", "#", text) if is_computed else text

@@ -13,7 +13,8 @@ if MYPY:
     from typing import Any  # noqa: F401
 
 _NUMBERED = re.compile(r"(.*)_(\d+)$")
-_QUEUE_TAG = re.compile(r"fraction_(of|over)_")
+_QUEUE_TAG = re.compile(r"fraction_(of|over)_(\d|\w*full)")
+_LOGS = "TensorBoard's logs"
 
 _plain_tags = {}  # type: dict[str, str]
 
@@ -76,7 +77,8 @@ def _patch_writer(module):
 
 def _add_summary(original, writer, summary, global_step=None):
     # type: (Any, Any, Any, Any) -> Any
-    if frames.called_by_user():
+    # A closed writer drops what it is given.
+    if frames.called_by_user() and not getattr(writer.event_writer, "_closed", False):
         serialized = summary if isinstance(summary, bytes) else summary.SerializeToString()
         with steps.unobserved():
             for leaf in _leaves(serialized):
@@ -92,10 +94,24 @@ def _patch_eager_writer(module):
 
 def _write_summary(original, writer, step, tensor, tag, *args, **kwargs):
     # type: (Any, Any, Any, Any, Any, *Any, **Any) -> Any
-    if functions.is_eager() and frames.called_by_user(("tensorflow.", "tensorboard.")):
+    ops = hooks.loaded("~framework.ops")
+    is_users = frames.called_by_user(("tensorflow.", "tensorboard."))
+    if is_users and functions.is_eager():
         with steps.unobserved():
-            _note_written("TensorBoard's logs", step, str(tag), values.leaf(tensor, ""))
+            _note_written(_LOGS, step, str(tag), values.leaf(tensor, ""))
+    elif is_users and not ops.get_default_graph().building_function:
+        # The op writes from native code, and its step is known only when it runs.
+        with steps.unobserved():
+            step = ops.convert_to_tensor(step, "int64")
+            noted = hooks.loaded("~ops.script_ops").py_func(_note_step, [step], [])
+        with ops.control_dependencies([noted]):
+            return original(writer, step, tensor, tag, *args, **kwargs)
     return original(writer, step, tensor, tag, *args, **kwargs)
+
+
+def _note_step(step):
+    # type: (Any) -> None
+    journal.write("summary", folder=_LOGS, content=str(int(step)))
 
 
 def _note_written(folder, step, tag, leaf):

@@ -4,6 +4,7 @@ import io
 import os
 import re
 import sys
+import threading
 
 from . import frames, hooks, journal, sizes, steps
 
@@ -19,6 +20,9 @@ _CHATTERERS = frozenset(
     "tensorflow tensorflow_core keras tf_keras tqdm progressbar progress".split()
 )
 _FILE_TYPES = (io.TextIOWrapper, type(sys.__stdout__))  # type: Any
+_LOG_FIELD = re.compile(r"[({](\w+)")
+
+_logged = threading.local()
 
 
 class _Budget(object):
@@ -26,18 +30,18 @@ class _Budget(object):
 
 
 class _Stream(object):
-    def __init__(self, stream, owner=None):
-        # type: (Any, Any) -> None
-        self._stream, self._owner = stream, owner or self
+    def __init__(self, stream, handle, owner=None):
+        # type: (Any, int, Any) -> None
+        self._stream, self._handle, self._owner = stream, handle, owner or self
         if hasattr(stream, "buffer"):
-            self.buffer = _Stream(stream.buffer, self)
+            self.buffer = _Stream(stream.buffer, handle, self)
 
     def write(self, text):
         # type: (Any) -> Any
         written = self._stream.write(text)
         # Under a stream that the program has opened anew, the text was recorded there.
         if self._owner in (self, sys.stdout, sys.stderr):
-            _record_by_author(text)
+            _record_by_author(text, self._handle)
         return written
 
     def writelines(self, lines):
@@ -57,7 +61,7 @@ def install():
     hooks.wrap(os, "write", _write_to_handle)
     hooks.wrap(os, "system", lambda original, command: _note_command(command) or original(command))
     hooks.after_import("subprocess", lambda module: hooks.wrap(module.Popen, "__init__", _start))
-    hooks.after_import("logging", lambda logging: hooks.wrap(logging.Logger, "handle", _log))
+    hooks.after_import("logging", lambda logging: hooks.wrap(logging.Handler, "handle", _log))
 
 
 def _wrap_streams():
@@ -67,7 +71,7 @@ def _wrap_streams():
         stream = getattr(sys, name)
         try:
             if isinstance(stream, _FILE_TYPES) and stream.fileno() in (1, 2):
-                setattr(sys, name, _Stream(stream))
+                setattr(sys, name, _Stream(stream, stream.fileno()))
         except (ValueError, EnvironmentError):  # It is closed, or no file.
             continue
 
@@ -75,7 +79,7 @@ def _wrap_streams():
 def _write_to_handle(original, handle, data):
     # type: (Any, int, Any) -> Any
     if handle in (1, 2):
-        _record_by_author(data)
+        _record_by_author(data, handle)
     return original(handle, data)
 
 
@@ -92,18 +96,29 @@ def _note_command(command):
         record(re.sub(r"\b%d\b" % os.getpid(), "PID", "(runs %r)\n" % (command,)))
 
 
-def _log(original, logger, entry):
+def _log(original, handler, entry):
     # type: (Any, Any, Any) -> Any
-    if frames.called_by_user(("logging",)):
+    """A message counts once, and only if it reaches a handler."""
+    if getattr(_logged, "entry", None) is not entry and frames.called_by_user(("logging",)):
+        _logged.entry = entry
         try:
-            record(entry.getMessage() + "\n")
+            record(entry.getMessage() + _extras(handler, entry) + "\n")
         except (TypeError, ValueError):  # logging reports a bad format itself
             pass
-    return original(logger, entry)
+    return original(handler, entry)
 
 
-def _record_by_author(text):
-    # type: (Any) -> None
+def _extras(handler, entry):
+    # type: (Any, Any) -> str
+    """The fields of the user's own that the handler shows beside the message."""
+    standard = list(vars(sys.modules["logging"].makeLogRecord({}))) + ["message", "asctime"]
+    names = _LOG_FIELD.findall(getattr(handler.formatter, "_fmt", None) or "")
+    own = [name for name in names if name not in standard and hasattr(entry, name)]
+    return "".join(" (%s: %r)" % (name, getattr(entry, name)) for name in own)
+
+
+def _record_by_author(text, handle):
+    # type: (Any, int) -> None
     library, is_chatter = None, False
     for frame in frames.outwards():
         name = frame.f_code.co_name
@@ -118,12 +133,12 @@ def _record_by_author(text):
                 return
         else:
             if not is_chatter:
-                record(text, library)
+                record(text, library, handle)
             return
 
 
-def record(text, library=None):
-    # type: (Any, str | None) -> None
+def record(text, library=None, handle=None):
+    # type: (Any, str | None, int | None) -> None
     if _Budget.left > 0 and not steps.progress.finished:
         _Budget.left -= len(text)
         text = journal.readable(bytes(text) if isinstance(text, (bytearray, memoryview)) else text)
@@ -131,6 +146,7 @@ def record(text, library=None):
             "text",
             text=sizes.without_sizes(text),
             library=library,
+            handle=handle,
             thread=steps.thread_number(),
             after_memory_reading=sizes.has_just_read_memory(),
         )
