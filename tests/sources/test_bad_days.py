@@ -27,7 +27,10 @@ def job(group, **rest):
         sum(range(1000))
 """
 WITH_ENDLESS_JOB = """\
+import signal
 import endless
+# Tests that were started in the background inherit an ignored Ctrl-C.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 from tfhoist.api import checking
 from tfhoist.cli import main
 checking._check_group = endless.job
