@@ -91,7 +91,9 @@ class Placeholder:
         """Whether this one, already made, is just what the other would be."""
         is_pure = self._workspace.program.invariance.is_pure(self.feed.value)
         is_plain = self.name and is_pure and not self.feed.column
-        return bool(is_plain) and self._signature == other._signature
+        # A gradient or a feed can tell two equal tensors apart, if the program holds one of them.
+        is_held = any(feed.replaced is not feed.value for feed in (self.feed, other.feed))
+        return bool(is_plain) and not is_held and self._signature == other._signature
 
     @property
     def _signature(self) -> tuple[object, ...]:
