@@ -1,6 +1,7 @@
 """Signals, killed workers, full disks and huge files leave nothing behind and say what happened."""
 
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from support.checkout import LEAK
 from support.files import write_tree
 
 import tfhoist
+from tfhoist.api.workers import _Worker
 from tfhoist.sources.source import MAX_FILE_BYTES
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs signals and /dev/full")
@@ -143,3 +145,24 @@ def test_a_neighbour_past_the_size_limit_is_not_read(tmp_path):
 
     assert (len(result.findings), result.errors) == (1, ())
     assert peak < MAX_FILE_BYTES / 2
+
+
+def test_a_worker_that_is_suspended_while_it_answers_loses_nothing(monkeypatch):
+    monkeypatch.setenv("PYTHONUNBUFFERED", "1")
+    worker = _Worker()
+    process, size = worker.process, 4_000_000
+    pickle.dump((bytes, [size]), process.stdin)
+    process.stdin.flush()
+    start = process.stdout.read(100_000)
+
+    process.send_signal(signal.SIGSTOP)
+    os.waitpid(process.pid, os.WUNTRACED)
+    process.send_signal(signal.SIGCONT)
+
+    # A second answer follows, so that this read ends even if the first is too short.
+    pickle.dump((bytes, [size]), process.stdin)
+    process.stdin.flush()
+    answer = start + process.stdout.read(size)
+    process.kill()
+    worker.close()
+    assert pickle.loads(answer) == [bytes(size)]

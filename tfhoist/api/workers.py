@@ -138,8 +138,9 @@ def serve() -> None:
         os._exit(1)
 
     threading.Thread(target=listen, daemon=True).start()
-    answers, sys.stdout = sys.stdout.buffer, sys.stderr
-    with suppress(BrokenPipeError):
+    descriptor, sys.stdout = os.dup(sys.stdout.fileno()), sys.stderr
+    # Under PYTHONUNBUFFERED, `stdout.buffer` writes only a part of an answer if a signal comes.
+    with suppress(BrokenPipeError), open(descriptor, "wb") as answers:
         while True:
             pickle.dump(_run_batch(*requests.get()), answers)
             answers.flush()
