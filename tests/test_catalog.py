@@ -1,15 +1,13 @@
 """What the catalog says of each symbol holds on real TensorFlow releases."""
 
-import json
 import os
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import derive_catalog
 import pytest
+from support.probing import ask
 
 from tfhoist.catalog import ALIASES, BY_HAND, DERIVED, lookup
 from tfhoist.catalog.members import ATTRIBUTES, METHODS
@@ -18,7 +16,6 @@ from tfhoist.catalog.model import BUILDING, Effect, Kind
 pytestmark = pytest.mark.tensorflow
 
 CALLABLES = [*BY_HAND.values(), *METHODS]
-PROBE = Path(__file__).parent / "support" / "catalog_probe.py"
 OLD_PYTHONS = ("TFHOIST_TEST_PYTHON27", "TFHOIST_TEST_PYTHON113")
 MOVABLE = (Effect.PURE, Effect.STATEFUL, Effect.RANDOM, Effect.GATHERS)
 
@@ -45,14 +42,7 @@ MOVED_PARAMETERS = {
 def probe(python):
     request = [[s.name, True] for s in CALLABLES] + [[s.name, False] for s in ATTRIBUTES]
     with TemporaryDirectory() as folder:
-        done = subprocess.run(
-            [python, "-B", PROBE, "facts.json"],
-            input=json.dumps(request).encode(),
-            cwd=folder,
-            capture_output=True,
-        )
-        assert done.returncode == 0, done.stderr.decode(errors="replace")[-2000:]
-        answer = json.loads(Path(folder, "facts.json").read_text())
+        answer = ask(python, "catalog_probe.py", request, folder)
     return answer["version"], answer["symbols"]
 
 

@@ -1,12 +1,10 @@
 """Each argument that the catalog calls feedable gives the same from a placeholder."""
 
-import json
 import os
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from support.probing import ask
 
 from tfhoist.catalog import BY_HAND, DERIVED, FUNCTIONS
 from tfhoist.catalog.members import METHODS
@@ -14,7 +12,6 @@ from tfhoist.catalog.model import DTYPES_IN_1, FIXED_DTYPES, Effect, Kind, Role,
 
 pytestmark = pytest.mark.tensorflow
 
-PROBE = Path(__file__).parent / "support" / "catalog_feeds.py"
 # A placeholder replaces a conversion, and a Dataset is no fetch. The corpus runs both.
 NOT_COMPARED = (Role.STATIC, Role.CONSTANT)
 # Each summary has a tag of its own, and the sample of a layer has random weights.
@@ -60,14 +57,7 @@ def all_claims():
 
 def compare(claims, folder):
     python = os.environ.get("TFHOIST_TEST_PYTHON") or sys.executable
-    done = subprocess.run(
-        [python, "-B", PROBE, "answer.json"],
-        input=json.dumps(claims).encode(),
-        cwd=folder,
-        capture_output=True,
-    )
-    assert done.returncode == 0, done.stderr.decode(errors="replace")[-2000:]
-    return json.loads((folder / "answer.json").read_text())
+    return ask(python, "catalog_feeds.py", claims, folder)
 
 
 def test_a_placeholder_gives_what_the_plain_value_gave(tmp_path):

@@ -57,6 +57,10 @@ class Kind(IntEnum):
     """An immutable description: a dtype, a shape, a scope, a flag's value."""
 
 
+NAMES_OF_CODE = frozenset({Kind.TENSORFLOW, Kind.EXTERNAL, Kind.MODULE})
+CONFIGURABLE = frozenset({Kind.LAYER, Kind.MODEL, Kind.OPTIMIZER})
+"""What these build depends on their attributes: `dropout.rate = 0.1`."""
+HOLDS_WEIGHTS = frozenset({Kind.VARIABLE, Kind.MODEL, Kind.LAYER, Kind.OPTIMIZER, Kind.INSTANCE})
 TENSORS = frozenset({Kind.TENSOR, Kind.VARIABLE})
 FETCHABLE = TENSORS | {Kind.OPERATION}
 GRAPH_OBJECTS = FETCHABLE | {

@@ -17,6 +17,7 @@ from tfhoist.analysis.syntax.tree import block_of, parent
 from tfhoist.rewrites import layout
 from tfhoist.rewrites.fitter import BREAK_IN_STRING, Fitter
 from tfhoist.sources import Edit
+from tfhoist.sources.edits import line_end
 
 # Text on its way to an edit has no margin. This stands for one level of the file's own indent.
 INDENT = "\x01"
@@ -113,7 +114,7 @@ class Editor:
         self._moved.add(statement)
         start, end = self._span(statement)
         if self._has_own_lines(statement):
-            start, end = self._comments_start(statement), self._line_end(end)
+            start, end = self._comments_start(statement), line_end(self._text, end)
         margin = self.margin(statement)
         lines = self._rendered(start, end, statement).split("\n")
         return "\n".join(_without_margin(line, margin) for line in lines)
@@ -140,7 +141,10 @@ class Editor:
     def indent_under(self, header: str, statements: list[ast.stmt]) -> None:
         """Make statements that have their lines to themselves the body of a new block."""
         first, margin = statements[0], self.margin(statements[0])
-        top, bottom = self._comments_start(first), self._line_end(self._span(statements[-1])[1])
+        top, bottom = (
+            self._comments_start(first),
+            line_end(self._text, self._span(statements[-1])[1]),
+        )
         whole = ast.Module(statements, [])
         lines = self._rendered(top, bottom, whole).split("\n")
         body = indented("\n".join(_without_margin(line, margin) for line in lines))
@@ -348,15 +352,11 @@ class Editor:
         return top or self._line_start(self._span(statement)[0])
 
     def _margin_at(self, line: int) -> str:
-        match = _MARGIN.match(self.module.source.spelling(line, self._line_end(line)))
+        match = _MARGIN.match(self.module.source.spelling(line, line_end(self._text, line)))
         return match[0].rpartition("\f")[2] if match else ""
 
     def _line_start(self, offset: int) -> int:
         return self._text.rfind("\n", 0, offset) + 1
-
-    def _line_end(self, offset: int) -> int:
-        found = self._text.find("\n", offset)
-        return len(self._text) if found < 0 else found
 
     def _after_blank_lines(self, offset: int) -> int:
         source = self.module.source
@@ -365,7 +365,7 @@ class Editor:
         return offset
 
     def _next_line(self, offset: int) -> int:
-        return min(self._line_end(offset) + 1, len(self._text))
+        return min(line_end(self._text, offset) + 1, len(self._text))
 
 
 def _outermost(

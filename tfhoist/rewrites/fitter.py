@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 from tfhoist.analysis.syntax.scopes import Module
 from tfhoist.rewrites import layout
 from tfhoist.sources import Edit
+from tfhoist.sources.edits import line_end
 
 BREAK_IN_STRING = "\x02"
 """On its way to an edit, a line break inside a string, after which nothing may be added."""
@@ -28,7 +29,7 @@ class Fitter:
         """Edits inside lines. Those that make a line too long become one edit of the line."""
         groups: list[list[Edit]] = []
         for edit in edits:
-            if groups and edit.start <= self._line_end(groups[-1][-1].end):
+            if groups and edit.start <= line_end(self._text, groups[-1][-1].end):
                 groups[-1].append(edit)
             else:
                 groups.append([edit])
@@ -36,7 +37,7 @@ class Fitter:
         for group in groups:
             top, bottom = (
                 self._text.rfind("\n", 0, group[0].start) + 1,
-                self._line_end(group[-1].end),
+                line_end(self._text, group[-1].end),
             )
             text = old = self._module.source.spelling(top, bottom)
             for edit in reversed(group):
@@ -79,7 +80,3 @@ class Fitter:
     def _long_lines(self) -> set[str]:
         whole = self._module.source.spelling(0, len(self._text))
         return {line.strip() for line in whole.split("\n") if len(line.expandtabs(4)) > self._width}
-
-    def _line_end(self, offset: int) -> int:
-        found = self._text.find("\n", offset)
-        return len(self._text) if found < 0 else found

@@ -14,7 +14,7 @@ from tfhoist.analysis.syntax.tree import arguments, is_called, is_within, names_
 from tfhoist.analysis.traces.causes import cause_of_remaking
 from tfhoist.analysis.traces.functions import TracedFunction
 from tfhoist.analysis.traces.origins import Origins
-from tfhoist.catalog.model import CONTAINERS, PLAIN_DATA, Kind
+from tfhoist.catalog.model import CONTAINERS, HOLDS_WEIGHTS, PLAIN_DATA, Kind
 from tfhoist.planning.traces.trace_once import captured, place_trace
 from tfhoist.planning.wording import quoted
 from tfhoist.rules.causes import how_often
@@ -24,7 +24,6 @@ from tfhoist.rules.tracing import attempt, fault, in_each_module
 _ADVICE = "Apply `tf.function` once, and pass whatever changes as a tensor argument"
 _VALUES = PLAIN_DATA | CONTAINERS | {Kind.TENSOR, Kind.SETTING, Kind.FUNCTION, Kind.NONE}
 _CODE = frozenset({Kind.TENSORFLOW, Kind.EXTERNAL, Kind.MODULE, Kind.CLASS})
-_HOLDS_WEIGHTS = frozenset({Kind.VARIABLE, Kind.MODEL, Kind.LAYER, Kind.OPTIMIZER, Kind.INSTANCE})
 
 
 def _faults(origins: Origins, module: Module) -> Iterator[Fault]:
@@ -43,7 +42,7 @@ def _serves_new_objects(origins: Origins, trace: TracedFunction, cause: Cause) -
     """A new model or optimizer needs a new function, for only a first trace may make Variables."""
     program, scope = origins.program, scope_of(trace.node)
     given = [a for call in trace.calls if scope_of(call) is scope for a in arguments(call)]
-    objects = [a for a in given if program.values.leaf_kinds(a) & _HOLDS_WEIGHTS]
+    objects = [a for a in given if program.values.leaf_kinds(a) & HOLDS_WEIGHTS]
     wrapped = trace.node.args[:1] if isinstance(trace.node, ast.Call) else []
     names = [
         name for node in (*objects, *wrapped) for name in names_in(node) if scope_of(name) is scope
@@ -60,7 +59,7 @@ def _may_hold_weights(program: Program, name: ast.Name) -> bool:
 
     A metric has Variables too, but one can be reset and used again.
     """
-    if program.values.leaf_kinds(name) & _HOLDS_WEIGHTS:
+    if program.values.leaf_kinds(name) & HOLDS_WEIGHTS:
         return True
     if "metrics." in program.symbols.name(followed(name)):
         return False

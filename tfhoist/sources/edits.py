@@ -42,6 +42,11 @@ def with_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
+def line_end(text: str, offset: int) -> int:
+    found = text.find("\n", offset)
+    return len(text) if found < 0 else found
+
+
 def line_starts(text: str) -> list[int]:
     """Where each line starts, then one entry past the end. A form feed ends no line."""
     return list(accumulate([len(line) + 1 for line in text.split("\n")], initial=0))

@@ -16,11 +16,8 @@ from tfhoist.analysis.values.containers import Containers
 from tfhoist.analysis.values.expressions import ValueAnalysis
 from tfhoist.analysis.values.value import ANYWHERE, UNLISTED, Value
 from tfhoist.catalog import python
-from tfhoist.catalog.model import CONTAINERS, MUTABLE, Kind
+from tfhoist.catalog.model import CONFIGURABLE, CONTAINERS, MUTABLE, NAMES_OF_CODE, Kind
 
-_NAMESPACES = frozenset({Kind.TENSORFLOW, Kind.EXTERNAL, Kind.MODULE})
-_CONFIGURABLE = frozenset({Kind.LAYER, Kind.MODEL, Kind.OPTIMIZER})
-"""What these build depends on their attributes: `dropout.rate = 0.1`."""
 _CHANGED_ONLY_PLAINLY: set[Hashable] = {ANYWHERE, Kind.LAYER, Kind.OPTIMIZER}
 """These stand for many objects, so passing one to unseen code does not count as a change."""
 
@@ -59,7 +56,7 @@ class Mutation:
         return frozenset(
             _identity(value, node)
             for value in found - {UNLISTED}
-            if value.kind in MUTABLE | _CONFIGURABLE
+            if value.kind in MUTABLE | CONFIGURABLE
         )
 
     def changed_by(self, operation: ast.AST) -> frozenset[Hashable]:
@@ -84,7 +81,7 @@ class Mutation:
         if out := output_of(call, behaviour):
             yield from self.objects(out, is_deep=False)
         owner = receiver(call)
-        if owner and self._values.kinds(owner) <= _NAMESPACES:
+        if owner and self._values.kinds(owner) <= NAMES_OF_CODE:
             owner = None
         if behaviour and behaviour.mutates and (subject := owner or argument(call, 0)):
             yield from self.objects(subject, is_deep=False)
@@ -116,7 +113,7 @@ class Mutation:
             for store in extent.attribute_stores:
                 # The attributes of the project's own objects are followed one by one.
                 for value in self._values.of(store.value):
-                    if value.kind in _CONFIGURABLE:
+                    if value.kind in CONFIGURABLE:
                         found.setdefault(_identity(value, store.value), []).append(store)
             self._changes[extent] = found
         return self._changes[extent]
@@ -141,7 +138,7 @@ class Mutation:
 
 
 def _identity(value: Value, node: ast.AST) -> Hashable:
-    if value.kind in _CONFIGURABLE:
+    if value.kind in CONFIGURABLE:
         # A model holds layers that are known apart from it.
         return Kind.OPTIMIZER if value.kind is Kind.OPTIMIZER else Kind.LAYER
     return value.origin or (value.kind, value.ref or last_name(node))

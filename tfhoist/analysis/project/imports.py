@@ -9,7 +9,7 @@ from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 
-from tfhoist.analysis.components import connected
+from tfhoist.analysis.components import connected, reachable
 from tfhoist.analysis.syntax.text import import_lines
 from tfhoist.catalog import PACKAGES
 
@@ -135,10 +135,4 @@ def inverted(edges: dict[Path, set[Path]]) -> dict[Path, set[Path]]:
 
 
 def closure(start: Iterable[Path], edges: dict[Path, set[Path]]) -> set[Path]:
-    seen = set(start)
-    pending = list(seen)
-    while pending:
-        fresh = edges.get(pending.pop(), set()) - seen
-        seen |= fresh
-        pending += fresh
-    return seen
+    return set(reachable(start, lambda path: edges.get(path, ())))

@@ -248,11 +248,7 @@ class Origins:
 
 
 def default_of(parameter: ast.arg) -> ast.expr | None:
-    function = scope_of(parameter)
-    listed: ast.arguments = getattr(function.node, "args")  # noqa: B009
-    defaults = dict(zip(reversed(function.positional), reversed(listed.defaults), strict=False))
-    named = dict(zip(listed.kwonlyargs, listed.kw_defaults, strict=True))
-    return defaults.get(parameter) or named.get(parameter)
+    return scope_of(parameter).defaults.get(parameter)
 
 
 def uses_of(expression: ast.AST) -> list[ast.AST]:

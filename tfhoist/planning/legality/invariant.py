@@ -22,7 +22,7 @@ from tfhoist.analysis.syntax.reaching import reaching
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import arguments, is_within, start
 from tfhoist.catalog import hidden_inputs
-from tfhoist.catalog.model import Effect, Kind
+from tfhoist.catalog.model import CONFIGURABLE, Effect, Kind
 from tfhoist.planning.legality.cache_keys import (
     Key,
     collection_keys,
@@ -40,8 +40,6 @@ from tfhoist.planning.placeholders.feed import Feed, Observing, Shape
 from tfhoist.planning.placeholders.file_readers import names_to_feed
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import how_it_changes, place_of, quoted
-
-_CONFIGURED = frozenset({Kind.LAYER, Kind.MODEL, Kind.OPTIMIZER})
 
 
 def _check_settings(region: Region, extent: Extent) -> None:
@@ -129,7 +127,7 @@ class Inputs:
     def _add_changing(self, operand: ast.expr, variation: Variation) -> None:
         program, values = self._program, self._program.values
         is_hidden = scope_of(variation.subject) is not scope_of(operand)
-        is_configured = values.kinds(operand) & _CONFIGURED
+        is_configured = values.kinds(operand) & CONFIGURABLE
         if is_configured and (culprit := program.invariance.mutator(operand, self._extent)):
             how = how_it_changes(Variation(operand, culprit))
             raise Refusal("changing-object", f"the ops are built from {how}")

@@ -26,13 +26,11 @@ from tfhoist.analysis.syntax.tree import (
 from tfhoist.analysis.traces.causes import runs_each_time
 from tfhoist.analysis.traces.functions import TracedFunction
 from tfhoist.analysis.traces.origins import Origins, uses_of
-from tfhoist.catalog.model import NUMBERS, SCALARS, Kind, Role
+from tfhoist.catalog.model import HOLDS_WEIGHTS, NUMBERS, SCALARS, Kind, Role
 from tfhoist.planning.legality.few_values import Options
 from tfhoist.planning.traces.dtypes import Dtypes
 from tfhoist.planning.traces.places import can_own_traces
 from tfhoist.planning.traces.tensor_argument import takes_tensor
-
-_OBJECTS = frozenset({Kind.VARIABLE, Kind.MODEL, Kind.LAYER, Kind.OPTIMIZER, Kind.INSTANCE})
 
 
 def can_take_parameters(trace: TracedFunction, definition: Scope | None) -> bool:
@@ -62,7 +60,7 @@ def can_be_argument(
     if not all(is_within(read, definition) for read in reads) or not _is_settled(trace, name):
         return False
     kinds = program.values.kinds(name) - {Kind.NONE}
-    if kinds and kinds <= _OBJECTS:
+    if kinds and kinds <= HOLDS_WEIGHTS:
         return _is_one_object(origins, trace, name, cause)
     if len(kinds) == 1 and kinds <= SCALARS:
         around = cause.loop if cause.loop and not cause.calls else scope_of(trace.node).node
@@ -78,7 +76,7 @@ def can_be_argument(
 
 def can_be_key(origins: Origins, trace: TracedFunction, name: ast.Name, cause: Cause) -> bool:
     """Whether the function can be remembered by this variable, which is one object throughout."""
-    is_object = origins.program.values.is_only(name, _OBJECTS | {Kind.FUNCTION})
+    is_object = origins.program.values.is_only(name, HOLDS_WEIGHTS | {Kind.FUNCTION})
     is_parameter = isinstance(sole_binding(name), ast.arg)
     return is_object and is_parameter and _is_one_object(origins, trace, name, cause)
 

@@ -20,12 +20,11 @@ from tfhoist.analysis.syntax.tree import (
 from tfhoist.analysis.traces.origins import Origins, uses_of
 from tfhoist.analysis.traces.rebuilt import Rebuilt
 from tfhoist.catalog import tensorflow2
-from tfhoist.catalog.model import PLAIN_DATA, Effect, Kind
+from tfhoist.catalog.model import NAMES_OF_CODE, PLAIN_DATA, Effect, Kind
 from tfhoist.planning.plans import Plan
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.traces.between_calls import between_passes
 from tfhoist.planning.traces.keep_value import (
-    NAMES_OF_CODE,
     KeepValue,
     before_loop,
     check_operands,

@@ -37,8 +37,6 @@ from tfhoist.planning.traces.places import (
 )
 from tfhoist.planning.wording import how_it_changes, place_of, quoted
 
-NAMES_OF_CODE = frozenset({Kind.TENSORFLOW, Kind.EXTERNAL, Kind.MODULE})
-
 
 @dataclass(eq=False)
 class KeepValue(Plan):

@@ -9,11 +9,10 @@ from tfhoist.analysis.effects.call_graph import Extent
 from tfhoist.analysis.syntax.tree import call_taking, last_name, parent
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.analysis.traces.rebuilt import ENDPOINTS, Rebuilt
-from tfhoist.catalog.model import SCALARS, Kind
+from tfhoist.catalog.model import NAMES_OF_CODE, SCALARS, Kind
 from tfhoist.planning.legality.all_uses import all_uses
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.traces.keep_value import (
-    NAMES_OF_CODE,
     KeepValue,
     check_operands,
     is_local,
