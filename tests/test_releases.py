@@ -205,6 +205,7 @@ def test_a_notebook(first_line, python, expected, read):
         (UNDATED + "tf.ones(1).numpy()", "2.0 or later", Mode.EAGER),
         (UNDATED + "tf.enable_eager_execution()", "1.15 or earlier", Mode.EAGER),
         ("from keras import backend as B\nB.get_session()", "1 or 2", Mode.GRAPH),
+        ("import keras\ndef f(m):\n    m.fit(nb_epoch=1)", "2.1 or earlier", Mode.UNTOLD),
         (COMPAT + "tf.disable_v2_behavior()", "1.13 or later", Mode.GRAPH),
         (COMPAT + "'''\ntf.disable_v2_behavior()\n'''", "1.13 or later", Mode.UNTOLD),
         (COMPAT + "if input():\n    tf.disable_v2_behavior()", "1.13 or later", Mode.UNTOLD),

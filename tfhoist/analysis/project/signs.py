@@ -18,6 +18,7 @@ from tfhoist.analysis.syntax.reaching import bound_name
 from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
 from tfhoist.analysis.syntax.tree import (
     ancestors,
+    argument,
     assigned_value,
     is_load,
     last_name,
@@ -67,11 +68,12 @@ class Signs:
         """An argument that the module passes to standalone Keras by a name that is gone."""
         if module.words.isdisjoint(KERAS_1_KEYWORDS) or not self.imports(module, "keras"):
             return None
-        for node in ast.walk(module.scope.node):
-            if isinstance(node, ast.keyword) and isinstance(call := parent(node), ast.Call):
-                is_gone = last_name(call.func) in KERAS_1_KEYWORDS.get(node.arg or "", ())
-                if is_gone and not has_fallback(call):
-                    return node.arg
+        for keyword, takers in KERAS_1_KEYWORDS.items():
+            scopes = module.scopes_mentioning(keyword)
+            for call in (node for scope in scopes for node in scope.body.operations):
+                is_taker = isinstance(call, ast.Call) and last_name(call.func) in takers
+                if is_taker and argument(call, None, keyword) and not has_fallback(call):  # type: ignore[arg-type]
+                    return keyword
         return None
 
     def _spelled(self, module: Module, word: str) -> Iterator[ast.AST]:
