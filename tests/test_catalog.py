@@ -162,6 +162,7 @@ def test_the_derived_entries_agree_with_the_registry_at_hand():
 @pytest.mark.parametrize(
     ("spelling", "listed"),
     [
+        ("pack", "stack"),
         ("python.ops.math_ops.less", "less"),
         ("python.ops.nn_ops.relu", "nn.relu"),
         ("python.framework.constant_op.constant", "constant"),

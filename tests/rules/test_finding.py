@@ -6,6 +6,19 @@ from support.snippets import EAGER, cases
 import tfhoist
 
 LEAKS = """
+== a Variable that is made, initialized and used on each call
+def mean(values):
+    total = tf.Variable(values)  # here
+    sess.run(total.initializer)
+    return sess.run(total)
+for line in open("rows"):
+    mean(float(line))
+== a setter that is all that the loop runs
+def put(value):
+    assign = w.assign(value)  # here
+    sess.run(assign)
+for line in open("rows"):
+    put([float(line)] * 2)
 == an operator
 for i in range(99):
     sess.run(loss * 100)  # here
@@ -274,6 +287,26 @@ def locate(picture):
 """
 
 NO_LEAKS = """
+== SciPy's optimizer, which takes a session
+from unseen import optimizer
+for i in range(99):
+    sess.run(optimizer.minimize(sess, feed_dict={x: i}) or w)
+== parts of a model that initialize their own Variables
+def dense(inputs):
+    kernel = tf.Variable(1.0)
+    sess.run(kernel.initializer)
+    return inputs * kernel
+for size in open("layers"):
+    x = dense(x)
+== layers that read a value as they are built
+class Layer:
+    def build(self):
+        self.bias = tf.Variable(sess.run(w))
+stack = [Layer()]
+def add():
+    stack[-1].build()
+for size in open("layers"):
+    add()
 == a fetched value with a tensor's name
 for i in range(99):
     loss = sess.run(w)

@@ -6,6 +6,7 @@ import re
 from functools import cache
 
 from tfhoist.catalog.framework import FRAMEWORK
+from tfhoist.catalog.history import RENAMED_IN_1
 from tfhoist.catalog.members import ATTRIBUTES, INHERITS, METHODS
 from tfhoist.catalog.model import Effect, Kind, Symbol, Trait
 from tfhoist.catalog.ops import OPS
@@ -83,7 +84,7 @@ def lookup(name: str) -> Symbol | None:
 
 def spelled_by_hand(name: str) -> Symbol | None:
     """The hand-written entry with this name, or with the name that it had in an older namespace."""
-    if found := BY_HAND.get(name) or _METHODS.get(name):
+    if found := BY_HAND.get(RENAMED_IN_1.get(name, name)) or _METHODS.get(name):
         return found
     for prefix, others in _SPELLINGS:
         if not name.startswith(prefix):

@@ -31,6 +31,10 @@ VIEW_CLASS = re.compile(r"Handler|Resource|View")
 # An unlisted name of TensorFlow that stands for a class or an initializer.
 BUILDS_NOTHING = re.compile(r"^[A-Z]|initializer")
 
+SETTINGS = re.compile(
+    r"(^|_)(conf(ig)?|cfg|args|opts?|options|settings|flags|h?params|hps?)$", re.IGNORECASE
+)
+
 INFERENCE = re.compile(r"(predict|infer|classify|detect|recogni[sz]e)(_[a-z_]+)?")
 TRAINING = frozenset("fit fit_generator train_on_batch minimize evaluate train learn".split())
 DEMO_FOLDER = re.compile(r"tests?|examples?|demos?|docs?|notebooks?")
@@ -52,6 +56,10 @@ MODEL_PARTS = re.compile(
     r"node|get_operations|list_variables|get_variable_to_\w+_map|var_to_shape_map"
 )
 """A loop over these goes once through a graph or a checkpoint, as a converter does."""
+BUILDING_METHOD = "build"
+"""Whatever it runs, it runs to set up a part of a model."""
+SETTING_UP = re.compile(r"init|assign")
+"""A run of this gives Variables their values, and computes nothing."""
 
 # Sessions, guards, logging and tests.
 SESSION_NAME = re.compile(r"(^|_)(sess|session)(_|\d|$)|[a-z]Sess(ion)?$", re.IGNORECASE)

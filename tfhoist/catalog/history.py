@@ -22,6 +22,15 @@ ONLY_IN_0 = _under(
     "sub mul neg pack unpack select batch_matmul scalar_summary histogram_summary image_summary "
     "merge_all_summaries train.SummaryWriter",
 )
+RENAMED_IN_1 = {
+    "sub": "subtract",
+    "mul": "multiply",
+    "neg": "negative",
+    "pack": "stack",
+    "unpack": "unstack",
+    "select": "where",
+    "batch_matmul": "matmul",
+}
 ONLY_IN_1 = _under(
     "tensorflow",
     """

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tfhoist.analysis.regions.region import Region
 from tfhoist.planning.build_once import BuildOnce, place
+from tfhoist.planning.legality.fed_assigns import one_of_each
 from tfhoist.planning.placeholders.feed import Observing
 from tfhoist.planning.plans import Plan
 from tfhoist.planning.refusals import Refusal
@@ -35,6 +36,12 @@ def climb(region: Region, planners: Sequence[Planner]) -> Outcome:
             return Outcome(region, plan)
         unsafe = unsafe or plan
     return Outcome(region, unsafe, None if unsafe else refusal)
+
+
+def place_each_assign(region: Region) -> BuildOnce | None:
+    """A loop over Variables and their values stays, and finds the ops of each Variable again."""
+    part = one_of_each(region)
+    return place(part) if part else None
 
 
 def incomplete_plan(region: Region) -> BuildOnce | None:

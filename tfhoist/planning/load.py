@@ -38,7 +38,9 @@ from tfhoist.analysis.syntax.tree import (
     start,
     statement_of,
 )
+from tfhoist.analysis.values.value import ASSIGNABLE
 from tfhoist.catalog.model import CONTAINERS, Kind, Role, Trait
+from tfhoist.planning.legality.fed_assigns import fed_assigns, is_at_hand
 from tfhoist.planning.legality.harmless_early import callers_dependency, own_dependency
 from tfhoist.planning.placeholders.caught_errors import catcher_of_bad_value, is_caught
 from tfhoist.planning.placeholders.feed_dicts import between
@@ -91,14 +93,14 @@ def as_load(region: Region) -> Load | None:
         route = _Route(program, run)
         if not (_only_runs(program, run) and run.fetches and route.follow(run.fetches, ())):
             continue
-        if route.loads and route.calls.issuperset(region.sites) and _is_the_same(region, route):
+        if route.is_whole and route.calls.issuperset(region.sites) and _is_the_same(region, route):
             return Load(run, route.loads, route.spent, needs_release=_FIRST_WITH_LOAD)
     return None
 
 
 def _only_runs(program: Program, run: Run) -> bool:
-    """Whether the statement runs the ops with no feed, and uses no result."""
-    extras = [a for a in arguments(run.call) if a is not run.fetches and a is not run.session]
+    """Whether the statement runs the ops with no options, and uses no result."""
+    extras = [a for a in arguments(run.call) if a not in (run.fetches, run.session, run.feed)]
     is_plain = last_name(run.call.func) in ("run", "eval") and not (run.is_keras or run.is_wrapped)
     can_repeat = run.session is None or program.invariance.is_pure(run.session)
     return is_plain and can_repeat and not extras and isinstance(parent(run.call), ast.Expr)
@@ -155,7 +157,15 @@ class _Route:
         self.loads: list[Loaded] = []
         self.calls: set[ast.AST] = set()
         """The calls into TensorFlow that go away."""
-        self.spent = [statement_of(run.call)]
+        self._fed = fed_assigns(program, run)
+        self.spent = [statement_of(run.call), *(self._fed.spent if self._fed else ())]
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the loads do all that the run did, with all that it was fed."""
+        if not self._fed:
+            return bool(self.loads) and self.run.feed is None
+        return all(each.assign in self.calls for each in self._fed.assigns)
 
     def follow(self, node: ast.expr, clauses: tuple[ast.comprehension, ...]) -> bool:
         """Whether the expression holds nothing but assigns that can be loads."""
@@ -229,9 +239,14 @@ class _Route:
         options = {keyword.arg for keyword in call.keywords} - {"ref", "value", "use_locking"}
         if not variable or not given or options or len(call.args) > len(action.symbol.parameters):
             return False
+        if not _is_whole_variable(program, variable, is_method):
+            return False
+        if fed := self._fed and self._fed.through(call):
+            self.calls |= {call, fed.made.value}
+            self.loads.append(Loaded(call, variable, fed.value, clauses, is_copied=False))
+            return is_at_hand(program, fed, self.run)
         value = self._unwrapped(given)
-        is_plain = program.values.is_data(value) or program.actions.is_used_as_data(value)
-        if not is_plain or not _is_whole_variable(program, variable, is_method):
+        if not (program.values.is_data(value) or program.actions.is_used_as_data(value)):
             return False
         is_shared = later_change(program, value) or is_callers_array(program, value)
         is_copied = bool(is_shared) and may_be_resource(program, scope_of(call).module)
@@ -255,7 +270,9 @@ def _is_whole_variable(program: Program, node: ast.expr, has_assign: bool) -> bo
     kinds = program.values.kinds(node) - {Kind.NONE}
     if kinds == {Kind.VARIABLE}:
         return True
-    if not kinds or not kinds <= {Kind.VARIABLE, Kind.UNKNOWN}:
+    # Where the analysis has merged the fields of a record, the rest cannot be assigned to at all.
+    is_merged = Kind.UNKNOWN in kinds and not program.values.of(node) & {ASSIGNABLE}
+    if not kinds or not (is_merged or kinds <= {Kind.VARIABLE, Kind.UNKNOWN}):
         return False
     item, module = followed(node), scope_of(node).module
     if isinstance(item, ast.Subscript):

@@ -55,12 +55,12 @@ class InputsOfAssigns(Inputs):
         else:
             super()._add_changing(operand, variation)
 
-    def _add_value(self, operand: ast.expr, can_be_key: bool) -> None:
+    def _add_value(self, operand: ast.expr, is_readable: bool) -> None:
         if column := _column_in_callee(self._region, operand):
             peer = column.peer_target
             self._add_feed(Feed(operand, operand, shape=Shape.ANY, peer=peer, column=column))
         else:
-            super()._add_value(operand, can_be_key)
+            super()._add_value(operand, is_readable)
 
 
 def _is_assigned(program: Program, name: ast.Name) -> bool:

@@ -113,6 +113,8 @@ class Placeholder:
         """The statements that make it. They may give the value's peer a name first."""
         feed, editor = self.feed, self._editor
         if column := feed.column:
+            if column.target is column.peer_target:
+                return self._zipped_with_peers(column)
             if scope_of(column.peers) is self._region.scope:
                 peer, peers = editor.render(column.peer_target), editor.expression(column.peers)
                 editor.substitute(column.item, editor.render(column.target))
@@ -129,6 +131,17 @@ class Placeholder:
         given = ", ".join(filter(None, [self._dtype(lines), self._shape()]))
         editor.substitute_with_name(feed.replaced, self.name)
         return [*lines, f"{self.name} = {self._tf}.placeholder({given})"]
+
+    def _zipped_with_peers(self, column: Column) -> list[str]:
+        """A loop that looked up the value of each Variable goes through the placeholders too."""
+        editor = self._editor
+        peer, peers = editor.render(column.target), editor.expression(column.peers)
+        each = self._workspace.names.variable(self._near, "value", "value_input")
+        editor.substitute(column.item, each)
+        editor.substitute(column.target, f"{peer}, {each}")
+        editor.substitute(column.peers, f"zip({peers}, {self.name})")
+        made = f"{self._tf}.placeholder({peer}.dtype.base_dtype)"
+        return [f"{self.name} = [{made} for {peer} in {peers}]"]
 
     def _peers_of_callee(self, column: Column) -> tuple[str, str]:
         """A name for each Variable that the callee assigns to, and the caller's code for all."""

@@ -31,7 +31,7 @@ from tfhoist.catalog.model import Topic
 from tfhoist.planning.assumed_mode import assume_graph_mode
 from tfhoist.planning.build_once import place
 from tfhoist.planning.delete import is_dead
-from tfhoist.planning.ladder import Outcome, Planner, climb, incomplete_plan
+from tfhoist.planning.ladder import Outcome, Planner, climb, incomplete_plan, place_each_assign
 from tfhoist.planning.load import as_load
 from tfhoist.planning.neighbours import shared_plans
 from tfhoist.planning.refusals import Refusal
@@ -96,7 +96,7 @@ class GrowthRule(Rule):
     matches: Callable[[Leak], bool]
     advice: str | Callable[[Leak], str]
     """What to do by hand, where no planner has a fix."""
-    planners: tuple[Planner, ...] = (as_load, place, on_scratch_graph)
+    planners: tuple[Planner, ...] = (as_load, place, place_each_assign, on_scratch_graph)
     describe: Callable[[Leak], tuple[ast.AST, str]] = describe_ops
     find: Callable[[Search], Iterable[Fault]] = growth_faults
     besides: Callable[[Search, list[Fault]], Iterable[Fault]] | None = None

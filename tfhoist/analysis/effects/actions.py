@@ -11,8 +11,8 @@ from tfhoist.analysis.effects.likely_calls import LikelyCalls
 from tfhoist.analysis.effects.runs import Runs
 from tfhoist.analysis.effects.symbols import Symbols
 from tfhoist.analysis.effects.uses import UseTracker
-from tfhoist.analysis.syntax.passes import followed
-from tfhoist.analysis.syntax.reaching import loads_of, reaching
+from tfhoist.analysis.syntax.passes import column_of, followed
+from tfhoist.analysis.syntax.reaching import loads_of, reaching, sole_binding
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import (
     ancestors,
@@ -23,6 +23,7 @@ from tfhoist.analysis.syntax.tree import (
     last_name,
     loops_around,
     method_called_on,
+    names_in,
     parent,
     receiver,
 )
@@ -123,6 +124,8 @@ class Actions:
 
     def must_be_graph_object(self, node: ast.AST) -> bool:
         """Whether its place allows nothing else: it is assigned to, advanced or differentiated."""
+        if self._is_only_tensor_of_operator(node) or self._lists_graph_objects(node):
+            return True
         call = method_called_on(node) or call_taking(node)
         action = self.of(call) if call else None
         if not call or not action or not action.symbol:
@@ -131,6 +134,28 @@ class Actions:
             return not self._symbols.name(call)
         is_target = action.symbol.position("ref") == 0 and argument(call, 0, "ref") is node
         return is_target or Trait.TAKES_NO_DATA in action.symbol.traits
+
+    def _is_only_tensor_of_operator(self, node: ast.AST) -> bool:
+        """The `mask` of `sess.run(mask - 0.5)`: a session fetches no array."""
+        above = parent(node)
+        if not isinstance(above, ast.BinOp | ast.UnaryOp) or not self.of(above):
+            return False
+        others = [c for c in ast.iter_child_nodes(above) if isinstance(c, ast.expr) and c != node]
+        if not all(map(self._values.is_data, others)) or not self._uses.is_fetched_whole(above):
+            return False
+        # Keras's `eval` hands an array back as it is.
+        return any(not run.is_keras for run in self._uses.of([above], None).runs)
+
+    def _lists_graph_objects(self, node: ast.AST) -> bool:
+        """The `weights` of `[w.assign(0) for w in weights]`."""
+        above = parent(node)
+        if isinstance(above, ast.Call) and last_name(above.func) in ("zip", "izip", "enumerate"):
+            above = parent(above)
+        if not isinstance(above, ast.For | ast.comprehension):
+            return False
+        items = [name for name in names_in(above.target) if column_of(name) is node]
+        loads = [load for load in loads_of(items[0]) if len(items) == 1] if items else []
+        return any(sole_binding(load) and self.must_be_graph_object(load) for load in loads)
 
     def is_used_as_data(self, node: ast.expr) -> bool:
         """Whether the code treats a value of unknown kind in a way that no tensor allows."""
@@ -160,7 +185,7 @@ class Actions:
         symbol = self._symbols.of(call)
         if self._runs.at(call):
             return Action(Effect.RUN, symbol)
-        if self._calls.callees(call):
+        if self._calls.callees(call) or self._is_run_by_scipy(call):
             return None
         if symbol:
             if symbol.name.startswith("VARIABLE.") and self._may_be_namesake(call):
@@ -184,6 +209,13 @@ class Actions:
             builds = is_op and name[:1].islower() and not name.startswith(("get_", "is_", "add_"))
             return Action(Effect.UNLISTED, Symbol(full_name, Effect.UNLISTED)) if builds else None
         return self._unseen_builder(call)
+
+    def _is_run_by_scipy(self, call: ast.Call) -> bool:
+        """The `minimize` of `ScipyOptimizerInterface` takes a session, and builds nothing."""
+        if last_name(call.func) != "minimize":
+            return False
+        takes_session = call.args and self._values.is_only(call.args[0], {Kind.SESSION})
+        return bool(takes_session or argument(call, None, "session", "feed_dict"))
 
     def _may_be_namesake(self, call: ast.Call) -> bool:
         """Whether it is more likely the project's own method: nothing treats it as an op."""

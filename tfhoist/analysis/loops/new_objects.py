@@ -28,7 +28,7 @@ from tfhoist.analysis.syntax.scopes import scope_of, source_order
 from tfhoist.analysis.syntax.tree import Function, assigned_value, is_load, parent, receiver
 from tfhoist.analysis.values.calls import Calls, in_source_order
 from tfhoist.analysis.values.expressions import ValueAnalysis
-from tfhoist.catalog.model import CONTAINERS, GRAPH_OBJECTS, Effect, Kind
+from tfhoist.catalog.model import CONTAINERS, GRAPH_OBJECTS, HOLDS_WEIGHTS, Effect, Kind
 
 
 class NewObjects:
@@ -54,9 +54,10 @@ class NewObjects:
 
     def maker(self, node: ast.AST, subject: Subject) -> ast.AST | None:
         """A place that makes a new value for the expression each time, on a graph that lives on."""
-        everywhere = replace(subject, inputs=(), omitted=())
-        for source in reachable([node], self._sources):
-            if self._makes_object(source) and self._repetition.cause(source, everywhere):
+        for source in filter(self._makes_object, reachable([node], self._sources)):
+            is_part = self._values.is_only(source, HOLDS_WEIGHTS)
+            everywhere = replace(subject, inputs=(), omitted=(), may_be_model=is_part)
+            if self._repetition.cause(source, everywhere):
                 return source
         return None
 

@@ -22,13 +22,18 @@ from tfhoist.analysis.syntax.scopes import Scope, code_of, scope_of
 from tfhoist.analysis.syntax.tree import (
     Loop,
     arguments,
+    is_within,
+    last_name,
     loops_around,
+    parent,
     receiver,
 )
+from tfhoist.analysis.values.calls import leading_to
 from tfhoist.analysis.values.classes import Classes
 from tfhoist.analysis.values.expressions import ValueAnalysis
 from tfhoist.analysis.values.unit_tests import is_test
 from tfhoist.analysis.values.value import Call
+from tfhoist.catalog import conventions
 from tfhoist.catalog.model import Kind
 
 
@@ -55,6 +60,8 @@ class Subject:
     """The class whose constructor builds them."""
     needs_no_run: bool = False
     """Any loop around the place counts, as when it calls a function that runs a session."""
+    may_be_model: bool = False
+    """They are Variables, or no run fetches them, so they may be parts of a model."""
 
 
 class Repetition:
@@ -154,8 +161,29 @@ class Repetition:
             return False
         if walks_a_model(loop) or self._fills_a_crew(node, loop, subject.owner):
             return False
+        if subject.may_be_model and self._only_sets_up(loop):
+            return False
         # One op for each Variable is a walk over the model, not a repetition.
         return not any(depends_on_pass(given, loop) for given in subject.inputs)
+
+    def _only_sets_up(self, loop: Loop) -> bool:
+        """Whether it builds a model out of parts that initialize their own Variables."""
+        sites = self._running.runs_in(loop)
+        if any(map(self._runs.at, sites)):
+            return False
+        # Each new object may be a whole model, which a library then trains.
+        if any(Kind.CLASS in self._values.kinds(getattr(site, "func", site)) for site in sites):
+            return False
+        return not any(is_within(site, loop) for site in self._computing.get(scope_of(loop), ()))
+
+    @cached_property
+    def _computing(self) -> dict[Scope, list[ast.AST]]:
+        """The places that lead to a run which does more than give Variables their values."""
+        runs = (self._runs.at(site) for sites in self._running.sites.values() for site in sites)
+        return leading_to(
+            (run.call for run in runs if run and not _sets_up(run)),
+            lambda function: [] if _builds_layer(function) else self._likely.callers(function),
+        )
 
     def _fills_a_crew(self, node: ast.AST, loop: Loop, owner: Scope | None) -> bool:
         """Whether the loop makes objects that all stay in use, as one for each worker does."""
@@ -165,7 +193,7 @@ class Repetition:
         return any(owner in self._classes.lineage(cls) for cls in classes)
 
     def cause_of_calls(self, function: Scope, subject: Subject) -> Cause | None:
-        key = (function, subject.runs, subject.is_eager, subject.omitted)
+        key = (function, subject.runs, subject.is_eager, subject.omitted, subject.may_be_model)
         if key not in self._causes:
             self._causes[key] = self._cause_of_calls(function, subject, set())
         return self._causes[key]
@@ -240,3 +268,12 @@ class Repetition:
                 pending += node.elts
             elif self._values.leaf_kinds(node) & {Kind.VARIABLE, Kind.MODEL, Kind.LAYER}:
                 yield node
+
+
+def _sets_up(run: Run) -> bool:
+    name = last_name(getattr(run.fetches, "func", run.fetches or run.call))
+    return isinstance(parent(run.call), ast.Expr) and bool(conventions.SETTING_UP.search(name))
+
+
+def _builds_layer(function: Scope) -> bool:
+    return function.owner_class is not None and function.name == conventions.BUILDING_METHOD

@@ -176,7 +176,12 @@ class Region:
     def subject(self) -> Subject:
         nearby = map(self.program.runs.at, self.program.running.runs_in(self.level or self.scope))
         runs = tuple(self.uses.runs or filter(None, nearby))
-        return Subject(runs, tuple(self._objects()), omitted=omitted_before(self.units[0]))
+        return Subject(
+            runs,
+            tuple(self._objects()),
+            omitted=omitted_before(self.units[0]),
+            may_be_model=self.makes_state or not self.uses.runs,
+        )
 
     def _objects(self) -> Iterator[ast.expr]:
         for operand in self.operands:

@@ -17,7 +17,7 @@ from tfhoist.analysis.syntax.tree import (
     parent,
     receiver,
 )
-from tfhoist.analysis.values.value import UNKNOWN, Value, Values
+from tfhoist.analysis.values.value import ASSIGNABLE, UNKNOWN, Value, Values
 from tfhoist.catalog.loaders import MAPPING_METHODS
 from tfhoist.catalog.model import CONTAINERS, GRAPH_OBJECTS, TENSORS, Kind
 
@@ -55,7 +55,7 @@ class Containers:
         if whole.kind in (Kind.ARRAY, Kind.DATA) and _holds_objects(whole.origin):
             return self._parts.solver.ask(self._objects_in, whole)
         if whole.kind in TENSORS:
-            return frozenset([Value(Kind.TENSOR)])
+            return frozenset([ASSIGNABLE if whole.kind is Kind.VARIABLE else Value(Kind.TENSOR)])
         if whole.kind in (Kind.ARRAY, Kind.DATA, Kind.STR, Kind.SETTING, Kind.FLAGS, Kind.UNKNOWN):
             return frozenset([whole])
         if whole.kind is Kind.EXTERNAL and whole.ref.startswith(("sys.", "os.")):

@@ -16,7 +16,15 @@ from tfhoist.analysis.syntax.scopes import Module, Scope, opened_by, scope_of
 from tfhoist.analysis.syntax.tree import Function, has_unpacking, last_name, literal, parent
 from tfhoist.analysis.values.calls import in_source_order
 from tfhoist.analysis.values.classes import is_property
-from tfhoist.analysis.values.value import ANYTHING, UNKNOWN, UNLISTED, Value, Values, kinds
+from tfhoist.analysis.values.value import (
+    ANYTHING,
+    ASSIGNABLE,
+    UNKNOWN,
+    UNLISTED,
+    Value,
+    Values,
+    kinds,
+)
 from tfhoist.catalog import python
 from tfhoist.catalog.model import (
     CONTAINERS,
@@ -26,6 +34,7 @@ from tfhoist.catalog.model import (
     TENSORS,
     Kind,
     Symbol,
+    Topic,
 )
 
 if TYPE_CHECKING:
@@ -362,7 +371,8 @@ class ValueAnalysis:
 def described(symbol: Symbol, origin: ast.AST | None) -> Value:
     if symbol.result in _KNOWN_BY_ORIGIN:
         return Value(symbol.result, None, origin)
-    return Value(symbol.result, symbol.element)
+    is_update = symbol.topic is Topic.ASSIGN or symbol.position("ref") == 0
+    return ASSIGNABLE if is_update else Value(symbol.result, symbol.element)
 
 
 def _combined(one: Kind, operator: ast.operator, other: Kind) -> Kind:

@@ -24,6 +24,8 @@ Values = frozenset[Value]
 UNKNOWN = Value(Kind.UNKNOWN)
 UNLISTED = Value(Kind.UNKNOWN, "tensorflow")
 """It comes from TensorFlow, which the catalog does not describe whole."""
+ASSIGNABLE = Value(Kind.TENSOR, "assignable")
+"""No Variable, and yet the target of an assign: a slice of one, or the result of an update."""
 NAMESPACES = frozenset({Kind.TENSORFLOW, Kind.EXTERNAL, Kind.MODULE, Kind.CLASS, Kind.INSTANCE})
 """The kinds whose members are looked up by name."""
 ANYWHERE = ast.AST()

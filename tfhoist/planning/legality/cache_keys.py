@@ -154,6 +154,8 @@ def _is_always_given(program: Program, parameter: ast.arg, depth: int) -> bool:
 
 def value_keys(program: Program, operand: ast.expr) -> list[Key]:
     """`repr` keeps 1 and 1.0 apart, and serves for lists."""
+    if isinstance(operand, ast.UnaryOp) and isinstance(operand.op, ast.USub):
+        return value_keys(program, operand.operand)
     if isinstance(operand, ast.List | ast.Tuple):
         parts = [part for part in operand.elts if not isinstance(part, ast.Constant)]
         if not any(isinstance(part, ast.Starred) for part in parts):

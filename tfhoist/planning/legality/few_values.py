@@ -21,6 +21,7 @@ from tfhoist.analysis.syntax.tree import (
     parent,
     receiver,
 )
+from tfhoist.catalog import conventions
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.legality.stops_growth import growth_of
 
@@ -28,10 +29,17 @@ _ARRAYS = frozenset({Kind.ARRAY, Kind.DATA})
 
 
 class Options:
-    """With `counts`, a length, a remainder and an inner loop's counter have few values too."""
+    """With `counts`, a length, a remainder and an inner loop's counter have few values too.
 
-    def __init__(self, program: Program, around: ast.AST, counts: bool = True) -> None:
+    With `trusts_owners`, so has an attribute of a settings object that the program never sets as it
+    runs. That is a guess.
+    """
+
+    def __init__(
+        self, program: Program, around: ast.AST, counts: bool = True, trusts_owners: bool = False
+    ) -> None:
         self._program, self._around, self._counts = program, around, counts
+        self._trusts_owners = trusts_owners
 
     def has_few_values(self, node: ast.AST, depth: int = limits.OPTION_DEPTH) -> bool:
         values = self._program.values
@@ -102,6 +110,7 @@ class Options:
         if None in values or program.values.kinds(node) & _ARRAYS:
             return None
         is_own = program.values.is_only(owner, {Kind.INSTANCE, Kind.CLASS, Kind.MODULE})
+        is_own |= self._trusts_owners and bool(conventions.SETTINGS.search(last_name(owner)))
         return [*filter(None, values), *([] if is_own else [owner])]
 
     def _sources(self, binding: ast.AST) -> list[ast.expr] | None:

@@ -152,8 +152,7 @@ class Inputs:
                 f"{quoted(operand)} may be a tensor or plain data, and only plain data can be fed",
             )
         else:
-            can_be_key = is_pure and not variation.is_mutation and is_shown_whole(program, operand)
-            self._add_value(operand, can_be_key)
+            self._add_value(operand, is_readable=is_pure and not variation.is_mutation)
 
     def _guard_of(self, operand: ast.expr) -> ast.expr | None:
         """A test inside the region that protects it. Keys and feeds are computed outside."""
@@ -162,17 +161,31 @@ class Inputs:
             return None
         return next((t for t in tests_before(operand, unit) if is_within(t, unit)), None)
 
-    def _add_value(self, operand: ast.expr, can_be_key: bool) -> None:
+    def _add_value(self, operand: ast.expr, is_readable: bool) -> None:
         """An option stays a constant. Anything else is fed, if it can be."""
         program, around = self._program, self._around
+        can_be_key = is_readable and is_shown_whole(program, operand)
         if not (can_be_key and Options(program, around, counts=False).has_few_values(operand)):
             try:
                 self._add_feed(feed_for(self._region, operand, self._observing))
                 return
             except Refusal:
                 if not (can_be_key and Options(program, around).has_few_values(operand)):
-                    raise
+                    if not (is_readable and self._may_be_setting(operand)):
+                        raise
+                    self.assumptions += [
+                        f"this assumes that {quoted(key.node)} is a setting with few values: the "
+                        "ops are built once for each"
+                        for key in value_keys(program, operand)
+                        if key.node
+                    ]
         self.keys += value_keys(program, operand)
+
+    def _may_be_setting(self, operand: ast.expr) -> bool:
+        """Whether only code out of sight could give it many values."""
+        if self._program.values.leaf_kinds(operand) & {Kind.ARRAY, Kind.DATA}:
+            return False
+        return Options(self._program, self._around, trusts_owners=True).has_few_values(operand)
 
     def _add_feed(self, feed: Feed) -> None:
         program, region, source = self._program, self._region, feed.source
@@ -221,6 +234,9 @@ class Inputs:
                     "changing-hidden-input", f"`{function.name}` reads {how_it_changes(variation)}"
                 )
         for output in region.outputs:
+            run = self._program.uses.fetching(output)
+            if output in region.units and run and not run.is_wrapped:
+                continue  # Only the session ever has this list.
             is_container = self._program.values.kinds(output) & {Kind.LIST, Kind.DICT}
             if is_container and (culprit := invariance.mutator(output, self._extent, region.units)):
                 raise Refusal(

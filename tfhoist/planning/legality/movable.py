@@ -37,6 +37,7 @@ from tfhoist.analysis.syntax.tree import (
 )
 from tfhoist.catalog.model import Effect, Kind, Trait, has_trait
 from tfhoist.planning.legality.collected_ops import check_not_collected
+from tfhoist.planning.legality.fed_assigns import can_be_shared
 from tfhoist.planning.legality.random_streams import check_own_seeds
 from tfhoist.planning.placeholders.feed import Observing
 from tfhoist.planning.refusals import Refusal
@@ -322,6 +323,8 @@ def _check_escapes(region: Region, terms: Terms) -> None:
                 f"this assumes that nothing depends on the op name that {quoted(escape)} shows"
             )
     distinct = next((b.node for b in region.builds if _has_identity(b)), None)
+    if distinct and can_be_shared(region):
+        return
     kept = next((e for e in region.uses.escapes if not _is_only_run(region, e, 3)), None)
     stale = [use for use in region.uses.carried if region.level and is_within(use, region.level)]
     kept = kept or next((use for use in stale if use not in region.outputs), None)

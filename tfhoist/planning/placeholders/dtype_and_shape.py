@@ -39,6 +39,7 @@ from tfhoist.planning.placeholders.evident_types import (
 from tfhoist.planning.placeholders.feed import Column, Feed, Lift, Observing, Shape
 from tfhoist.planning.placeholders.fetched_values import fetch_of, is_dense
 from tfhoist.planning.placeholders.file_names import lift_for
+from tfhoist.planning.placeholders.looked_up_values import looked_up_column
 from tfhoist.planning.placeholders.shapes import choose_shape, takes_any_shape
 from tfhoist.planning.placeholders.tensor_dtypes import tensor_dtype
 from tfhoist.planning.refusals import Refusal
@@ -49,7 +50,7 @@ _BUILDER_DEPTH = 4
 
 def feed_for(region: Region, operand: ast.expr, observing: Observing) -> Feed:
     """The feed for an operand that changes, without the runs that get it."""
-    if column := _column(region, operand):
+    if column := _column(region, operand) or looked_up_column(region, operand):
         feed = Feed(operand, operand, shape=Shape.ANY, peer=column.peer_target, column=column)
     elif lift := lift_for(region.program, operand):
         feed = _lifted(region, operand, lift)

@@ -152,7 +152,10 @@ def _check_unchanged(region: Region, feed: Feed, extent: Extent) -> None:
 
 
 def _fed_nodes(feed: Feed) -> list[ast.expr]:
-    return [feed.value, feed.column.item] if feed.column else [feed.value]
+    if not (column := feed.column):
+        return [feed.value]
+    is_looked_up = column.target is column.peer_target
+    return [feed.value, column.item, *([column.peers] if is_looked_up else [])]
 
 
 def check_built_before_runs(region: Region, feeds: list[Feed], anchor: ast.stmt) -> None:
