@@ -261,11 +261,11 @@ def test_no_fix_is_safe_that_assumes_graph_mode(code, readme, write):
     assert not tfhoist.check(folder, target_tf="2.16").findings
 
 
-@pytest.mark.parametrize(("floor", "is_said"), [("1.0", True), ("1.4", False)])
+@pytest.mark.parametrize(("floor", "is_said"), [("0.12", True), ("1.0", False)])
 def test_a_patch_says_when_it_leaves_out_part_of_the_range(floor, is_said, write):
     code = SESSION + "w = tf.Variable(0)\nfor i in range(99):\n    sess.run(w.assign(i))\n"
     folder = write({"main.py": code, "requirements.txt": f"tensorflow>={floor}"})
 
     (finding,) = tfhoist.check(folder).findings
     assert finding.fix == "safe"
-    assert ("written for TensorFlow 1.15, and needs 1.1 or later" in finding.advice) == is_said
+    assert ("written for TensorFlow 1.15, and needs 1.0 or later" in finding.advice) == is_said

@@ -28,6 +28,7 @@ from tfhoist.analysis.loops.invariance import Invariance
 from tfhoist.analysis.loops.lifetimes import Lifetimes
 from tfhoist.analysis.loops.new_objects import NewObjects
 from tfhoist.analysis.loops.repetition import Repetition
+from tfhoist.analysis.loops.spans import Spans
 from tfhoist.analysis.project.index import Project
 from tfhoist.analysis.project.release import Releases
 from tfhoist.analysis.syntax.witness import Witness
@@ -118,6 +119,7 @@ class Program:
         self.lifetimes = Lifetimes(
             self.project, self.calls, self.call_graph, self.running, self.set_up, self.complete
         )
+        self.spans = Spans(self.project, self.call_graph, self.complete, self.usage, self.lifetimes)
         self.invariance = Invariance(
             self.values,
             self.symbols,

@@ -174,6 +174,8 @@ class Trait(Flag):
     """On constants, its value is known at building, and can set the static shape of a later op."""
     CASTS = auto()
     """It only changes the dtype of its argument."""
+    ONLY_COMPARES = auto()
+    """Its result depends on the order of its argument's values, and not on their dtype."""
     PACKS_NUMBERS = auto()
     """It converts a list of plain numbers as a whole, so that `[1, 0.5]` holds two floats."""
     SLICES_ROWS = auto()

@@ -52,7 +52,7 @@ ARITHMETIC = [
         "reduce_sum reduce_mean reduce_max reduce_min reduce_prod", signature="input_tensor:own"
     ),
     *_loose("reduce_any reduce_all", signature="input_tensor:bool"),
-    *_loose("argmax argmin arg_max arg_min", signature="input:own"),
+    *_loose("argmax argmin arg_max arg_min", signature="input:own", traits=Trait.ONLY_COMPARES),
     *_loose("count_nonzero", signature="input_tensor:own", traits=Trait.TAKES_TEXT),
     *_elementwise("cumsum cumprod", signature="x:own"),
     *_elementwise("nn.l2_loss", signature="t:own"),
@@ -130,7 +130,7 @@ ARRAYS = [
     *_rearranging("gather", signature="params:own indices:index", any_shape=True),
     *_loose("one_hot", signature="indices:int64"),
     *_rearranging("gather_nd", signature="params:own indices:index"),
-    *_same_dtype("nn.embedding_lookup", signature="params ids:index"),
+    *_same_dtype("nn.embedding_lookup", signature="params ids:index", any_shape=True),
     *_same_dtype("squeeze", signature="input:own", traits=Trait.READS_SIZES | Trait.TAKES_TEXT),
     *_rearranging("slice", signature="input_:own begin:own"),
     *_rearranging("pad", signature="tensor:own"),
@@ -329,7 +329,8 @@ KERAS_BACKEND = [
     *_elementwise("sum max min prod", under=_K, signature="x:own"),
     *_elementwise("flatten", under=_K, signature="x:own", traits=Trait.TAKES_TEXT),
     *_rearranging("reshape expand_dims transpose permute_dimensions", under=_K, signature="x:own"),
-    *_loose("abs argmax argmin", under=_K, signature="x:own"),
+    *_loose("abs", under=_K, signature="x:own"),
+    *_loose("argmax argmin", under=_K, signature="x:own", traits=Trait.ONLY_COMPARES),
     *_loose("cast", under=_K, signature="x:own dtype", traits=_CONVERTS | Trait.CASTS),
     *_pure(
         "squeeze batch_flatten",

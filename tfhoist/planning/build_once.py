@@ -31,16 +31,26 @@ from tfhoist.analysis.syntax.tree import (
     statement_of,
 )
 from tfhoist.analysis.values.classes import is_self
-from tfhoist.catalog.model import Kind
+from tfhoist.catalog.model import Effect
 from tfhoist.planning import iterators, on_object, remembered
 from tfhoist.planning.first_use import check_takes_variables, first_use, is_bound_in, no_room
-from tfhoist.planning.handover import Handover, handover, only_call
+from tfhoist.planning.handover import Handover, callers_code, handover
 from tfhoist.planning.iterator_restart import Restart, restart_for
-from tfhoist.planning.legality.cache_keys import Key
-from tfhoist.planning.legality.harmless_early import callers_dependency, hazard
+from tfhoist.planning.legality.cache_keys import SUMMARY_COUNT, VARIABLE_COUNT, Key
+from tfhoist.planning.legality.harmless_early import (
+    callers_dependency,
+    hazard,
+    may_create_variables,
+)
 from tfhoist.planning.legality.invariant import Inputs, is_steady
 from tfhoist.planning.legality.movable import Terms, terms_for
-from tfhoist.planning.own_graph import graph_block, graph_to_enter, reads_property
+from tfhoist.planning.own_graph import (
+    graph_block,
+    graph_to_enter,
+    may_be_on_other_graph,
+    reads_property,
+    stays_on_one_graph,
+)
 from tfhoist.planning.placeholders.feed import Feed, Observing, Shape
 from tfhoist.planning.placeholders.feed_dicts import check_built_before_runs, deliver
 from tfhoist.planning.plans import Home, Plan
@@ -49,7 +59,6 @@ from tfhoist.planning.remembered import Remembered
 from tfhoist.planning.returned_assigns import InputsOfAssigns
 from tfhoist.planning.wording import listed, place_of, quoted
 
-_VARIABLE_COUNT = Key("len({tf}.global_variables())")
 _THREADS = ("threading", "thread", "_thread", "concurrent", "multiprocessing", "flask", "django")
 
 
@@ -78,11 +87,13 @@ class BuildOnce(Plan):
     def summary(self) -> str:
         where = {
             Home.BEFORE_LOOP: "before the loop",
-            Home.CALLER: "before the caller's loop, and pass it in",
+            Home.CALLER: "before the caller's loop",
             Home.CONSTRUCTOR: "in the constructor",
             Home.BUILDER: "in a function that remembers its ops",
         }
         text = f"Build it once, {where.get(self.home, 'on first use')}"
+        if self.handover and self.handover.calls:
+            text += ", and pass it in"
         if self.feeds:
             text += f", and feed {listed([feed.value for feed in self.feeds])}"
         if self.restart:
@@ -179,7 +190,7 @@ def _before_loop(region: Region, terms: Terms, loop: Loop, may_feed: bool) -> Bu
     operands = inputs.read_at_building
     if (
         inputs.is_keyed
-        or terms.stays_in_place
+        or _must_wait(region, terms, extent)
         or (inputs.feeds and not may_feed)
         or is_elif(statement)
         or any(next(contexts(program, unit, statement), None) for unit in region.units)
@@ -190,6 +201,10 @@ def _before_loop(region: Region, terms: Terms, loop: Loop, may_feed: bool) -> Bu
     ):
         return None
     return _plan(region, terms, inputs, Home.BEFORE_LOOP, statement)
+
+
+def _must_wait(region: Region, terms: Terms, extent: Extent) -> bool:
+    return terms.stays_in_place or (terms.shares_variables and may_create_variables(region, extent))
 
 
 def _captured_bindings(region: Region) -> Iterator[ast.AST]:
@@ -223,7 +238,7 @@ def _in_loop(region: Region, terms: Terms, loop: Loop) -> BuildOnce:
     if is_elif(statement):
         raise no_room(region)
     inputs = _inputs(region, terms, extent, loop)
-    if inputs.is_keyed and not _is_saver_of_all(region, inputs):
+    if inputs.is_keyed and not _gathers_all(region, inputs):
         region = _inside_graph_block(region)
         inputs = _inputs(region, terms, extent, loop)
         plan = _in_builder(region, terms, inputs, remembered.for_loop(region, inputs))
@@ -237,19 +252,20 @@ def _in_loop(region: Region, terms: Terms, loop: Loop) -> BuildOnce:
 
 
 def _in_caller(region: Region, terms: Terms) -> BuildOnce | None:
-    found = only_call(region)
-    if not found or terms.stays_in_place or terms.iterator:
+    if terms.iterator:
         return None
-    call, loop = found
-    if scope_of(loop).body.yields:
-        return None
-    extent = region.program.call_graph.extent(loop)
-    inputs = _inputs(region, terms, extent, loop)
-    if not (passed := handover(region, inputs, call, loop, extent)):
-        return None
-    plan = _plan(region, terms, inputs, Home.CALLER, loop)
-    plan.handover, plan.keys = passed, []
-    return plan
+    for code in callers_code(region):
+        whole = region.with_helpers(partial(is_steady, region, code))
+        with suppress(Refusal):
+            inputs = _inputs(whole, terms, code, code.anchor)
+            is_astray = inputs.feeds and may_be_on_other_graph(whole, code.anchor)
+            if is_astray or _must_wait(whole, terms, code):
+                continue
+            if passed := handover(whole, inputs, code):
+                plan = _plan(whole, terms, inputs, Home.CALLER, code.anchor)
+                plan.handover = passed
+                return plan
+    return None
 
 
 def _across_calls(region: Region, terms: Terms) -> BuildOnce:
@@ -284,31 +300,42 @@ def _across_calls(region: Region, terms: Terms) -> BuildOnce:
 def _on_object(region: Region, terms: Terms) -> BuildOnce | None:
     inputs = _inputs_across_calls(region, terms)
     own = list(filter(on_object.is_read_from_self, inputs.steady))
-    if _is_saver_of_all(region, inputs) and on_object.can_keep_saver(region):
-        plan = _plan(region, terms, inputs, Home.INSTANCE, first_use(region, inputs))
-    elif inputs.is_keyed or not on_object.can_keep(region, own):
+    if not inputs.is_keyed and on_object.can_keep(region, own):
+        return _in_constructor(region, terms) or _on_first_call(region, terms, inputs)
+    if not on_object.can_keep_any(region):
         return None
-    elif early := _in_constructor(region, terms):
-        return early
-    else:
-        plan = _plan(region, terms, inputs, Home.INSTANCE, first_use(region, inputs))
+    with suppress(Refusal):
+        if plan := _for_whole_span(region, terms):
+            return plan
+    return _on_first_call(region, terms, inputs) if _gathers_all(region, inputs) else None
+
+
+def _on_first_call(region: Region, terms: Terms, inputs: Inputs) -> BuildOnce:
+    plan = _plan(region, terms, inputs, Home.INSTANCE, first_use(region, inputs))
     plan.declared = on_object.place_for_none(region)
     return plan
 
 
-def _is_saver_of_all(region: Region, inputs: Inputs) -> bool:
-    """Whether it is one Saver, which depends on nothing but the list of global Variables."""
-    symbols = [build.action.symbol for build in region.builds]
-    if len(region.units) > 1 or len(symbols) > 1 or region.functions or inputs.feeds:
+def _for_whole_span(region: Region, terms: Terms) -> BuildOnce | None:
+    """Where all the calls are seen, the graph and its collections may be shown to stay the same."""
+    span = region.program.spans.of(region.scope)
+    if not span or not stays_on_one_graph(region.program, span.ways, span.reaches):
+        return None
+    whole = region.with_helpers(partial(is_steady, region, span))
+    inputs = _inputs(whole, terms, span, region.scope.node)
+    return None if inputs.is_keyed else _on_first_call(whole, terms, inputs)
+
+
+def _gathers_all(region: Region, inputs: Inputs) -> bool:
+    """Whether it is one op that depends on nothing but all the Variables, or all the summaries."""
+    if len(region.units) > 1 or len(region.builds) > 1 or region.functions or inputs.feeds:
         return False
-    if graph_block(region):
-        return False
-    is_saver = symbols[0] is not None and symbols[0].result is Kind.SAVER
-    return is_saver and inputs.keys == [_VARIABLE_COUNT]
+    is_whole = region.builds[0].action.effect is Effect.GATHERS and not graph_block(region)
+    return is_whole and inputs.keys in ([VARIABLE_COUNT], [SUMMARY_COUNT])
 
 
 def _in_constructor(region: Region, terms: Terms) -> BuildOnce | None:
-    if terms.stays_in_place or iterators.alternatives(region):
+    if terms.stays_in_place or terms.shares_variables or iterators.alternatives(region):
         return None
     extent = region.program.lifetimes.of(region.scope)
     whole = region.with_helpers(partial(is_steady, region, extent))
@@ -386,6 +413,7 @@ def _before_lambda(region: Region, terms: Terms) -> BuildOnce | None:
     if not (
         inputs.is_keyed
         or terms.stays_in_place
+        or terms.shares_variables
         or outer is not scope_of(function)
         or outer.is_class
         or is_elif(anchor)
@@ -406,11 +434,11 @@ def _plan(region: Region, terms: Terms, inputs: Inputs, home: Home, anchor: ast.
         is_read_often = feed.is_keyed or len(region.uses.runs) > 1
         feed.is_named |= is_read_often and reads_property(region.program, feed.value)
     deliver(region, inputs.feeds, terms.iterator, restart)
-    if home not in (Home.BEFORE_LOOP, Home.CONSTRUCTOR):
+    if home not in (Home.BEFORE_LOOP, Home.CALLER, Home.CONSTRUCTOR):
         check_built_before_runs(region, inputs.feeds, anchor)
     graph = None
     needs_graph = inputs.feeds or home is Home.BUILDER
-    if needs_graph and home is not Home.CONSTRUCTOR and not graph_block(region):
+    if needs_graph and home not in (Home.CALLER, Home.CONSTRUCTOR) and not graph_block(region):
         graph = graph_to_enter(region, anchor, bool(inputs.feeds))
     return BuildOnce(
         region,

@@ -1,4 +1,4 @@
-"""Build a function's op before its only caller's loop, and pass it in.
+"""Build a function's ops before its caller's loop, and pass them in.
 
     def save(sess, path):                    def save(sess, path, saver):
         tf.train.Saver().save(sess, path)        saver.save(sess, path)
@@ -7,137 +7,225 @@
         save(sess, path)                     for epoch in range(epochs):
                                                  save(sess, path, saver)
 
-The signature changes, so the function has to belong to a script that nothing imports.
+A function that already reads its script's tensors as globals reads the new ones so too. Either way
+it has to belong to a script that nothing imports.
 """
 
 from __future__ import annotations
 
 import ast
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
-from tfhoist.analysis.effects.call_graph import Extent
+from tfhoist.analysis.effects.call_graph import CallGraph, Extent
+from tfhoist.analysis.loops.spans import Ways, stretch
 from tfhoist.analysis.regions.contexts import contexts
 from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.guards import tests_before
-from tfhoist.analysis.syntax.reaching import loads_of, sole_binding
-from tfhoist.analysis.syntax.scopes import comprehension_binding, is_elif, scope_of
+from tfhoist.analysis.syntax.reaching import all_bindings, loads_of, sole_binding
+from tfhoist.analysis.syntax.scopes import Scope, comprehension_binding, is_elif, scope_of
 from tfhoist.analysis.syntax.tree import (
     LoopStatement,
-    dotted,
     has_unpacking,
     is_load,
+    is_within,
     names_in,
-    parent,
+    same_code,
+    start,
 )
 from tfhoist.analysis.values.value import Call
+from tfhoist.catalog.model import GRAPH_OBJECTS
 from tfhoist.planning.legality.harmless_early import hazard
 from tfhoist.planning.legality.invariant import Inputs
+from tfhoist.planning.own_graph import stays_on_one_graph
+
+_MOST_NEW_PARAMETERS = 3
+
+
+class CallersCode(Extent):
+    """The statements that make all of a function's calls. The ops go before the first."""
+
+    def __init__(
+        self, call_graph: CallGraph, statements: list[ast.stmt], ways: Ways, calls: list[Call]
+    ) -> None:
+        first = statements[0]
+        super().__init__(call_graph, statements, call_graph.background(scope_of(first).module))
+        self.anchor, self.ways = first, ways
+        self.calls = calls
+        """Those that pass the ops in. There are none if the ops become globals."""
+        self.given: dict[ast.AST, ast.expr] = {}
+        """The argument for each parameter that is the same in all the calls."""
+
+    def holds(self, node: ast.AST) -> bool:
+        return node not in self.given and super().holds(node)
 
 
 @dataclass
 class Handover:
-    site: ast.Call
-    position: int
-    """Where the new parameter and its argument go."""
-    spelled: dict[ast.Name, ast.expr]
+    calls: list[Call]
+    position: int = 0
+    """Where the new parameters and their arguments go."""
+    spelled: dict[ast.Name, ast.expr] = field(default_factory=dict)
     """The caller's argument for each parameter that the ops read."""
-    spent: dict[ast.arg, ast.expr]
-    """The parameters that nothing else reads, with their arguments."""
+    spent: list[ast.arg] = field(default_factory=list)
+    """The parameters that nothing else reads."""
 
 
-def only_call(region: Region) -> tuple[Call, LoopStatement] | None:
-    """The function's one call, and the outermost loop that repeats it."""
+def callers_code(region: Region) -> Iterator[CallersCode]:
     program, function, node = region.program, region.scope, region.scope.node
     if not isinstance(node, ast.FunctionDef) or function.outer is not function.module.scope:
+        return
+    if function.body.yields or program.project.dependants(function.module) != [function.module]:
+        return
+    for code in (_of_script(region), _of_caller(region)):
+        is_plain = code and not is_elif(code.anchor) and not scope_of(code.anchor).body.yields
+        if code and is_plain and stays_on_one_graph(program, code.ways, code.holds):
+            yield code
+
+
+def _of_script(region: Region) -> CallersCode | None:
+    program, function, top = region.program, region.scope, region.scope.module.scope
+    reads = [load for loads in function.body.loads.values() for load in loads]
+    has_global_tensors = any(
+        function.owner_of(read.id) is top and program.values.is_only(read, GRAPH_OBJECTS)
+        for read in reads
+    )
+    span = program.spans.of(function) if has_global_tensors else None
+    if not span or top not in span.ways:
         return None
-    is_plain = function.parameters == node.args.args and not function.body.yields
-    is_script = program.project.dependants(function.module) == [function.module]
-    if not is_plain or not is_script or program.complete.gap(function):
+    return CallersCode(program.call_graph, _around(region, span.ways[top]), span.ways, [])
+
+
+def _of_caller(region: Region) -> CallersCode | None:
+    program, function = region.program, region.scope
+    assert isinstance(function.node, ast.FunctionDef)
+    if function.parameters != function.node.args.args or program.complete.gap(function):
         return None
     calls = program.complete.callers(function)
-    if len(calls) != 1 or len(program.complete.references(function)) != 1:
+    sites: list[ast.AST] = [call.site for call in calls]
+    if len({*map(scope_of, sites)}) != 1 or len(program.complete.references(function)) > len(calls):
         return None
-    call, caller = calls[0], scope_of(calls[0].site)
-    loops, is_open = program.repetition.loops_on_one_graph(call.site, region.subject)
-    if not loops or not isinstance(loops[-1], LoopStatement) or is_elif(loops[-1]):
+    caller = scope_of(sites[0])
+    if caller.is_class or caller is function or any(map(_is_unpacked, sites)):
         return None
-    is_run = any(not scope_of(way).outer for way in program.complete.ways_to(call.site))
-    is_repeated = is_open and program.repetition.cause_of_calls(caller, region.subject)
-    if not is_run or is_repeated or caller.is_class or caller is function:
+    statements = _around(region, sites)
+    is_run = any(not scope_of(way).outer for way in program.complete.ways_to(sites[0]))
+    if not is_run or program.repetition.cause(statements[0], region.subject):
         return None
-    return call, loops[-1]
+    code = CallersCode(program.call_graph, statements, {caller: sites}, calls)
+    code.given = dict(_steady_arguments(region, code))
+    return code
 
 
-def handover(
-    region: Region, inputs: Inputs, call: Call, loop: LoopStatement, extent: Extent
-) -> Handover | None:
-    site, function = call.site, region.scope
-    if not isinstance(site, ast.Call) or has_unpacking(site):
-        return None
-    position = min(len(function.parameters) - len(function.defaults), len(site.args))
-    if inputs.feeds or region.functions or not _has_one_output(region):
-        return None
-    spelled = _arguments(region, call, extent)
-    if spelled is None:
-        return None
-    parameters = {parameter for parameter in map(sole_binding, spelled) if parameter}
-    steady = [*region.bindings, *parameters]
-    for key in inputs.keys:
-        if not key.node or region.program.invariance.variation(key.node, extent, steady):
-            return None
-    if not _is_harmless_early(region, site, loop, list(spelled.values())):
-        return None
-    spent = {
-        parameter: given
-        for parameter in function.parameters
-        if parameter in parameters and all(map(region.unit_of, loads_of(parameter)))
-        if (given := call.argument_for(parameter))
-    }
-    return Handover(site, position, spelled, spent)
+def _is_unpacked(site: ast.AST) -> bool:
+    return not isinstance(site, ast.Call) or has_unpacking(site)
 
 
-def _has_one_output(region: Region) -> bool:
+def _around(region: Region, sites: list[ast.AST]) -> list[ast.stmt]:
+    """A loop whose passes each start a new graph stays outside."""
+    loops, _ = region.program.repetition.loops_on_one_graph(sites[0], region.subject)
+    for loop in loops[-1:]:
+        if isinstance(loop, LoopStatement) and all(is_within(site, loop) for site in sites):
+            return [loop]
+    return stretch(sites)
+
+
+def _steady_arguments(region: Region, code: CallersCode) -> Iterator[tuple[ast.arg, ast.expr]]:
+    invariance, hiding = region.program.invariance, region.scope.body.list_targets
+    for parameter in region.scope.parameters:
+        first, *others = (call.argument_for(parameter) for call in code.calls)
+        if not first or not all(other and same_code(other, first) for other in others):
+            continue
+        # A comprehension among the ops must not hide the caller's variable.
+        is_hidden = any(name.id in hiding for name in names_in(first))
+        is_atom = isinstance(first, ast.Name | ast.Attribute | ast.Subscript | ast.Constant)
+        is_plain = is_atom and not is_hidden and invariance.is_pure(first)
+        if is_plain and not invariance.variation(first, code):
+            yield parameter, first
+
+
+def handover(region: Region, inputs: Inputs, code: CallersCode) -> Handover | None:
+    function = region.scope
+    spelled = _spelled(region, inputs, code)
+    if spelled is None or inputs.is_keyed or any(feed.lift for feed in inputs.feeds):
+        return None
+    if not _is_harmless_early(region, inputs, code, list(spelled.values())):
+        return None
+    outputs = _outputs(region)
+    if outputs is None:
+        return None
+    if not code.calls:
+        return Handover([])
+    if outputs + len(inputs.feeds) > _MOST_NEW_PARAMETERS:
+        return None
+    counts = [len(call.site.args) for call in code.calls if isinstance(call.site, ast.Call)]
+    moved = [name for name in spelled if region.unit_of(name)]
+    spent = [p for p in function.parameters if loads_of(p) and {*loads_of(p)} <= {*moved}]
+    position = min(len(function.parameters) - len(function.defaults), *counts)
+    return Handover(code.calls, position, spelled, spent)
+
+
+def _outputs(region: Region) -> int | None:
+    """How many values the function needs. None if one of them may be mixed up with another."""
     expressions = [unit for unit in region.units if isinstance(unit, ast.expr)]
     used = [binding for binding in region.bindings if region.outside_loads(binding)]
     loads = [load for binding in used for load in region.outside_loads(binding)]
-    return len(expressions) + len(used) == 1 and all(map(sole_binding, loads))
+    return len(expressions) + len(used) if all(map(sole_binding, loads)) else None
 
 
-def _arguments(region: Region, call: Call, extent: Extent) -> dict[ast.Name, ast.expr] | None:
-    """None if the ops read anything that the caller cannot name, or that changes in its loop."""
-    invariance, caller = region.program.invariance, scope_of(call.site)
-    spelled = {}
-    for name in (name for unit in region.units for name in names_in(unit)):
+def _spelled(region: Region, inputs: Inputs, code: CallersCode) -> dict[ast.Name, ast.expr] | None:
+    """None if the ops read anything that the caller cannot name before its loop."""
+    caller, spelled = scope_of(code.anchor), {}
+    sources = [feed.source for feed in inputs.feeds if feed.source]
+    for name in (name for node in (*region.units, *sources) for name in names_in(node)):
         if not is_load(name) or region.is_internal(name) or comprehension_binding(name):
             continue
-        if scope_of(name).owner_of(name.id).outer is None:
-            if caller.owner_of(name.id).outer:
-                return None
+        if any(is_within(name, feed.value) for feed in inputs.feeds):
             continue
-        binding = sole_binding(name)
-        is_own = isinstance(binding, ast.arg) and scope_of(name) is region.scope
-        given = call.argument_for(binding) if isinstance(binding, ast.arg) and is_own else None
-        if not given or not dotted(given) or invariance.variation(given, extent):
+        owner = scope_of(name).owner_of(name.id)
+        if owner.outer is None:
+            is_late = any(map(code.holds_directly, all_bindings(owner, name.id)))
+            if is_late or caller.owner_of(name.id).outer:
+                return None
+        elif (binding := sole_binding(name)) in code.given and scope_of(name) is region.scope:
+            spelled[name] = code.given[binding]
+        elif owner is region.scope:
             return None
-        # A comprehension among the ops must not hide the caller's variable.
-        if any(n.id in region.scope.body.list_targets for n in names_in(given)):
-            return None
-        spelled[name] = given
     return spelled
 
 
 def _is_harmless_early(
-    region: Region, site: ast.Call, loop: LoopStatement, given: list[ast.expr]
+    region: Region, inputs: Inputs, code: CallersCode, given: list[ast.expr]
 ) -> bool:
+    """One way to the ops is enough: along it they would have been built as well."""
     program = region.program
-    if any(contexts(program, site, loop)) or hazard(Region(program, [site]), given, loop):
-        return False
     if any(any(contexts(program, unit, None)) for unit in region.units):
         return False
-    operands = region.operands
-    if hazard(region, operands, None) or any(any(tests_before(u, None)) for u in region.units):
-        return False
-    # Under an option, the arguments may not suit the ops. Without any, they are always alike.
-    options = [test for test in tests_before(site, loop) if not isinstance(parent(test), ast.While)]
-    is_scheduled = all(any(isinstance(n, ast.Mod) for n in ast.walk(test)) for test in options)
-    return is_scheduled or not operands
+    return any(
+        not hazard(region, inputs.read_at_building, None, callers_tests=tests)
+        for tests in _tests_on_ways(region, code, region.scope, given, {region.scope})
+    )
+
+
+def _tests_on_ways(
+    region: Region, code: CallersCode, function: Scope, given: list[ast.expr], seen: set[Scope]
+) -> Iterator[list[ast.expr]]:
+    """For each way from the anchor to the function that is no hazard itself, its conditions."""
+    program, top = region.program, scope_of(code.anchor)
+    for scope, sites in code.ways.items():
+        for site in sorted(sites, key=start):
+            if function not in program.call_graph.called(site) or scope in seen:
+                continue
+            stop = (
+                next((s for s in code.roots if is_within(site, s)), None) if scope is top else None
+            )
+            if hazard(Region(program, [site]), given, stop):
+                continue
+            tests = [test for test in tests_before(site, stop) if code.holds(test)]
+            if scope is top:
+                yield tests
+            else:
+                seen.add(scope)
+                yield from (
+                    [*more, *tests] for more in _tests_on_ways(region, code, scope, [], seen)
+                )

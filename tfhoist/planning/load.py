@@ -49,7 +49,7 @@ from tfhoist.planning.placeholders.variable_kinds import may_be_resource, may_br
 from tfhoist.planning.plans import Plan
 from tfhoist.planning.wording import listed
 
-_FIRST_WITH_LOAD = (1, 1)
+_FIRST_WITH_LOAD = (1, 0)
 _FINDING_TENSORS = ("get_tensor_by_name", "as_graph_element", "import_graph_def")
 
 

@@ -43,6 +43,8 @@ from tfhoist.catalog.model import Kind
 from tfhoist.planning.legality.all_uses import all_uses
 from tfhoist.planning.legality.cache_keys import Key, is_shown_whole, object_key, value_keys
 from tfhoist.planning.legality.harmless_early import hazard
+from tfhoist.planning.own_graph import changes_graph
+from tfhoist.planning.placeholders.definitions import DEPTH, definitions
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import quoted
 
@@ -51,14 +53,12 @@ _OWN_ATTRIBUTE_RULES = (
     *("__getstate__", "__reduce__", "__reduce_ex__", "__copy__", "__deepcopy__"),
 )
 _LISTING = ("vars", "dir", "inspect.getmembers")
+_PICKLERS = ("pickle", "cPickle", "six.moves.cPickle", "cloudpickle", "dill")
 _COPYING = (
     *("copy.copy", "copy.deepcopy", "joblib.dump"),
-    *(
-        f"{module}.{function}"
-        for module in ("pickle", "cPickle", "six.moves.cPickle", "cloudpickle", "dill")
-        for function in ("dump", "dumps")
-    ),
+    *(f"{module}.{function}" for module in _PICKLERS for function in ("dump", "dumps")),
 )
+_UNPICKLING = tuple(f"{module}.{name}" for module in _PICKLERS for name in ("load", "loads"))
 # With a graph seed an op's place in the graph sets the seeds of all later ones, and with several
 # graphs the constructor's default graph need not be the method's.
 _PLACE_MATTERS = (
@@ -80,18 +80,27 @@ def is_read_from_self(node: ast.expr) -> bool:
 
 
 def can_keep(region: Region, own_operands: list[ast.expr]) -> bool:
-    """Whether `self` is tied to one graph by a tensor of its own, and takes new attributes."""
+    """Whether `self` is tied to one graph by what it holds, and takes new attributes."""
     program, cls = region.program, region.scope.owner_class
     if not cls or not region.scope.self_name or not takes_attributes(program, cls):
         return False
     hidden = [read for f in region.functions for read in program.builders.of(f).reads]
     is_on_self = any(map(is_self, own_operands))
     held = [*own_operands, *(filter(is_read_from_self, hidden) if is_on_self else ())]
-    return any(map(region.is_graph_object, held)) and not _is_short_lived(region)
+    is_tied = any(map(region.is_graph_object, held)) or _runs_on_only_graph(region)
+    return is_tied and not _is_short_lived(region)
 
 
-def can_keep_saver(region: Region) -> bool:
-    """A Saver of all Variables is made again when they change, so it needs no tie to a graph."""
+def _runs_on_only_graph(region: Region) -> bool:
+    """Whether the method uses its object's session, in a program that never changes its graph."""
+    program = region.program
+    runs = filter(None, map(program.runs.at, program.running.runs_in(region.scope)))
+    has_session = any(run.session and is_read_from_self(run.session) for run in runs)
+    return has_session and not changes_graph(program, region.scope.module)
+
+
+def can_keep_any(region: Region) -> bool:
+    """Whether `self` can keep ops that are known to be for the right graph."""
     program, cls = region.program, region.scope.owner_class
     if not cls or not region.scope.self_name or not takes_attributes(program, cls):
         return False
@@ -129,7 +138,7 @@ def _is_read_whole(program: Program, cls: Scope) -> bool:
         for value in values.of(subject):
             if value.kind is Kind.INSTANCE and value.ref in related:
                 return True
-            if value.kind is Kind.UNKNOWN and not _holds_options(subject):
+            if value.kind is Kind.UNKNOWN and not _is_made_elsewhere(program, subject, DEPTH):
                 return True
     # Pickling and copying go on into whatever an object holds.
     copied = _given_to(program, cls.module, _COPYING)
@@ -148,9 +157,14 @@ def _given_to(program: Program, module: Module, functions: tuple[str, ...]) -> l
     return found
 
 
-def _holds_options(node: ast.expr) -> bool:
-    made = followed(node)
-    return isinstance(made, ast.Call) and last_name(made.func) == "parse_args"
+def _is_made_elsewhere(program: Program, node: ast.AST, depth: int) -> bool:
+    """Whether it holds parsed options, or was unpickled, and so is none of the live objects."""
+    if isinstance(node, ast.Call) and not program.call_graph.called(node):
+        return last_name(node.func) == "parse_args" or node.func in program.usage.of_library(
+            scope_of(node).module, *_UNPICKLING
+        )
+    found = definitions(program, node) if depth else []
+    return bool(found) and all(_is_made_elsewhere(program, each, depth - 1) for each in found)
 
 
 def _is_short_lived(region: Region) -> bool:

@@ -10,9 +10,11 @@ An op goes into the graph of its inputs, but a placeholder has none and goes int
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
+from tfhoist.analysis.loops.spans import Ways
 from tfhoist.analysis.program import Program
+from tfhoist.analysis.regions.contexts import contexts
 from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.reaching import sole_binding
 from tfhoist.analysis.syntax.scopes import Module, scope_of
@@ -31,10 +33,26 @@ def makes_graphs(program: Program, module: Module) -> bool:
     return bool(program.usage.of(module, "Graph"))
 
 
+def changes_graph(program: Program, module: Module) -> bool:
+    return bool(program.usage.of(module, *_NEW_GRAPHS))
+
+
 def has_one_graph(program: Program, module: Module) -> bool:
     """Whether the module is a script that stays on the graph with which it starts."""
     is_script = program.project.dependants(module) == [module]
-    return is_script and not program.usage.of(module, *_NEW_GRAPHS)
+    return is_script and not changes_graph(program, module)
+
+
+def stays_on_one_graph(program: Program, ways: Ways, holds: Callable[[ast.AST], bool]) -> bool:
+    """Whether all the calls that some code makes find the same default graph, device and scope."""
+    module = next(iter(ways)).module
+    changes = program.usage.of(module, *_NEW_GRAPHS)
+    if makes_graphs(program, module):
+        changes += program.usage.of(module, "InteractiveSession", "__enter__")
+    changes += [
+        m for sites in ways.values() for site in sites for m in contexts(program, site, None)
+    ]
+    return not any(map(holds, changes))
 
 
 def reads_property(program: Program, node: ast.AST) -> bool:
@@ -77,6 +95,12 @@ def graph_to_enter(region: Region, anchor: ast.stmt, has_placeholders: bool) -> 
             f"to which one {quoted(region.sites[0])} belongs. A placeholder has to go into it too",
         )
     return None
+
+
+def may_be_on_other_graph(region: Region, anchor: ast.stmt) -> bool:
+    """Whether a placeholder that is made at the anchor may miss the graph of the ops."""
+    has_others = makes_graphs(region.program, region.scope.module)
+    return has_others and _takes_graph_from_inputs(region) and not _is_entered(region, anchor)
 
 
 def _takes_graph_from_inputs(region: Region) -> bool:

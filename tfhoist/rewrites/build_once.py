@@ -19,6 +19,7 @@ from tfhoist.analysis.syntax.scopes import code_of, scope_of
 from tfhoist.analysis.syntax.tree import is_within, last_name, parent, start, statement_of
 from tfhoist.planning.build_once import BuildOnce
 from tfhoist.planning.handover import Handover
+from tfhoist.planning.legality.cache_keys import VARIABLE_COUNT
 from tfhoist.planning.own_graph import graph_block
 from tfhoist.planning.plans import Home
 from tfhoist.rewrites import calls, feeds
@@ -27,7 +28,7 @@ from tfhoist.rewrites.editor import indented, one_to_a_line
 from tfhoist.rewrites.handover import hand_over
 from tfhoist.rewrites.naming import builder_names, op_names
 from tfhoist.rewrites.placeholders import Placeholder
-from tfhoist.rewrites.renaming import rename, webs_of
+from tfhoist.rewrites.renaming import Web, rename, webs_of
 from tfhoist.rewrites.workspace import Workspace
 
 
@@ -90,12 +91,13 @@ class _Writer:
         # The names that move keep their spelling, so two such fixes at once could collide.
         self._workspace.shared[self._editor.module, "new parameter"] = ""
         for name, given in handover.spelled.items():
-            self._editor.substitute(name, code_of(given))
+            if self._region.unit_of(name):
+                self._editor.substitute(name, code_of(given))
 
     def _attribute(self, *wishes: str) -> str:
         private = [f"_{wish.lstrip('_')}" for wish in wishes]
         qualified = f"_{self._region.scope.name.strip('_')}{private[0]}"
-        if not private[-1].endswith(("_op", "_ops", "saver", "_variables")):
+        if not private[-1].endswith(("_op", "_ops", "saver", "_variables", "_inputs")):
             private.append(f"{private[-1]}_op")
         name = self._workspace.names.attribute(self._plan.anchor, *private, qualified)
         return f"{self._region.scope.self_name}.{name}"
@@ -122,7 +124,7 @@ class _Writer:
             editor.prepend_inside(block, self._built)
             self._built = []
         if isinstance(unit, ast.stmt):
-            self._built.append(editor.take(unit))
+            self._built.append(editor.take(unit, leaves_comments=self._heads_its_run(unit)))
             editor.remove(unit)
         else:
             name = "" if plan.is_in_place else self._output(*op_names(unit))
@@ -133,6 +135,12 @@ class _Writer:
             self._built.append(prefix + code)
             if name:
                 self._leave(unit, name)
+
+    def _heads_its_run(self, statement: ast.stmt) -> bool:
+        """A comment above one op that is run for its effect tells of that, and stays there."""
+        runs = [s for run in self._region.uses.runs if isinstance(s := parent(run.call), ast.Expr)]
+        is_next = any(run.lineno - 1 == statement.end_lineno for run in runs)
+        return is_next and self._region.units == [statement] and not hasattr(statement, "body")
 
     def _leave(self, unit: ast.AST, code: str) -> None:
         """A generator that is a call's only argument owns the call's brackets."""
@@ -213,15 +221,16 @@ class _Writer:
             editor.insert_before(plan.anchor, built)
         elif plan.handover:
             editor.insert_before(plan.anchor, built)
-            hand_over(editor, self._region.scope, plan.handover, self._outputs[0])
+            hand_over(editor, self._region.scope, plan.handover, self._outputs)
         elif plan.home is Home.CONSTRUCTOR:
             editor.insert_after(plan.anchor, built)
         elif self._builder:
             self._call_builder(self._builder)
         elif plan.loop and plan.keys:
-            saved = self._workspace.names.variable(plan.anchor, "saver_variables")
+            stem = self._outputs[-1].removesuffix("_op")
+            saved = self._workspace.names.variable(plan.anchor, f"{stem}_{self._gathered}")
             editor.insert_before(plan.loop, f"{saved} = None")
-            editor.insert_before(plan.anchor, self._when_variables_change(saved, built))
+            editor.insert_before(plan.anchor, self._when_collection_changes(saved, built))
         elif plan.loop:
             last = self._outputs[-1]
             editor.insert_before(plan.loop, f"{last} = None")
@@ -263,9 +272,21 @@ class _Writer:
         line = f"{together} = {call}" if together else call
         self._editor.insert_before(plan.anchor, line)
 
+    def _sole_web(self) -> Web | None:
+        """The one variable that leaves the ops, if the attribute can be read in its place."""
+        webs = [web for web in self._webs if [web.name] == self._outputs and web.outside]
+        is_plain = len(webs) == 1 and not (self._plan.feeds or self._plan.restart)
+        return webs[0] if is_plain and not webs[0].is_merged else None
+
     def _kept_on_self(self) -> str:
+        unpacking = []
         if self._is_on_self:
-            store, lines, unpacking = self._outputs[-1], self._built, []
+            store, lines = self._outputs[-1], self._built
+        elif web := self._sole_web():
+            store = self._attribute(web.name)
+            lines = self._ending_with(f"{store} = ")
+            for load in web.outside:
+                self._editor.substitute(load, store)
         else:
             store = self._attribute(*builder_names(self._region, self._outputs))
             lines = self._ending_with(f"{store} = ")
@@ -274,20 +295,27 @@ class _Writer:
         built = self._in_graph("\n".join(lines))
         if not self._plan.keys:
             return "\n".join([f"if {store} is None:", indented(built), *unpacking])
-        saved = self._attribute(store.partition(".")[2] + "_variables")
+        saved = self._attribute(f"{store.partition('.')[2].removesuffix('_op')}_{self._gathered}")
         self._declare(saved)
-        return "\n".join([self._when_variables_change(saved, built), *unpacking])
+        return "\n".join([self._when_collection_changes(saved, built), *unpacking])
 
-    def _when_variables_change(self, saved: str, built: str) -> str:
-        """The guard of a Saver of all Variables."""
-        saver = self._region.sites[0]
-        tf, is_usual, _ = code_of(saver).partition(".train.Saver(")
-        tf = tf if is_usual else self._workspace.tensorflow(self._plan.anchor)
+    @property
+    def _gathered(self) -> str:
+        return "variables" if self._plan.keys == [VARIABLE_COUNT] else "inputs"
+
+    def _when_collection_changes(self, saved: str, built: str) -> str:
+        """The guard of an op that is made of a whole collection."""
+        site = code_of(self._region.sites[0])
+        tf, is_saver, _ = site.partition(".train.Saver(")
+        tf = tf if is_saver else self._workspace.tensorflow(self._plan.anchor)
+        items = self._plan.keys[0].template.format(tf=tf).removeprefix("len(").removesuffix(")")
+        what = "Variables" if self._gathered == "variables" else "summaries"
+        maker = "A Saver" if "Saver" in site else "This op"
         return "\n".join(
             [
-                "# A Saver covers only the Variables that exist when it is made.",
-                f"if {saved} != {tf}.global_variables():",
-                indented(f"{built}\n{saved} = {tf}.global_variables()"),
+                f"# {maker} covers only the {what} that exist when it is made.",
+                f"if {saved} != {items}:",
+                indented(f"{built}\n{saved} = {items}"),
             ]
         )
 

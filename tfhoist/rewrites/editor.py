@@ -13,7 +13,7 @@ from collections import Counter, defaultdict
 from functools import cached_property
 
 from tfhoist.analysis.syntax.scopes import Module
-from tfhoist.analysis.syntax.tree import block_of, parent
+from tfhoist.analysis.syntax.tree import block_of, literal, parent
 from tfhoist.rewrites import layout
 from tfhoist.rewrites.fitter import BREAK_IN_STRING, Fitter
 from tfhoist.sources import Edit
@@ -30,6 +30,13 @@ _MARGIN = re.compile(r"[ \t\f]*")
 
 def indented(text: str) -> str:
     return "\n".join(INDENT + line if line else line for line in text.split("\n"))
+
+
+def on_one_line(code: str) -> str:
+    """The code without its line breaks, unless they may end a comment or a continued line."""
+    if "#" in code or "\\" in code:
+        return code
+    return re.sub(r"\s*\n\s*", " ", re.sub(r"(?<=[(\[{])\s*\n\s*|\s*\n\s*(?=[)\]}])", "", code))
 
 
 def one_to_a_line(node: ast.AST, code: str) -> str:
@@ -58,6 +65,7 @@ class Editor:
         self._after: dict[ast.stmt, list[str]] = defaultdict(list)
         self._instead: dict[ast.stmt, str] = {}
         self._moved: set[ast.stmt] = set()
+        self._under_other_comments: set[ast.stmt] = set()
         self._defined: dict[ast.stmt, list[str]] = defaultdict(list)
         self._declared: dict[ast.stmt, list[str]] = defaultdict(list)
         self._fitter = Fitter(module, self._indent_unit)
@@ -109,9 +117,11 @@ class Editor:
             rest = [_shifted(later, shift) for later in rest]
         return "\n".join([first, *rest])
 
-    def take(self, statement: ast.stmt) -> str:
-        """A statement with its comments and without its margin, to be put elsewhere."""
+    def take(self, statement: ast.stmt, leaves_comments: bool = False) -> str:
+        """A statement with the comments above it and without its margin, to be put elsewhere."""
         self._moved.add(statement)
+        if leaves_comments:
+            self._under_other_comments.add(statement)
         start, end = self._span(statement)
         if self._has_own_lines(statement):
             start, end = self._comments_start(statement), line_end(self._text, end)
@@ -124,6 +134,12 @@ class Editor:
 
     def define_before(self, statement: ast.stmt, text: str) -> None:
         """Insert a function or a class, with the blank lines that it needs around it."""
+        block = block_of(statement)
+        index = block.index(statement)
+        # Some write a string above a definition where others would write a comment.
+        if index > 1 and _is_string(above := block[index - 1]):
+            is_attached = above.end_lineno == getattr(statement, "lineno", 0) - 1
+            statement = above if is_attached else statement
         self._defined[statement].append(text)
 
     def declare_in_class(self, cls: ast.ClassDef, line: str) -> None:
@@ -255,6 +271,8 @@ class Editor:
             return [Edit(top, top, before), *edits] if before else edits
         if not text and not before and not after and self._would_leave_gap(statement):
             bottom = self._after_blank_lines(bottom)
+        elif not text and not before and not after and self._ends_block_after_gap(statement):
+            top = len(self._text[:top].rstrip("\n")) + 1
         if statement in self._moved or not text:
             return [Edit(top, bottom, before + (text and self._placed(text, margin))), *edits]
         own = Edit(start, end, self._placed(text, margin)[len(margin) : -1])
@@ -271,6 +289,12 @@ class Editor:
         top = self._comments_start(block[index])
         is_replaced = block[index] in self._before
         return not is_replaced and (index == 0 or self._text[top - 2 : top] == "\n\n")
+
+    def _ends_block_after_gap(self, statement: ast.stmt) -> bool:
+        """Whether the blank lines above it would be left over, between it and one that stays."""
+        *others, last = block_of(statement)
+        is_plain = self.module.source.locate(self._span(statement)[0]).cell is None
+        return is_plain and last is statement and bool(others) and others[-1] not in self.removed
 
     def _placed(self, text: str, margin: str) -> str:
         lines = text.replace(INDENT, self._indent_unit(margin)).split("\n")
@@ -299,7 +323,7 @@ class Editor:
     def _rendered(self, start: int, end: int, node: ast.AST) -> str:
         spelled = list(self.module.source.spelling(start, end))
         for inner in ast.walk(node) if "\n" in spelled else ():
-            if isinstance(inner, ast.Constant | ast.JoinedStr) and inner.lineno != inner.end_lineno:
+            if _is_long_string(inner):
                 for offset in range(*self.module.span(inner)):
                     if spelled[offset - start] == "\n":
                         spelled[offset - start] = BREAK_IN_STRING
@@ -340,6 +364,8 @@ class Editor:
         """The start of the comment lines that stand directly above a statement."""
         source, margin = self.module.source, self.margin(statement)
         top = self._line_start(self._span(statement)[0])
+        if statement in self._under_other_comments:
+            return top
         block = block_of(statement)
         index = block.index(statement)
         floor = self._span(block[index - 1])[1] if index else 0
@@ -366,6 +392,16 @@ class Editor:
 
     def _next_line(self, offset: int) -> int:
         return min(line_end(self._text, offset) + 1, len(self._text))
+
+
+def _is_long_string(node: ast.AST) -> bool:
+    """Whether its lines have to stay as they are. A docstring's move with its function."""
+    is_long = isinstance(node, ast.Constant | ast.JoinedStr) and node.lineno != node.end_lineno
+    return is_long and not _is_string(parent(node))
+
+
+def _is_string(statement: ast.AST) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(literal(statement.value), str)
 
 
 def _outermost(

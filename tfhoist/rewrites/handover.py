@@ -1,28 +1,41 @@
-"""Give a function a parameter for its op, and take away those that only the op needed."""
+"""Give a function parameters for its ops, and take away those that only the ops needed."""
 
 from __future__ import annotations
 
 import ast
 
-from tfhoist.analysis.syntax.scopes import Scope
+from tfhoist.analysis.syntax.scopes import Scope, code_of
 from tfhoist.analysis.syntax.tree import arguments, start
 from tfhoist.planning.handover import Handover
 from tfhoist.rewrites import calls
 from tfhoist.rewrites.editor import Editor
 
 
-def hand_over(editor: Editor, function: Scope, handover: Handover, name: str) -> None:
-    site, listed = handover.site, sorted(arguments(handover.site), key=start)
-    dropped = [listed.index(given) for given in handover.spent.values()]
-    editor.substitute(
-        site, calls.with_arguments(editor.render(site), dropped, handover.position, [name])
-    )
+def hand_over(editor: Editor, function: Scope, handover: Handover, names: list[str]) -> None:
+    if not handover.calls:
+        return
+    for call in sorted(handover.calls, key=lambda call: start(call.site), reverse=True):
+        site = call.site
+        assert isinstance(site, ast.Call)
+        spent = [call.argument_for(parameter) for parameter in handover.spent]
+        listed = sorted(arguments(site), key=start)
+        dropped = [index for index, given in enumerate(listed) if given in spent]
+        code = calls.with_arguments(editor.render(site), dropped, handover.position, names)
+        editor.substitute(site, code)
     first, last = _span_of_parameters(editor, function)
     dropped = [function.parameters.index(parameter) for parameter in handover.spent]
     old = editor.module.source.spelling(first, last)
     editor.substitute_span(
-        first, last, calls.with_parameters(old, dropped, handover.position, [name])
+        first, last, calls.with_parameters(old, dropped, handover.position, names)
     )
+
+
+def as_in_caller(editor: Editor, handover: Handover, node: ast.expr) -> str:
+    """The caller's code for an expression that stays where it is."""
+    spelling = Editor(editor.module)
+    for name, given in handover.spelled.items():
+        spelling.substitute(name, code_of(given))
+    return spelling.expression(node)
 
 
 def _span_of_parameters(editor: Editor, function: Scope) -> tuple[int, int]:

@@ -41,6 +41,7 @@ _CALLS = {
     "variables_initializer": "variables_init_op",
     "tables_initializer": "tables_init_op",
     "get_next": "next_batch",
+    "no_op": "no_op",
     "merge_all": "merged_summaries",
     "Saver": "saver",
     "function": "backend_function",

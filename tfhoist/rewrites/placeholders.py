@@ -13,6 +13,7 @@ from tfhoist.planning.placeholders.feed import Column, Feed, Shape
 from tfhoist.planning.returned_assigns import as_seen_by_caller
 from tfhoist.rewrites.builder import BuilderFunction
 from tfhoist.rewrites.editor import Editor
+from tfhoist.rewrites.handover import as_in_caller
 from tfhoist.rewrites.naming import op_names, value_name
 from tfhoist.rewrites.support_code import tensor_dtype
 from tfhoist.rewrites.workspace import Workspace
@@ -25,6 +26,7 @@ class Placeholder:
         self._workspace, self._region, self._near = workspace, plan.region, plan.anchor
         self._editor, self._builder = workspace.editor(feed.value), builder
         self._is_alone = sum(other.is_keyed for other in plan.feeds) == 1
+        self._handover = plan.handover
         self.feed = feed
         self.stem = value_name(feed.value)
         self.name = ""
@@ -78,6 +80,8 @@ class Placeholder:
 
     def _source(self, node: ast.expr) -> str:
         """How the placeholder names a tensor that stands outside the region."""
+        if self._handover:
+            return as_in_caller(self._editor, self._handover, node)
         return self._builder.outside_tensor(node) if self._builder else self._editor.render(node)
 
     def count_in_peer(self, others: list[Placeholder]) -> int:

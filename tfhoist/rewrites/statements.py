@@ -13,7 +13,7 @@ from tfhoist.analysis.syntax.tree import names_in, statement_of
 from tfhoist.planning.delete import Delete
 from tfhoist.planning.load import Load, Loaded
 from tfhoist.rewrites.calls import call_code
-from tfhoist.rewrites.editor import Editor, indented
+from tfhoist.rewrites.editor import Editor, indented, on_one_line
 from tfhoist.rewrites.workspace import Workspace
 
 
@@ -24,11 +24,15 @@ def delete(plan: Delete, workspace: Workspace) -> None:
 
 def load(plan: Load, workspace: Workspace) -> None:
     editor = workspace.editor(plan.run.call)
+    editor.keeps_layout = True
+    session = plan.run.session
+    if session and workspace.program.symbols.name(session) == "get_default_session":
+        session = None
     lines: dict[ast.stmt, list[str]] = defaultdict(list)
     for clause in dict.fromkeys(clause for each in plan.loads for clause in each.clauses):
         _unshadow(workspace, clause, statement_of(clause))
     for each in plan.loads:
-        code = _load_call(workspace, each, plan.run.session)
+        code = _load_call(workspace, each, session)
         for clause in reversed(each.clauses):
             for test in reversed(clause.ifs):
                 code = f"if {editor.expression(test)}:\n{indented(code)}"
@@ -44,7 +48,7 @@ def load(plan: Load, workspace: Workspace) -> None:
 
 def _load_call(workspace: Workspace, loaded: Loaded, session: ast.expr | None) -> str:
     editor = workspace.editor(loaded.assign)
-    variable, value = editor.expression(loaded.variable), editor.expression(loaded.value)
+    variable, value = (on_one_line(editor.expression(n)) for n in (loaded.variable, loaded.value))
     if not isinstance(loaded.variable, ast.Name | ast.Attribute | ast.Subscript | ast.Call):
         variable = f"({variable})"
     if loaded.is_copied:

@@ -32,10 +32,7 @@ def {name}(build):
 # Entering that graph on every call would slow a small step by a tenth.
 _ONCE_PER_ANY_GRAPH = '''\
 def {name}(build):
-    """Reuse the ops of `build` when graph and arguments are the same again.
-
-    A call may give `graph=`, if the ops do not belong to the default one.
-    """
+    """Reuse the ops of `build` when `graph=` and arguments are the same again."""
 
     def key_of(value):
         if isinstance(value, (list, tuple)):

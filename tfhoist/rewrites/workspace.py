@@ -19,13 +19,10 @@ from tfhoist.analysis.syntax.tree import parent, start
 from tfhoist.analysis.values.classes import is_self
 from tfhoist.catalog.model import Kind
 from tfhoist.rewrites.editor import Editor
+from tfhoist.rewrites.python_3 import needs_python_3
 
 _RESERVED = {*keyword.kwlist, *dir(builtins), "exec", "print"}
 _QUALIFIERS = ("second", "third", "fourth", "fifth", "sixth")
-_ONLY_PYTHON_3 = (
-    *(ast.JoinedStr, ast.Nonlocal, ast.AsyncFunctionDef, ast.YieldFrom, ast.AnnAssign),
-    *(ast.MatMult, ast.NamedExpr, ast.Match),
-)
 
 
 class Namer:
@@ -191,7 +188,7 @@ class Workspace:
             return False
         if self.program.releases.of(module).all_have((2, 2)):
             return True
-        return any(map(_needs_python_3, ast.walk(module.scope.node)))
+        return needs_python_3(module)
 
     def numpy(self, near: ast.AST) -> str:
         return self._imported_as(near, "numpy") or self.import_package(near, "numpy", "np", "numpy")
@@ -227,16 +224,3 @@ class Workspace:
         else:
             self.editor(near).insert_before(earlier[-1], statement)
         return name
-
-
-def _needs_python_3(node: ast.AST) -> bool:
-    match node:
-        case ast.arg(annotation=ast.expr()) | ast.FunctionDef(returns=ast.expr()):
-            return True
-        case ast.Call(func=ast.Name(id="super"), args=[]) | ast.keyword(arg="exist_ok"):
-            return True
-        case ast.arguments():
-            return bool(node.kwonlyargs)
-        case ast.Dict():
-            return None in node.keys
-    return isinstance(node, _ONLY_PYTHON_3)

@@ -125,11 +125,17 @@ class CompleteSearches:
 
     def gap(self, function: Scope) -> Incomplete | None:
         """Why the function may have a caller that was not found."""
+        if not self._calls.is_cut_short(function):
+            for call in in_source_order(self._unresolved.callers(function)):
+                why = f"a call on an object of unknown type may call `{function.name}`"
+                return Incomplete(call.site, why)
+        return self.hidden_caller(function)
+
+    def hidden_caller(self, function: Scope) -> Incomplete | None:
+        """Why it may be called at another time than when one of its possible sites runs."""
         name = f"`{function.name}`"
         if self._calls.is_cut_short(function):
             return Incomplete(function.node, f"{name} has more uses than tfhoist follows")
-        for call in in_source_order(self._unresolved.callers(function)):
-            return Incomplete(call.site, f"a call on an object of unknown type may call {name}")
         for node in sorted(self._unresolved.escapes(function), key=source_order):
             return Incomplete(node, f"{name} is passed to code that may call it")
         for decorator in function.decorators:

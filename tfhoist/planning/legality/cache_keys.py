@@ -46,6 +46,8 @@ _SIZES = {
     framework.SUMMARIES: "len({tf}.get_collection({tf}.GraphKeys.SUMMARIES))",
     framework.TABLES: "len({tf}.get_collection({tf}.GraphKeys.TABLE_INITIALIZERS))",
 }
+VARIABLE_COUNT = Key(_SIZES[framework.VARIABLES])
+SUMMARY_COUNT = Key(_SIZES[framework.SUMMARIES])
 
 
 def collection_keys(region: Region, reader: ast.Call, extent: Extent) -> list[Key]:

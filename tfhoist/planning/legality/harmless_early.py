@@ -12,19 +12,21 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
+from tfhoist.analysis.effects.call_graph import Extent
 from tfhoist.analysis.effects.complete import Incomplete
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.regions.contexts import contexts, opened_contexts
 from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.guards import tests_before
 from tfhoist.analysis.syntax.passes import followed
-from tfhoist.analysis.syntax.reaching import reaching, reaching_before
+from tfhoist.analysis.syntax.reaching import all_bindings, reaching, reaching_before
 from tfhoist.analysis.syntax.scopes import Scope, comprehension_binding, operations_in, scope_of
 from tfhoist.analysis.syntax.tree import (
     Loop,
     ancestors,
     arguments,
     dotted,
+    is_called,
     is_load,
     is_within,
     iterations,
@@ -38,7 +40,7 @@ from tfhoist.analysis.syntax.tree import (
 from tfhoist.analysis.values.classes import is_self
 from tfhoist.analysis.values.value import Value
 from tfhoist.catalog import hidden_inputs
-from tfhoist.catalog.model import Kind
+from tfhoist.catalog.model import Effect, Kind, Trait, has_trait
 
 # Handlers for what only a run, or the user, can raise.
 _NO_BUILD_ERRORS = re.compile(r"\berrors\.|OutOfRange|KeyboardInterrupt|StopIteration|SystemExit")
@@ -70,26 +72,55 @@ def callers_dependency(program: Program, function: Scope) -> ast.expr | None:
     return None
 
 
-def hazard(region: Region, operands: list[ast.expr], stop: ast.AST | None) -> ast.AST | None:
-    """What speaks against building the region just before `stop`, or as its function starts."""
+def may_create_variables(region: Region, extent: Extent) -> bool:
+    """Whether ops that ask for Variables by name may find other ones before the extent than in it.
+
+    A Variable that they created there could not be used, unless it were initialized there too.
+    """
+    program = region.program
+    own = {scope for f in region.functions for scope in program.builders.of(f).functions}
+    for node, (effect, symbol) in program.summaries.tensorflow_calls(extent):
+        fills = has_trait(symbol, Trait.FILLS_VARIABLES)
+        if fills or effect in (Effect.STATE, Effect.MODEL) or program.collections.read_by(node):
+            return True
+    changes = (
+        node
+        for name in ("reuse_variables", "initializer")
+        for module in program.project.companions(region.scope.module, name)
+        for node in module.attributes_named(name)
+    )
+    return any(extent.holds(node) and scope_of(node) not in own for node in changes)
+
+
+def hazard(
+    region: Region,
+    operands: list[ast.expr],
+    stop: ast.AST | None,
+    callers_tests: list[ast.expr] | None = None,
+) -> ast.AST | None:
+    """What speaks against building the region just before `stop`, or as its function starts.
+
+    With `callers_tests` it is built before a loop that calls the function if they pass.
+    """
     program = region.program
     for unit in region.units:
         if unit is stop:
             continue
         own = [operand for operand in operands if region.unit_of(operand) is unit]
-        tests = list(tests_before(unit, stop))
-        found = (
-            catcher(unit, stop)
-            or next((test for test in tests if _tests_input(test, own)), None)
-            or next((o for o in own if _may_be_missing(program, o, stop)), None)
-        )
+        tests = [*tests_before(unit, stop), *(callers_tests or ())]
+        loops = [loop for loop in loops_around(unit) if stop is None or is_within(loop, stop)]
+        is_guarded = tests or callers_tests is not None or not all(map(_has_a_pass, loops))
+        is_surely_built = isinstance(stop, Loop) and not is_guarded
+        found = catcher(unit, stop) or next((t for t in tests if _tests_input(t, own)), None)
+        if not found and not is_surely_built:
+            found = next((o for o in own if _may_be_missing(program, o, stop)), None)
         if found:
             return found
-        switch = next((test for test in tests if _is_switch(test)), None)
-        if switch and not _is_built_anywhere(region, unit, own):
+        # Ops that read nothing but fed data build as well for one item as for another.
+        is_on_data = not operands and not region.functions
+        switches = (t for t in tests if _is_switch(t) and not (is_on_data and _reads_pass(t)))
+        if (switch := next(switches, None)) and not _is_built_anywhere(region, unit, own):
             return switch
-        loops = [loop for loop in loops_around(unit) if stop is None or is_within(loop, stop)]
-        is_guarded = tests or not all(map(_has_a_pass, loops))
         if is_guarded and (found := _may_raise(region, unit, own)):
             return found
     return None
@@ -196,12 +227,41 @@ def _tests_input(test: ast.expr, operands: list[ast.expr]) -> bool:
 
 
 def _is_switch(test: ast.expr) -> bool:
-    """Whether it is an option rather than a schedule such as `step % 100 == 0`."""
+    """Whether it is an option rather than a schedule: `step % 100 == 0` or `step > warmup`."""
     if isinstance(parent(test), ast.While):
         return False
     if isinstance(test, ast.BoolOp):
         return any(map(_is_switch, test.values))
+    if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Gt | ast.GtE):
+        return not _counts_up(test.left)
     return not any(isinstance(node, ast.Mod) for node in ast.walk(test))
+
+
+def _counts_up(node: ast.expr) -> bool:
+    if any(isinstance(inner, ast.Mod) for inner in ast.walk(node)):
+        return True
+    scope = scope_of(node)
+    stores: list[ast.AST] = []
+    if isinstance(node, ast.Name):
+        stores += all_bindings(scope.owner_of(node.id), node.id)
+    elif isinstance(node, ast.Attribute):
+        stores += scope.module.attributes_named(node.attr)
+    return any(
+        isinstance(step := parent(store), ast.AugAssign)
+        and step.target is store
+        and isinstance(step.op, ast.Add)
+        for store in stores
+    )
+
+
+def _reads_pass(test: ast.expr) -> bool:
+    """Whether all that it tests is set anew inside the loop around it."""
+    loops = loops_around(test)
+    variables = [name for name in names_in(test) if not is_called(name)]
+    return bool(loops and variables) and all(
+        any(is_within(binding, loops[-1]) for binding in reaching(name).bindings)
+        for name in variables
+    )
 
 
 def _cannot_raise(operand: ast.expr) -> bool:

@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from tfhoist.analysis.effects.call_graph import Extent
 from tfhoist.analysis.loops.invariance import Variation
 from tfhoist.analysis.loops.lifetimes import Lifetime
+from tfhoist.analysis.loops.spans import Span
 from tfhoist.analysis.regions.contexts import contexts, opened_contexts
 from tfhoist.analysis.regions.region import Region, wraps_data
 from tfhoist.analysis.syntax.guards import tests_before
@@ -86,7 +87,8 @@ class Inputs:
             else:
                 self.steady.append(operand)
         for reader in terms.collection_readers:
-            if isinstance(extent, Lifetime) or collections.changer(reader, extent):
+            is_open_ended = isinstance(extent, Lifetime) and not isinstance(extent, Span)
+            if is_open_ended or collections.changer(reader, extent):
                 check_collection_settles(region, reader, extent)
                 self.keys += collection_keys(region, reader, extent)
         self._check_the_rest()
@@ -196,7 +198,9 @@ class Inputs:
         ):
             feed.peer = None  # Among plain values, the first sets the dtype.
         if source and (region.is_internal(source) or not is_steady(region, self._extent, source)):
-            feed.source, feed.shape = None, Shape.OF_VALUE
+            feed.source, feed.shape = None, Shape.ANY if feed.takes_any_shape else Shape.OF_VALUE
+        if feed.has_own_dtype:
+            feed.dtype = feed.widest_dtype
         others = [n for n in feed.lift.spelled.values() if n is not feed.value] if feed.lift else []
         if not all(is_steady(region, self._extent, node) for node in others):
             raise Refusal(

@@ -54,6 +54,7 @@ class Terms:
     stays_in_place: bool = False
     """Its first build may do more than later ones, so it must not happen earlier."""
     shares_variables: bool = False
+    """It asks for Variables by name, which may create them."""
     collection_readers: list[ast.Call] = field(default_factory=list)
     savers: list[ast.Call] = field(default_factory=list)
     iterator: ast.Call | None = None
@@ -195,7 +196,7 @@ def _check_build(region: Region, build: Build, terms: Terms) -> None:
         check_not_collected(region, build)
     elif effect in (Effect.SHARED, Effect.REAPPLIES):
         check_not_collected(region, build)
-        terms.stays_in_place = True
+        terms.stays_in_place |= effect is Effect.REAPPLIES
         terms.shares_variables |= effect is Effect.SHARED
     elif effect is Effect.GATHERS:
         terms.collection_readers.append(node)

@@ -81,8 +81,17 @@ def _single(region: Region, operand: ast.expr, observing: Observing) -> Feed:
         leave_dtype_to_a_run(feed, observing, why)
     elif feed.has_own_dtype:
         feed.dtype = evident_dtype(program, operand) or _dtype_of_cast(region, operand, slot)
+        feed.widest_dtype = _widest_dtype(region, operand, slot)
     choose_shape(region, feed, slot)
     return feed
+
+
+def _widest_dtype(region: Region, value: ast.expr, slot: Slot) -> str | None:
+    if slot.call is None or slot.call is not call_taking(value):
+        return None
+    if has_trait(region.program.symbols.of(slot.call), Trait.ONLY_COMPARES):
+        return "float64"
+    return "int64" if slot.role is Role.INDEX else None
 
 
 def _dtype_of_cast(region: Region, value: ast.expr, slot: Slot) -> str | None:

@@ -56,6 +56,8 @@ def evident_dtype(program: Program, value: ast.expr) -> str | None:
         value, program.call_graph.whole(scope_of(value).module)
     ):
         return packed_dtype(program, listed.elts)
+    if kinds <= {Kind.LIST, Kind.TUPLE} and program.values.leaf_kinds(value) == {Kind.FLOAT}:
+        return "float32"
     return _array_dtype(program, value, DEPTH) if kinds <= {Kind.ARRAY, Kind.DATA} else None
 
 

@@ -44,6 +44,9 @@ class Feed:
     source: ast.expr | None = None
     """The tensor from which the value was fetched."""
     shape: Shape = Shape.OF_VALUE
+    takes_any_shape: bool = False
+    widest_dtype: str | None = None
+    """One with which the ops give the same result as with any dtype that they take."""
     rank: int | None = None
     """Where the source shows it."""
     is_array: bool = False

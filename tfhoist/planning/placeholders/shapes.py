@@ -30,7 +30,7 @@ def choose_shape(region: Region, feed: Feed, slot: Slot) -> None:
     program = region.program
     builds = list(builds_on(region, feed))
     is_exact = is_shape_read(region, feed) or counts_on_shape_error(region, feed, builds)
-    takes_any = not is_exact and all(map(takes_any_shape, builds))
+    takes_any = feed.takes_any_shape = not is_exact and all(map(takes_any_shape, builds))
     takes_vague = not is_exact and all(map(takes_unknown_sizes, builds))
     symbol = program.symbols.of(slot.call) if slot.call else None
     source = fetched_from(program, feed.value)

@@ -11,7 +11,7 @@ import ast
 from math import inf
 
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.syntax.passes import column_of
+from tfhoist.analysis.syntax.passes import column_of, followed
 from tfhoist.analysis.syntax.reaching import reaching
 from tfhoist.analysis.syntax.tree import last_name, literal, parent
 from tfhoist.planning.placeholders.definitions import DEPTH, definitions
@@ -67,6 +67,7 @@ def _counted(program: Program, name: ast.Name, depth: int) -> float | None:
     for binding in reaching(name).bindings:
         pair = parent(binding)
         source = column_of(pair if isinstance(pair, ast.Tuple) else binding)
+        source = source and followed(source)
         if not isinstance(source, ast.Call) or not program.symbols.behaviour(source):
             return None
         is_index = isinstance(pair, ast.Tuple) and pair.elts[0] is binding

@@ -1,0 +1,43 @@
+"""Whether a module can run only on Python 3, so that new code need not suit Python 2."""
+
+from __future__ import annotations
+
+import ast
+
+from tfhoist.analysis.syntax.scopes import Module
+from tfhoist.analysis.syntax.tree import parent
+
+_SYNTAX = (
+    *(ast.JoinedStr, ast.Nonlocal, ast.AsyncFunctionDef, ast.YieldFrom, ast.AnnAssign),
+    *(ast.MatMult, ast.NamedExpr, ast.Match),
+)
+_MODULES = frozenset({"urllib.request", "urllib.parse", "urllib.error", "http.server", "asyncio"})
+
+
+def needs_python_3(module: Module) -> bool:
+    text = module.source.text
+    if text.startswith("#!") and "python3" in text.partition("\n")[0]:
+        return True
+    has_old_print = "print_function" not in module.words
+    return any(_is_new(node, has_old_print) for node in ast.walk(module.scope.node))
+
+
+def _is_new(node: ast.AST, has_old_print: bool) -> bool:
+    match node:
+        case ast.arg(annotation=ast.expr()) | ast.FunctionDef(returns=ast.expr()):
+            return True
+        case ast.Call(func=ast.Name(id="super"), args=[]) | ast.keyword(arg="exist_ok"):
+            return True
+        case ast.Call(func=ast.Name(id="print"), keywords=[_, *_]):
+            return has_old_print
+        case ast.Raise(cause=ast.expr()):
+            return True
+        case ast.Starred():
+            return not isinstance(parent(node), ast.Call)
+        case ast.Import(names=[ast.alias(name=name)]) | ast.ImportFrom(module=str(name)):
+            return name in _MODULES and isinstance(parent(node), ast.Module)
+        case ast.arguments():
+            return bool(node.kwonlyargs)
+        case ast.Dict():
+            return None in node.keys
+    return isinstance(node, _SYNTAX)
