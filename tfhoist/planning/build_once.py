@@ -45,6 +45,7 @@ from tfhoist.planning.legality.harmless_early import (
 from tfhoist.planning.legality.invariant import Inputs, is_steady
 from tfhoist.planning.legality.movable import Terms, terms_for
 from tfhoist.planning.own_graph import (
+    can_keep_in_module,
     graph_block,
     graph_to_enter,
     may_be_on_other_graph,
@@ -285,6 +286,9 @@ def _across_calls(region: Region, terms: Terms) -> BuildOnce:
     with suppress(Refusal):
         if plan := _on_object(region, terms):
             return plan
+    with suppress(Refusal):
+        if can_keep_in_module(region) and (plan := _for_whole_span(region, terms, Home.MODULE)):
+            return plan
     region = _inside_graph_block(region)
     inputs = _inputs_across_calls(region, terms)
     own = list(filter(on_object.is_read_from_self, inputs.steady))
@@ -305,25 +309,30 @@ def _on_object(region: Region, terms: Terms) -> BuildOnce | None:
     if not on_object.can_keep_any(region):
         return None
     with suppress(Refusal):
-        if plan := _for_whole_span(region, terms):
+        if plan := _for_whole_span(region, terms, Home.INSTANCE):
             return plan
     return _on_first_call(region, terms, inputs) if _gathers_all(region, inputs) else None
 
 
-def _on_first_call(region: Region, terms: Terms, inputs: Inputs) -> BuildOnce:
-    plan = _plan(region, terms, inputs, Home.INSTANCE, first_use(region, inputs))
-    plan.declared = on_object.place_for_none(region)
+def _on_first_call(
+    region: Region, terms: Terms, inputs: Inputs, home: Home = Home.INSTANCE
+) -> BuildOnce:
+    plan = _plan(region, terms, inputs, home, first_use(region, inputs))
+    plan.declared = on_object.place_for_none(region) if home is Home.INSTANCE else None
     return plan
 
 
-def _for_whole_span(region: Region, terms: Terms) -> BuildOnce | None:
+def _for_whole_span(region: Region, terms: Terms, home: Home) -> BuildOnce | None:
     """Where all the calls are seen, the graph and its collections may be shown to stay the same."""
     span = region.program.spans.of(region.scope)
     if not span or not stays_on_one_graph(region.program, span.ways, span.reaches):
         return None
     whole = region.with_helpers(partial(is_steady, region, span))
     inputs = _inputs(whole, terms, span, region.scope.node)
-    return None if inputs.is_keyed else _on_first_call(whole, terms, inputs)
+    is_per_object = any(map(on_object.is_read_from_self, inputs.read_at_building))
+    if inputs.is_keyed or (is_per_object and home is Home.MODULE):
+        return None
+    return _on_first_call(whole, terms, inputs, home)
 
 
 def _gathers_all(region: Region, inputs: Inputs) -> bool:

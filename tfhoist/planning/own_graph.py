@@ -43,6 +43,14 @@ def has_one_graph(program: Program, module: Module) -> bool:
     return is_script and not changes_graph(program, module)
 
 
+def can_keep_in_module(region: Region) -> bool:
+    """A global outlives any graph, so there may be only one. A package's users may have others."""
+    function, module = region.scope, region.scope.module
+    is_in_package = module.source.path.with_name("__init__.py") in region.program.project.modules
+    is_plain = isinstance(function.node, ast.FunctionDef) and not function.owner_class
+    return is_plain and not is_in_package and not changes_graph(region.program, module)
+
+
 def stays_on_one_graph(program: Program, ways: Ways, holds: Callable[[ast.AST], bool]) -> bool:
     """Whether all the calls that some code makes find the same default graph, device and scope."""
     module = next(iter(ways)).module

@@ -30,6 +30,7 @@ class Home(Enum):
     """Before the loop of the function's caller, which passes them in."""
     CONSTRUCTOR = auto()
     MODULE = auto()
+    """In a global."""
     VARIABLE = auto()
     """On first use, kept in a variable that is set before the loop."""
     INSTANCE = auto()

@@ -16,7 +16,14 @@ from collections import defaultdict
 from tfhoist.analysis.effects.runs import Run
 from tfhoist.analysis.regions.units import filled_names
 from tfhoist.analysis.syntax.scopes import code_of, scope_of
-from tfhoist.analysis.syntax.tree import is_within, last_name, parent, start, statement_of
+from tfhoist.analysis.syntax.tree import (
+    is_within,
+    last_name,
+    parent,
+    start,
+    statement_of,
+    top_statement,
+)
 from tfhoist.planning.build_once import BuildOnce
 from tfhoist.planning.handover import Handover
 from tfhoist.planning.legality.cache_keys import VARIABLE_COUNT
@@ -49,8 +56,8 @@ class _Writer:
         self._placeholders = [
             Placeholder(workspace, plan, feed, self._builder) for feed in plan.feeds
         ]
-        self._is_on_self = plan.home is Home.CONSTRUCTOR or (
-            plan.home is Home.INSTANCE and self._has_one_plain_output()
+        self._is_stored = plan.home is Home.CONSTRUCTOR or (
+            plan.home in (Home.INSTANCE, Home.MODULE) and self._has_one_plain_output()
         )
 
     def _has_one_plain_output(self) -> bool:
@@ -71,7 +78,7 @@ class _Writer:
             self._builder.take_keys()
         if self._plan.handover:
             self._enter_caller(self._plan.handover)
-        kept = self._attribute if self._is_on_self else None
+        kept = self._store if self._is_stored else None
         rename(self._workspace, self._region, self._webs, self._plan.anchor, kept)
         for unit in self._region.units:
             self._build(unit)
@@ -94,17 +101,22 @@ class _Writer:
             if self._region.unit_of(name):
                 self._editor.substitute(name, code_of(given))
 
-    def _attribute(self, *wishes: str) -> str:
+    def _store(self, *wishes: str) -> str:
+        """A new attribute or global, which outlasts the call."""
         private = [f"_{wish.lstrip('_')}" for wish in wishes]
         qualified = f"_{self._region.scope.name.strip('_')}{private[0]}"
         if not private[-1].endswith(("_op", "_ops", "saver", "_variables", "_inputs")):
             private.append(f"{private[-1]}_op")
+        if self._plan.home is Home.MODULE:
+            return self._workspace.names.variable(
+                top_statement(self._plan.anchor), *private, qualified
+            )
         name = self._workspace.names.attribute(self._plan.anchor, *private, qualified)
         return f"{self._region.scope.self_name}.{name}"
 
     def _output(self, *wishes: str) -> str:
-        if self._is_on_self:
-            name = self._attribute(*wishes)
+        if self._is_stored:
+            name = self._store(*wishes)
         else:
             name = self._workspace.names.variable(self._plan.anchor, *wishes)
         self._outputs.append(name)
@@ -167,7 +179,7 @@ class _Writer:
 
     def _turn_into_placeholder(self, statement: ast.Assign, placeholder: Placeholder) -> None:
         target = self._editor.render(statement.targets[0])
-        is_free = target.isidentifier() and not self._is_on_self and not self._is_rebound(statement)
+        is_free = target.isidentifier() and not self._is_stored and not self._is_rebound(statement)
         placeholder.name = target if is_free else self._output(*placeholder.wishes)
         lines = placeholder.definition()
         if is_free:
@@ -186,7 +198,7 @@ class _Writer:
         editor.substitute_span(end - len(last_name(call.func)), end, "make_initializable_iterator")
         above = parent(call)
         is_named = isinstance(above, ast.Assign) and isinstance(above.targets[0], ast.Name)
-        if isinstance(above, ast.Assign) and is_named and not self._is_on_self:
+        if isinstance(above, ast.Assign) and is_named and not self._is_stored:
             self._iterator = editor.render(above.targets[0])
             self._outputs.append(self._iterator)
         else:
@@ -236,7 +248,7 @@ class _Writer:
             editor.insert_before(plan.loop, f"{last} = None")
             editor.insert_before(plan.anchor, f"if {last} is None:\n{indented(built)}")
         else:
-            editor.insert_before(plan.anchor, self._kept_on_self())
+            editor.insert_before(plan.anchor, self._kept_in_store())
         for statement, lines in self._left.items():
             editor.replace(statement, "\n".join(lines))
         if plan.restart:
@@ -278,24 +290,24 @@ class _Writer:
         is_plain = len(webs) == 1 and not (self._plan.feeds or self._plan.restart)
         return webs[0] if is_plain and not webs[0].is_merged else None
 
-    def _kept_on_self(self) -> str:
+    def _kept_in_store(self) -> str:
         unpacking = []
-        if self._is_on_self:
+        if self._is_stored:
             store, lines = self._outputs[-1], self._built
         elif web := self._sole_web():
-            store = self._attribute(web.name)
+            store = self._store(web.name)
             lines = self._ending_with(f"{store} = ")
             for load in web.outside:
                 self._editor.substitute(load, store)
         else:
-            store = self._attribute(*builder_names(self._region, self._outputs))
+            store = self._store(*builder_names(self._region, self._outputs))
             lines = self._ending_with(f"{store} = ")
             unpacking = [f"{', '.join(self._outputs)} = {store}"]
         self._declare(store)
         built = self._in_graph("\n".join(lines))
         if not self._plan.keys:
             return "\n".join([f"if {store} is None:", indented(built), *unpacking])
-        saved = self._attribute(f"{store.partition('.')[2].removesuffix('_op')}_{self._gathered}")
+        saved = self._store(f"{store.partition('.')[2].removesuffix('_op')}_{self._gathered}")
         self._declare(saved)
         return "\n".join([self._when_collection_changes(saved, built), *unpacking])
 
@@ -320,7 +332,13 @@ class _Writer:
         )
 
     def _declare(self, store: str) -> None:
-        assert self._plan.declared is not None
+        if self._plan.declared is None:
+            function = self._region.scope.node
+            assert isinstance(function, ast.FunctionDef)
+            first = function.body[1 if ast.get_docstring(function) is not None else 0]
+            self._editor.define_before(top_statement(function), f"{store} = None")
+            self._editor.insert_before(first, f"global {store}")
+            return
         (statement, is_after), name = self._plan.declared, store.partition(".")[2]
         if isinstance(statement, ast.ClassDef) and statement is parent(self._region.scope.node):
             self._editor.declare_in_class(statement, f"{name} = None")

@@ -16,7 +16,7 @@ from contextlib import suppress
 
 from tfhoist.analysis.syntax.reaching import all_bindings
 from tfhoist.analysis.syntax.scopes import code_of, scope_of
-from tfhoist.analysis.syntax.tree import is_within, names_in
+from tfhoist.analysis.syntax.tree import names_in, top_statement
 from tfhoist.catalog.model import Effect, Kind
 from tfhoist.planning.build_once import BuildOnce
 from tfhoist.planning.legality.cache_keys import Key
@@ -133,7 +133,7 @@ class BuilderFunction:
         elif twin := self._twin(calls.function_code("function", parameters, decorator, body)):
             return calls.call_code(twin, given, **options)
         else:
-            home = self._top_statement()
+            home = top_statement(plan.anchor)
             name = names.variable(home, *(f"_{wish}" for wish in wishes))
         editor.define_before(home, calls.function_code(name, parameters, decorator, body))
         return calls.call_code(f"{owner}.{name}" if owner else name, given, **options)
@@ -195,11 +195,6 @@ class BuilderFunction:
             functools = workspace.standard_module(plan.anchor, "functools")
             return f"{functools}.lru_cache(maxsize=None)"
         return once_per_graph(workspace, plan.anchor, is_simple)
-
-    def _top_statement(self) -> ast.stmt:
-        module = self._scope.module.scope.node
-        assert isinstance(module, ast.Module)
-        return next(top for top in module.body if is_within(self._plan.anchor, top))
 
 
 def _free_names(body: str) -> list[str]:

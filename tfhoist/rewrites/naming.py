@@ -59,6 +59,9 @@ def op_names(node: ast.AST) -> list[str]:
             wishes.append(f"{job}_ops")
     elif fetched and described not in _CALLS.values():
         wishes.append(f"{fetched}_op")
+    if described == "saver":
+        job = scope_of(node).name.strip("_")
+        return [described, f"{job if job.isidentifier() else 'second'}_saver"]
     is_marked = described.endswith(("_op", "_ops"))
     return [*wishes, described, described if is_marked else f"{described}_op"]
 

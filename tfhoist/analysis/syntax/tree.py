@@ -46,6 +46,13 @@ def statement_of(node: ast.AST) -> ast.stmt:
     return node
 
 
+def top_statement(node: ast.AST) -> ast.stmt:
+    """The statement of the module itself that holds the node."""
+    while not isinstance(parent(node), ast.Module):
+        node = parent(node)
+    return statement_of(node)
+
+
 def block_of(statement: ast.AST) -> list[ast.stmt]:
     """The list of statements that holds this one."""
     position = start(statement)

@@ -19,6 +19,7 @@ from tfhoist.analysis.syntax.tree import (
     names_in,
     root,
     statement_of,
+    top_statement,
 )
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.analysis.traces.rebuilt import Rebuilt
@@ -33,7 +34,6 @@ from tfhoist.planning.traces.places import (
     first_legal,
     is_sure_to_run,
     loops_to_leave,
-    top_statement,
 )
 from tfhoist.planning.wording import how_it_changes, place_of, quoted
 

@@ -20,7 +20,6 @@ from tfhoist.analysis.syntax.tree import (
     literal,
     loops_around,
     names_in,
-    parent,
 )
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.on_object import takes_attributes
@@ -86,14 +85,6 @@ def is_sure_to_run(node: ast.AST, around: ast.AST, may_look_up: bool = False) ->
         for inner in ast.walk(node)
     )
     return may_look_up or not has_key
-
-
-def top_statement(node: ast.AST) -> ast.stmt:
-    module = scope_of(node).module.scope.node
-    while parent(node) is not module:
-        node = parent(node)
-    assert isinstance(node, ast.stmt)
-    return node
 
 
 def can_keep_on_self(program: Program, method: Scope) -> bool:

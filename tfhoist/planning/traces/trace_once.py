@@ -22,6 +22,7 @@ from tfhoist.analysis.syntax.tree import (
     parent,
     start,
     statement_of,
+    top_statement,
 )
 from tfhoist.analysis.traces.functions import TracedFunction
 from tfhoist.analysis.traces.origins import Origins
@@ -39,7 +40,6 @@ from tfhoist.planning.traces.places import (
     first_legal,
     is_sure_to_run,
     loops_to_leave,
-    top_statement,
 )
 from tfhoist.planning.traces.reuse import TracedCode
 from tfhoist.planning.wording import how_it_changes, place_of, quoted

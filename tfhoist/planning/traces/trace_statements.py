@@ -24,6 +24,7 @@ from tfhoist.analysis.syntax.tree import (
     receiver,
     start,
     statement_of,
+    top_statement,
 )
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.analysis.values.classes import is_self
@@ -31,7 +32,7 @@ from tfhoist.catalog.model import Kind
 from tfhoist.planning.plans import Plan
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.traces.between_calls import between_calls
-from tfhoist.planning.traces.places import check_place, is_sure_to_run, top_statement
+from tfhoist.planning.traces.places import check_place, is_sure_to_run
 from tfhoist.planning.traces.reuse import TracedCode
 from tfhoist.planning.traces.trace_around import check_needs_no_values, is_new_number
 from tfhoist.planning.wording import how_it_changes, place_of, quoted

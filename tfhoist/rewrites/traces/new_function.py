@@ -7,9 +7,8 @@ import ast
 import libcst as cst
 
 from tfhoist.analysis.syntax.scopes import scope_of
-from tfhoist.analysis.syntax.tree import arguments, last_name, start, statement_of
+from tfhoist.analysis.syntax.tree import arguments, last_name, start, statement_of, top_statement
 from tfhoist.planning.traces.pass_dataset import PassDataset
-from tfhoist.planning.traces.places import top_statement
 from tfhoist.planning.traces.trace_statements import TraceStatements
 from tfhoist.rewrites.calls import call_code, function_code, with_arguments, with_parameters
 from tfhoist.rewrites.traces import trees
