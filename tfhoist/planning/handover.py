@@ -39,7 +39,7 @@ from tfhoist.planning.legality.harmless_early import hazard
 from tfhoist.planning.legality.invariant import Inputs
 from tfhoist.planning.own_graph import stays_on_one_graph
 
-_MOST_NEW_PARAMETERS = 3
+_MOST_NEW_PARAMETERS = 4
 
 
 class CallersCode(Extent):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from itertools import takewhile
 from typing import NamedTuple
 
 from tfhoist import catalog
@@ -19,6 +20,7 @@ from tfhoist.analysis.syntax.tree import (
     argument,
     arguments,
     call_taking,
+    dotted,
     is_load,
     last_name,
     loops_around,
@@ -26,6 +28,7 @@ from tfhoist.analysis.syntax.tree import (
     names_in,
     parent,
     receiver,
+    start,
 )
 from tfhoist.analysis.syntax.witness import Witness
 from tfhoist.analysis.values.calls import Calls
@@ -165,11 +168,16 @@ class Actions:
             parts = [c for c in ast.iter_child_nodes(node) if isinstance(c, ast.expr)]
             parts = parts[:1] if isinstance(node, ast.Subscript) else parts
             return all(self._values.is_data(p) or self.is_used_as_data(p) for p in parts)
+        if isinstance(node, ast.Attribute):
+            return any(map(self._needs_data, _next_reads(node)))
         bindings = reaching(node).bindings if isinstance(node, ast.Name) else frozenset()
         return bool(bindings) and all(any(map(self._needs_data, loads_of(b))) for b in bindings)
 
-    def _needs_data(self, use: ast.Name) -> bool:
+    def _needs_data(self, use: ast.expr) -> bool:
         above, call = parent(use), call_taking(use)
+        if isinstance(above, ast.Compare) and isinstance(above.ops[0], _ORDERINGS):
+            # A graph's tensor raises when it is asked for its truth.
+            return isinstance(parent(above), ast.If | ast.While | ast.IfExp | ast.Assert)
         if isinstance(above, ast.Dict) and use in above.values:
             key = above.keys[above.values.index(use)]
             return key is not None and self._values.is_tensor(key)
@@ -327,6 +335,13 @@ class Actions:
         takers = [self._symbols.of(taker) for node in uses.escapes if (taker := call_taking(node))]
         is_input = any(symbol and symbol.effect is Effect.PURE for symbol in takers)
         return bool(uses.runs) or is_input or self._uses.is_fetched_whole(call)
+
+
+def _next_reads(node: ast.Attribute) -> list[ast.Attribute]:
+    """The later reads of `self.rate` in its function, up to the next store to such an attribute."""
+    uses = sorted(scope_of(node).body.attributes[node.attr], key=start)
+    later = takewhile(is_load, uses[uses.index(node) + 1 :])
+    return [use for use in later if dotted(node) and dotted(use) == dotted(node)]
 
 
 def _is_endpoint(node: ast.expr) -> bool:
