@@ -29,6 +29,7 @@ from tfhoist.analysis.syntax.tree import (
     has_unpacking,
     is_load,
     is_within,
+    loops_around,
     names_in,
     same_code,
     start,
@@ -92,6 +93,10 @@ def _of_script(region: Region) -> CallersCode | None:
     )
     span = program.spans.of(function) if has_global_tensors else None
     if not span or top not in span.ways:
+        return None
+    # Before a `main()` the ops would come ahead of all the set-up that it does.
+    first = min(span.ways[top], key=start)
+    if not loops_around(first) and function not in program.call_graph.called(first):
         return None
     return CallersCode(program.call_graph, _around(region, span.ways[top]), span.ways, [])
 

@@ -19,6 +19,7 @@ from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.reaching import sole_binding
 from tfhoist.analysis.syntax.scopes import Module, scope_of
 from tfhoist.analysis.syntax.tree import ancestors, dotted, last_name, parent
+from tfhoist.catalog.history import EAGER_OFF, EAGER_ON
 from tfhoist.catalog.model import TENSORS, Kind
 from tfhoist.planning.first_use import is_same_at
 from tfhoist.planning.legality.cache_keys import Key
@@ -26,6 +27,7 @@ from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import place_of, quoted
 
 _NEW_GRAPHS = ("Graph", "reset_default_graph", "clear_session", "estimator", "learn", "TestCase")
+_NEW_MODES = sorted({name.rpartition(".")[2] for name in EAGER_OFF | EAGER_ON})
 
 
 def makes_graphs(program: Program, module: Module) -> bool:
@@ -54,7 +56,7 @@ def can_keep_in_module(region: Region) -> bool:
 def stays_on_one_graph(program: Program, ways: Ways, holds: Callable[[ast.AST], bool]) -> bool:
     """Whether all the calls that some code makes find the same default graph, device and scope."""
     module = next(iter(ways)).module
-    changes = program.usage.of(module, *_NEW_GRAPHS)
+    changes = program.usage.of(module, *_NEW_GRAPHS, *_NEW_MODES)
     if makes_graphs(program, module):
         changes += program.usage.of(module, "InteractiveSession", "__enter__")
     changes += [
