@@ -47,6 +47,8 @@ class Pace:
     """None stands for one process a core."""
     progress: Callable[[int, int], None] | None = None
     """Told how many files are done, of how many."""
+    exits_next: bool = False
+    """The process ends soon after, which frees the last analysis faster than the collector can."""
 
 
 def each_result(
@@ -55,7 +57,7 @@ def each_result(
     """The results, in the order of the groups."""
     results: dict[int, Result | FileError] = {}
     done, total = 0, sum(len(group.targets) for group in groups)
-    with closing(_completed(job, groups, pace.jobs or os.cpu_count() or 1)) as completed:
+    with closing(_completed(job, groups, pace)) as completed:
         for batch, found in completed:
             results.update(zip(batch, found, strict=True))
             done += sum(len(groups[index].targets) for index in batch)
@@ -65,13 +67,16 @@ def each_result(
 
 
 def _completed(
-    job: Callable[[Group], Result], groups: list[Group], jobs: int
+    job: Callable[[Group], Result], groups: list[Group], pace: Pace
 ) -> Generator[tuple[list[int], list[Result | FileError]]]:
     batches = list(_batches(groups))
-    count = min(jobs, len(batches), _MAX_WORKERS)
+    count = min(pace.jobs or os.cpu_count() or 1, len(batches), _MAX_WORKERS)
     if count < 2 or sum(group.size for group in groups) < _PARALLEL_FROM:
-        for batch in batches:
-            yield batch, _run_batch(job, [groups[index] for index in batch])
+        # The largest group comes last here, since the last may not have to be freed.
+        for batch in reversed(batches):
+            batch.reverse()
+            is_last = pace.exits_next and batch is batches[0]
+            yield batch, _run_batch(job, [groups[index] for index in batch], is_last)
         return
     from concurrent.futures import ThreadPoolExecutor, as_completed
 
@@ -160,7 +165,9 @@ def _batches(groups: list[Group]) -> Iterator[list[int]]:
         yield batch
 
 
-def _run_batch(job: Callable[[Group], Result], groups: list[Group]) -> list[Result | FileError]:
+def _run_batch(
+    job: Callable[[Group], Result], groups: list[Group], is_last: bool = False
+) -> list[Result | FileError]:
     """The analysis recurses as deep as the code nests, so it gets a thread with a large stack."""
     results: list[Result | FileError] = []
     limit, collects = sys.getrecursionlimit(), gc.isenabled()
@@ -168,8 +175,11 @@ def _run_batch(job: Callable[[Group], Result], groups: list[Group]) -> list[Resu
     def run() -> None:
         for group in groups:
             results.append(_guarded(job, group))
-            # Trees and their analysis are full of cycles. What a job made is still young.
-            gc.collect(1)
+            if is_last and group is groups[-1]:
+                gc.freeze()
+            else:
+                # Trees and their analysis are full of cycles. What a job made is still young.
+                gc.collect(1)
 
     thread = threading.Thread(target=run, daemon=True)
     stack = threading.stack_size(_STACK_BYTES)

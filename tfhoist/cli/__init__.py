@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from typing import Annotated
 
 import typer
@@ -41,5 +42,7 @@ def _options(
 
 
 def main() -> None:
+    # Start-up makes many objects and no garbage, so the collector would search it in vain.
+    gc.set_threshold(200_000)
     with one_line_on_failure():
         app(prog_name="tfhoist")

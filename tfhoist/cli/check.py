@@ -54,7 +54,7 @@ def check(
         cache=not no_cache,
         run=run,
     )
-    pace = Pace(jobs, options.progress_line())
+    pace = Pace(jobs, options.progress_line(), exits_next=run is None and since is None)
     has_failed = False
     if run is not None:
         from tfhoist.api.measuring import check_by_running

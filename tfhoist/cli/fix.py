@@ -77,7 +77,7 @@ def fix(
         run=run or None,
         unsafe_fixes=unsafe_fixes,
     )
-    pace = Pace(jobs, options.progress_line())
+    pace = Pace(jobs, options.progress_line(), exits_next=not verify and since is None)
     request = FixRequest(paths, settings, write=not diff, since=since, pace=pace)
     if verify:
         with running.options_with_progress(paths[0], wait=wait, **flags) as chosen:
