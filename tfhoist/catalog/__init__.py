@@ -64,6 +64,7 @@ _BY_NAMESPACE = tuple(
 )
 
 
+@cache
 def join(namespace: str, name: str) -> str:
     """The catalog's spelling of an attribute of a TensorFlow namespace."""
     return _SAME_NAMESPACE.sub("", f"{namespace}.{name}" if namespace else name)
@@ -95,10 +96,12 @@ def spelled_by_hand(name: str) -> Symbol | None:
     return None
 
 
+@cache
 def method(kind: Kind, name: str) -> Symbol | None:
     return _member(_METHODS, kind, name)
 
 
+@cache
 def attribute(kind: Kind, name: str) -> Symbol | None:
     return _member(_ATTRIBUTES, kind, name)
 

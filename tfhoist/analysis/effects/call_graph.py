@@ -26,7 +26,6 @@ from tfhoist.analysis.syntax.tree import (
     Position,
     arguments,
     end,
-    is_load,
     literal,
     parent,
     start,
@@ -116,12 +115,6 @@ class Extent:
     def operations(self) -> list[ast.AST]:
         inner = [node for function in self.functions for node in function.body.operations]
         return [*self.own_operations, *inner]
-
-    @property
-    def attribute_stores(self) -> list[ast.Attribute]:
-        scopes = [*(scope_of(root) for root in self.roots[:1]), *self.functions]
-        found = (n for scope in scopes for nodes in scope.body.attributes.values() for n in nodes)
-        return [node for node in found if not is_load(node) and self.holds(node)]
 
 
 class CallGraph:

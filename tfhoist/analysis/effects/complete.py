@@ -50,6 +50,7 @@ class CompleteSearches:
         self._calls = calls
         self._unresolved = unresolved
         self._usage = usage
+        self._possible: dict[Scope, list[ast.AST]] = {}
 
     def callers(self, function: Scope) -> list[Call]:
         """Every call of the function in the project. It is empty if nothing calls it."""
@@ -75,8 +76,10 @@ class CompleteSearches:
 
     def possible_sites(self, function: Scope) -> list[ast.AST]:
         """The places that call the function, that may, or that pass it to code which may."""
-        found = {*self.traced_sites(function), *self.untraced_reads(function)}
-        return sorted(found, key=source_order)
+        if function not in self._possible:
+            found = {*self.traced_sites(function), *self.untraced_reads(function)}
+            self._possible[function] = sorted(found, key=source_order)
+        return self._possible[function]
 
     def untraced_reads(self, function: Scope) -> list[ast.Attribute]:
         """Once a cap has ended the search, any attribute of its name may be the function."""
@@ -94,8 +97,11 @@ class CompleteSearches:
             found.update(self._calls.references(function))
         return sorted(found, key=source_order)
 
-    def ways_to(self, node: ast.AST) -> Iterator[ast.AST]:
-        """The node, and every place that may be on the stack when it runs, the nearest first."""
+    def ways_to(self, *nodes: ast.AST) -> Iterator[ast.AST]:
+        """Each node, and every place that may be on the stack when it runs, the nearest first.
+
+        What lies above an earlier node is not followed again.
+        """
         followed: set[Scope] = set()
 
         def sites_above(place: ast.AST) -> list[ast.AST]:
@@ -104,7 +110,7 @@ class CompleteSearches:
             followed.add(scope)
             return self.possible_sites(scope)
 
-        return each_reachable([node], sites_above)
+        return (place for node in nodes for place in each_reachable([node], sites_above))
 
     def ways_by_scope(self, nodes: Iterable[ast.AST]) -> dict[Scope, list[ast.AST]]:
         """For each scope that may lead to one of the nodes, the places in it that may."""

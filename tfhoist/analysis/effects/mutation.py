@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import chain
 
 from tfhoist.analysis.effects.actions import Actions
 from tfhoist.analysis.effects.call_graph import Extent
 from tfhoist.analysis.effects.running import Running
 from tfhoist.analysis.effects.symbols import Symbols, output_of
-from tfhoist.analysis.syntax.scopes import scope_of
+from tfhoist.analysis.syntax.scopes import Scope, scope_of
 from tfhoist.analysis.syntax.tree import argument, arguments, is_load, last_name, parent, receiver
 from tfhoist.analysis.values.calls import Calls
 from tfhoist.analysis.values.containers import Containers
@@ -20,6 +21,8 @@ from tfhoist.catalog.model import CONFIGURABLE, CONTAINERS, MUTABLE, NAMES_OF_CO
 
 _CHANGED_ONLY_PLAINLY: set[Hashable] = {ANYWHERE, Kind.LAYER, Kind.OPTIMIZER}
 """These stand for many objects, so passing one to unseen code does not count as a change."""
+
+_Change = tuple[Hashable, ast.AST]
 
 
 class Mutation:
@@ -41,6 +44,7 @@ class Mutation:
         self._actions = actions
         self._running = running
         self._changes: dict[Extent, dict[Hashable, list[ast.AST]]] = {}
+        self._by_function: dict[Scope, list[_Change]] = {}
         self._changed: dict[ast.AST, frozenset[Hashable]] = {}
 
     def objects(self, node: ast.AST, is_deep: bool) -> frozenset[Hashable]:
@@ -105,18 +109,33 @@ class Mutation:
     def changes_in(self, extent: Extent) -> dict[Hashable, list[ast.AST]]:
         """For each object, what in the extent may change it."""
         if extent not in self._changes:
+            inner = list(map(self._changes_by, extent.functions))
+            stores = _attribute_stores(scope_of(extent.roots[0])) if extent.roots else []
+            own = self._changes_among(extent.own_operations, filter(extent.holds, stores))
             found: dict[Hashable, list[ast.AST]] = {}
-            for node in extent.operations:
-                for changed in self.changed_by(node):
-                    if not self._is_being_filled(changed, node):
-                        found.setdefault(changed, []).append(node)
-            for store in extent.attribute_stores:
-                # The attributes of the project's own objects are followed one by one.
-                for value in self._values.of(store.value):
-                    if value.kind in CONFIGURABLE:
-                        found.setdefault(_identity(value, store.value), []).append(store)
+            for changed, node in chain(own, *inner):
+                found.setdefault(changed, []).append(node)
             self._changes[extent] = found
         return self._changes[extent]
+
+    def _changes_by(self, function: Scope) -> list[_Change]:
+        if function not in self._by_function:
+            found = self._changes_among(function.body.operations, _attribute_stores(function))
+            self._by_function[function] = list(found)
+        return self._by_function[function]
+
+    def _changes_among(
+        self, operations: list[ast.AST], stores: Iterable[ast.Attribute]
+    ) -> Iterator[_Change]:
+        for node in operations:
+            for changed in self.changed_by(node):
+                if not self._is_being_filled(changed, node):
+                    yield changed, node
+        for store in stores:
+            # The attributes of the project's own objects are followed one by one.
+            for value in self._values.of(store.value):
+                if value.kind in CONFIGURABLE:
+                    yield _identity(value, store.value), store
 
     def _is_being_filled(self, changed: Hashable, operation: ast.AST) -> bool:
         """Whether a function changes a local that it has just made, before it runs anything."""
@@ -135,6 +154,10 @@ class Mutation:
             if value.kind is Kind.UNKNOWN and isinstance(value.origin, ast.Call):
                 for given in arguments(value.origin):
                     yield from self.objects(given, is_deep=True)
+
+
+def _attribute_stores(scope: Scope) -> list[ast.Attribute]:
+    return [node for nodes in scope.body.attributes.values() for node in nodes if not is_load(node)]
 
 
 def _identity(value: Value, node: ast.AST) -> Hashable:

@@ -38,6 +38,11 @@ class Project:
         """The module and all that import it at any remove; or those of them that hold a word."""
         return self._members(self._relatives(module, False) & self._holding(word))
 
+    def dependants_among(self, module: Module, others: Iterable[Module]) -> list[Module]:
+        return self._members(
+            self._relatives(module, False) & sum(map(self._bits.__getitem__, others))
+        )
+
     def companions(self, module: Module, word: str | None = None) -> list[Module]:
         """The modules that can be in one process with this one; or those that hold a word."""
         return self._members(self._relatives(module, True) & self._holding(word))

@@ -52,6 +52,8 @@ class _Variable:
         self._binders: dict[int, list[ast.stmt]] = defaultdict(list)
         self._effects: dict[ast.stmt, Reach] = {}
         self._before: dict[ast.AST, Reach] = {}
+        self._after: dict[ast.stmt, Reach] = {}
+        """What a block has bound once this statement of it is done."""
         for binding in bindings:
             if binding in self._parameters:
                 continue
@@ -102,11 +104,17 @@ class _Variable:
 
     def _through(self, block: list[ast.stmt], limit: Position = (1 << 30, 0)) -> Reach:
         statements = self._binders.get(id(block), [])
-        reach = _OPEN
-        for index in reversed(range(bisect_left(statements, limit, key=start))):
-            reach = reach.after(self._effect(statements[index]))
-            if not reach.is_open:
-                break
+        count = bisect_left(statements, limit, key=start)
+        # Back to a statement that settles it, and then forwards, so that each is passed once.
+        first = count
+        while first and statements[first - 1] not in self._after:
+            first -= 1
+            if not self._effect(statements[first]).is_open:
+                self._after[statements[first]] = self._effect(statements[first])
+                first += 1
+        reach = self._after[statements[first - 1]] if first else _OPEN
+        for statement in statements[first:count]:
+            reach = self._after[statement] = self._effect(statement).after(reach)
         return reach
 
     def _leaving(self, block: list[ast.stmt]) -> Reach:

@@ -8,12 +8,11 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
-from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-from tfhoist.analysis.syntax.text import follows_dot, import_lines, offsets_of, words_in
+from tfhoist.analysis.syntax.text import attribute_offsets, import_lines, offsets_of, words_in
 from tfhoist.analysis.syntax.tree import (
     Comprehension,
     Function,
@@ -37,8 +36,12 @@ _STORED_ATTRIBUTE = re.compile(rf"\.(\w+){_ASSIGNED}")
 _TARGETS = re.compile(r"[\n;:][ \t]*\(?(\w+[.,\[][\w.,\[\]() ]*)[-+*/%&|^]?=(?!=)")
 _OUTSIDE_ATTRIBUTE = re.compile(r"(?<!\bself)\.(\w+)")
 _CLASS_HEADER = re.compile(r"class \w+\s*(\([^:]*):")
-_DEFINED = re.compile(r"\bdef\s+(\w+)")
-_LEAF_FIELDS = frozenset({"ctx", "op", "ops"})
+# A pattern that starts with letters is found ten times as fast as one that starts with `\b`.
+_DEFINED = re.compile(r"def(?<!\wdef)\s+(\w+)")
+_LEAF_FIELDS = frozenset({"ctx", "op", "ops", "arg", "type_comment"})
+_DEFINITIONS = frozenset({*get_args(Function), ast.ClassDef})
+_COMPREHENSIONS = frozenset(get_args(Comprehension))
+_NOTHING_TO_NOTE = frozenset({ast.Assign, ast.Expr, ast.If, ast.keyword, ast.List, ast.Tuple})
 
 
 @dataclass
@@ -126,7 +129,7 @@ class Scope:
             scopes += scope.body.children
         return scopes
 
-    @property
+    @cached_property
     def self_name(self) -> str | None:
         """The name under which a plain method knows its instance."""
         is_plain = not {"staticmethod", "classmethod"} & set(self.decorator_names)
@@ -138,18 +141,18 @@ class Scope:
 
     def children_at(self, line: int) -> list[Scope]:
         """The scopes directly inside this one that reach over a line."""
-        children, reaches = self._children_by_line
-        found = []
-        for index in range(bisect_left(reaches, line), len(children)):
-            if start(children[index].node)[0] > line:
-                break
-            found += [children[index]] if end(children[index].node)[0] >= line else []
-        return found
+        if not self.body.children:
+            return []
+        children, firsts, reaches = self._children_by_line
+        near = children[bisect_left(reaches, line) : bisect_right(firsts, line)]
+        return near if len(near) < 2 else [child for child in near if end(child.node)[0] >= line]
 
     @cached_property
-    def _children_by_line(self) -> tuple[list[Scope], list[int]]:
+    def _children_by_line(self) -> tuple[list[Scope], list[int], list[int]]:
+        """The children, the line on which each starts, and how far it or an earlier one reaches."""
         children = sorted(self.body.children, key=lambda child: start(child.node))
-        return children, list(accumulate((end(child.node)[0] for child in children), max))
+        firsts = [start(child.node)[0] for child in children]
+        return children, firsts, list(accumulate((end(child.node)[0] for child in children), max))
 
     def enclosing(self) -> Iterator[Scope]:
         scope: Scope | None = self
@@ -159,14 +162,16 @@ class Scope:
 
     def owner_of(self, name: str) -> Scope:
         """The scope whose variable this name means here."""
-        for scope in self.enclosing():
-            is_global = scope.body.outer_names.get(name)
-            if is_global:
-                break
-            is_visible = scope is self or not scope.is_class
-            if is_global is None and is_visible and name in scope.body.bindings:
+        scope = self
+        while scope.outer:
+            body = scope.body
+            if name in body.outer_names:
+                if body.outer_names[name]:
+                    return self.module.scope
+            elif name in body.bindings and (scope is self or not scope.is_class):
                 return scope
-        return self.module.scope
+            scope = scope.outer
+        return scope
 
 
 class Module:
@@ -174,6 +179,8 @@ class Module:
 
     def __init__(self, source: Source) -> None:
         self.source = source
+        self.path_parts = source.path.parts
+        """They sort as the path does, and many times faster."""
         self._mentions: dict[str, list[Scope]] = {}
         self._attributes: dict[str, list[ast.Attribute]] = {}
 
@@ -247,8 +254,7 @@ class Module:
         if name not in self.words:
             return []
         if name not in self._attributes:
-            text = self.source.text
-            scopes = self._scopes_at(o for o in offsets_of(name, text) if follows_dot(o, text))
+            scopes = self._scopes_at(attribute_offsets(name, self.source.text))
             self._attributes[name] = [n for s in scopes for n in s.body.attributes.get(name, ())]
         return self._attributes[name]
 
@@ -264,11 +270,11 @@ class Module:
 
     def _scopes_at(self, offsets: Iterable[int]) -> list[Scope]:
         found: dict[Scope, None] = {}
-        for line in dict.fromkeys(bisect_right(self._line_starts, offset) for offset in offsets):
+        for line in dict.fromkeys([bisect_right(self._line_starts, at) for at in offsets]):
             around = [self.scope]
             for scope in around:
+                found[scope] = None
                 around += scope.children_at(line)
-            found.update(dict.fromkeys(around))
         return list(found)
 
     @cached_property
@@ -288,9 +294,9 @@ def scope_of(node: ast.AST) -> Scope:
     return found
 
 
-def source_order(node: ast.AST) -> tuple[Path, Position]:
+def source_order(node: ast.AST) -> tuple[tuple[str, ...], Position]:
     """A key that sorts nodes by file, and then by place."""
-    return scope_of(node).module.source.path, start(node)
+    return scope_of(node).module.path_parts, start(node)
 
 
 def opened_by(node: ast.AST) -> Scope:
@@ -323,6 +329,11 @@ def operations_in(node: ast.AST) -> list[ast.AST]:
 def comprehension_binding(name: ast.AST) -> ast.Name | None:
     """The comprehension's own variable that this name means, if it is one."""
     return name.__dict__.get("clause_target")
+
+
+@cache
+def _inner_fields(fields: tuple[str, ...]) -> list[str]:
+    return [name for name in fields if name not in _LEAF_FIELDS]
 
 
 class _Indexer:
@@ -360,22 +371,24 @@ class _Indexer:
         elif kind in _OPERATIONS:
             self._children(node)
             self.body.operations.append(node)
-        elif isinstance(node, Function | ast.ClassDef):
+        elif kind in _NOTHING_TO_NOTE:
+            self._children(node)
+        elif kind in _DEFINITIONS:
             self._definition(node)
-        elif isinstance(node, Comprehension):
+        elif kind in _COMPREHENSIONS:
             self._comprehension(node)
         else:
             self._note(node)
             self._children(node)
 
     def _children(self, node: ast.AST) -> None:
-        for name in node._fields:
+        for name in _inner_fields(node._fields):
             child = getattr(node, name, None)
             if type(child) is list:
-                for item in child if name != "ops" else ():
+                for item in child:
                     if isinstance(item, ast.AST):
                         self._visit(item, node)
-            elif isinstance(child, ast.AST) and name not in _LEAF_FIELDS:
+            elif isinstance(child, ast.AST):
                 self._visit(child, node)
 
     def _name(self, node: Any, above: ast.AST) -> None:

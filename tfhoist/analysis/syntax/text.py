@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import string
 from collections.abc import Iterator
 
 # Turns all but the bytes of names into spaces, several times faster than a pattern finds them.
 _APART = bytes(b if b > 127 or chr(b).isalnum() or b == ord("_") else ord(" ") for b in range(256))
+_IN_NAMES = frozenset(string.ascii_letters + string.digits + "_")
 
 
 def words_in(text: str) -> frozenset[str]:
@@ -13,17 +15,20 @@ def words_in(text: str) -> frozenset[str]:
 
 
 def offsets_of(word: str, text: str) -> Iterator[int]:
-    """Where the word stands, and ends a name."""
+    """Where the word stands by itself."""
     found = text.find(word)
     while found >= 0:
-        following = text[found + len(word) : found + len(word) + 1]
-        if not following.isalnum() and following != "_":
+        past = found + len(word)
+        if text[past : past + 1] not in _IN_NAMES and text[found - 1 : found] not in _IN_NAMES:
             yield found
-        found = text.find(word, found + len(word))
+        found = text.find(word, past)
 
 
-def follows_dot(offset: int, text: str) -> bool:
-    return text[max(offset - 80, 0) : offset].rstrip(" \t\n\\").endswith(".")
+def attribute_offsets(name: str, text: str) -> Iterator[int]:
+    """Where the name follows a dot."""
+    for offset in offsets_of(name, text):
+        if text[max(offset - 80, 0) : offset].rstrip(" \t\n\\").endswith("."):
+            yield offset
 
 
 def import_lines(text: str) -> Iterator[str]:

@@ -15,7 +15,6 @@ Jump: TypeAlias = ast.Break | ast.Continue | ast.Return | ast.Raise
 Position: TypeAlias = tuple[int, int]
 
 OPENS_SCOPE = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef, ast.Module)
-_BLOCKS = ("body", "orelse", "finalbody")
 
 
 def parent(node: ast.AST) -> ast.AST:
@@ -55,9 +54,13 @@ def top_statement(node: ast.AST) -> ast.stmt:
 
 def block_of(statement: ast.AST) -> list[ast.stmt]:
     """The list of statements that holds this one."""
-    position = start(statement)
-    blocks: list[list[ast.stmt]] = [getattr(parent(statement), name, []) for name in _BLOCKS]
-    return next(block for block in reversed(blocks) if block and start(block[0]) <= position)
+    fields = parent(statement).__dict__
+    for name in ("finalbody", "orelse"):
+        block: list[ast.stmt] | None = fields.get(name)
+        if block and start(block[0]) <= start(statement):
+            return block
+    body: list[ast.stmt] = fields["body"]
+    return body
 
 
 def dominates(earlier: ast.AST, later: ast.AST) -> bool:

@@ -35,9 +35,9 @@ def in_source_order(calls: Iterable[Call]) -> list[Call]:
     return sorted(
         calls,
         key=lambda call: (
-            scope_of(call.site).module.source.path,
+            scope_of(call.site).module.path_parts,
             start(call.site),
-            call.function.module.source.path,
+            call.function.module.path_parts,
             start(call.function.node),
         ),
     )
@@ -63,7 +63,7 @@ class Calls:
         self._ask = parts.solver.ask
         self._reads: dict[tuple[int, str], list[ast.Attribute]] = {}
         self._fitting: dict[tuple[int, str, object], FittingReads] = {}
-        self._by_holder: dict[tuple[Module, str], dict[Module | None, list[ast.Attribute]]] = {}
+        self._by_holder: dict[tuple[Module, str], dict[Module, list[ast.Attribute]]] = {}
         self._methods: dict[Scope, tuple[list[ast.Attribute], list[ast.Attribute]]] = {}
         self._elsewhere: dict[tuple[Module, str], tuple[list[Module], list[ast.AST]]] = {}
         self._capped: set[Scope] = set()
@@ -191,26 +191,24 @@ class Calls:
                         loads += other.body.loads.get(name, ())
             self._elsewhere[home, name] = others, loads
         others, loads = self._elsewhere[home, name]
-        # A module that imports the home may hand the name on.
-        holders = self._parts.project.dependants(home) if others else []
         reads: list[ast.AST] = []
         for module in others:
-            by_holder = self._module_reads(module, name)
-            if by_holder:
-                reads += [read for holder in holders for read in by_holder.get(holder, ())]
+            if by_holder := self._module_reads(module, name):
+                # A module that imports the home may hand the name on.
+                holders = self._parts.project.dependants_among(home, by_holder)
+                reads += [read for holder in holders for read in by_holder[holder]]
         return [*dict.fromkeys(reads), *loads]
 
-    def _module_reads(self, module: Module, name: str) -> dict[Module | None, list[ast.Attribute]]:
+    def _module_reads(self, module: Module, name: str) -> dict[Module, list[ast.Attribute]]:
         """Each `holder.name` in a module, by the module that the holder may be."""
         if (module, name) in self._by_holder:
             return self._by_holder[module, name]
-        found: dict[Module | None, list[ast.Attribute]] = {}
-        open_reads = self._parts.solver.open_reads
+        found: dict[Module, list[ast.Attribute]] = {}
+        project, open_reads = self._parts.project, self._parts.solver.open_reads
         for read in module.attributes_named(name):
             if is_load(read) and _is_imported(read):
                 for value in self._parts.values.of(read.value):
-                    if value.kind is Kind.MODULE:
-                        holder = self._parts.project.module_at(value.ref)
+                    if value.kind is Kind.MODULE and (holder := project.module_at(value.ref)):
                         found.setdefault(holder, []).append(read)
         if self._parts.solver.open_reads == open_reads:
             self._by_holder[module, name] = found

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from functools import cache
 from typing import TYPE_CHECKING
 
 from tfhoist.analysis.syntax.scopes import Module, Scope, opened_by, scope_of
@@ -29,6 +30,8 @@ class Classes:
         self._parts = parts
         self._stores: dict[tuple[int, str], list[ast.Attribute]] = {}
         self._lineages: dict[Scope, list[Scope]] = {}
+        self._stores_on_self = cache(_stores_on_self)
+        self._stores_from_outside = cache(self._find_stores_from_outside)
 
     def bases(self, cls: Scope) -> Iterator[Value]:
         assert isinstance(cls.node, ast.ClassDef)
@@ -100,13 +103,23 @@ class Classes:
             node
             for module in dict.fromkeys(ancestor.module for ancestor in lineage)
             if name in module.stored_attributes
-            for node in module.attributes_named(name)
-            if not is_load(node)
-            and is_self(node.value)
-            and scope_of(node).owner_of(last_name(node.value)).outer in lineage
+            for node, owner in self._stores_on_self(module, name)
+            if owner in lineage
         ]
-        for module in self._parts.project.dependants(cls.module, name):
-            for node in module.outside_stores(name):
-                if any(value.ref in lineage for value in self._parts.values.of(node.value)):
-                    found.append(node)
+        for node in self._stores_from_outside(cls.module, name):
+            if any(value.ref in lineage for value in self._parts.values.of(node.value)):
+                found.append(node)
         return found
+
+    def _find_stores_from_outside(self, home: Module, name: str) -> list[ast.Attribute]:
+        modules = self._parts.project.dependants(home, name)
+        return [node for module in modules for node in module.outside_stores(name)]
+
+
+def _stores_on_self(module: Module, name: str) -> list[tuple[ast.Attribute, Scope | None]]:
+    """Each `self.name = ...`, with the class of that `self`."""
+    return [
+        (node, scope_of(node).owner_of(last_name(node.value)).outer)
+        for node in module.attributes_named(name)
+        if not is_load(node) and is_self(node.value)
+    ]

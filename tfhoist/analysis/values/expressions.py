@@ -24,6 +24,7 @@ from tfhoist.analysis.values.value import (
     Value,
     Values,
     kinds,
+    merged,
 )
 from tfhoist.catalog import python
 from tfhoist.catalog.model import (
@@ -107,7 +108,7 @@ class ValueAnalysis:
             case ast.Constant():
                 return [Value(_CONSTANTS.get(type(node.value), Kind.SETTING))]
             case ast.Attribute():
-                return [v for owner in self.of(node.value) for v in self.member(owner, node.attr)]
+                return merged([self.member(owner, node.attr) for owner in self.of(node.value)])
             case ast.Call():
                 return self._parts.results.of(node)
             case ast.Subscript():
@@ -139,7 +140,7 @@ class ValueAnalysis:
 
     def _name(self, name: ast.Name) -> Iterable[Value]:
         if bindings := reaching(name).bindings:
-            return [value for binding in bindings for value in self.bound(binding)]
+            return merged([self.bound(binding) for binding in bindings])
         if starred := list(self._starred(scope_of(name).module, name.id, set())):
             return starred
         if name.id in ("__file__", "__name__"):

@@ -2,62 +2,75 @@
 
 from __future__ import annotations
 
+from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, TypeVar
 
 from tfhoist.analysis import limits
 
 Item = TypeVar("Item")
-_Wording = tuple[Callable[..., Iterable[Any]], tuple[Hashable, ...]]
+# The function that answers, and then its arguments.
+_Wording = tuple[Any, ...]
 _NOTHING: frozenset[Any] = frozenset()
 
 
 class _Question:
-    __slots__ = ("answer", "readers", "wording")
+    __slots__ = ("answer", "has_fallback", "readers", "wording")
 
     def __init__(self, wording: _Wording) -> None:
         self.wording = wording
         self.answer = _NOTHING
-        # None once the answer is final.
-        self.readers: dict[_Question, None] | None = {}
+        self.has_fallback = False
+        self.readers: dict[_Question, None] = {}
 
 
 class Solver:
-    """Answers are sets that only grow. A question is asked again when one that it read grows."""
+    """Answers are sets that only grow. A question is asked again when one that it read grows.
+
+    An answer that rests only on final ones is final at once. The rest settle together.
+    """
 
     def __init__(self, widen: Callable[[frozenset[Any]], frozenset[Any]]) -> None:
         self._widen = widen
-        self._questions: dict[_Wording, _Question] = {}
-        self._open: list[_Question] = []
+        self._final: dict[_Wording, frozenset[Any]] = {}
+        self._open: dict[_Wording, _Question] = {}
         self._asking: list[_Question] = []
-        self._stale: dict[_Question, None] = {}
+        # First in, first out: a question that reads hundreds of others then waits for them all.
+        self._stale: OrderedDict[_Question, None] = OrderedDict()
         self._fallbacks: list[tuple[_Question, Any]] = []
         self.open_reads = 0
         """What was worked out while this stood still rests on final answers, and can be kept."""
 
     def ask(self, compute: Callable[..., Iterable[Item]], *about: Hashable) -> frozenset[Item]:
-        wording = (compute, about)
-        question = self._questions.get(wording)
+        wording = (compute, *about)
+        final = self._final.get(wording)
+        if final is not None:
+            return final
+        question = self._open.get(wording)
         if question is None:
-            question = self._questions[wording] = _Question(wording)
-            self._open.append(question)
+            question = self._open[wording] = _Question(wording)
             if len(self._asking) < limits.NESTED_QUESTIONS:
+                open_reads = self.open_reads
                 self._answer(question)
+                if open_reads == self.open_reads and (question.answer or not question.has_fallback):
+                    self._final[wording] = self._open.pop(wording).answer
+                    return question.answer
             else:
                 self._stale[question] = None
-            if not self._asking:
-                self._settle()
-        if question.readers is not None and self._asking:
+        if self._asking:
             question.readers[self._asking[-1]] = None
             self.open_reads += 1
+        else:
+            self._settle()
         return question.answer
 
     def unless_empty(self, fallback: object) -> None:
         """The answer to the present question, if nothing else is found in the end."""
+        self._asking[-1].has_fallback = True
         self._fallbacks.append((self._asking[-1], fallback))
 
     def _answer(self, question: _Question) -> None:
-        compute, about = question.wording
+        compute, *about = question.wording
         self._asking.append(question)
         try:
             found = frozenset(compute(*about))
@@ -69,16 +82,18 @@ class Solver:
         old = question.answer
         if not found <= old and (new := self._widen(old | found if old else found)) != old:
             question.answer = new
-            self._stale.update(question.readers or ())
+            self._stale.update(question.readers)
 
     def _settle(self) -> None:
         while self._stale or self._fallbacks:
             if self._stale:
-                self._answer(self._stale.popitem()[0])
+                self._answer(self._stale.popitem(last=False)[0])
             else:
                 question, fallback = self._fallbacks.pop()
                 if not question.answer:
                     self._grow(question, frozenset([fallback]))
-        for question in self._open:
-            question.readers = None
+        for wording, question in self._open.items():
+            self._final[wording] = question.answer
+            # They form cycles, which would stay in memory while the collector is off.
+            question.readers.clear()
         self._open.clear()

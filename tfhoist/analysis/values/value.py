@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from tfhoist.analysis import limits
@@ -76,7 +77,12 @@ class Call(NamedTuple):
 
 
 def kinds(values: Values) -> frozenset[Kind]:
-    return frozenset(value.kind for value in values)
+    return frozenset([value.kind for value in values])
+
+
+def merged(parts: list[Iterable[Value]]) -> Iterable[Value]:
+    """A single part is not copied, so that many expressions share one answer."""
+    return parts[0] if len(parts) == 1 else frozenset().union(*parts)
 
 
 def widened(found: frozenset[Any]) -> frozenset[Any]:

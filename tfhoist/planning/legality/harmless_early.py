@@ -65,10 +65,9 @@ def callers_dependency(program: Program, function: Scope) -> ast.expr | None:
     names = hidden_inputs.CALLERS_CONTEXTS
     if not program.usage.of(function.module, *names):
         return None
-    for site in program.complete.possible_sites(function):
-        for place in program.complete.ways_to(site):
-            if manager := _context_around(program, place, names):
-                return manager
+    for place in program.complete.ways_to(*program.complete.possible_sites(function)):
+        if manager := _context_around(program, place, names):
+            return manager
     return None
 
 

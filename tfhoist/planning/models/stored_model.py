@@ -57,14 +57,18 @@ def stored_model(
 ) -> StoredModel | None:
     set_up = _set_up_after(maker)
     called = program.call_graph.called(maker)
-    helpers = tuple(program.call_graph.extent(called[0].node).functions) if called else ()
+
+    def made_by_helpers(path: ast.expr | None) -> StoredModel:
+        helpers = program.call_graph.extent(called[0].node).functions if called else ()
+        return StoredModel(maker, set_up, path, tuple(helpers))
+
     calls = [s.value for s in set_up if isinstance(s.value, ast.Call)]
     # A layer that is added after the weights were read starts from new random ones each time.
     last = next((c for c in reversed(calls) if last_name(c.func) in ("add", "load_weights")), None)
     if last:
         is_whole = last_name(last.func) == "load_weights" and len(last.args + last.keywords) == 1
         path = argument(last, 0, *models.PATH_KEYWORDS)
-        return StoredModel(maker, set_up, path, helpers) if is_whole and path else None
+        return made_by_helpers(path) if is_whole and path else None
     if is_loader(program, maker):
         path = argument(maker, 0, *models.PATH_KEYWORDS)
         return StoredModel(maker, set_up, path, ()) if path else None
@@ -75,7 +79,7 @@ def stored_model(
     if len(called) == 1 and called[0] not in seen and len(called[0].body.results) == 1:
         result = followed(called[0].body.results[0])
         inner = isinstance(result, ast.Call) and stored_model(program, result, (*seen, called[0]))
-        return StoredModel(maker, set_up, inner.path, helpers) if inner else None
+        return made_by_helpers(inner.path) if inner else None
     return None
 
 
