@@ -22,7 +22,8 @@ from tfhoist.analysis.loops.spans import Ways, stretch
 from tfhoist.analysis.regions.contexts import contexts
 from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.guards import tests_before
-from tfhoist.analysis.syntax.reaching import all_bindings, loads_of, sole_binding
+from tfhoist.analysis.syntax.python_3 import needs_python_3
+from tfhoist.analysis.syntax.reaching import all_bindings, all_loads, loads_of, sole_binding
 from tfhoist.analysis.syntax.scopes import Scope, comprehension_binding, is_elif, scope_of
 from tfhoist.analysis.syntax.tree import (
     LoopStatement,
@@ -157,7 +158,7 @@ def handover(region: Region, inputs: Inputs, code: CallersCode) -> Handover | No
     if not _is_harmless_early(region, inputs, code, list(spelled.values())):
         return None
     outputs = _outputs(region)
-    if outputs is None:
+    if outputs is None or _overwrites_callers_variable(region, scope_of(code.anchor)):
         return None
     if not code.calls:
         return Handover([])
@@ -168,6 +169,15 @@ def handover(region: Region, inputs: Inputs, code: CallersCode) -> Handover | No
     spent = [p for p in function.parameters if loads_of(p) and {*loads_of(p)} <= {*moved}]
     position = min(len(function.parameters) - len(function.defaults), *counts)
     return Handover(code.calls, position, spelled, spent)
+
+
+def _overwrites_callers_variable(region: Region, caller: Scope) -> bool:
+    """In Python 2 the variable of a list comprehension outlives it."""
+    lists = [n for unit in region.units for n in ast.walk(unit) if isinstance(n, ast.ListComp)]
+    targets = {name.id for each in lists for g in each.generators for name in names_in(g.target)}
+    loads = [load for name in targets for load in all_loads(caller.owner_of(name), name)]
+    is_read = any(not comprehension_binding(load) for load in loads)
+    return is_read and not needs_python_3(caller.module)
 
 
 def _outputs(region: Region) -> int | None:

@@ -13,13 +13,13 @@ from collections.abc import Callable
 from itertools import chain, count
 
 from tfhoist.analysis.program import Program
+from tfhoist.analysis.syntax.python_3 import needs_python_3
 from tfhoist.analysis.syntax.reaching import all_bindings, all_loads, bound_name
 from tfhoist.analysis.syntax.scopes import Module, scope_of
 from tfhoist.analysis.syntax.tree import parent, start
 from tfhoist.analysis.values.classes import is_self
 from tfhoist.catalog.model import Kind
 from tfhoist.rewrites.editor import Editor
-from tfhoist.rewrites.python_3 import needs_python_3
 
 _RESERVED = {*keyword.kwlist, *dir(builtins), "exec", "print"}
 _QUALIFIERS = ("second", "third", "fourth", "fifth", "sixth")

@@ -18,7 +18,7 @@ from tfhoist.analysis.syntax.passes import followed
 from tfhoist.analysis.syntax.scopes import Module, scope_of
 from tfhoist.analysis.syntax.tree import argument, last_name
 from tfhoist.analysis.values.expressions import ValueAnalysis
-from tfhoist.catalog import framework, hidden_inputs
+from tfhoist.catalog import framework, hidden_inputs, models
 from tfhoist.catalog.framework import ANY_COLLECTION
 from tfhoist.catalog.model import Effect, Kind
 
@@ -82,7 +82,15 @@ class Collections:
                 self.holding(build), names
             ):
                 return build.node
-        return self.shrinker(reader, extent)
+        return self.shrinker(reader, extent) or self.first_training(reader, extent)
+
+    def first_training(self, reader: ast.AST, extent: Extent) -> ast.AST | None:
+        """Keras makes its optimizer's Variables when a model is first trained."""
+        module = scope_of(reader).module
+        has_keras = self._usage.of(module, "keras") or self._usage.imports(module, "keras")
+        has_keras = has_keras or self._usage.of(module, "Model", "Sequential", "load_model")
+        found = self._usage.of(module, *sorted(models.TRAINING)) if has_keras else []
+        return next(filter(extent.holds, found), None)
 
     def shrinker(self, reader: ast.AST, extent: Extent) -> ast.AST | None:
         """What in the extent may take something out of a collection."""

@@ -117,7 +117,9 @@ def hazard(
             return found
         # Ops that read nothing but fed data build as well for one item as for another.
         is_on_data = not operands and not region.functions
-        switches = (t for t in tests if _is_switch(t) and not (is_on_data and _reads_pass(t)))
+        switches = (
+            t for t in tests if _is_switch(program, t) and not (is_on_data and _reads_pass(t))
+        )
         if (switch := next(switches, None)) and not _is_built_anywhere(region, unit, own):
             return switch
         if is_guarded and (found := _may_raise(region, unit, own)):
@@ -225,30 +227,33 @@ def _tests_input(test: ast.expr, operands: list[ast.expr]) -> bool:
     return any(a.startswith(b) or b.startswith(a) for a in inputs for b in tested)
 
 
-def _is_switch(test: ast.expr) -> bool:
+def _is_switch(program: Program, test: ast.expr) -> bool:
     """Whether it is an option rather than a schedule: `step % 100 == 0` or `step > warmup`."""
     if isinstance(parent(test), ast.While):
         return False
     if isinstance(test, ast.BoolOp):
-        return any(map(_is_switch, test.values))
+        return any(_is_switch(program, part) for part in test.values)
     if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Gt | ast.GtE):
-        return not _counts_up(test.left)
+        return not _counts_up(program, test.left)
     return not any(isinstance(node, ast.Mod) for node in ast.walk(test))
 
 
-def _counts_up(node: ast.expr) -> bool:
+def _counts_up(program: Program, node: ast.expr) -> bool:
+    """Whether it grows with each pass of the loop around it, or each call of its function."""
     if any(isinstance(inner, ast.Mod) for inner in ast.walk(node)):
         return True
     scope = scope_of(node)
     stores: list[ast.AST] = []
-    if isinstance(node, ast.Name):
+    if isinstance(node, ast.Name) and (loops_around(node) or not scope.owner_of(node.id).outer):
         stores += all_bindings(scope.owner_of(node.id), node.id)
     elif isinstance(node, ast.Attribute):
         stores += scope.module.attributes_named(node.attr)
+    repeated = program.call_graph.extent([scope.node, *loops_around(node)][-1])
     return any(
         isinstance(step := parent(store), ast.AugAssign)
         and step.target is store
         and isinstance(step.op, ast.Add)
+        and repeated.holds(store)
         for store in stores
     )
 

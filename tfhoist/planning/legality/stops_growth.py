@@ -52,6 +52,8 @@ def check_collection_settles(region: Region, reader: ast.Call, extent: Extent) -
     changer = program.collections.changer(reader, extent)
     if changer is None or any(tests_before(changer, None)):
         return
+    if changer is program.collections.first_training(reader, extent):
+        return
     cause = program.repetition.cause(changer, Subject(region.subject.runs))
     if cause and region.cause and cause.loop and cause.loop is region.cause.loop:
         raise Refusal(
