@@ -130,6 +130,18 @@ OTHER_QUEUES = frozenset(
     "queue_parsed_features limit_epochs".split()
 )
 """Calls that keep queues of their own, or state that is set up with them."""
+PACKAGES_WITHOUT_QUEUES = frozenset(
+    "tensorflow tf_slim keras tensorboard tensorboardX "  # Their queue calls are known by name.
+    "numpy scipy pandas sklearn skimage sympy numba statsmodels networkx joblib h5py tables lmdb "
+    "matplotlib mpl_toolkits pylab seaborn plotly visdom IPython PIL Image cv2 imageio imgaug png "
+    "moviepy skvideo pygame pycocotools pydensecrf dlib shapely nibabel SimpleITK pydicom "
+    "librosa soundfile pydub python_speech_features nltk jieba gensim regex unidecode inflect "
+    "sentencepiece editdistance Levenshtein six future past builtins absl gflags click docopt "
+    "tqdm progressbar coloredlogs colorlog colorama termcolor tabulate prettytable easydict yaml "
+    "toml simplejson ujson msgpack lxml bs4 requests psutil dateutil natsort ipdb "
+    "cPickle Queue StringIO cStringIO ConfigParser urllib2 urlparse commands __builtin__".split()
+)
+"""Any other package may start queues of its own."""
 HARMLESS_CONTEXTS = ("name_scope", "op_scope", "device", "variable_scope")
 """Blocks that change nothing in what their ops compute."""
 

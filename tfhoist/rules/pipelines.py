@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
+from tfhoist.analysis.pipelines.model import Event
 from tfhoist.analysis.pipelines.pipeline import Pipeline, recover
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import Module, scope_of
@@ -32,7 +33,10 @@ class PlannedPipeline(NamedTuple):
 
     @property
     def advice(self) -> str:
-        return "read the data with tf.data" + ("" if self.plan else ", ported by hand")
+        if not self.plan:
+            return "read the data with tf.data, ported by hand"
+        idle = " and ".join(f"`{setting}`" for setting in self.plan.idle_settings)
+        return "read the data with tf.data" + (f", which has no use for {idle}" if idle else "")
 
 
 def pipeline_faults(search: Search) -> Iterator[Fault]:
@@ -53,6 +57,13 @@ class PipelineRule(Rule):
     find: Callable[[Search], Iterable[Fault]] = pipeline_faults
 
 
+def _serves_a_test(program: Program, event: Event) -> bool:
+    """Whether a unit test builds this part, itself or through a helper that is kept beside it."""
+    scopes = [frame.scope for frame in event.frame.lineage()]
+    home = scopes[0].module
+    return any(is_test(program.classes, scope) for scope in scopes if scope.module is home)
+
+
 def _planned_pipelines(program: Program, modules: list[Module]) -> Iterator[PlannedPipeline]:
     hinted = [module for module in modules if any(hint in module.source.text for hint in HINTS)]
     if not hinted:
@@ -64,9 +75,8 @@ def _planned_pipelines(program: Program, modules: list[Module]) -> Iterator[Plan
     editable = frozenset(modules)
     pipelines = recover(program, hinted)
     for pipeline in pipelines:
-        heads = [
-            head for head in pipeline.heads if not is_test(program.classes, scope_of(head.node))
-        ]
+        runs = [run for run in pipeline.heads_of_all_runs if not _serves_a_test(program, run)]
+        heads = [head for head in pipeline.heads if any(run.node is head.node for run in runs)]
         if not heads:
             continue
         home = scope_of(heads[0].node).module

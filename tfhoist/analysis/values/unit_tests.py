@@ -20,9 +20,17 @@ def is_test(classes: Classes, scope: Scope) -> bool:
             bases = [base for cls in lineage for base in getattr(cls.node, "bases", ())]
             if any(conventions.TEST_CLASS.search(last_name(base)) for base in bases):
                 return True
+            if conventions.TEST_CLASS.search(outer.name) and _asserts(outer):
+                return True
     module = scope.module
     path = module.source.path
     if not conventions.TEST_FILE.match(path.stem):
         return False
     # Research code has scripts such as `test_model.py`, which evaluate a model.
     return path.parent.name == "tests" or not module.imported_words.isdisjoint(_FRAMEWORKS)
+
+
+def _asserts(cls: Scope) -> bool:
+    """Whether it calls `self.assertEqual` or the like, as a mixin of test cases does."""
+    names = (name for method in cls.body.children for name in method.body.attributes)
+    return any(name.startswith("assert") and name[len("assert") :][:1].isupper() for name in names)

@@ -125,7 +125,7 @@ class ExampleAttributes:
                 for node in ast.walk(statement)
                 if isinstance(node, ast.Attribute) and node.attr in dict(export.attributes)
                 if is_load(node) and self._frame.values.get(node.value) is export.holder
-                if not conversion.is_gone(node)
+                if not conversion.is_gone(node, self._frame)
             ]
             if reads and export not in self._imported:
                 self._open(export, step, self._draft.code(reads[0].value))

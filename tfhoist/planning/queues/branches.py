@@ -14,10 +14,18 @@ import ast
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tfhoist.analysis.pipelines.model import Form, Step, Val, is_only_parts, takes_of
-from tfhoist.analysis.syntax.reaching import reaching
-from tfhoist.analysis.syntax.scopes import is_elif
-from tfhoist.analysis.syntax.tree import Position, end, is_load, parent, start
+from tfhoist.analysis.pipelines.model import Form, Step, Take, Val, is_only_parts, takes_of
+from tfhoist.analysis.syntax.reaching import reaching, reaching_before
+from tfhoist.analysis.syntax.scopes import is_elif, scope_of
+from tfhoist.analysis.syntax.tree import (
+    Position,
+    block_of,
+    end,
+    is_load,
+    parent,
+    start,
+    statement_of,
+)
 from tfhoist.planning.queues.chain import Chain
 from tfhoist.planning.queues.code import Identifier, OldName, method_call, together
 from tfhoist.planning.queues.flows import Flow, as_element, flow_of
@@ -97,6 +105,13 @@ class Branches:
             return
         if is_elif(step.statement):
             raise _chosen_by_elif(step.statement)
+        for read, _ in live:
+            if isinstance(read, ast.Name) and _may_be_skipped(read, step.statement):
+                raise Refusal(
+                    "pipeline-control-flow",
+                    f"{located(read)} is assigned on only some of the ways to the `if` at "
+                    f"{place_of(step.statement)}, and a dataset's elements all have one structure",
+                )
         spread = [part for variable in live for part in self._spread(variable, step)]
         regrouped = self._regroup(used, step, spread, is_after=False)
         self._datasets.flows.append(regrouped)
@@ -124,6 +139,8 @@ class Branches:
         for name, value in names.items():
             if not takes & takes_of(value) or is_only_parts(value):
                 continue
+            if value.form is Form.OBJECT and not self._is_stored(value, takes, position):
+                continue
             later = [
                 load
                 for load in self._frame.scope.body.loads.get(name, ())
@@ -133,6 +150,19 @@ class Branches:
             if later:
                 found.append(_Live(min(later, key=start), value))
         return sorted(found, key=lambda live: start(live.read))
+
+    def _is_stored(self, holder: Val, takes: set[Take], position: Position) -> bool:
+        """Whether an object has its examples by some place. Its value shows it as it ends up."""
+        stores = [
+            event
+            for event in self._conversion.pipeline.walker.events
+            if event.args.get("holder") is holder and not takes.isdisjoint(event.about)
+        ]
+        return not stores or any(
+            self._frame not in store.frame.lineage()
+            or start(site_in(self._frame, store)) < position
+            for store in stores
+        )
 
     def _regroup(self, flows: list[Flow], step: Step, live: list[_Live], is_after: bool) -> Flow:
         """Map the code so far, so that an element is just the live variables."""
@@ -225,6 +255,16 @@ class Branches:
             other_side.takes |= flow.takes
         self._place_in_branch(block, first_chunk)
         return other_side or flow
+
+
+def _may_be_skipped(variable: ast.Name, choice: ast.stmt) -> bool:
+    """Whether a program can get past an `if` with a variable neither assigned nor read."""
+    assert isinstance(choice, ast.If)
+    readers = set(map(statement_of, scope_of(variable).body.loads[variable.id]))
+    block = block_of(choice)
+    later = block[block.index(choice) :]
+    is_read = all(readers.intersection([*side, *later]) for side in (choice.body, choice.orelse))
+    return not is_read and reaching_before(choice, variable.id).is_open
 
 
 def _chosen_by_elif(statement: ast.stmt) -> Refusal:

@@ -94,6 +94,12 @@ class Chain:
         self.draft, self.step, self.variable = draft, step, variable
         self.conversion = draft.conversion
 
+    @property
+    def stem(self) -> str:
+        """What tells this chain from the others: the `test` of `test_dataset`."""
+        name = self.variable.id if isinstance(self.variable, OldName) else self.variable.wishes[-1]
+        return name.removesuffix("_dataset").removesuffix("_queue")
+
     def start(self, stage: Stage) -> ChainLink:
         return ChainLink(self.variable, None, stage)
 
@@ -178,8 +184,7 @@ class Chain:
         iterator = method_call(source or self.variable, maker)
         if is_one_shot and not is_named:
             return lines, iterator
-        stem = self.variable.id if isinstance(self.variable, OldName) else self.variable.wishes[-1]
-        wishes = ("iterator", f"{stem.removesuffix('_dataset')}_iterator")
+        wishes = ("iterator", f"{self.stem}_iterator")
         name = self.draft.name_for(owner, *(("summary_iterator",) if source else wishes))
         return [*lines, assign(name, iterator), *self._initializing(name)], name
 

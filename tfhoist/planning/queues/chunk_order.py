@@ -81,10 +81,10 @@ def _calls_user_code(chunk: Chunk, package: str) -> bool:
 
 
 def _is_harmless(function: Code, package: str) -> bool:
-    while isinstance(function, Member):
-        function = function.owner
+    while isinstance(function, Member | NewCall):
+        function = function.owner if isinstance(function, Member) else function.function
     if isinstance(function, OldName):
-        return function.id in (package, "len", "tuple")
+        return function.id in (package, "len", "list", "tuple")
     return isinstance(function, TensorFlowName)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -19,6 +20,7 @@ from tfhoist.analysis.pipelines.model import (
     Take,
     Val,
     What,
+    is_only_parts,
     marks_of,
     parts_of,
     within,
@@ -31,6 +33,7 @@ from tfhoist.catalog import queues
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.queues.code import Code, NewName, TensorFlowName
 from tfhoist.planning.queues.initializers import Initialization, InitializedBy, initializer_run
+from tfhoist.planning.queues.legality import is_shared
 from tfhoist.planning.queues.plan import Chunk, FunctionChanges, QueuePlan
 from tfhoist.planning.queues.summaries import may_merge_nothing
 from tfhoist.planning.queues.target_release import TargetRelease
@@ -169,12 +172,19 @@ class Conversion:
             if frame.caller and not self.mapped.isdisjoint(frame.caller.enclosing())
         ]
 
-    def is_gone(self, node: ast.AST) -> bool:
-        """Whether code is removed, moved into a new function or written anew."""
+    def is_gone(self, node: ast.AST, run: Frame | None = None) -> bool:
+        """Whether code is removed, moved into a new function or written anew.
+
+        With `run`, what was planned for other runs of the same function does not count.
+        """
         scopes = set(scope_of(node).enclosing())
         if not self.dissolved.isdisjoint(scopes):
             return True
-        near = [changes for frame, changes in self.changes.items() if frame.scope in scopes]
+        near = [
+            changes
+            for frame, changes in self.changes.items()
+            if frame.scope in scopes and (not run or frame is run or frame.scope is not run.scope)
+        ]
         while not isinstance(node, ast.Module):
             if any(changes.takes_away(node) for changes in near):
                 return True
@@ -219,6 +229,23 @@ class Conversion:
         for node in {mark.node for mark in self.inputs() if mark.what is What.PATTERN}:
             assert isinstance(node, ast.Call)
             found[node.func] = TensorFlowName("matching_files")
+        return found
+
+    def misnamed(self) -> dict[Scope, set[str]]:
+        """The local variables that are called a queue, and now hold its dataset."""
+        datasets = {queue for queue in self.filled if not is_shared(queue)}
+        found: dict[Scope, set[str]] = {}
+        for frame in self.changes:
+            scope = frame.scope
+            if not scope.is_function or "locals" in scope.body.loads:
+                continue
+            for name, bindings in scope.body.bindings.items():
+                values = [frame.values.get(binding) for binding in bindings]
+                is_held = all(is_only_parts(v) and datasets.issuperset(parts_of(v)) for v in values)
+                # All the callers are known only of a function that has changed for them.
+                is_open = isinstance(bindings[0], ast.arg) and scope not in self.adapted
+                if re.search("[qQ]ueue", name) and is_held and not is_open:
+                    found.setdefault(scope, set()).add(name)
         return found
 
     def plan(self) -> QueuePlan:

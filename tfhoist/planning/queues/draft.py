@@ -81,7 +81,7 @@ class Draft:
             raise Refusal(
                 "queue-argument-unknown", f"tfhoist cannot tell what {located(call)} is given"
             )
-        if self.conversion.is_gone(call):
+        if self.conversion.is_gone(call, self.frame):
             return
         self.substitute(call, self.code(given))
         statement = statement_of(call)

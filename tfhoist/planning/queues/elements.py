@@ -27,10 +27,10 @@ from tfhoist.analysis.syntax.tree import names_in
 from tfhoist.planning.queues.code import (
     Code,
     ListOf,
-    NewCall,
     NewName,
     OldName,
     TupleOf,
+    UserCode,
     builtin_call,
     formula,
     item_of,
@@ -39,7 +39,7 @@ from tfhoist.planning.queues.code import (
     together,
 )
 from tfhoist.planning.queues.draft import Draft
-from tfhoist.planning.queues.flows import is_list
+from tfhoist.planning.queues.flows import as_tuple, is_list
 from tfhoist.planning.queues.plan import NewFor, Piece, assign
 from tfhoist.planning.queues.wording import function_at, located
 from tfhoist.planning.refusals import Refusal
@@ -78,10 +78,6 @@ def element_of(draft: Draft, put: Put, step: Step) -> Element:
             f"what {located(put.node)} enqueues is not available in {function_at(draft.scope)}, "
             "where the dataset would be built",
         )
-    match code:
-        # The tuple of a dataset need not be made a list, only to become a tuple again.
-        case NewCall(OldName("list"), (NewName() as row,)):
-            code = row
     if isinstance(code, ListOf | TupleOf) and isinstance(value, Items) and not value.is_open:
         pairs = enumerate(zip(code.items, value.items, strict=True))
         parts = [_tensor(draft, put, step, index, *pair) for index, pair in pairs]
@@ -92,7 +88,7 @@ def element_of(draft: Draft, put: Put, step: Step) -> Element:
     if isinstance(value, Items) and len(value.items) == 1 and not value.is_open:
         return Element(value, item_of(code, 0), Form.TENSOR, node=node)
     if value.form is Form.LIST:
-        code = builtin_call("tuple", code) if is_list(value) else code
+        code = as_tuple(code) if is_list(value) else code
         return Element(value, code, Form.LIST, node=node)
     if value.form is Form.DICT:
         return _dict_element(draft, put, Element(value, code, Form.DICT, node=node))
@@ -183,7 +179,7 @@ def set_shapes(draft: Draft, element: Element, put: Put, step: Step, is_many: bo
     is_one_shape = element.form is Form.TENSOR and _is_one_shape(shapes)
     each, parts = [shapes] if is_one_shape else list(shapes.children()), element.parts or []
     is_known = isinstance(shapes, Items) and not shapes.is_open and len(each) == len(parts)
-    if is_known and all(isinstance(part, OldName | NewName) for part in parts):
+    if is_known and all(_is_held(draft, part) for part in parts):
         for part, shape in zip(parts, each, strict=True):
             element.lines.append(setting(part, draft.spell(shape, step, queue)))
         return
@@ -191,6 +187,15 @@ def set_shapes(draft: Draft, element: Element, put: Put, step: Step, is_many: bo
     pairs = builtin_call("zip", tensors, ListOf((listed,)) if is_one_shape else listed)
     tensor, known = draft.local("tensor", "component"), draft.local("shape", "known_shape")
     element.lines.append(NewFor(TupleOf((tensor, known)), pairs, (setting(tensor, known),)))
+
+
+def _is_held(draft: Draft, tensor: Code) -> bool:
+    """Whether the code gives the same tensor each time, and builds none."""
+    if isinstance(tensor, UserCode) and isinstance(tensor.node, ast.Subscript):
+        whole = draft.frame.values.get(tensor.node.value)
+        is_listed = whole is not None and whole.form in (Form.LIST, Form.DICT)
+        return is_listed and isinstance(tensor.node.value, ast.Name)
+    return isinstance(tensor, OldName | NewName)
 
 
 def _is_one_shape(shapes: Val) -> bool:

@@ -5,12 +5,15 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass, field
 
-from tfhoist.analysis.pipelines.model import Form, Items, Take, Val, takes_of
+from tfhoist.analysis.pipelines.model import Form, Items, Step, Take, Val, takes_of
 from tfhoist.analysis.syntax.tree import is_load, parent
 from tfhoist.catalog import queues
 from tfhoist.planning.queues.code import (
     Code,
     Identifier,
+    NewCall,
+    NewName,
+    OldName,
     Spread,
     TupleOf,
     builtin_call,
@@ -41,6 +44,10 @@ class Flow:
     """Its elements are as a reader gave them."""
     is_raw: bool = False
     """And each is one record, with no key."""
+    row: list[Val] = field(default_factory=list)
+    """What an element holds, where that is a row of a producer's columns."""
+    columns: list[str] = field(default_factory=list)
+    """And what those were called."""
 
     @property
     def parameters(self) -> tuple[Code, ...]:
@@ -73,6 +80,17 @@ def is_list(value: Val) -> bool:
     return value.form is Form.LIST and not (isinstance(value, Items) and value.is_tuple)
 
 
+def only_repacks(flows: list[Flow], steps: list[Step], results: list[Val]) -> bool:
+    """Whether some steps only name the columns of a row, which then go on as they came."""
+    is_naming = all(
+        isinstance(step.statement, ast.Assign)
+        and not step.events
+        and not any(isinstance(node, ast.Call) for node in ast.walk(step.statement))
+        for step in steps
+    )
+    return is_naming and len(flows) == 1 and bool(results) and results == flows[0].row
+
+
 def flow_of(
     takes: frozenset[Take], variable: Identifier, held: list[tuple[Identifier, Val]]
 ) -> Flow:
@@ -103,4 +121,12 @@ def as_element(
     listed = [put.tensors for put in conversion.pipeline.puts if put.tensors]
     if value.form is Form.UNKNOWN and not any(value in given.children() for given in listed):
         conversion.assumptions.append(f"{located(near)} is a tensor or a dict, and no list")
-    return builtin_call("tuple", code) if is_list(value) else code
+    return as_tuple(code) if is_list(value) else code
+
+
+def as_tuple(code: Code) -> Code:
+    """The tuple of a dataset need not be made a list, only to become a tuple again."""
+    match code:
+        case NewCall(OldName("list"), (NewName() as row,)):
+            return row
+    return builtin_call("tuple", code)

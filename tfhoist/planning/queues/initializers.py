@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
+from tfhoist.analysis.effects.complete import Incomplete
 from tfhoist.analysis.pipelines.api_calls import (
     calls_in,
     tensorflow_calls,
@@ -23,7 +24,7 @@ from tfhoist.analysis.pipelines.api_calls import (
 from tfhoist.analysis.pipelines.model import Event, What
 from tfhoist.analysis.pipelines.pipeline import Pipeline
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.syntax.reaching import sole_binding
+from tfhoist.analysis.syntax.reaching import all_bindings, sole_binding
 from tfhoist.analysis.syntax.scopes import Module, scope_of
 from tfhoist.analysis.syntax.tree import (
     ancestors,
@@ -141,7 +142,10 @@ def _is_local_variable(program: Program, mark: Event) -> bool:
 
 def _is_started_by_hand(program: Program, home: Module) -> bool:
     """Whether some session may not run the table initializers."""
-    if tensorflow_calls(program, home, ("Session", "InteractiveSession", "start_queue_runners")):
+    starts = tensorflow_calls(program, home, ["start_queue_runners"])
+    if tensorflow_calls(program, home, ("Session", "InteractiveSession")) or not all(
+        _is_managed(program, argument(start, 0, "sess")) for start in starts
+    ):
         return True
     return any(
         argument(call, None, "local_init_op") or last_name(call.func) == "create_threads"
@@ -150,6 +154,27 @@ def _is_started_by_hand(program: Program, home: Module) -> bool:
         for scope in module.scopes_mentioning(word)
         for call in calls_in(scope)
     )
+
+
+def _is_managed(program: Program, session: ast.expr | None) -> bool:
+    opening = _opening(sole_binding(session) if session else None)
+    if not isinstance(opening, ast.Call):
+        return False
+    supervisors = all_uses(
+        program, tensorflow_calls(program, scope_of(opening).module, ["Supervisor"])
+    )
+    is_supervised = last_name(opening.func) in ("managed_session", "prepare_or_wait_for_session")
+    return tensorflow_name(program, opening) in queues.MANAGED_SESSIONS or (
+        is_supervised and receiver(opening) in supervisors
+    )
+
+
+def _opening(binding: ast.AST | None) -> ast.expr | None:
+    """What a `with` or an assignment gives a variable."""
+    above = parent(binding) if binding else None
+    if isinstance(above, ast.withitem):
+        return above.context_expr
+    return assigned_value(binding) if binding else None
 
 
 def _starts_in_view(program: Program, pipeline: Pipeline, home: Module) -> list[RunnerStart]:
@@ -182,10 +207,18 @@ def _opens_session(program: Program, node: ast.AST | None) -> bool:
 
 
 def _default_session(program: Program, call: ast.Call) -> ast.expr | None:
-    """The `sess` of the `with tf.Session() as sess` directly around a call."""
+    """The `sess` of a `with tf.Session() as sess` around a call, or of the only session."""
     blocks = [above for _, above in ancestors(call) if isinstance(above, ast.With)]
     if blocks and _opens_session(program, blocks[0].items[-1].context_expr):
         return blocks[0].items[-1].optional_vars
+    scope = scope_of(call)
+    sessions = tensorflow_calls(program, scope.module, ("Session", "InteractiveSession"))
+    if len(sessions) != 1 or blocks or tensorflow_name(program, sessions[0]) == "Session":
+        return None
+    match opened := parent(sessions[0]):
+        case ast.Assign([ast.Name() as session]) if scope_of(session) is scope:
+            is_settled = all_bindings(scope, session.id) == [session]
+            return session if is_settled and dominates(opened, call) else None
     return None
 
 
@@ -193,9 +226,25 @@ def _is_new_session(program: Program, session: ast.Name, start: ast.Call) -> boo
     binding = sole_binding(session) if isinstance(session.ctx, ast.Load) else session
     if binding is None or scope_of(binding) is not scope_of(start):
         return False
-    above = parent(binding)
-    value = above.context_expr if isinstance(above, ast.withitem) else assigned_value(binding)
-    return _opens_session(program, value) and loops_around(binding) == loops_around(start)
+    if isinstance(binding, ast.arg):
+        return not loops_around(start) and _is_given_once(program, binding)
+    is_as_often = loops_around(binding) == loops_around(start)
+    return is_as_often and _opens_session(program, _opening(binding))
+
+
+def _is_given_once(program: Program, session: ast.arg) -> bool:
+    """Whether each call of a function gives it a session that it has not been given before."""
+    try:
+        calls = program.complete.callers(scope_of(session))
+    except Incomplete:
+        return False
+    return len({scope_of(call.site) for call in calls}) == len(calls) > 0 and all(
+        isinstance(given := call.argument_for(session), ast.Name)
+        and isinstance(call.site, ast.Call)
+        and not isinstance(sole_binding(given), ast.arg)
+        and _is_new_session(program, given, call.site)
+        for call in calls
+    )
 
 
 def _is_stopped(start: ast.Call) -> bool:

@@ -52,6 +52,7 @@ from tfhoist.planning.queues.code import (
 from tfhoist.planning.queues.draft import Draft, inner_statements
 from tfhoist.planning.queues.flows import Flow
 from tfhoist.planning.queues.legality import site_in
+from tfhoist.planning.queues.own_constants import with_own_constants
 from tfhoist.planning.queues.plan import CommentsOf, NewFunction, NewReturn, Piece, assign
 from tfhoist.planning.queues.side_effects import SideEffects
 from tfhoist.planning.queues.stages import MapElements
@@ -188,6 +189,8 @@ class Mover:
         if self.thread:
             check_thread_number(self.thread, [*self._claimed, *(s.statement for s in steps)])
         self._move(flows, steps, at, is_after)
+        steps = with_own_constants(self._draft, flows, steps, self.loose)
+        self.loose = [step for step in self.loose if not self._draft.is_dropped(step.statement)]
         body: list[Piece] = [*self._regrouped(steps), *epilogue]
         is_copy = given.is_spread and result == builtin_call("tuple", given.element)
         is_same = result == given.element or is_copy
@@ -213,7 +216,17 @@ class Mover:
         if self.thread:
             parameters = (self.thread.name, *parameters)
         pieces = (*given.prologue, *body, *comments, NewReturn(result))
+        if given.is_spread and given.columns and not self.thread:
+            self._draft.changes.columns[name] = given.columns
         return name, [NewFunction(name, parameters, pieces)]
+
+    def unchanged(self, flow: Flow, steps: list[Step], at: Step) -> tuple[Code | None, list[Piece]]:
+        """Like `function`, where the steps only pass a row on. A lone column loses its tuple."""
+        self._move([flow], steps, at, is_after=False)
+        if flow.row[1:]:
+            return None, []
+        name, column = self._draft.name_for(at.statement, "only_column"), self._draft.local("value")
+        return name, [NewFunction(name, (column,), (NewReturn(column),))]
 
     def _zipped(self, flows: list[Flow], at: Step) -> Flow:
         """The element of several datasets that go in step."""

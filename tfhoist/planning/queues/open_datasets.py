@@ -12,11 +12,12 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tfhoist.analysis.pipelines.model import Form, Repeat, Step, Take, Val
-from tfhoist.analysis.syntax.reaching import loads_of
+from tfhoist.analysis.pipelines.model import Form, Put, Repeat, Step, Take, Val, known_items
+from tfhoist.analysis.syntax.reaching import all_bindings, loads_of
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import is_within, last_name, parent, start, statement_of
 from tfhoist.catalog import queues
+from tfhoist.catalog.model import Kind
 from tfhoist.planning.queues.buckets import with_inner_list
 from tfhoist.planning.queues.chain import Chain
 from tfhoist.planning.queues.code import (
@@ -33,7 +34,7 @@ from tfhoist.planning.queues.code import (
     method_call,
 )
 from tfhoist.planning.queues.draft import Draft
-from tfhoist.planning.queues.flows import Flow, direct_target, is_list, is_taken_apart
+from tfhoist.planning.queues.flows import Flow, direct_target, is_list, is_taken_apart, only_repacks
 from tfhoist.planning.queues.legality import reads_of
 from tfhoist.planning.queues.mapped_function import Mover
 from tfhoist.planning.queues.plan import CommentsOf, Piece, assign
@@ -108,9 +109,28 @@ class OpenDatasets:
         numbers = [count for count in counts if isinstance(count, int)]
         if len(numbers) == len(counts):
             return LiteralValue(max(numbers, default=1))
+        if flag := self._common_flag(every, step):
+            return flag
         if self.conversion.release.range.all_have(queues.FIRST_WITH_AUTOTUNE):
             return TensorFlowName("data.experimental.AUTOTUNE")
         return LiteralValue(4)
+
+    def _common_flag(self, puts: list[Put], step: Step) -> Code | None:
+        """The flag that gives all these their threads, if this function can read it too."""
+        scope, spelled = self.frame.scope, set()
+        for put in puts:
+            node = put.threads.node if put.threads else None
+            if not put.threads or not isinstance(node, ast.Attribute):
+                return None
+            flags = last_name(node.value)
+            is_early = all(
+                start(binding) < start(scope.node)
+                for binding in all_bindings(scope.owner_of(flags), flags)
+            )
+            if not is_early or not self.draft.program.values.is_only(node.value, [Kind.FLAGS]):
+                return None
+            spelled.add(self.draft.try_spell(put.threads, step))
+        return spelled.pop() if len(spelled) == 1 else None
 
     def joined(self, flows: list[Flow], step: Step, is_after: bool = False) -> Identifier:
         """Close the flows, and return the variable with their one dataset."""
@@ -131,11 +151,15 @@ class OpenDatasets:
         forced: Iterable[Step] = (),
     ) -> Identifier:
         """Map the code so far over the flows, so that each element is the result."""
+        values = list(values)
         for value in values:
             self.mover.check_sparse(value, step.statement)
         steps = self.mover.select(flows, step, [result], forced, is_after)
         threads = self.threads(flows, step)
-        function, pieces = self.mover.function(flows, steps, step, result, is_after=is_after)
+        if not is_after and not self.mover.thread and only_repacks(flows, steps, values):
+            function, pieces = self.mover.unchanged(flows[0], steps, step)
+        else:
+            function, pieces = self.mover.function(flows, steps, step, result, is_after=is_after)
         chain = Chain(self.draft, step, self.joined(flows, step, is_after))
         if function:
             pieces += self.mover.mapping(chain, function, flows, threads)
@@ -197,6 +221,8 @@ class OpenDatasets:
             assert not finisher
             flow = Flow(takes, variable, [], is_read=is_record)
             flow.is_raw = is_keyless and take.name == "read"
+            if take.name == "slice_input_producer" and site is take.node:
+                flow.row, flow.columns = list(known_items(value)), _column_names(take)
             self._bind(flow, site, ast.Tuple(targets) if targets else target, value)
             self.flows.append(flow)
             return
@@ -254,6 +280,12 @@ class OpenDatasets:
             flow.prologue = [assign(flow.names[0], builtin_call("list", flow.names[0]))]
         self.emit(self.frame.steps[statement], flow.variable, [CommentsOf(statement)])
         draft.drop(statement)
+
+
+def _column_names(producer: Take) -> list[str]:
+    given = producer.args["tensor_list"]
+    count, listed = len(known_items(given)), getattr(given.node, "elts", [])
+    return [last_name(column) for column in listed] if len(listed) == count else [""] * count
 
 
 def record_alone(draft: Draft, read: ast.AST) -> tuple[ast.AST, ast.expr | None, Val]:

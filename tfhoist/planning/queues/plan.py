@@ -113,6 +113,8 @@ class FunctionChanges:
     chunks: list[Chunk] = field(default_factory=list)
     outer_graph: set[ast.stmt] = field(default_factory=set)
     """Statements that go under `tf.init_scope()`."""
+    columns: dict[Identifier, list[str]] = field(default_factory=dict)
+    """The new functions that are given a row as `*row`, with what its columns were called."""
 
     def __bool__(self) -> bool:
         edits = (self.substitutes, self.arguments, self.parameters, self.dropped, self.outer_graph)
@@ -135,5 +137,8 @@ class QueuePlan(Plan):
     editable: frozenset[Module] = frozenset()
     spellings: dict[Module, dict[str, str]] = field(default_factory=dict)
     """How each of those modules names the queue API, for the clean-up of the new text."""
+    misnamed: dict[Scope, set[str]] = field(default_factory=dict)
+    """The variables that are called a queue, and now hold a dataset."""
+    idle_settings: list[str] = field(default_factory=list)
     waits_its_turn: bool = False
     """Other pipelines share its imports or its Coordinator, so the last one must clean up."""

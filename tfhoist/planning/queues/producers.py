@@ -10,8 +10,9 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
+from tfhoist.analysis.pipelines.api_calls import tensorflow_name
 from tfhoist.analysis.pipelines.model import Form, Items, Queue, Val
-from tfhoist.analysis.syntax.tree import last_name
+from tfhoist.analysis.syntax.tree import dotted, end, last_name, start
 from tfhoist.catalog import queues
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.queues.chain import Chain, branched, is_in_graph
@@ -131,10 +132,28 @@ def _first_column(chain: Chain, queue: Queue, value: Val, is_shuffled: bool) -> 
             return _Rows(column, LiteralValue(length), [])
         if is_shuffled:
             is_names = queue.name == "string_input_producer"
-            wishes = ("filenames", "paths", "input_files") if is_names else ("rows", "input_rows")
-            name = chain.draft.variable(*wishes)
+            noun = "filenames" if is_names else "rows"
+            name = chain.draft.variable(noun, f"{chain.stem}_{noun}", f"input_{noun}")
             lines, column = [assign(name, column)], name
-    return _Rows(column, builtin_call("len", column) if has_len else _length(column), lines)
+    sized = column if has_len else _converted_list(chain, value)
+    return _Rows(column, builtin_call("len", sized) if sized else _length(column), lines)
+
+
+def _converted_list(chain: Chain, tensor: Val) -> Code | None:
+    """The list that this function has made a tensor of, and has not touched since."""
+    draft, made, step = chain.draft, tensor.node, chain.step
+    if not isinstance(made, ast.Call) or tensor.frame is not draft.frame or not made.args:
+        return None
+    given, kinds = made.args[0], draft.program.values.kinds(made.args[0])
+    is_converted = tensorflow_name(draft.program, made) in ("convert_to_tensor", "cast")
+    if not is_converted or not dotted(given) or not kinds or not kinds <= _SIZED:
+        return None
+    body, name = draft.scope.body, last_name(given)
+    mentions = [*body.loads.get(name, ()), *body.attributes.get(name, ())]
+    if any(end(made) <= start(node) < start(step.statement) for node in mentions):
+        return None
+    code = draft.try_spell(draft.frame.values[given], step)
+    return code if code == draft.code(given) else None
 
 
 def _length(tensor: Code) -> Code:

@@ -44,6 +44,7 @@ from tfhoist.planning.queues.plan import CommentsOf, NewAssignment, Piece, assig
 from tfhoist.planning.queues.producers import producer_stages
 from tfhoist.planning.queues.queue_input import Filled, QueueInput
 from tfhoist.planning.queues.readers import ReaderStages
+from tfhoist.planning.queues.settings import batches_ahead
 from tfhoist.planning.queues.stages import MapElements, PrefetchElements
 from tfhoist.planning.queues.wording import function_at, located
 from tfhoist.planning.refusals import Refusal
@@ -130,6 +131,9 @@ class QueueCalls:
         if take.reader:
             copies = self._copies(take, step)
             lines = ReaderStages(chain, take, source, datasets.uses_key(take), copies).lines()
+            made = [reader.step.statement for reader in parts_of(take.reader)]
+            if take.frame is self._frame and made[0] in self._draft.changes.dropped:
+                lines.insert(0, CommentsOf(made[0]))
         elif take.name != "dequeue":
             lines = chain.batch(chain.batching(take), source)
         else:
@@ -219,7 +223,8 @@ class QueueCalls:
             finisher = None
         if finisher and datasets.is_open(takes):
             datasets.mover.check_sparse(self._frame.values[site], site)
-        datasets.emit(chain.step, chain.variable, [*lines, chain.link(PrefetchElements(ONE))])
+        ahead = PrefetchElements(ONE if takes[1:] else batches_ahead(chain, takes[0]))
+        datasets.emit(chain.step, chain.variable, [*lines, chain.link(ahead)])
         datasets.deliver(site, chain.step, chain.variable, frozenset(takes), finisher)
 
     def batch(self, puts: list[Put], site: ast.AST, step: Step, test: Code = TRUE) -> None:

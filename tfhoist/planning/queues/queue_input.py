@@ -12,6 +12,7 @@ from tfhoist.analysis.pipelines.model import (
     Take,
     Val,
     What,
+    known_items,
     may_be_sparse,
     parts_of,
 )
@@ -39,7 +40,7 @@ from tfhoist.planning.queues.elements import (
     parses_rows_alone,
     set_shapes,
 )
-from tfhoist.planning.queues.flows import Flow
+from tfhoist.planning.queues.flows import Flow, only_repacks
 from tfhoist.planning.queues.open_datasets import Finisher, OpenDatasets
 from tfhoist.planning.queues.plan import Piece
 from tfhoist.planning.queues.sparse_elements import serialize_sparse
@@ -105,7 +106,11 @@ class QueueInput:
         if length:
             self._add_length(element, length, is_serialized=bool(finisher))
         result = TupleOf((self._per_row(keep, element), element.code)) if keep else element.code
-        function, definition = self._mover.function(flows, steps, step, result, element.lines)
+        is_plain = not (keep or length or finisher or element.lines or self._mover.thread)
+        if is_plain and only_repacks(flows, steps, known_items(element.value)):
+            function, definition = self._mover.unchanged(flows[0], steps, step)
+        else:
+            function, definition = self._mover.function(flows, steps, step, result, element.lines)
         chain = Chain(draft, step, datasets.joined(flows, step))
         lines: list[Piece] = [*definition, *restoring]
         is_shuffled = False

@@ -36,6 +36,10 @@ from tfhoist.planning.refusals import Refusal
 
 _COMPRESSIONS = {"GZIP": "GZIP", "ZLIB": "ZLIB", "NONE": "", 2: "GZIP", 1: "ZLIB", 0: "", None: ""}
 
+READ_FILE = TensorFlowName("read_file")
+NAME_AND_CONTENTS = "lambda name: (name, tf.read_file(name))"
+RECORDS_OF_FILE = "lambda name: records"
+
 
 class ReaderStages:
     def __init__(
@@ -61,8 +65,8 @@ class ReaderStages:
     def _whole_files(self, reader: Event) -> list[Piece]:
         chain, is_chunked = self._chain, self._take.name == "read_up_to"
         if reader.name == "WholeFileReader":
-            keyed = formula("lambda name: (name, tf.read_file(name))", name=self._file)
-            function = keyed if self._has_key else TensorFlowName("read_file")
+            keyed = formula(NAME_AND_CONTENTS, name=self._file)
+            function = keyed if self._has_key else READ_FILE
             lines: list[Piece] = [chain.link(MapElements(function, ONE), self._names)]
             return [*lines, chain.link(BatchElements(ONE, FALSE))] if is_chunked else lines
         if is_chunked:
@@ -93,7 +97,7 @@ class ReaderStages:
         trimmed = self._trimmed(reader, records)
         if trimmed is records and not records.arguments[1:]:
             return records.function
-        return formula("lambda name: records", name=self._file, records=trimmed)
+        return formula(RECORDS_OF_FILE, name=self._file, records=trimmed)
 
     def opener(self, reader: Event) -> Code:
         """The function from a file's name to its records, to stand in the reader's place."""

@@ -12,6 +12,8 @@ from tfhoist.planning.queues.final_checks import check_whole
 from tfhoist.planning.queues.initializers import Initialization, choose_initialization
 from tfhoist.planning.queues.long_lists import producers_of_long_lists
 from tfhoist.planning.queues.plan import QueuePlan
+from tfhoist.planning.queues.settings import idle_settings
+from tfhoist.planning.queues.shortening import shorten_chains
 from tfhoist.planning.queues.statements import port
 from tfhoist.planning.queues.unused_parameters import drop_unused_parameters
 from tfhoist.planning.queues.wording import function_at
@@ -57,5 +59,7 @@ def _finished(conversion: Conversion, editable: frozenset[Module]) -> QueuePlan:
             )
     plan.around, plan.editable = program.project.companions(conversion.home), editable
     plan.spellings = api_spellings(program, conversion.home)
+    plan.misnamed, plan.idle_settings = conversion.misnamed(), idle_settings(conversion)
     drop_unused_parameters(program, plan)
+    shorten_chains(plan)
     return plan

@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import ast
 import sys
+from itertools import takewhile
 
 from tfhoist.analysis.pipelines.api_calls import all_scopes, calls_in
 from tfhoist.analysis.project.index import Project
@@ -18,7 +19,9 @@ from tfhoist.analysis.syntax.reaching import loads_of, reaching, sole_binding
 from tfhoist.analysis.syntax.scopes import Module, is_elif, scope_of
 from tfhoist.analysis.syntax.tree import (
     argument,
+    arguments,
     assigned_value,
+    block_of,
     call_taking,
     dotted,
     is_within,
@@ -33,13 +36,10 @@ from tfhoist.catalog import queues
 from tfhoist.planning.queues.plan import STARTER
 from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.queues.layout import taken
+from tfhoist.sources.edits import line_end
 
 _HOLD_QUEUES = {*queues.PIPELINE_CALLS, *queues.OTHER_QUEUES, "QUEUE_RUNNERS"}
-# Any other package may start queues of its own.
-_WITHOUT_QUEUES = sys.stdlib_module_names | set(
-    "tensorflow tf_slim keras numpy scipy pandas sklearn skimage matplotlib PIL cv2 imageio h5py "
-    "six absl tqdm yaml cPickle Queue StringIO".split()
-)
+_WITHOUT_QUEUES = sys.stdlib_module_names | queues.PACKAGES_WITHOUT_QUEUES
 
 
 def can_hold_queues(project: Project, module: Module, spellings: dict[str, str]) -> bool:
@@ -119,9 +119,10 @@ def _drop(editor: Editor, creation: ast.Call, starts: list[ast.Call]) -> bool:
             statements.append(parent(taker))
         elif call not in (*joins, *stops, *tests):
             return False
-    # An exception that is handed to the Coordinator comes back from `join`.
+    relays = [_relay(stop, joins, statements) for stop in stops if stop.args or stop.keywords]
     is_plain = all(isinstance(parent(call), ast.Expr) for call in (*joins, *stops))
-    if not is_plain or any(stop.args or stop.keywords for stop in stops):
+    is_public = (dotted(creation.func) or "").endswith(".train.Coordinator")
+    if not is_plain or None in relays or (relays and not is_public):
         return False
     if any(_can_follow(stop, test, creation) for stop in stops for test in tests):
         return False
@@ -145,10 +146,50 @@ def _drop(editor: Editor, creation: ast.Call, starts: list[ast.Call]) -> bool:
             statements.append(node)
         else:
             editor.substitute(node, text)
-    for statement in statements:
+    for handler in filter(None, relays):
+        statements.remove(handler.body[0])
+        _catch_only_the_end(editor, handler, creation)
+    lists = [
+        b for given in threads if isinstance(given, ast.Name) for b in reaching(given).bindings
+    ]
+    for statement in (*statements, *map(statement_of, lists)):
         assert isinstance(statement, ast.stmt)
         editor.remove(statement)
     return True
+
+
+def _relay(stop: ast.Call, joins: list[ast.Call], idle: list[ast.AST]) -> ast.ExceptHandler | None:
+    """The `except Exception as e: coord.request_stop(e)` whose error `join` raises at once."""
+    handler = parent(parent(stop))
+    if not isinstance(handler, ast.ExceptHandler) or handler.body[1:]:
+        return None
+    block = parent(handler)
+    assert isinstance(block, ast.Try)
+    is_relayed = [ast.unparse(given) for given in arguments(stop)] == [handler.name]
+    catches_all = handler.type is not None and dotted(handler.type) == "Exception"
+    if not is_relayed or not catches_all or handler is not block.handlers[-1]:
+        return None
+    following = [*block.finalbody, *block_of(block)[block_of(block).index(block) + 1 :]]
+    plumbing = list(takewhile(idle.__contains__, following))
+    is_joined = any(parent(join) in plumbing for join in joins)
+    return handler if is_joined and set(block.finalbody) <= {*plumbing} else None
+
+
+def _catch_only_the_end(editor: Editor, handler: ast.ExceptHandler, creation: ast.Call) -> None:
+    """A Coordinator raises each error again, but for the one that ends the input."""
+    block, span = parent(handler), editor.module.span
+    assert isinstance(block, ast.Try) and handler.type
+    error = (
+        editor.render(creation.func).removesuffix("train.Coordinator") + "errors.OutOfRangeError"
+    )
+    first, last = span(handler)
+    if any(other.type and dotted(other.type) == error for other in block.handlers):
+        text = editor.module.source.text
+        editor.substitute_span(text.rfind("\n", 0, first), line_end(text, last), "")
+        return
+    colon = editor.module.source.text.index(":", span(handler.type)[1])
+    editor.substitute_span(span(handler.type)[0], colon, error)
+    editor.remove(handler.body[0])
 
 
 def _drop_threads(editor: Editor, creation: ast.Call, starts: list[ast.Call]) -> None:

@@ -26,6 +26,8 @@ from tfhoist.rewrites.queues.layout import (
     whole_text,
 )
 from tfhoist.rewrites.queues.placement import Placement, add_starter
+from tfhoist.rewrites.queues.renaming import name_columns, rename_queues
+from tfhoist.rewrites.queues.stale_comments import update_prose
 from tfhoist.rewrites.workspace import Workspace
 
 _MAX_PASSES = 12
@@ -49,6 +51,11 @@ def write(plan: QueuePlan, workspace: Workspace) -> None:
     changed = [module for module, new in now.items() if new is not module or module in helpers]
     _clean(plan, now, changed)
     for module in changed:
+        others = [now[other] for other in plan.around if other is not module]
+        held = {s.qualified_name: names for s, names in plan.misnamed.items() if s.module is module}
+        now[module] = _again(now[module], partial(rename_queues, holders=held, others=others))
+        now[module] = _again(now[module], partial(update_prose, original=module))
+    for module in changed:
         for name in sorted(_unbound(now[module]) - _unbound(module)):
             raise _own_fault(f"it would leave `{name}` in {module.source.path.name} undefined")
     claimed = starters if plan.waits_its_turn else []
@@ -69,7 +76,17 @@ def _placed(plan: QueuePlan, workspace: Workspace) -> dict[Module, Module]:
         placement.change_expressions()
     for placement in placements:
         placement.change_statements()
-    return {m: _again(_applied(editor), add_starter) for m, editor in workspace.editors.items()}
+    placed = {}
+    for module, editor in workspace.editors.items():
+        functions = {
+            f"{scope.qualified_name}." * bool(scope.outer) + printer.name(name): columns
+            for scope, changes in plan.changes.items()
+            if scope.module is module
+            for name, columns in changes.columns.items()
+        }
+        named = _again(_applied(editor), partial(name_columns, functions=functions))
+        placed[module] = _again(named, add_starter)
+    return placed
 
 
 def _own_fault(cause: str) -> Refusal:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections import defaultdict
 
 from tfhoist.analysis.syntax.scopes import Scope
@@ -12,10 +13,12 @@ from tfhoist.planning.queues.plan import STARTER, Chunk, CommentsOf, FunctionCha
 from tfhoist.rewrites.editor import INDENT, Editor, indented
 from tfhoist.rewrites.queues.expression_printer import ExpressionPrinter
 from tfhoist.rewrites.queues.layout import comments_and_code
+from tfhoist.rewrites.queues.line_breaks import width_of
 from tfhoist.rewrites.queues.signatures import change_arguments, change_parameters
 from tfhoist.rewrites.queues.stale_comments import without_stale
 from tfhoist.rewrites.queues.statement_printer import StatementPrinter
 
+_BACKSLASH = re.compile(r"(?<==) *\\\n\s*\Z")
 _STARTER = f'''\
 class {STARTER}(object):
 >"""Initialises an iterator when a session starts its queue runners."""
@@ -71,13 +74,25 @@ class Placement:
                 start(node)[1],
                 is_target or isinstance(above, ast.Return),
             )
-            editor.substitute(node, text)
+            self._substitute(node, text)
         for call in sorted(changes.arguments.keys() - changes.substitutes.keys(), key=start)[::-1]:
             self._printer.near = statement_of(call)
             change_arguments(self._printer, editor, call, changes.arguments[call])
         for statement in changes.outer_graph:
             scope = self._beside(statement).expression(tf_call("init_scope"), 0, is_bare=False)
             editor.replace(statement, f"with {scope}:\n{indented(editor.take(statement))}")
+
+    def _substitute(self, node: ast.AST, text: str) -> None:
+        """Code that stood after a backslash moves up a line, if it now fits there."""
+        module = self._editor.module
+        first, last = module.span(node)
+        head = module.source.text[module.span(statement_of(node))[0] : first]
+        joined = _BACKSLASH.sub(" ", head)
+        width = start(statement_of(node))[1] + len(joined + text)
+        if joined != head and "\n" not in joined + text and width <= width_of(module):
+            self._editor.substitute_span(first - len(head) + len(joined) - 1, last, f" {text}")
+        else:
+            self._editor.substitute(node, text)
 
     def change_statements(self) -> None:
         editor = self._editor

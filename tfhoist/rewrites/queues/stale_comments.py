@@ -1,22 +1,107 @@
-"""Comments that say no more than that a queue is made, and so go with it."""
+"""Take out of comments and docstrings what they say about queues that are gone.
+
+# Make an input queue.                        (nothing)
+# Batch the inputs using a queue.       ->    # Batch the inputs.
+"""
 
 from __future__ import annotations
 
+import ast
 import re
 
-_MAKES_A_QUEUE = re.compile(
-    r"#+\s*(make|create|define|build|construct|set up)s? (\w+ ){0,4}\w*queues?\b"
-    r"( (for|of|that|to|from|with)( (?!and\b|but\b|not\b)\w+)+)?\.?\s*",
+from tfhoist.analysis.pipelines.api_calls import all_scopes
+from tfhoist.analysis.syntax.scopes import Module, Scope
+from tfhoist.rewrites.editor import Editor
+
+_ONLY_PLUMBING = re.compile(
+    r"#+\s*(make|create|define|build|construct|set up)s? (\w+ ){0,4}\w*(queue|reader)s?\b"
+    r"( (for|of|that|to|from|with)( (?!and\b|but\b|not\b)\w+)+)?\.?\s*"
+    r"|#+\s*\(?(internally )?us(es|ing) (\w+ ){0,2}\w*queues?\.?\)?\s*",
     re.IGNORECASE,
 )
 _OLD_QUEUE_CODE = re.compile(r"#+\s*([\w., ]+= *)?[\w.]+\(.*\)\s*")
+_QUEUE_AS_MEANS = re.compile(
+    r"(?<=\w) ((using|via|by building up) (an? |the )?(\w+ )?queues?( of \w+)?"
+    r"|(in|from) (the )?filename queue|and start (the )?queue runners?)(?=\.?\s*$)",
+    re.IGNORECASE,
+)
+_COMMENT_BLOCK = re.compile(r"(?:^[ \t]*#.*\n)+", re.MULTILINE)
+_HEADING = re.compile(r"(?<=\n)[ \t]*#.*\n[ \t]*\Z")
+_QUEUE_IN_CODE = re.compile(r"Queue|queue_runner|input_producer")
 
 
 def without_stale(comments: list[str]) -> list[str]:
     """The lines stay together, so one that says anything else keeps them all."""
     is_stale = all(
-        _MAKES_A_QUEUE.fullmatch(line)
+        _ONLY_PLUMBING.fullmatch(line)
         or (_OLD_QUEUE_CODE.fullmatch(line) and "queue" in line.lower())
         for line in comments
     )
     return [] if is_stale else comments
+
+
+def update_prose(editor: Editor, original: Module) -> None:
+    """Bring the comments and the docstring of each function that has changed up to date."""
+    before = {scope.qualified_name: scope for scope in all_scopes(original)}
+    scopes = all_scopes(editor.module)
+    names = [name for scope in scopes for name in (*scope.body.loads, *scope.body.attributes)]
+    has_queues = any(map(_QUEUE_IN_CODE.search, names))
+    for scope in scopes:
+        old = before.get(scope.qualified_name)
+        if old and scope.is_function and ast.dump(old.node) != ast.dump(scope.node):
+            _update_parameters(editor, old, scope)
+            if not has_queues:
+                _update_comments(editor, scope)
+
+
+def _update_comments(editor: Editor, function: Scope) -> None:
+    module = editor.module
+    first, last = module.span(function.node)
+    heading = _HEADING.search(module.source.spelling(0, first))
+    first = heading.start() if heading else first
+    texts = [n for n in ast.walk(function.node) if isinstance(n, ast.Constant | ast.JoinedStr)]
+    strings = [module.span(text) for text in texts if text.lineno != text.end_lineno]
+    for block in _COMMENT_BLOCK.finditer(module.source.spelling(first, last)):
+        top, lines = first + block.start(), block[0].splitlines(keepends=True)
+        if any(opening < top < closing for opening, closing in strings):
+            continue
+        kept = [
+            _QUEUE_AS_MEANS.sub("", line)
+            for index, line in enumerate(lines)
+            if "queue" not in line.lower()
+            or not (_ONLY_PLUMBING.fullmatch(line.strip()) and _is_sentence(lines, index))
+        ]
+        if kept != lines:
+            editor.substitute_span(top, first + block.end(), "".join(kept))
+
+
+def _is_sentence(lines: list[str], index: int) -> bool:
+    """Whether a line of a comment neither ends the one above nor goes on in the one below."""
+    is_open_above = index > 0 and not lines[index - 1].rstrip().endswith(".")
+    below = "".join(lines[index + 1 : index + 2]).lstrip("# \t(")
+    return not is_open_above and not below[:1].islower()
+
+
+def _update_parameters(editor: Editor, old: Scope, new: Scope) -> None:
+    """The docstring's entry for a parameter goes with it, or describes the one in its place."""
+    if not isinstance(new.node, ast.FunctionDef) or not ast.get_docstring(new.node):
+        return
+    were, are = ([parameter.arg for parameter in scope.parameters] for scope in (old, new))
+    added = [name for name in are if name not in were]
+    first, last = editor.module.span(new.node.body[0])
+    text = editor.module.source.spelling(first, last)
+    for name in (name for name in were if name not in are):
+        entry = re.search(
+            rf"^(([ \t]+)(?::param )?){name}: .*\n(?:\2[ \t]+\S.*\n)*(?=[^\0]*['\"]$)",
+            text,
+            re.MULTILINE,
+        )
+        if entry and entry.end() < len(text):
+            lines = [f"{entry[1]}{other}: {_described(other)}\n" for other in added]
+            editor.substitute_span(first + entry.start(), first + entry.end(), "".join(lines))
+            added = []
+
+
+def _described(parameter: str) -> str:
+    is_whole = "dataset" in parameter.lower() or parameter == "examples"
+    return "A tf.data.Dataset." if is_whole else "From one element of the dataset."
