@@ -1,13 +1,15 @@
 """Is any converted pipeline slower than its queue?
 
-    python benchmarks/queues.py --python /envs/tf115/bin/python [--rounds 5] [NAME...]
+    python benchmarks/queues.py --python /envs/tf115/bin/python [--rounds 11] [NAME...]
 
-Each pipeline is written with queues, converted by `fix`, and both are drained in turn. The figure
-is the median of the rounds, in examples for each second of wall time. The last column compares the
-examples for each second of processor time, which other work on the machine disturbs less.
+Each pipeline is written with queues and converted by `fix`. One process drains the two in turn, a
+quarter of a second at a time, so that both meet the same machine. The figure is the median of the
+rounds, in examples for each second of wall time. The last column compares the examples for each
+second of processor time, which other work on the machine disturbs less.
 """
 
 import argparse
+import json
 import shutil
 import statistics
 import sys
@@ -21,14 +23,23 @@ from support.corpus import Runner
 import tfhoist
 
 PROGRAM = """\
+import numpy as np
+import tensorflow.compat.v1 as tf
+
+tf.disable_v2_behavior()
+SPEC = {{"ids": tf.VarLenFeature(tf.int64), "label": tf.FixedLenFeature([], tf.int64)}}
+{pipeline}
+"""
+DRIVER = """\
+import json
+import os
+import runpy
 import time
 
 import numpy as np
 import tensorflow.compat.v1 as tf
 
 tf.disable_v2_behavior()
-SPEC = {{"ids": tf.VarLenFeature(tf.int64), "label": tf.FixedLenFeature([], tf.int64)}}
-
 with tf.python_io.TFRecordWriter("rows.tfr") as writer:
     for n in range(2000):
         example = tf.train.Example()
@@ -39,16 +50,23 @@ with open("rows.csv", "w") as table:
     table.writelines("%d,%d,0.5\\n" % (n, n % 7) for n in range(2000))
 np.zeros((2000, 1 + 32 * 32 * 3), "uint8").tofile("images.bin")
 
-{pipeline}
-
-with tf.train.MonitoredSession() as sess:
-    for _ in range(3):
+sides = []
+for name in ("before", "after"):
+    with tf.Graph().as_default():
+        batch = runpy.run_path(os.path.join(os.path.dirname(__file__), name, "main.py"))["batch"]
+        sides.append((tf.train.MonitoredSession(), batch, []))
+for sess, batch, rates in sides * {rounds}:
+    # The buffers, of eight batches at most, have filled during the other's turn.
+    for _ in range(10):
         sess.run(batch)
     count, started, used = 0, time.time(), time.process_time()
-    while time.time() - started < 1:
+    while time.time() - started < 0.25:
         sess.run(batch)
         count += 250
-    print(count / (time.time() - started), count / (time.process_time() - used))
+    rates.append([count / (time.time() - started), count / (time.process_time() - used)])
+for sess, _, rates in sides:
+    sess.close()
+    print(json.dumps(rates))
 """
 RECORD = """\
 names = tf.train.string_input_producer(["rows.tfr"])
@@ -96,15 +114,13 @@ def measure(runner, pipeline, rounds, scratch):
     repair = tfhoist.fix([after])
     if repair.left or not repair.changes:
         sys.exit(f"fix did not convert this pipeline:\n{pipeline}")
-    rates = {before: [], after: []}
-    for folder in [before, after] * rounds:
-        (run,) = runner.run(folder / "main.py", [0])
-        if run.error:
-            sys.exit(run.error)
-        rates[folder].append([float(rate) for rate in run.stdout.split()])
+    (scratch / "driver.py").write_text(DRIVER.format(rounds=rounds))
+    (run,) = runner.run(scratch / "driver.py", [0])
+    if run.error:
+        sys.exit(run.error)
     return [
-        [statistics.median(column) for column in zip(*rates[folder], strict=True)]
-        for folder in (before, after)
+        [statistics.median(column) for column in zip(*json.loads(rates), strict=True)]
+        for rates in run.stdout.splitlines()
     ]
 
 
@@ -112,7 +128,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("names", nargs="*", help="parts of the pipelines' names")
     parser.add_argument("--python", default=sys.executable, help="a Python with TensorFlow")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=11)
     options = parser.parse_args()
     runner, misses = Runner(options.python), 0
     print(f"TensorFlow {runner.version}\n")

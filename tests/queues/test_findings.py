@@ -168,10 +168,10 @@ def test_a_helper_that_only_reads_goes(fix):
 
 def test_a_parameter_that_only_the_queue_used_goes(fix):
     code = """
-        def batches(size, capacity,
+        def batches(size, least,
                     scale):
             (row,) = tf.train.slice_input_producer([[1, 2, 3]])
-            return tf.train.batch([row * scale], size, capacity=capacity)
+            return tf.train.shuffle_batch([row * scale], size, 200, least)
         batch = batches(2, 100, scale=3)
         """
     _, text = fix(code, start="import tensorflow as tf\n")

@@ -27,7 +27,7 @@ from tfhoist.analysis.syntax.tree import (
     statement_of,
 )
 from tfhoist.planning.queues.chain import Chain
-from tfhoist.planning.queues.code import Identifier, OldName, method_call, together
+from tfhoist.planning.queues.code import Identifier, OldName, method_call, old_names_in, together
 from tfhoist.planning.queues.flows import Flow, as_element, flow_of
 from tfhoist.planning.queues.legality import site_in
 from tfhoist.planning.queues.open_datasets import OpenDatasets
@@ -68,6 +68,7 @@ class Branches:
         before, sides = _Side([], datasets.flows, draft.busy, self._mover.loose), []
         for block in (statement.body, statement.orelse):
             self._resume(before)
+            self._take_singles(step, block)
             if self._block(block):
                 sides.append(_Side(block, datasets.flows, draft.busy, self._mover.loose))
         if len(sides) < 2:
@@ -91,6 +92,30 @@ class Branches:
             for flow in flows
             for take in flow.takes
         )
+
+    def _take_singles(self, step: Step, block: list[ast.stmt]) -> None:
+        """A branch that batches nothing, and uses up its examples, takes them from an iterator."""
+        datasets = self._datasets
+        steps = [self._frame.steps[line] for line in block if line in self._frame.steps]
+        used = datasets.holding(mark for inner in steps for mark in inner.touched)
+        if len(used) != 1 or any(map(self._conversion.parts, steps)) or self.goes_on(step, used):
+            return
+        later = self._live(step.after, used, end(step.statement))
+        returns = any(isinstance(node, ast.Return) for line in block for node in ast.walk(line))
+        is_pending = any(used[0].takes & other.touched for other in self._mover.loose)
+        if returns or is_pending or any(live.value.form is not Form.OBJECT for live in later):
+            return
+        (flow,) = used
+        for side in _sides_of_elifs(block):
+            if any(
+                flow.takes & self._frame.steps[s].touched for s in side if s in self._frame.steps
+            ):
+                first = self._frame.steps[side[0]]
+                lines, iterator = Chain(self._draft, first, flow.variable).iterator(side[0])
+                taking = assign(flow.element, method_call(iterator, "get_next"))
+                datasets.emit(first, flow.variable, [*lines, taking, *flow.prologue])
+                self._draft.restored_in.append((old_names_in([*flow.known]), side))
+        datasets.flows = [other for other in datasets.flows if other is not flow]
 
     def _resume(self, side: _Side) -> None:
         self._datasets.flows, self._draft.busy = list(side.flows), set(side.busy)
@@ -255,6 +280,13 @@ class Branches:
             other_side.takes |= flow.takes
         self._place_in_branch(block, first_chunk)
         return other_side or flow
+
+
+def _sides_of_elifs(block: list[ast.stmt]) -> list[list[ast.stmt]]:
+    """A block, or if it is an `elif`, before which nothing can stand, its own branches."""
+    if block and isinstance(choice := block[0], ast.If) and is_elif(choice):
+        return [choice.body, *_sides_of_elifs(choice.orelse)]
+    return [block]
 
 
 def _may_be_skipped(variable: ast.Name, choice: ast.stmt) -> bool:

@@ -48,6 +48,8 @@ class Draft:
         """Those that the present statement is the last to need."""
         self.restored: dict[str, tuple[int, int]] = {}
         """Variables that hold an example again from some place on."""
+        self.restored_in: list[tuple[set[str], list[ast.stmt]]] = []
+        """Variables that hold an example again in one branch."""
         self.rebound: set[str] = set()
         """The old variables that new code assigns."""
         for node, code in conversion.substitutes.items():

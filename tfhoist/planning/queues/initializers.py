@@ -183,6 +183,9 @@ def _starts_in_view(program: Program, pipeline: Pipeline, home: Module) -> list[
     scripts = {[*event.frame.lineage()][-1].scope.module for event in pipeline.heads_of_all_runs}
     if not scripts <= {scope_of(call).module for call in calls}:
         return []
+    # A session may also start the runners one by one, and would then miss the initializer.
+    if program.usage.of(home, "QUEUE_RUNNERS"):
+        return []
     starts = []
     for call in calls:
         session = argument(call, 0, "sess") or _default_session(program, call)

@@ -349,6 +349,10 @@ class Mover:
         for binding in bindings:
             for use in self._program.calls.uses(binding):
                 is_restored = start(use) > self._draft.restored.get(bound_name(binding), end(use))
+                is_restored |= any(
+                    bound_name(binding) in names and any(is_within(use, line) for line in block)
+                    for names, block in self._draft.restored_in
+                )
                 if not is_restored and not self._is_provided(use, binding):
                     raise Refusal(
                         "examples-used-beside-batch",

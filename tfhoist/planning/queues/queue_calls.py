@@ -38,7 +38,7 @@ from tfhoist.planning.queues.code import (
 )
 from tfhoist.planning.queues.flows import direct_target
 from tfhoist.planning.queues.generators import GeneratorInput
-from tfhoist.planning.queues.legality import extra_loops, is_shared, site_in
+from tfhoist.planning.queues.legality import extra_loops, is_shared, reads_of, site_in
 from tfhoist.planning.queues.open_datasets import OpenDatasets, as_list
 from tfhoist.planning.queues.plan import CommentsOf, NewAssignment, Piece, assign
 from tfhoist.planning.queues.producers import producer_stages
@@ -76,17 +76,22 @@ class QueueCalls:
         if load:
             self._renamed[load] = variable
             self._draft.substitute(load, variable)
-        self._hand_over(queue, chain, lines, is_assigned=isinstance(target, ast.Name))
+        self._hand_over(queue, chain, lines, is_assigned=bool(load) or isinstance(target, ast.Name))
 
-    def _only_load(self, queue: Queue) -> ast.Name | None:
+    def _only_load(self, queue: Queue) -> ast.AST | None:
         """The one use of a variable that holds the names, if that is where they are read."""
-        target = direct_target(queue.node)
-        uses = self._draft.program.calls.uses(target) if isinstance(target, ast.Name) else []
-        if len(uses) != 1 or is_shared(queue) or not isinstance(use := uses[0], ast.Name):
+        target, program = direct_target(queue.node), self._draft.program
+        uses = reads_of(program, target) if isinstance(target, ast.Name | ast.Attribute) else []
+        if len(uses) != 1 or is_shared(queue):
             return None
+        (use,) = uses
         sites = list({site_in(self._frame, take) for take in queue.takes})
         is_read = len(sites) == 1 and is_within(use, sites[0]) and use in self._frame.values
-        return use if is_read and all(map(self._holds_producer, reaching(use).bindings)) else None
+        if isinstance(use, ast.Name):
+            is_own = all(map(self._holds_producer, reaching(use).bindings))
+        else:
+            is_own = is_read and self._frame.values[use] is self._frame.values[queue.node]
+        return use if is_read and is_own else None
 
     def _holds_producer(self, binding: ast.AST) -> bool:
         """Whether a variable is given a producer on the spot, and is read once."""

@@ -10,20 +10,18 @@ coord.join(threads)
 from __future__ import annotations
 
 import ast
-import sys
-from itertools import takewhile
+from itertools import chain
 
 from tfhoist.analysis.pipelines.api_calls import all_scopes, calls_in
-from tfhoist.analysis.project.index import Project
 from tfhoist.analysis.syntax.reaching import loads_of, reaching, sole_binding
 from tfhoist.analysis.syntax.scopes import Module, is_elif, scope_of
 from tfhoist.analysis.syntax.tree import (
     argument,
     arguments,
     assigned_value,
-    block_of,
     call_taking,
     dotted,
+    is_load,
     is_within,
     last_name,
     loops_around,
@@ -32,50 +30,19 @@ from tfhoist.analysis.syntax.tree import (
     start,
     statement_of,
 )
-from tfhoist.catalog import queues
-from tfhoist.planning.queues.plan import STARTER
+from tfhoist.analysis.values.classes import is_self
 from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.queues.layout import taken
-from tfhoist.sources.edits import line_end
-
-_HOLD_QUEUES = {*queues.PIPELINE_CALLS, *queues.OTHER_QUEUES, "QUEUE_RUNNERS"}
-_WITHOUT_QUEUES = sys.stdlib_module_names | queues.PACKAGES_WITHOUT_QUEUES
-
-
-def can_hold_queues(project: Project, module: Module, spellings: dict[str, str]) -> bool:
-    """Whether a module, as it is after a conversion, may add a queue runner."""
-    for scope in all_scopes(module):
-        tables = (scope.body.loads, scope.body.attributes)
-        reads = [read for table in tables for found in table.values() for read in found]
-        names = {dotted(read) or last_name(read) for read in reads}
-        if STARTER in names or any(spellings.get(name) in _HOLD_QUEUES for name in names):
-            return True
-        aliases = [alias for found in scope.body.imported.values() for alias in found]
-        for statement in (*map(parent, aliases), *scope.body.star_imports):
-            if not all(_is_known(project, module, name) for name in _packages(statement)):
-                return True
-    return False
-
-
-def _packages(statement: ast.AST) -> list[str]:
-    """What a statement imports, unless it is relative."""
-    if isinstance(statement, ast.ImportFrom):
-        return [] if statement.level else [statement.module or ""]
-    assert isinstance(statement, ast.Import)
-    return [alias.name for alias in statement.names]
-
-
-def _is_known(project: Project, module: Module, package: str) -> bool:
-    is_own = project.layout.resolve(module.source.path, 0, package) is not None
-    return is_own or package.partition(".")[0] in _WITHOUT_QUEUES
+from tfhoist.rewrites.queues.relayed_errors import catch_only_the_end, relaying_handler
 
 
 class IdleCoordinators:
-    def __init__(self, spellings: dict[str, str]) -> None:
-        self._spellings = spellings
+    def __init__(self, spellings: dict[str, str], others: list[Module]) -> None:
+        self._spellings, self._others = spellings, others
 
     def drop(self, editor: Editor) -> None:
         calls = [call for scope in all_scopes(editor.module) for call in calls_in(scope)]
+        calls = [call for call in calls if self._name(call) and not self._is_published(call)]
         starts = [call for call in calls if self._name(call) == "start_queue_runners"]
         for call in starts:
             if argument(call, 1, "coord") is None and _is_idle(call, []):
@@ -84,14 +51,39 @@ class IdleCoordinators:
             if self._name(call) == "Coordinator" and not _drop(editor, call, starts):
                 _drop_threads(editor, call, starts)
 
+    def _is_published(self, call: ast.Call) -> bool:
+        """Whether its result goes to an attribute that other code than this function may use."""
+        target = _assigned_name(call)
+        if not isinstance(target, ast.Attribute):
+            return False
+        scope = scope_of(target)
+        mentions = [m.attributes_named(target.attr) for m in (scope.module, *self._others)]
+        return not all(
+            scope_of(node) is scope and is_self(node.value) and (is_load(node) or node is target)
+            for node in chain(*mentions)
+        )
+
     def _name(self, call: ast.Call) -> str | None:
         return self._spellings.get(dotted(call.func) or "")
 
 
-def _assigned_name(call: ast.Call) -> ast.Name | None:
+def _assigned_name(call: ast.Call) -> ast.Name | ast.Attribute | None:
     above = parent(call)
     target = above.targets[0] if isinstance(above, ast.Assign) and len(above.targets) == 1 else None
-    return target if isinstance(target, ast.Name) else None
+    return target if isinstance(target, ast.Name | ast.Attribute) else None
+
+
+def _reads(target: ast.AST) -> list[ast.AST]:
+    """Those of a variable, or of an attribute that only one function uses."""
+    if isinstance(target, ast.Attribute):
+        return [*filter(is_load, scope_of(target).body.attributes[target.attr])]
+    return [*loads_of(target)]
+
+
+def _bindings(read: ast.AST) -> list[ast.AST]:
+    if isinstance(read, ast.Attribute):
+        return [node for node in scope_of(read).body.attributes[read.attr] if not is_load(node)]
+    return [*reaching(read).bindings] if isinstance(read, ast.Name) else []
 
 
 def _is_idle(start: ast.Call, joins: list[ast.Call]) -> bool:
@@ -99,7 +91,7 @@ def _is_idle(start: ast.Call, joins: list[ast.Call]) -> bool:
     if isinstance(parent(start), ast.Expr):
         return True
     target = _assigned_name(start)
-    return target is not None and all(call_taking(load) in joins for load in loads_of(target))
+    return target is not None and all(call_taking(load) in joins for load in _reads(target))
 
 
 def _drop(editor: Editor, creation: ast.Call, starts: list[ast.Call]) -> bool:
@@ -107,7 +99,7 @@ def _drop(editor: Editor, creation: ast.Call, starts: list[ast.Call]) -> bool:
     target = _assigned_name(creation)
     if target is None or creation.args or creation.keywords:
         return False
-    calls = {load: method_called_on(load) for load in loads_of(target)}
+    calls = {load: method_called_on(load) for load in _reads(target)}
     joins, stops, tests = (
         [call for call in calls.values() if call and last_name(call.func) == name]
         for name in ("join", "request_stop", "should_stop")
@@ -119,9 +111,9 @@ def _drop(editor: Editor, creation: ast.Call, starts: list[ast.Call]) -> bool:
             statements.append(parent(taker))
         elif call not in (*joins, *stops, *tests):
             return False
-    relays = [_relay(stop, joins, statements) for stop in stops if stop.args or stop.keywords]
+    relays = [relaying_handler(stop, stops, joins, statements) for stop in stops if arguments(stop)]
     is_plain = all(isinstance(parent(call), ast.Expr) for call in (*joins, *stops))
-    is_public = (dotted(creation.func) or "").endswith(".train.Coordinator")
+    package, is_public, _ = (dotted(creation.func) or "").rpartition(".train.Coordinator")
     if not is_plain or None in relays or (relays and not is_public):
         return False
     if any(_can_follow(stop, test, creation) for stop in stops for test in tests):
@@ -148,48 +140,12 @@ def _drop(editor: Editor, creation: ast.Call, starts: list[ast.Call]) -> bool:
             editor.substitute(node, text)
     for handler in filter(None, relays):
         statements.remove(handler.body[0])
-        _catch_only_the_end(editor, handler, creation)
-    lists = [
-        b for given in threads if isinstance(given, ast.Name) for b in reaching(given).bindings
-    ]
+        catch_only_the_end(editor, handler, package)
+    lists = [binding for given in threads for binding in _bindings(given)]
     for statement in (*statements, *map(statement_of, lists)):
         assert isinstance(statement, ast.stmt)
         editor.remove(statement)
     return True
-
-
-def _relay(stop: ast.Call, joins: list[ast.Call], idle: list[ast.AST]) -> ast.ExceptHandler | None:
-    """The `except Exception as e: coord.request_stop(e)` whose error `join` raises at once."""
-    handler = parent(parent(stop))
-    if not isinstance(handler, ast.ExceptHandler) or handler.body[1:]:
-        return None
-    block = parent(handler)
-    assert isinstance(block, ast.Try)
-    is_relayed = [ast.unparse(given) for given in arguments(stop)] == [handler.name]
-    catches_all = handler.type is not None and dotted(handler.type) == "Exception"
-    if not is_relayed or not catches_all or handler is not block.handlers[-1]:
-        return None
-    following = [*block.finalbody, *block_of(block)[block_of(block).index(block) + 1 :]]
-    plumbing = list(takewhile(idle.__contains__, following))
-    is_joined = any(parent(join) in plumbing for join in joins)
-    return handler if is_joined and set(block.finalbody) <= {*plumbing} else None
-
-
-def _catch_only_the_end(editor: Editor, handler: ast.ExceptHandler, creation: ast.Call) -> None:
-    """A Coordinator raises each error again, but for the one that ends the input."""
-    block, span = parent(handler), editor.module.span
-    assert isinstance(block, ast.Try) and handler.type
-    error = (
-        editor.render(creation.func).removesuffix("train.Coordinator") + "errors.OutOfRangeError"
-    )
-    first, last = span(handler)
-    if any(other.type and dotted(other.type) == error for other in block.handlers):
-        text = editor.module.source.text
-        editor.substitute_span(text.rfind("\n", 0, first), line_end(text, last), "")
-        return
-    colon = editor.module.source.text.index(":", span(handler.type)[1])
-    editor.substitute_span(span(handler.type)[0], colon, error)
-    editor.remove(handler.body[0])
 
 
 def _drop_threads(editor: Editor, creation: ast.Call, starts: list[ast.Call]) -> None:
@@ -197,7 +153,7 @@ def _drop_threads(editor: Editor, creation: ast.Call, starts: list[ast.Call]) ->
     target = _assigned_name(creation)
     if target is None:
         return
-    calls = [method_called_on(load) for load in loads_of(target)]
+    calls = [method_called_on(load) for load in _reads(target)]
     joins = [call for call in calls if call and last_name(call.func) == "join"]
     for join in joins:
         threads = join.args[0] if len(join.args) == 1 and not join.keywords else None
@@ -210,13 +166,16 @@ def _drop_threads(editor: Editor, creation: ast.Call, starts: list[ast.Call]) ->
 
 
 def _is_no_threads(node: ast.expr, removed: list[ast.AST]) -> bool:
-    bindings = reaching(node).bindings if isinstance(node, ast.Name) else ()
+    bindings = _bindings(node)
     values = [None if parent(b) in removed else assigned_value(b) or b for b in bindings]
     is_empty = all(v is None or (isinstance(v, ast.List) and not v.elts) for v in values)
     return (
         bool(bindings)
         and is_empty
-        and all(len(loads_of(b)) == 1 or parent(b) in removed for b in bindings)
+        and all(
+            parent(b) in removed or (isinstance(b, ast.Name) and not loads_of(b)[1:])
+            for b in bindings
+        )
     )
 
 

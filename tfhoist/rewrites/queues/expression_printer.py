@@ -195,6 +195,9 @@ class _HoleFiller(cst.CSTTransformer):
         if part := self._parts.get(original_node.value):
             if isinstance(above, cst.Yield):
                 return self._printer.bare(part)
+            is_number = isinstance(part, code.LiteralValue) and str(part.value).isdigit()
+            if is_number and isinstance(above, cst.BinaryOperation):
+                return self._printer.tree(part)
             return self._printer.tree(part, _binding_under(above))
         return updated_node
 

@@ -17,7 +17,7 @@ from tfhoist.errors import FileError
 from tfhoist.planning.queues.plan import QueuePlan
 from tfhoist.planning.refusals import Refusal
 from tfhoist.rewrites.editor import Editor
-from tfhoist.rewrites.queues.coordinator import IdleCoordinators, can_hold_queues
+from tfhoist.rewrites.queues.coordinator import IdleCoordinators
 from tfhoist.rewrites.queues.dead_code import DeadCode
 from tfhoist.rewrites.queues.expression_printer import ExpressionPrinter
 from tfhoist.rewrites.queues.layout import (
@@ -27,6 +27,7 @@ from tfhoist.rewrites.queues.layout import (
 )
 from tfhoist.rewrites.queues.placement import Placement, add_starter
 from tfhoist.rewrites.queues.renaming import name_columns, rename_queues
+from tfhoist.rewrites.queues.runners import can_hold_queues, drop_starting_loops
 from tfhoist.rewrites.queues.stale_comments import update_prose
 from tfhoist.rewrites.workspace import Workspace
 
@@ -46,7 +47,10 @@ def write(plan: QueuePlan, workspace: Workspace) -> None:
     for module in starters:
         near = [other for other in project.companions(module) if other in plan.spellings]
         if not any(can_hold_queues(project, now[other], plan.spellings[other]) for other in near):
-            now[module] = _again(now[module], IdleCoordinators(plan.spellings[module]).drop)
+            spellings = plan.spellings[module]
+            others = [now[other] for other in project.companions(module) if other is not module]
+            now[module] = _again(now[module], partial(drop_starting_loops, spellings=spellings))
+            now[module] = _again(now[module], IdleCoordinators(spellings, others).drop)
     helpers = {scope.module for scope in plan.dissolved}
     changed = [module for module, new in now.items() if new is not module or module in helpers]
     _clean(plan, now, changed)

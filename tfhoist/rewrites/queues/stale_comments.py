@@ -104,4 +104,4 @@ def _update_parameters(editor: Editor, old: Scope, new: Scope) -> None:
 
 def _described(parameter: str) -> str:
     is_whole = "dataset" in parameter.lower() or parameter == "examples"
-    return "A tf.data.Dataset." if is_whole else "From one element of the dataset."
+    return "A tf.data.Dataset." if is_whole else "A tensor from the input dataset."

@@ -1,0 +1,213 @@
+"""A converted pipeline reads as if it had been ported by hand."""
+
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+
+import tfhoist
+
+PROGRAMS = Path(__file__).with_name("programs")
+LINES = """\
+names = tf.train.string_input_producer(["a", "b"], shuffle=False)
+_, line = tf.TextLineReader().read(names)
+batch = tf.train.batch([line], 4)
+"""
+WITH_A_VARIABLE = """\
+(row,) = tf.train.slice_input_producer([[1, 2, 3]])
+batch = tf.train.batch([row + offset], 2)
+"""
+
+
+@pytest.fixture
+def fix(tmp_path):
+    def fix(*parts):
+        script = tmp_path / "main.py"
+        script.write_text("import tensorflow as tf\n" + "".join(map(dedent, parts)))
+        repair = tfhoist.fix([tmp_path], target_tf="1.15")
+        assert not repair.errors
+        return repair, script.read_text()
+
+    return fix
+
+
+@pytest.mark.parametrize(
+    ("program", "written", "left_out"),
+    [
+        ("named_columns", "(file, label):\n        width = 2\n", ("queue", "repeat(1)", "row[")),
+        ("named_columns", "prefetch(room // 2 + 1)", ("first", "(*")),
+        ("named_columns", "from_tensor_slices([[1, 2], [3, 4], [5, 6]])", ("only_column",)),
+        ("object_batched_by_two_callers", "self.dataset.batch(", ("queue", "list(row)")),
+        ("batches_or_singles_by_mode", "tf.data.TextLineDataset(files)", ("self.names",)),
+        ("relayed_errors", "except tf.errors.OutOfRangeError:", ("coord", "thread", "QUEUE")),
+        ("started_in_a_callee", "sess.run(", ("_IteratorStarter", "queue")),
+    ],
+)
+def test_a_program_that_also_runs(fix, program, written, left_out):
+    _, code = (PROGRAMS / f"{program}.py").read_text().split("\n", 1)
+    _, text = fix("def tables():\n    return ['a', 'b']\n", code)
+
+    assert written in text
+    assert [word for word in left_out if word in text] == []
+
+
+def test_a_whole_file_is_read_in_the_function_that_decodes_it(fix):
+    _, text = fix("""
+        _, data = tf.WholeFileReader().read(tf.train.string_input_producer(["a", "b"]))
+        image = tf.image.decode_png(data)
+        batch = tf.train.batch([tf.reshape(image, [4, 4])], 2, num_threads=4)
+        """)
+
+    assert "(filename):\n    data = tf.read_file(filename)\n" in text
+    assert text.count(".map(") == 1
+
+
+def test_each_file_keeps_its_own_header(fix):
+    _, text = fix(LINES.replace("TextLineReader()", "TextLineReader(1)"))
+
+    assert "lambda filename: tf.data.TextLineDataset(filename).skip(1)" in text
+
+
+def test_names_comments_and_docstrings_say_queue_no_more(fix):
+    _, text = fix('''
+        def files():
+            file_queue = tf.train.string_input_producer(["a", "b"])
+            return file_queue
+
+        def decode(file_queue):
+            """Decode a line.
+
+            Args:
+                file_queue: A queue of strings
+                    with the names.
+            """
+            _, line = tf.TextLineReader().read(file_queue)
+            return tf.strings.to_number(line)
+
+        def inputs():
+            number = decode(files())
+            # Batch the numbers using a queue.
+            # (Internally uses a FIFOQueue.)
+            return tf.train.batch([number], 4)
+
+        batch = inputs()
+        ''')
+
+    assert "queue" not in text.lower()
+    assert "# Batch the numbers.\n" in text
+    assert "        line: A tensor from the input dataset.\n" in text
+
+
+def test_a_flag_stays_in_use_or_is_named(fix):
+    repair, text = fix("""
+        FLAGS = tf.app.flags.FLAGS
+
+        def numbers():
+            names = tf.train.string_input_producer(["a", "b"], capacity=FLAGS.names)
+            _, line = tf.TextLineReader().read(names)
+            return tf.strings.to_number(line)
+
+        batch = tf.train.batch([numbers()], 4, FLAGS.threads, FLAGS.ahead * 4)
+        """)
+
+    assert "num_parallel_calls=FLAGS.threads" in text
+    assert "prefetch(FLAGS.ahead)" in text
+    assert repair.original.findings[0].advice.endswith("has no use for `FLAGS.names`")
+
+
+@pytest.mark.parametrize(
+    ("start", "is_plain"),
+    [
+        ("sess = tf.InteractiveSession()\ntf.train.start_queue_runners()\n", True),
+        ("sess = tf.InteractiveSession()\ntf.Session()\ntf.train.start_queue_runners()\n", False),
+        (
+            "with tf.train.Supervisor().managed_session() as sess:\n"
+            "    tf.train.start_queue_runners(sess)\n",
+            True,
+        ),
+        (
+            "with tf.Session() as sess:\n"
+            "    tf.train.start_queue_runners(sess)\n"
+            "for runner in tf.get_collection(tf.GraphKeys.QUEUE_RUNNERS):\n"
+            "    runner.create_threads(tf.Session(), start=True)\n",
+            False,
+        ),
+    ],
+)
+def test_a_starter_class_only_where_a_session_may_miss_the_initializer(fix, start, is_plain):
+    _, text = fix("offset = tf.Variable(1)\n", WITH_A_VARIABLE, start)
+
+    assert "iterator.initializer" in text
+    assert ("_IteratorStarter" not in text) == is_plain
+    assert ("start_queue_runners" not in text) == is_plain
+
+
+@pytest.mark.parametrize(
+    ("body", "cleanup", "elsewhere", "stays"),
+    [
+        ("run()", "self.coord.join(self.workers)", "pass", False),
+        ("run()", "self.coord.join(self.workers); save()", "pass", True),
+        ("run()", "pass", "pass", True),
+        ("self.coord.request_stop()", "self.coord.join(self.workers)", "pass", True),
+        ("run()", "self.coord.join(self.workers)", "self.coord.request_stop()", True),
+    ],
+)
+def test_a_coordinator_that_only_relays_errors_goes(fix, body, cleanup, elsewhere, stays):
+    code = f"""
+        class Trainer(object):
+            def train(self, sess):
+                self.coord = tf.train.Coordinator()
+                self.workers = tf.train.start_queue_runners(sess, self.coord)
+                try:
+                    {body}
+                except tf.errors.OutOfRangeError:
+                    print("done")
+                except Exception as error:
+                    self.coord.request_stop(error)
+                finally:
+                    {cleanup}
+
+            def stop(self):
+                {elsewhere}
+        """
+    _, text = fix(LINES, code)
+
+    assert "tf.data" in text
+    assert ("coord" in text) == ("except Exception" in text) == stays
+
+
+def test_an_example_that_one_branch_lacks_is_refused(fix):
+    repair, _ = fix("""
+        def inputs(mode):
+            _, line = tf.TextLineReader().read(tf.train.string_input_producer(["a", "b"]))
+            left = tf.strings.to_number(line)
+            if mode != "test":
+                right = -left
+            if mode == "train":
+                return tf.train.batch([left, right], 4)
+            return left
+
+        batch = inputs(input())
+        """)
+
+    assert [finding.reason_code for finding in repair.left] == ["pipeline-control-flow"]
+    assert "`right`" in repair.left[0].reason
+
+
+@pytest.mark.parametrize(("other_use", "count"), [("", 0), ("queued(tf.ones([2]))", 1)])
+def test_a_helper_that_only_tests_use_is_left_alone(fix, other_use, count):
+    code = f"""
+        def queued(tensor):
+            queue = tf.FIFOQueue(9, [tensor.dtype])
+            tf.train.add_queue_runner(tf.train.QueueRunner(queue, [queue.enqueue([tensor])]))
+            return queue.dequeue()
+
+        class BaseInputTest(object):
+            def test_shape(self):
+                self.assertIsNotNone(queued(tf.zeros([2])))
+
+        {other_use}
+        """
+    repair, _ = fix(code)
+
+    assert len(repair.original.findings) == count
