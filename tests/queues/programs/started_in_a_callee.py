@@ -2,7 +2,7 @@ from harness import tf
 
 
 def first_batches(sess):
-    tf.train.start_queue_runners(sess)
+    tf.train.start_queue_runners()
     return [sess.run(batch).tolist() for _ in range(3)]
 
 

@@ -24,7 +24,7 @@ from tfhoist.analysis.pipelines.api_calls import (
 from tfhoist.analysis.pipelines.model import Event, What
 from tfhoist.analysis.pipelines.pipeline import Pipeline
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.syntax.reaching import all_bindings, sole_binding
+from tfhoist.analysis.syntax.reaching import all_bindings, all_loads, sole_binding
 from tfhoist.analysis.syntax.scopes import Module, scope_of
 from tfhoist.analysis.syntax.tree import (
     ancestors,
@@ -216,8 +216,13 @@ def _default_session(program: Program, call: ast.Call) -> ast.expr | None:
         return blocks[0].items[-1].optional_vars
     scope = scope_of(call)
     sessions = tensorflow_calls(program, scope.module, ("Session", "InteractiveSession"))
-    if len(sessions) != 1 or blocks or tensorflow_name(program, sessions[0]) == "Session":
+    if len(sessions) != 1 or blocks:
         return None
+    for parameter in scope.parameters if scope.is_function else ():
+        reads = all_loads(scope, parameter.arg)
+        is_settled = reads and all_bindings(scope, parameter.arg) == [parameter]
+        if is_settled and scope_of(reads[0]) is scope and _is_given_once(program, parameter):
+            return reads[0]
     match opened := parent(sessions[0]):
         case ast.Assign([ast.Name() as session]) if scope_of(session) is scope:
             is_settled = all_bindings(scope, session.id) == [session]

@@ -123,7 +123,7 @@ class OpenDatasets:
             if not put.threads or not isinstance(node, ast.Attribute):
                 return None
             flags = last_name(node.value)
-            is_early = all(
+            is_early = flags in scope.body.loads or all(
                 start(binding) < start(scope.node)
                 for binding in all_bindings(scope.owner_of(flags), flags)
             )

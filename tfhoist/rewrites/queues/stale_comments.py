@@ -11,6 +11,7 @@ import re
 
 from tfhoist.analysis.pipelines.api_calls import all_scopes
 from tfhoist.analysis.syntax.scopes import Module, Scope
+from tfhoist.analysis.syntax.tree import last_name
 from tfhoist.rewrites.editor import Editor
 
 _ONLY_PLUMBING = re.compile(
@@ -27,7 +28,7 @@ _QUEUE_AS_MEANS = re.compile(
 )
 _COMMENT_BLOCK = re.compile(r"(?:^[ \t]*#.*\n)+", re.MULTILINE)
 _HEADING = re.compile(r"(?<=\n)[ \t]*#.*\n[ \t]*\Z")
-_QUEUE_IN_CODE = re.compile(r"Queue|queue_runner|input_producer")
+_QUEUE_IN_CODE = re.compile(r"Queue|queue_runner|input_producer|^(en|de)?queue(_many|_up_to)?$")
 
 
 def without_stale(comments: list[str]) -> list[str]:
@@ -43,14 +44,12 @@ def without_stale(comments: list[str]) -> list[str]:
 def update_prose(editor: Editor, original: Module) -> None:
     """Bring the comments and the docstring of each function that has changed up to date."""
     before = {scope.qualified_name: scope for scope in all_scopes(original)}
-    scopes = all_scopes(editor.module)
-    names = [name for scope in scopes for name in (*scope.body.loads, *scope.body.attributes)]
-    has_queues = any(map(_QUEUE_IN_CODE.search, names))
-    for scope in scopes:
+    for scope in all_scopes(editor.module):
         old = before.get(scope.qualified_name)
         if old and scope.is_function and ast.dump(old.node) != ast.dump(scope.node):
             _update_parameters(editor, old, scope)
-            if not has_queues:
+            names = (last_name(node) for node in ast.walk(scope.node))
+            if not any(map(_QUEUE_IN_CODE.search, names)):
                 _update_comments(editor, scope)
 
 
