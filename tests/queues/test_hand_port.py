@@ -34,7 +34,11 @@ def fix(tmp_path):
 @pytest.mark.parametrize(
     ("program", "written", "left_out"),
     [
-        ("named_columns", "(file, label):\n        width = 2\n", ("queue", "repeat(1)", "row[")),
+        (
+            "named_columns",
+            "(file, label):\n        # One example.\n        width = 2\n",
+            ("queue", "repeat(1)", "row["),
+        ),
         ("named_columns", "prefetch(room // 2 + 1)", ("first", "(*")),
         ("named_columns", "from_tensor_slices([[1, 2], [3, 4], [5, 6]])", ("only_column",)),
         ("object_batched_by_two_callers", "self.dataset.batch(", ("queue", "list(row)")),

@@ -3,6 +3,7 @@ from harness import show, tables, tf
 
 def contents(files, labels):
     input_queue = tf.train.slice_input_producer([files, labels], shuffle=False, num_epochs=1)
+    # One example.
     label = input_queue[1]
     width = 2
     text = tf.substr(tf.read_file(input_queue[0]), 0, width + 1)

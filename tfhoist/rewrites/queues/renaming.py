@@ -29,6 +29,7 @@ from tfhoist.analysis.syntax.tree import (
     start,
 )
 from tfhoist.rewrites.editor import Editor
+from tfhoist.rewrites.queues.layout import comments_and_code
 
 _COLLECTION = re.compile(r"^all_|(_(list|tensor|array)s?)+(?=_|$)")
 _NAMES_A_FILE = re.compile(r"(path|name|file)$")
@@ -60,7 +61,7 @@ def _spread_row(editor: Editor, function: Scope, row: ast.arg, columns: list[str
     for column, reads in zip(columns, picks, strict=True):
         if len(reads) == 1 and not copies and (alias := _alias(function, reads[0])):
             names.append(ast.unparse(alias.targets[0]))
-            editor.remove(alias)
+            _remove_code(editor, alias)
             continue
         names.append(_free(function, _wishes(column, reads), names))
         for read in reads:
@@ -81,8 +82,13 @@ def _only_use(editor: Editor, copy: ast.Call) -> ast.AST:
     calls = [getattr(later, "value", later) for later in following]
     if statement.targets[1:] or len(uses) != 1 or call_taking(uses[0]) not in calls:
         return copy
-    editor.remove(statement)
+    _remove_code(editor, statement)
     return uses[0]
+
+
+def _remove_code(editor: Editor, statement: ast.stmt) -> None:
+    """The comments above a statement may be about those below it too."""
+    editor.replace(statement, "\n".join(comments_and_code(editor, statement)[0]))
 
 
 def _alias(function: Scope, read: ast.AST) -> ast.Assign | None:
