@@ -12,7 +12,8 @@ from tfhoist.catalog.model import DTYPES_IN_1, FIXED_DTYPES, Effect, Kind, Role,
 
 pytestmark = pytest.mark.tensorflow
 
-# A placeholder replaces a conversion, and a Dataset is no fetch. The corpus runs both.
+# A placeholder replaces a conversion, and these results are no fetches. Whole programs test them.
+NO_FETCH = (Kind.DATASET, Kind.OPTIMIZER)
 NOT_COMPARED = (Role.STATIC, Role.CONSTANT)
 # Each summary has a tag of its own, and the sample of a layer has random weights.
 VALUES_DIFFER = (Effect.RANDOM, Effect.SUMMARY, Effect.REAPPLIES)
@@ -27,7 +28,7 @@ def shape_needed(symbol):
 
 def claims_of(symbol, parameters, outside_v1):
     for position, (parameter, role) in enumerate(parameters):
-        if role in NOT_COMPARED or parameter == "ref" or symbol.result is Kind.DATASET:
+        if role in NOT_COMPARED or parameter == "ref" or symbol.result in NO_FETCH:
             continue
         peers = [[p, name] for p, (name, r) in enumerate(parameters) if r is Role.PEER]
         yield {

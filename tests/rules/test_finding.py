@@ -287,6 +287,13 @@ def locate(picture):
 """
 
 NO_LEAKS = """
+== a handler that undoes a step and raises again
+for i in range(99):
+    try:
+        sess.run(loss)
+    except ValueError:
+        sess.run(w.assign([0.0, 0.0]))
+        raise
 == SciPy's optimizer, which takes a session
 from unseen import optimizer
 for i in range(99):

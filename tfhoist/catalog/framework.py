@@ -10,6 +10,7 @@ TRAINABLE = "trainable_variables"
 LOCAL = "local_variables"
 UPDATE_OPS = "update_ops"
 SUMMARIES = "summaries"
+TRAIN_OP = "train_op"
 LOSSES = "losses"
 TABLES = "table_initializer"
 ANY_COLLECTION = "any"
@@ -35,6 +36,7 @@ STATE = [
         Effect.SHARED,
         Kind.TUPLE,
         element=Kind.TENSOR,
+        traits=Trait.NAMES_ITS_SCOPE,
     ),
     *symbols(
         "dense conv1d conv2d conv3d conv2d_transpose separable_conv2d",
@@ -111,9 +113,17 @@ STATE = [
     *symbols("keras.Model keras.models.Model", Effect.MODEL, Kind.MODEL, traits=Trait.JOINS_LAYERS),
     *symbols("hub.Module hub.KerasLayer", Effect.MODEL, Kind.LAYER),
     *symbols("keras.Input keras.layers.Input", Effect.UNLISTED),
+    # It adds no op by itself, but stands for its rate in the steps that it builds.
     *symbols(
-        "GradientDescentOptimizer AdamOptimizer RMSPropOptimizer MomentumOptimizer "
-        "AdagradOptimizer AdadeltaOptimizer FtrlOptimizer",
+        "train.GradientDescentOptimizer",
+        Effect.PURE,
+        Kind.OPTIMIZER,
+        "learning_rate:own",
+        traits=Trait.HAS_NO_SLOTS,
+    ),
+    *symbols(
+        "AdamOptimizer RMSPropOptimizer MomentumOptimizer AdagradOptimizer AdadeltaOptimizer "
+        "FtrlOptimizer",
         Effect.NONE,
         Kind.OPTIMIZER,
         under="train",

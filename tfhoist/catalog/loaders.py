@@ -9,6 +9,10 @@ FUNCTIONS = frozenset({"joblib.load"})
 
 MAPPING_METHODS = frozenset({"map", "imap", "imap_unordered"})
 """Those of pools and executors, which give what their function returns."""
+WHOLE_FILES = frozenset(
+    "numpy.load numpy.loadtxt numpy.genfromtxt scipy.io.loadmat cv2.imread imageio.imread "
+    "scipy.misc.imread skimage.io.imread pandas.read_csv".split()
+)
 EMPTY_ARRAYS = frozenset({"numpy.zeros", "numpy.empty", "numpy.ndarray"})
 
 

@@ -63,7 +63,15 @@ METHODS = [
     *_graph("finalize as_graph_def", Effect.CONFIGURE, Kind.DATA),
     *symbols("save restore", Effect.RUN, Kind.STR, "sess save_path", under="SAVER"),
     *symbols("SAVER.export_meta_graph", Effect.CONFIGURE, Kind.DATA),
-    *symbols("minimize apply_gradients", Effect.STATE, Kind.OPERATION, under="OPTIMIZER"),
+    *symbols(
+        "OPTIMIZER.minimize",
+        Effect.STATE,
+        Kind.OPERATION,
+        "loss global_step var_list",
+        collection=TRAINABLE,
+        traits=Trait.TRAINS,
+    ),
+    *symbols("OPTIMIZER.apply_gradients", Effect.STATE, Kind.OPERATION, traits=Trait.TRAINS),
     *symbols(
         "OPTIMIZER.compute_gradients",
         Effect.GATHERS,

@@ -206,6 +206,12 @@ class Trait(Flag):
     """In a graph, it builds an op that calls a traced function."""
     JOINS_LAYERS = auto()
     """It makes a model of layers that exist already."""
+    TRAINS = auto()
+    """It builds a training step, and whatever slots its optimizer needs."""
+    HAS_NO_SLOTS = auto()
+    """It makes an optimizer that keeps nothing from one step to the next."""
+    NAMES_ITS_SCOPE = auto()
+    """Its Variables always have the same names, so a second call raises unless it reuses them."""
 
 
 class Topic(Enum):

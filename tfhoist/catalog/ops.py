@@ -367,7 +367,7 @@ KERAS_BACKEND = [
     *_pure("placeholder", under=_K, traits=Trait.PLACEHOLDER),
     *_sized("conv2d pool2d resize_images ctc_batch_cost", under=_K),
     *_several("gradients", under=_K, traits=Trait.TAKES_NO_DATA),
-    *_several("ctc_decode", under=_K, traits=Trait.READS_SIZES),
+    *_several("ctc_decode", under=_K, signature="y_pred:own input_length:own"),
     *_sized("function", under=_K, result=Kind.CALLABLE),
     *_stateful(
         "update", under=_K, signature="x:peer new_x:peer", any_shape=True, traits=Trait.KEEPS_INPUT

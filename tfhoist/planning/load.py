@@ -93,7 +93,9 @@ def as_load(region: Region) -> Load | None:
         route = _Route(program, run)
         if not (_only_runs(program, run) and run.fetches and route.follow(run.fetches, ())):
             continue
-        if route.is_whole and route.calls.issuperset(region.sites) and _is_the_same(region, route):
+        # A `get_variable` that repeats only finds its Variable, and stays.
+        built = [site for site in region.sites if program.symbols.name(site) != "get_variable"]
+        if route.is_whole and route.calls.issuperset(built) and _is_the_same(region, route):
             return Load(run, route.loads, route.spent, needs_release=_FIRST_WITH_LOAD)
     return None
 

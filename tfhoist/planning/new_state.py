@@ -7,6 +7,8 @@ from contextlib import suppress
 
 from tfhoist.analysis.regions.leaks import first_state
 from tfhoist.analysis.regions.region import Region
+from tfhoist.planning.build_once import place
+from tfhoist.planning.legality.reset_metrics import is_reset_before_use
 from tfhoist.planning.models.compile_once import compile_once, compiles_one_model
 from tfhoist.planning.models.fresh_graph import fresh_graph
 from tfhoist.planning.models.load_once import load_once
@@ -37,6 +39,9 @@ def plan_for_model(region: Region) -> Plan:
 
 def plan_for_state(region: Region) -> Plan:
     assert region.cause is not None
+    if is_reset_before_use(region):
+        with suppress(Refusal):
+            return place(region)
     with suppress(Refusal):
         return fresh_graph(region.program, region.cause)
     raise _new_state(region, None)

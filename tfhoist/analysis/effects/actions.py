@@ -22,6 +22,7 @@ from tfhoist.analysis.syntax.tree import (
     call_taking,
     dotted,
     is_load,
+    is_within,
     last_name,
     loops_around,
     method_called_on,
@@ -34,7 +35,7 @@ from tfhoist.analysis.syntax.witness import Witness
 from tfhoist.analysis.values.calls import Calls
 from tfhoist.analysis.values.expressions import ValueAnalysis
 from tfhoist.analysis.values.results import Results
-from tfhoist.analysis.values.value import UNLISTED
+from tfhoist.analysis.values.value import PLAIN_DESCENT, UNLISTED
 from tfhoist.catalog import conventions, python
 from tfhoist.catalog.members import METHODS
 from tfhoist.catalog.model import (
@@ -127,7 +128,8 @@ class Actions:
 
     def must_be_graph_object(self, node: ast.AST) -> bool:
         """Whether its place allows nothing else: it is assigned to, advanced or differentiated."""
-        if self._is_only_tensor_of_operator(node) or self._lists_graph_objects(node):
+        signs = self._is_only_tensor_of_operator, self._lists_graph_objects, self._is_fetched_too
+        if any(sign(node) for sign in signs):
             return True
         call = method_called_on(node) or call_taking(node)
         action = self.of(call) if call else None
@@ -148,6 +150,19 @@ class Actions:
             return False
         # Keras's `eval` hands an array back as it is.
         return any(not run.is_keras for run in self._uses.of([above], None).runs)
+
+    def _is_fetched_too(self, node: ast.AST) -> bool:
+        """The second `loss` of `sess.run([loss, tf.log(loss)])`."""
+        binding = sole_binding(node)
+        for load in loads_of(binding) if binding else ():
+            above = parent(load)
+            run = self._uses.fetching(above if isinstance(above, ast.List | ast.Tuple) else load)
+            is_plain = (
+                run and not run.is_keras and run.session and last_name(run.call.func) == "run"
+            )
+            if run and is_plain and is_within(node, run.call):
+                return True
+        return False
 
     def _lists_graph_objects(self, node: ast.AST) -> bool:
         """The `weights` of `[w.assign(0) for w in weights]`."""
@@ -255,6 +270,8 @@ class Actions:
     def _effect(self, call: ast.Call, symbol: Symbol) -> Effect:
         if symbol.effect is Effect.REAPPLIES and self._is_new_layer(call):
             return Effect.STATE
+        if Trait.TRAINS in symbol.traits and self._has_no_slots(receiver(call)):
+            return Effect.STATEFUL
         if Trait.CALLS_TRACE in symbol.traits and self._uses.is_fetched(call):
             return Effect.STATEFUL
         if Trait.JOINS_LAYERS in symbol.traits and call.args + call.keywords:
@@ -265,6 +282,9 @@ class Actions:
         # A second `get_variable` of one name raises unless it reuses; a layer makes up a name.
         if symbol.result is Kind.VARIABLE or argument(call, None, "reuse", "name", "scope"):
             return Effect.SHARED
+        # A cell of Keras's makes its Variables outside any scope.
+        if Trait.NAMES_ITS_SCOPE in symbol.traits and not scope_of(call).module.mentions("keras"):
+            return Effect.SHARED
         reuses = any(
             isinstance(item.context_expr, ast.Call)
             and last_name(item.context_expr.func) == "variable_scope"
@@ -274,6 +294,10 @@ class Actions:
         )
         is_reused = reuses or "reuse_variables" in scope_of(call).body.attributes
         return Effect.SHARED if is_reused else Effect.STATE
+
+    def _has_no_slots(self, optimizer: ast.expr | None) -> bool:
+        found = self._values.of(optimizer) if optimizer else frozenset()
+        return {value for value in found if value.kind is not Kind.NONE} == {PLAIN_DESCENT}
 
     def _is_new_layer(self, call: ast.Call) -> bool:
         """Whether the layer is made each time that it is applied, and its weights with it."""

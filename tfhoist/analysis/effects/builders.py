@@ -142,7 +142,8 @@ class Builders:
     def _note_call(self, call: ast.Call, builder: Builder) -> bool:
         """Returns whether the call changes one of its arguments, and does nothing else."""
         action, name = self._actions.of(call), last_name(call.func)
-        if self._call_graph.called(call) or name == "set_shape":
+        is_raised = isinstance(parent(call), ast.Raise)
+        if self._call_graph.called(call) or name == "set_shape" or is_raised:
             return False
         behaviour = self._symbols.behaviour(call)
         if conventions.REPORTING.fullmatch(name) and isinstance(parent(call), ast.Expr):

@@ -20,7 +20,7 @@ from tfhoist.analysis.syntax.tree import argument, last_name
 from tfhoist.analysis.values.expressions import ValueAnalysis
 from tfhoist.catalog import framework, hidden_inputs, models
 from tfhoist.catalog.framework import ANY_COLLECTION
-from tfhoist.catalog.model import Effect, Kind
+from tfhoist.catalog.model import Effect, Kind, Trait, has_trait
 
 _MAKES_VARIABLES = (Effect.STATE, Effect.MODEL, Effect.SHARED, Effect.REAPPLIES, Effect.UNLISTED)
 _READING = (Effect.LOOKUP, Effect.GATHERS)
@@ -39,7 +39,9 @@ class Collections:
     def read_by(self, call: ast.AST) -> list[str]:
         """The collections on whose present contents the call's result depends."""
         symbol = self._symbols.of(call)
-        if not symbol or symbol.effect not in _READING or not symbol.collection:
+        if not symbol or not symbol.collection:
+            return []
+        if symbol.effect not in _READING and Trait.TRAINS not in symbol.traits:
             return []
         assert isinstance(call, ast.Call)
         listed = argument(call, symbol.position("var_list"), "var_list")
@@ -59,6 +61,8 @@ class Collections:
         node, (effect, symbol) = build
         if effect is Effect.REAPPLIES:
             return [framework.UPDATE_OPS]
+        if has_trait(symbol, Trait.TRAINS):
+            return [framework.TRAIN_OP]
         if not symbol or not symbol.collection or effect in _READING:
             return []
         assert isinstance(node, ast.Call)

@@ -146,7 +146,9 @@ def _builds_model(regions: list[Region]) -> bool:
     variables = [
         b for b in state if result_of(b) in (Kind.VARIABLE, Kind.TENSOR) and not is_metric(b)
     ]
-    trains = any(result_of(build) is Kind.OPERATION for build in state)
+    trains = any(result_of(build) is Kind.OPERATION for build in state) or any(
+        has_trait(build.action.symbol, Trait.TRAINS) for build in builds
+    )
     is_model = any(build.action.effect is Effect.MODEL for build in state)
     return is_model or len(variables) >= _MANY_VARIABLES or bool(variables and trains)
 

@@ -186,6 +186,9 @@ class Region:
     def _objects(self) -> Iterator[ast.expr]:
         for operand in self.operands:
             actions, values = self.program.actions, self.program.values
+            # A new optimizer for each rate is no part of a model that the loop walks.
+            if values.is_only(operand, {Kind.OPTIMIZER}) and actions.of(followed(operand)):
+                continue
             if values.holds_graph_objects(operand) or actions.must_be_graph_object(operand):
                 yield operand
         for site in self.sites:

@@ -181,7 +181,10 @@ def _ends_loop(statement: ast.stmt, loop: Loop) -> bool:
     if isinstance(last, ast.Break):
         leaves = loops_around(last)[:1] == [loop]
     else:
-        is_retried = any(isinstance(above, ast.Try) for _, above in ancestors(last, loop))
+        is_retried = any(
+            isinstance(above, ast.Try) and child in above.body
+            for child, above in ancestors(last, loop)
+        )
         leaves = isinstance(last, ast.Return) or (
             not is_retried and (isinstance(last, ast.Raise) or _is_exit_call(last))
         )

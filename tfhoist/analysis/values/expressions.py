@@ -19,6 +19,7 @@ from tfhoist.analysis.values.classes import is_property
 from tfhoist.analysis.values.value import (
     ANYTHING,
     ASSIGNABLE,
+    PLAIN_DESCENT,
     UNKNOWN,
     UNLISTED,
     Value,
@@ -36,6 +37,7 @@ from tfhoist.catalog.model import (
     Kind,
     Symbol,
     Topic,
+    Trait,
 )
 
 if TYPE_CHECKING:
@@ -372,6 +374,8 @@ class ValueAnalysis:
 def described(symbol: Symbol, origin: ast.AST | None) -> Value:
     if symbol.result in _KNOWN_BY_ORIGIN:
         return Value(symbol.result, None, origin)
+    if Trait.HAS_NO_SLOTS in symbol.traits:
+        return PLAIN_DESCENT
     is_update = symbol.topic is Topic.ASSIGN or symbol.position("ref") == 0
     return ASSIGNABLE if is_update else Value(symbol.result, symbol.element)
 

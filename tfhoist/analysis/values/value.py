@@ -27,6 +27,7 @@ UNLISTED = Value(Kind.UNKNOWN, "tensorflow")
 """It comes from TensorFlow, which the catalog does not describe whole."""
 ASSIGNABLE = Value(Kind.TENSOR, "assignable")
 """No Variable, and yet the target of an assign: a slice of one, or the result of an update."""
+PLAIN_DESCENT = Value(Kind.OPTIMIZER, "no slots")
 NAMESPACES = frozenset({Kind.TENSORFLOW, Kind.EXTERNAL, Kind.MODULE, Kind.CLASS, Kind.INSTANCE})
 """The kinds whose members are looked up by name."""
 ANYWHERE = ast.AST()

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 
 from tfhoist.analysis.effects.builders import Builder
 from tfhoist.analysis.effects.summaries import Build
+from tfhoist.analysis.program import Program
 from tfhoist.analysis.regions.region import Region, wraps_data
 from tfhoist.analysis.regions.units import filled_names
 from tfhoist.analysis.syntax.reaching import loads_of, reaching
@@ -35,10 +36,12 @@ from tfhoist.analysis.syntax.tree import (
     start,
     statement_of,
 )
+from tfhoist.catalog import loaders
 from tfhoist.catalog.model import Effect, Kind, Trait, has_trait
 from tfhoist.planning.legality.collected_ops import check_not_collected
 from tfhoist.planning.legality.fed_assigns import can_be_shared
 from tfhoist.planning.legality.random_streams import check_own_seeds
+from tfhoist.planning.legality.variable_scopes import check_scopes_are_named
 from tfhoist.planning.placeholders.feed import Observing
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import place_of, quoted
@@ -71,7 +74,7 @@ def terms_for(region: Region) -> Terms:
         _check_build(region, build, terms)
     for function in region.functions:
         if not _runs_later(region, function.node):
-            _check_builder(region.program.builders.of(function), terms)
+            _check_builder(region.program, region.program.builders.of(function), terms)
     _check_plain_code(region, terms)
     _check_escapes(region, terms)
     return terms
@@ -194,8 +197,13 @@ def _check_build(region: Region, build: Build, terms: Terms) -> None:
         )
     elif effect is Effect.COLLECTS:
         check_not_collected(region, build)
+    elif Trait.TRAINS in symbol.traits:
+        check_not_collected(region, build)
+        terms.collection_readers.append(node)
     elif effect in (Effect.SHARED, Effect.REAPPLIES):
         check_not_collected(region, build)
+        if effect is Effect.SHARED:
+            check_scopes_are_named(region)
         terms.stays_in_place |= effect is Effect.REAPPLIES
         terms.shares_variables |= effect is Effect.SHARED
     elif effect is Effect.GATHERS:
@@ -242,13 +250,16 @@ def _check_saver(region: Region, saver: ast.Call, terms: Terms) -> None:
         )
 
 
-def _check_builder(builder: Builder, terms: Terms) -> None:
+def _check_builder(program: Program, builder: Builder, terms: Terms) -> None:
     name = f"`{builder.functions[0].name}`"
-    if builder.effects:
-        raise Refusal(
-            "builder-with-effects",
-            f"{name} does more than build ops: {quoted(builder.effects[0])} "
-            f"({place_of(builder.effects[0])})",
+    for effect in builder.effects:
+        if not _loads_file(program, effect):
+            raise Refusal(
+                "builder-with-effects",
+                f"{name} does more than build ops: {quoted(effect)} ({place_of(effect)})",
+            )
+        terms.assumptions.append(
+            f"this assumes that nothing rewrites the file that {quoted(effect)} in {name} reads"
         )
     if builder.unlisted:
         raise Refusal(
@@ -267,6 +278,14 @@ def _check_builder(builder: Builder, terms: Terms) -> None:
         )
     terms.stays_in_place |= builder.is_lazy
     terms.collection_readers += builder.lookups
+
+
+def _loads_file(program: Program, node: ast.AST) -> bool:
+    """Whether it reads a whole file by its name. Each read of an open file gets the next part."""
+    if not isinstance(node, ast.Call) or not node.args:
+        return False
+    is_loader = {value.ref for value in program.values.of(node.func)} <= loaders.WHOLE_FILES
+    return is_loader and program.values.is_only(node.args[0], {Kind.STR, Kind.SETTING})
 
 
 def _check_plain_code(region: Region, terms: Terms) -> None:
@@ -377,7 +396,10 @@ def _has_identity(build: Build) -> bool:
 
 
 def _is_only_run(region: Region, escape: ast.AST, depth: int) -> bool:
-    """Whether the value goes to one of the project's functions, which only runs it."""
+    """Whether the value goes to one of the project's functions, which only runs or feeds it."""
+    closure = scope_of(escape)
+    if isinstance(escape, ast.Name) and closure.outer is region.scope and closure.is_function:
+        return not region.program.uses.of([escape], closure.node).escapes
     call = call_taking(escape)
     callees = region.program.calls.callees(call) if call and depth else frozenset()
     for callee in callees:
