@@ -11,7 +11,8 @@ def _chunk(kind, data):
 
 
 def write_pngs(folder, count):
-  os.makedirs(folder, exist_ok=True)
+  if not os.path.isdir(folder):
+    os.makedirs(folder)
   paths = []
   for i in range(count):
     pixels = np.random.RandomState(i).randint(256, size=(5 + i, 6, 3)).astype(np.uint8)

@@ -134,3 +134,51 @@ def test_a_scratch_graph_hides_no_other_leak(snippets):
     """
 
     assert any("random_normal" in f.message for f in snippets.findings(snippets.fixed(code)))
+
+
+@pytest.mark.parametrize(
+    ("readme", "has_lru_cache"),
+    [("Needs Python 3.6.", True), ("Needs Python 3.5 or 2.7.", False), ("Needs Python.", False)],
+)
+def test_a_readme_that_names_only_python_3_allows_lru_cache(readme, has_lru_cache, snippets):
+    snippets.write(readme, "", "README.md")
+    fixed = snippets.fixed("""
+        def size(tensors):
+            return sess.run([tf.norm(tensor) for tensor in tensors])
+        while True:
+            size([w])
+            size([w, loss])
+    """)
+
+    assert ("lru_cache" in fixed) == has_lru_cache
+    assert ("_once_per_graph" in fixed) != has_lru_cache
+    assert "(tuple(tensors))" in fixed
+
+
+def test_a_list_of_new_tensors_is_no_key(snippets):
+    code = """
+        def stacked(paths):
+            images = []
+            for path in paths:
+                print(path)
+                images.append(tf.image.decode_png(sess.run(x, {x: path})))
+            return tf.stack(images)
+        while True:
+            sess.run(stacked(open("list")))
+    """
+
+    assert "def _" not in snippets.fixed(code)
+
+
+def test_a_helper_builds_nothing_for_an_array_that_it_tells_from_a_tensor(snippets):
+    code = """
+        def to_bytes(value):
+            if isinstance(value, tf.Tensor):
+                return tf.cast(value, tf.uint8)
+            return value.astype(np.uint8)
+        while True:
+            print(to_bytes(sess.run(w)))
+            sess.run(to_bytes(loss))
+    """
+
+    assert [finding.place.line for finding in snippets.findings(code)] == [14]

@@ -77,6 +77,7 @@ class Program:
         self.actions = Actions(
             self.values,
             self.results,
+            self.classes,
             self.calls,
             self.symbols,
             self.runs,
@@ -100,7 +101,13 @@ class Program:
         )
         self.graphs = Graphs(self.project, self.values, self.classes, self.likely, self.laziness)
         self.summaries = Summaries(
-            self.call_graph, self.running, self.graphs, self.actions, self.laziness
+            self.values,
+            self.calls,
+            self.call_graph,
+            self.running,
+            self.graphs,
+            self.actions,
+            self.laziness,
         )
         self.collections = Collections(self.values, self.symbols, self.usage, self.summaries)
         self.builders = Builders(

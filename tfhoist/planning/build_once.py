@@ -31,12 +31,11 @@ from tfhoist.analysis.syntax.tree import (
     statement_of,
 )
 from tfhoist.analysis.values.classes import is_self
-from tfhoist.catalog.model import Effect
 from tfhoist.planning import iterators, on_object, remembered
 from tfhoist.planning.first_use import check_takes_variables, first_use, is_bound_in, no_room
 from tfhoist.planning.handover import Handover, callers_code, handover
 from tfhoist.planning.iterator_restart import Restart, restart_for
-from tfhoist.planning.legality.cache_keys import SUMMARY_COUNT, VARIABLE_COUNT, Key
+from tfhoist.planning.legality.cache_keys import Key
 from tfhoist.planning.legality.harmless_early import (
     callers_dependency,
     hazard,
@@ -44,6 +43,7 @@ from tfhoist.planning.legality.harmless_early import (
 )
 from tfhoist.planning.legality.invariant import Inputs, is_steady
 from tfhoist.planning.legality.movable import Terms, terms_for
+from tfhoist.planning.list_guard import is_for_one_list
 from tfhoist.planning.own_graph import (
     can_keep_in_module,
     graph_block,
@@ -239,7 +239,7 @@ def _in_loop(region: Region, terms: Terms, loop: Loop) -> BuildOnce:
     if is_elif(statement):
         raise no_room(region)
     inputs = _inputs(region, terms, extent, loop)
-    if inputs.is_keyed and not _gathers_all(region, inputs):
+    if inputs.is_keyed and not is_for_one_list(region, inputs, extent):
         region = _inside_graph_block(region)
         inputs = _inputs(region, terms, extent, loop)
         plan = _in_builder(region, terms, inputs, remembered.for_loop(region, inputs))
@@ -311,7 +311,8 @@ def _on_object(region: Region, terms: Terms) -> BuildOnce | None:
     with suppress(Refusal):
         if plan := _for_whole_span(region, terms, Home.INSTANCE):
             return plan
-    return _on_first_call(region, terms, inputs) if _gathers_all(region, inputs) else None
+    is_guarded = is_for_one_list(region, inputs, region.program.lifetimes.of(region.scope))
+    return _on_first_call(region, terms, inputs) if is_guarded else None
 
 
 def _on_first_call(
@@ -333,14 +334,6 @@ def _for_whole_span(region: Region, terms: Terms, home: Home) -> BuildOnce | Non
     if inputs.is_keyed or (is_per_object and home is Home.MODULE):
         return None
     return _on_first_call(whole, terms, inputs, home)
-
-
-def _gathers_all(region: Region, inputs: Inputs) -> bool:
-    """Whether it is one op that depends on nothing but all the Variables, or all the summaries."""
-    if len(region.units) > 1 or len(region.builds) > 1 or region.functions or inputs.feeds:
-        return False
-    is_whole = region.builds[0].action.effect is Effect.GATHERS and not graph_block(region)
-    return is_whole and inputs.keys in ([VARIABLE_COUNT], [SUMMARY_COUNT])
 
 
 def _in_constructor(region: Region, terms: Terms) -> BuildOnce | None:

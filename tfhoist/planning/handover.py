@@ -22,7 +22,6 @@ from tfhoist.analysis.loops.spans import Ways, stretch
 from tfhoist.analysis.regions.contexts import contexts
 from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.guards import tests_before
-from tfhoist.analysis.syntax.python_3 import needs_python_3
 from tfhoist.analysis.syntax.reaching import all_bindings, all_loads, loads_of, sole_binding
 from tfhoist.analysis.syntax.scopes import Scope, comprehension_binding, is_elif, scope_of
 from tfhoist.analysis.syntax.tree import (
@@ -32,6 +31,7 @@ from tfhoist.analysis.syntax.tree import (
     is_within,
     loops_around,
     names_in,
+    parent,
     same_code,
     start,
 )
@@ -116,6 +116,7 @@ def _of_caller(region: Region) -> CallersCode | None:
         return None
     statements = _around(region, sites)
     is_run = any(not scope_of(way).outer for way in program.complete.ways_to(sites[0]))
+    is_run = is_run or program.spans.of(function) is not None
     if not is_run or program.repetition.cause(statements[0], region.subject):
         return None
     code = CallersCode(program.call_graph, statements, {caller: sites}, calls)
@@ -177,7 +178,7 @@ def _overwrites_callers_variable(region: Region, caller: Scope) -> bool:
     targets = {name.id for each in lists for g in each.generators for name in names_in(g.target)}
     loads = [load for name in targets for load in all_loads(caller.owner_of(name), name)]
     is_read = any(not comprehension_binding(load) for load in loads)
-    return is_read and not needs_python_3(caller.module)
+    return is_read and not region.program.releases.is_on_python_3(caller.module)
 
 
 def _outputs(region: Region) -> int | None:
@@ -237,6 +238,7 @@ def _tests_on_ways(
             if hazard(Region(program, [site]), given, stop):
                 continue
             tests = [test for test in tests_before(site, stop) if code.holds(test)]
+            tests = [test for test in tests if not _calls_either_way(test, sites)]
             if scope is top:
                 yield tests
             else:
@@ -244,3 +246,9 @@ def _tests_on_ways(
                 yield from (
                     [*more, *tests] for more in _tests_on_ways(region, code, scope, [], seen)
                 )
+
+
+def _calls_either_way(test: ast.expr, sites: list[ast.AST]) -> bool:
+    choice = parent(test)
+    arms = (choice.body, choice.orelse) if isinstance(choice, ast.If) else ([],)
+    return all(any(is_within(site, each) for site in sites for each in arm) for arm in arms)

@@ -20,45 +20,26 @@ from tfhoist.analysis.syntax.guards import tests_before
 from tfhoist.analysis.syntax.passes import followed
 from tfhoist.analysis.syntax.reaching import reaching
 from tfhoist.analysis.syntax.scopes import (
-    Module,
     Scope,
     comprehension_binding,
     scope_of,
-    source_order,
 )
 from tfhoist.analysis.syntax.tree import (
-    arguments,
     call_taking,
-    is_called,
-    is_load,
     is_within,
     last_name,
     loops_around,
     names_in,
     parent,
-    statement_of,
 )
 from tfhoist.analysis.values.classes import is_self
-from tfhoist.catalog.model import Kind
-from tfhoist.planning.legality.all_uses import all_uses
 from tfhoist.planning.legality.cache_keys import Key, is_shown_whole, object_key, value_keys
 from tfhoist.planning.legality.harmless_early import hazard
+from tfhoist.planning.new_attributes import constructions, copies_objects, takes_attributes
 from tfhoist.planning.own_graph import changes_graph
-from tfhoist.planning.placeholders.definitions import DEPTH, definitions
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import quoted
 
-_OWN_ATTRIBUTE_RULES = (
-    *("__slots__", "__getattr__", "__getattribute__", "__setattr__"),
-    *("__getstate__", "__reduce__", "__reduce_ex__", "__copy__", "__deepcopy__"),
-)
-_LISTING = ("vars", "dir", "inspect.getmembers")
-_PICKLERS = ("pickle", "cPickle", "six.moves.cPickle", "cloudpickle", "dill")
-_COPYING = (
-    *("copy.copy", "copy.deepcopy", "joblib.dump"),
-    *(f"{module}.{function}" for module in _PICKLERS for function in ("dump", "dumps")),
-)
-_UNPICKLING = tuple(f"{module}.{name}" for module in _PICKLERS for name in ("load", "loads"))
 # With a graph seed an op's place in the graph sets the seeds of all later ones, and with several
 # graphs the constructor's default graph need not be the method's.
 _PLACE_MATTERS = (
@@ -107,64 +88,9 @@ def can_keep_any(region: Region) -> bool:
     sessions = [run.session for run in region.uses.runs if run.session]
     # An object that holds a session could not be pickled or copied before, either.
     holds_session = any(map(is_read_from_self, sessions))
-    is_copied = any(program.usage.of_library(cls.module, *_COPYING))
-    return (holds_session or not is_copied) and not _is_short_lived(region)
-
-
-def takes_attributes(program: Program, cls: Scope, may_be_model: bool = False) -> bool:
-    """Whether a new attribute on its objects goes unnoticed."""
-    classes = program.classes
-    # A Keras model wraps and saves the lists and dicts that are set on it.
-    is_model = any(
-        b.kind is Kind.TENSORFLOW and "Model" in b.ref for b in classes.foreign_bases(cls)
+    return (holds_session or not copies_objects(program, cls.module)) and not _is_short_lived(
+        region
     )
-    if (is_model and not may_be_model) or _is_read_whole(program, cls):
-        return False
-    return not any(
-        classes.declared(member, name) or {"dataclass", "define", "s"} & {*member.decorator_names}
-        for member in classes.family(cls)
-        for name in _OWN_ATTRIBUTE_RULES
-    )
-
-
-def _is_read_whole(program: Program, cls: Scope) -> bool:
-    """Whether some code may list, pickle or copy all the attributes of one of its objects."""
-    classes, values = program.classes, program.values
-    related = {*classes.family(cls), *classes.lineage(cls)}
-    listed = _given_to(program, cls.module, _LISTING)
-    for module in program.project.companions(cls.module, "__dict__"):
-        listed += [read.value for read in module.attributes_named("__dict__")]
-    for subject in listed:
-        for value in values.of(subject):
-            if value.kind is Kind.INSTANCE and value.ref in related:
-                return True
-            if value.kind is Kind.UNKNOWN and not _is_made_elsewhere(program, subject, DEPTH):
-                return True
-    # Pickling and copying go on into whatever an object holds.
-    copied = _given_to(program, cls.module, _COPYING)
-    return any(Kind.INSTANCE in values.leaf_kinds(subject) for subject in copied)
-
-
-def _given_to(program: Program, module: Module, functions: tuple[str, ...]) -> list[ast.expr]:
-    """What these functions are called on. One that is only handed on stands for anything."""
-    found: list[ast.expr] = []
-    for function in program.usage.of_library(module, *functions):
-        call = parent(function)
-        if isinstance(call, ast.Call) and call.func is function:
-            found += arguments(call)[:1]
-        elif call_taking(function):
-            found += [name for name in names_in(statement_of(function)) if is_load(name)]
-    return found
-
-
-def _is_made_elsewhere(program: Program, node: ast.AST, depth: int) -> bool:
-    """Whether it holds parsed options, or was unpickled, and so is none of the live objects."""
-    if isinstance(node, ast.Call) and not program.call_graph.called(node):
-        return last_name(node.func) == "parse_args" or node.func in program.usage.of_library(
-            scope_of(node).module, *_UNPICKLING
-        )
-    found = definitions(program, node) if depth else []
-    return bool(found) and all(_is_made_elsewhere(program, each, depth - 1) for each in found)
 
 
 def _is_short_lived(region: Region) -> bool:
@@ -174,15 +100,7 @@ def _is_short_lived(region: Region) -> bool:
     if not repeated:
         return False
     extent = program.call_graph.extent(repeated)
-    return any(map(extent.holds, _constructions(region)))
-
-
-def _constructions(region: Region) -> list[ast.AST]:
-    """The calls that make an object of the method's class."""
-    program, cls = region.program, region.scope.owner_class
-    family = program.classes.family(cls) if cls else frozenset()
-    uses = [use for member in family for use in program.calls.uses(member.node)]
-    return sorted(map(parent, filter(is_called, all_uses(program, uses))), key=source_order)
+    return any(map(extent.holds, constructions(program, region.scope.owner_class)))
 
 
 def keys_for(region: Region, node: ast.expr) -> list[Key]:
@@ -248,7 +166,7 @@ def _all_can_build(region: Region, constructor: Scope) -> bool:
     program = region.program
     if program.complete.gap(constructor):
         return False
-    sites = _constructions(region)
+    sites = constructions(program, region.scope.owner_class)
     if len(constructor.parameters) == 1:
         return len(sites) <= 1
     cause = region.cause

@@ -20,10 +20,10 @@ from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.reaching import loads_of, reaching
 from tfhoist.analysis.syntax.scopes import Scope, comprehension_binding, opened_by, scope_of
 from tfhoist.analysis.syntax.tree import assigned_value, is_load, names_in, parent, statement_of
-from tfhoist.catalog.model import Kind
+from tfhoist.catalog.model import CONTAINERS, Kind
 from tfhoist.planning.legality.cache_keys import is_shown_whole, object_key, value_keys
 from tfhoist.planning.legality.invariant import Inputs
-from tfhoist.planning.own_graph import has_one_graph
+from tfhoist.planning.own_graph import changes_graph, has_one_graph, stays_on_one_graph
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import place_of, quoted
 
@@ -31,7 +31,7 @@ from tfhoist.planning.wording import place_of, quoted
 @dataclass
 class Remembered:
     is_on_one_graph: bool
-    """No call can be for another graph, so the arguments alone may be the key."""
+    """The arguments alone may be the key: no call can be for another graph with the same ones."""
     is_before_loop: bool = False
     functions: list[ast.stmt] = field(default_factory=list)
     """Local functions that serve the ops alone. Each call would make them anew, so they move."""
@@ -76,7 +76,8 @@ def across_calls(region: Region, inputs: Inputs) -> Remembered:
         not program.complete.gap(function) and program.complete.callers(function)
         for function in functions
     )
-    found = Remembered(is_closed and has_one_graph(program, region.scope.module))
+    is_script = is_closed and has_one_graph(program, region.scope.module)
+    found = Remembered(is_script or _keys_tell_graph(region, inputs))
     for name in _local_reads(region, inputs.steady):
         if definition := _private_function(region, name):
             if definition not in found.functions:
@@ -90,6 +91,18 @@ def across_calls(region: Region, inputs: Inputs) -> Remembered:
         else:
             object_key(region, name, region.scope.node)
     return found
+
+
+def _keys_tell_graph(region: Region, inputs: Inputs) -> bool:
+    """Whether a tensor is in the key, and remembering it keeps no finished graph alive."""
+    program, function = region.program, region.scope
+    nodes = [key.node for key in inputs.keys if key.node and region.is_graph_object(key.node)]
+    # The empty lists of two graphs are equal, which matters only where there can be two.
+    has_tensor = any(not program.values.kinds(node) & CONTAINERS for node in nodes)
+    if not changes_graph(program, function.module):
+        return bool(nodes)
+    span = program.spans.of(function)
+    return has_tensor and span is not None and stays_on_one_graph(program, span.ways, span.reaches)
 
 
 def _local_reads(region: Region, nodes: list[ast.expr]) -> Iterator[ast.Name]:

@@ -24,9 +24,9 @@ from tfhoist.analysis.syntax.tree import (
     statement_of,
     top_statement,
 )
+from tfhoist.catalog.model import Kind
 from tfhoist.planning.build_once import BuildOnce
 from tfhoist.planning.handover import Handover
-from tfhoist.planning.legality.cache_keys import VARIABLE_COUNT
 from tfhoist.planning.own_graph import graph_block
 from tfhoist.planning.plans import Home
 from tfhoist.rewrites import calls, feeds
@@ -79,7 +79,8 @@ class _Writer:
         if self._plan.handover:
             self._enter_caller(self._plan.handover)
         kept = self._store if self._is_stored else None
-        rename(self._workspace, self._region, self._webs, self._plan.anchor, kept)
+        has_own_scope = self._builder is not None
+        rename(self._workspace, self._region, self._webs, self._plan.anchor, kept, has_own_scope)
         for unit in self._region.units:
             self._build(unit)
             for web in self._webs:
@@ -242,7 +243,7 @@ class _Writer:
             stem = self._outputs[-1].removesuffix("_op")
             saved = self._workspace.names.variable(plan.anchor, f"{stem}_{self._gathered}")
             editor.insert_before(plan.loop, f"{saved} = None")
-            editor.insert_before(plan.anchor, self._when_collection_changes(saved, built))
+            editor.insert_before(plan.anchor, self._when_list_changes(saved, built))
         elif plan.loop:
             last = self._outputs[-1]
             editor.insert_before(plan.loop, f"{last} = None")
@@ -309,27 +310,30 @@ class _Writer:
             return "\n".join([f"if {store} is None:", indented(built), *unpacking])
         saved = self._store(f"{store.partition('.')[2].removesuffix('_op')}_{self._gathered}")
         self._declare(saved)
-        return "\n".join([self._when_collection_changes(saved, built), *unpacking])
+        return "\n".join([self._when_list_changes(saved, built), *unpacking])
 
     @property
     def _gathered(self) -> str:
-        return "variables" if self._plan.keys == [VARIABLE_COUNT] else "inputs"
+        key = self._plan.keys[0]
+        is_of_variables = key.node and self._workspace.program.values.leaf_kinds(key.node) == {
+            Kind.VARIABLE
+        }
+        return "variables" if is_of_variables or "variables" in key.template else "inputs"
 
-    def _when_collection_changes(self, saved: str, built: str) -> str:
-        """The guard of an op that is made of a whole collection."""
-        site = code_of(self._region.sites[0])
+    def _when_list_changes(self, saved: str, built: str) -> str:
+        """The guard of ops that are made of a whole list or collection."""
+        key, site = self._plan.keys[0], code_of(self._region.sites[0])
         tf, is_saver, _ = site.partition(".train.Saver(")
-        tf = tf if is_saver else self._workspace.tensorflow(self._plan.anchor)
-        items = self._plan.keys[0].template.format(tf=tf).removeprefix("len(").removesuffix(")")
-        what = "Variables" if self._gathered == "variables" else "summaries"
-        maker = "A Saver" if "Saver" in site else "This op"
-        return "\n".join(
-            [
-                f"# {maker} covers only the {what} that exist when it is made.",
-                f"if {saved} != {items}:",
-                indented(f"{built}\n{saved} = {items}"),
-            ]
-        )
+        if key.node:
+            items, remarks = code_of(key.node), []
+        else:
+            tf = tf if is_saver else self._workspace.tensorflow(self._plan.anchor)
+            items = key.template.format(tf=tf).removeprefix("len(").removesuffix(")")
+            what = "the Variables" if self._gathered == "variables" else "the ops"
+            maker = "A Saver" if "Saver" in site else "This op"
+            remarks = [f"# {maker} covers only {what} that exist when it is made."]
+        guard = [f"if {saved} != {items}:", indented(f"{built}\n{saved} = {items}")]
+        return "\n".join([*remarks, *guard])
 
     def _declare(self, store: str) -> None:
         if self._plan.declared is None:

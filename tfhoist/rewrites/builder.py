@@ -16,8 +16,15 @@ from contextlib import suppress
 
 from tfhoist.analysis.syntax.reaching import all_bindings
 from tfhoist.analysis.syntax.scopes import code_of, scope_of
-from tfhoist.analysis.syntax.tree import names_in, top_statement
-from tfhoist.catalog.model import Effect, Kind
+from tfhoist.analysis.syntax.tree import (
+    call_taking,
+    last_name,
+    names_in,
+    parent,
+    same_code,
+    top_statement,
+)
+from tfhoist.catalog.model import SCALARS, TENSORS, Effect, Kind
 from tfhoist.planning.build_once import BuildOnce
 from tfhoist.planning.legality.cache_keys import Key
 from tfhoist.planning.own_graph import reads_property
@@ -39,6 +46,7 @@ _COUNTED = (
     ("variable_scope", "scope_name"),
     ("len(", "collection_size"),
 )
+_TAKING_TUPLES = ("zip", "izip", "enumerate", "Saver", "variables_initializer")
 _MANGLED = re.compile(r"\b__\w+(?<!__)\b|\bsuper\(\)")
 
 
@@ -50,6 +58,8 @@ class BuilderFunction:
         self._arguments: list[tuple[str, str]] = []
         """Each parameter, with the caller's code for it."""
         self._borrowed: list[str] = []
+        self._tuples: set[str] = set()
+        """The parameters whose lists are passed as tuples, which can be keys."""
         self._are_hashable = True
 
     def parameter(self, code: str, *wishes: str) -> str:
@@ -69,9 +79,10 @@ class BuilderFunction:
     def take_keys(self) -> None:
         """Turn each key into a parameter, and read it wherever the ops read the key."""
         for key in self._plan.keys:
+            is_tuple = key.template == "tuple({})" and self._serves_as_tuple(key.node)
             if key.node is not None:
-                self._take_node(key.node)
-            self._are_hashable &= key.node is None or self._is_hashable(key)
+                self._take_node(key.node, is_tuple)
+            self._are_hashable &= key.node is None or is_tuple or self._is_hashable(key)
             if key.template not in _OF_ARGUMENT:
                 self._take_measure(key)
 
@@ -83,12 +94,24 @@ class BuilderFunction:
         kinds = region.program.values.kinds(node)
         return not kinds & {Kind.UNKNOWN, Kind.EXTERNAL, Kind.INSTANCE}
 
-    def _take_node(self, node: ast.expr) -> None:
+    def _serves_as_tuple(self, node: ast.expr | None) -> bool:
+        """Whether the ops only go through the list, wherever they read it."""
+        region = self._plan.region
+        reads = [read for read in region.operands if node and same_code(read, node)]
+        return bool(reads) and all(
+            isinstance(parent(read), ast.For | ast.comprehension)
+            or last_name(getattr(call_taking(read), "func", read)) in _TAKING_TUPLES
+            for read in reads
+        )
+
+    def _take_node(self, node: ast.expr, is_tuple: bool) -> None:
         region, code = self._plan.region, Editor(self._editor.module).expression(node)
         if reads_property(region.program, node):
             name = self._added(code, *argument_names(node))
         else:
             name = self.parameter(code, *argument_names(node))
+        if is_tuple:
+            self._tuples.add(name)
         if region.unit_of(node) and name != code:
             self._editor.substitute_with_name(node, name)
 
@@ -121,9 +144,14 @@ class BuilderFunction:
         names.release(plan.anchor, self._borrowed)
         owner = self._owner(body)
         arguments = [pair for pair in self._arguments if pair != (owner, owner)]
-        parameters, given = [name for name, _ in arguments], [code for _, code in arguments]
+        if self._can_use_lru_cache() and not plan.feeds:
+            graph = None  # Without a placeholder, the ops follow their inputs.
+        is_simple = self._are_hashable and not graph
+        tuples = self._tuples if is_simple else set()
+        parameters = [name for name, _ in arguments]
+        given = [f"tuple({code})" if name in tuples else code for name, code in arguments]
         options = {"graph": graph} if graph else {}
-        decorator = self._decorator(self._are_hashable and not graph)
+        decorator = self._decorator(is_simple)
         if self._loop:
             home, name = self._loop, names.variable(self._loop, *(f"build_{w}" for w in wishes))
         elif owner:
@@ -162,8 +190,15 @@ class BuilderFunction:
                 imports.append(statement)
             else:
                 self._arguments.append((name, name))
-                self._are_hashable = False
+                self._are_hashable &= self._is_plain_key(name)
         return imports
+
+    def _is_plain_key(self, name: str) -> bool:
+        """Whether the variable holds a tensor, or always one kind of number or string."""
+        region = self._plan.region
+        reads = [read for node in region.operands for read in names_in(node) if read.id == name]
+        kinds = {kind for read in reads for kind in region.program.values.kinds(read)}
+        return len(kinds) == 1 and kinds <= (SCALARS - {Kind.NUMBER}) | TENSORS
 
     def _remark_on_unread(self, free: list[str]) -> list[str]:
         unread = [f"`{name}`" for name, _ in self._arguments if name not in free]
@@ -187,11 +222,15 @@ class BuilderFunction:
         reads_self = (own, own) in self._arguments
         return own if has_private or reads_self else None
 
+    def _can_use_lru_cache(self) -> bool:
+        plan = self._plan
+        assert plan.builder is not None
+        is_enough = plan.builder.is_on_one_graph and self._are_hashable
+        return is_enough and self._workspace.is_python_3(plan.anchor)
+
     def _decorator(self, is_simple: bool) -> str:
         plan, workspace = self._plan, self._workspace
-        assert plan.builder is not None
-        is_enough = plan.builder.is_on_one_graph and is_simple
-        if is_enough and workspace.is_python_3(plan.anchor):
+        if is_simple and self._can_use_lru_cache():
             functools = workspace.standard_module(plan.anchor, "functools")
             return f"{functools}.lru_cache(maxsize=None)"
         return once_per_graph(workspace, plan.anchor, is_simple)

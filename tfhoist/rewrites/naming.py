@@ -32,6 +32,7 @@ _OPERATORS = {
 }
 _LONG_VERB = 9
 _LONG_JOB = 24
+_SHORT_NAME = 3
 _BOUNDS = (("lower", "start"), ("upper", "stop"))
 _CONVERSIONS = ("float", "int", "str", "array", "asarray", "astype", "reshape", "stack", "list")
 _CALLS = {
@@ -79,6 +80,8 @@ def _sole_job(node: ast.AST) -> str | None:
 def builder_names(region: Region, outputs: list[str]) -> list[str]:
     """Wishes for the function, or the attribute, that holds all of a region's ops."""
     stem = re.sub(r"^.*\.|^_+|_ops?$", "", outputs[-1])
+    if len(stem) < _SHORT_NAME:
+        stem = _described(region.sites[-1]).removesuffix("_op")
     suffix = "ops" if len(outputs) > 1 or outputs[-1].endswith("_ops") else "op"
     own = stem if stem.endswith(("saver", "function")) else f"{stem}_{suffix}"
     name = region.scope.name

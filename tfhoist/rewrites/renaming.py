@@ -17,7 +17,8 @@ from tfhoist.analysis.components import connected
 from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.reaching import all_bindings, all_loads, loads_of, reaching
 from tfhoist.analysis.syntax.scopes import Scope, scope_of
-from tfhoist.analysis.syntax.tree import last_name, parent, start
+from tfhoist.analysis.syntax.tree import assigned_value, last_name, names_in, parent, start
+from tfhoist.rewrites.naming import op_names
 from tfhoist.rewrites.workspace import Workspace
 
 
@@ -69,8 +70,10 @@ def rename(
     webs: list[Web],
     home: ast.AST,
     kept_name: Callable[[str], str] | None,
+    has_own_scope: bool,
 ) -> None:
     """`kept_name` names what has to outlast the call that builds it."""
+    read = {name.id for operand in region.operands for name in names_in(operand)}
     editor = workspace.editor(home)
     by_name = defaultdict(list)
     for web in webs:
@@ -80,15 +83,17 @@ def rename(
         is_free = all(binding in region.bindings for binding in all_bindings(owner, name))
         if scope_of(home) is not region.scope:
             is_free &= _is_free_in(scope_of(home), name)
+        if has_own_scope and name not in read and not any(web.outside for web in group):
+            is_free = True
         can_share = not any(web.outside for web in group[:-1])
         shared = name if is_free else ""
         for web in group:
             if web.outside and kept_name:
-                web.name = kept_name(name)
+                web.name = kept_name(_described(web) or name)
             elif can_share or (web is group[-1] and is_free):
-                web.name = shared = shared or _fresh(workspace, home, name)
+                web.name = shared = shared or _fresh(workspace, home, web)
             else:
-                web.name = _fresh(workspace, home, name)
+                web.name = _fresh(workspace, home, web)
             web.is_merged &= web.name != name
             inside = [load for b in web.bindings for load in loads_of(b) if region.unit_of(load)]
             for node in [*web.bindings, *inside, *([] if web.is_merged else web.outside)]:
@@ -102,6 +107,13 @@ def _is_free_in(scope: Scope, name: str) -> bool:
     return not all_bindings(owner, name) and not all_loads(owner, name)
 
 
-def _fresh(workspace: Workspace, home: ast.AST, name: str) -> str:
+def _fresh(workspace: Workspace, home: ast.AST, web: Web) -> str:
+    name = web.old_name
     wishes = [name] if name.endswith(("op", "ops")) or len(name) == 1 else [f"{name}_op"]
-    return workspace.names.variable(home, *wishes)
+    return workspace.names.variable(home, *wishes, *filter(None, [_described(web)]))
+
+
+def _described(web: Web) -> str | None:
+    """A name after what is built, for a variable whose own name says nothing."""
+    value = assigned_value(web.bindings[-1])
+    return op_names(value)[-1] if isinstance(value, ast.Call) and web.old_name == "op" else None

@@ -10,10 +10,9 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable
-from itertools import chain, count
+from itertools import chain, count, takewhile
 
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.syntax.python_3 import needs_python_3
 from tfhoist.analysis.syntax.reaching import all_bindings, all_loads, bound_name
 from tfhoist.analysis.syntax.scopes import Module, scope_of
 from tfhoist.analysis.syntax.tree import parent, start
@@ -182,13 +181,7 @@ class Workspace:
         return codes.pop() if len(codes) == 1 else None
 
     def is_python_3(self, near: ast.AST) -> bool:
-        """Whether the module surely does not run on Python 2."""
-        module = scope_of(near).module
-        if module.source.is_python2:
-            return False
-        if self.program.releases.of(module).all_have((2, 2)):
-            return True
-        return needs_python_3(module)
+        return self.program.releases.is_on_python_3(scope_of(near).module)
 
     def numpy(self, near: ast.AST) -> str:
         return self._imported_as(near, "numpy") or self.import_package(near, "numpy", "np", "numpy")
@@ -218,9 +211,19 @@ class Workspace:
         statement = f"import {package}" if name == package else f"import {package} as {name}"
         plain = [s for s in imports if getattr(s, "module", None) != "__future__"]
         if plain and package in sys.stdlib_module_names:
-            self.editor(near).insert_before(plain[0], statement)
+            earlier_names = takewhile(lambda s: _is_standard_before(s, package), plain)
+            if before := list(earlier_names):
+                self.editor(near).insert_after(before[-1], statement)
+            else:
+                self.editor(near).insert_before(plain[0], statement)
         elif imports:
             self.editor(near).insert_after(imports[-1], statement)
         else:
             self.editor(near).insert_before(earlier[-1], statement)
         return name
+
+
+def _is_standard_before(statement: ast.stmt, package: str) -> bool:
+    """Whether it imports a standard module that sorts before this one."""
+    name = statement.names[0].name if isinstance(statement, ast.Import) else ""
+    return name in sys.stdlib_module_names and name < package

@@ -19,6 +19,7 @@ from tfhoist.analysis.syntax.tree import (
     ancestors,
     argument,
     arguments,
+    assigned_value,
     call_taking,
     dotted,
     is_load,
@@ -33,6 +34,7 @@ from tfhoist.analysis.syntax.tree import (
 )
 from tfhoist.analysis.syntax.witness import Witness
 from tfhoist.analysis.values.calls import Calls
+from tfhoist.analysis.values.classes import Classes
 from tfhoist.analysis.values.expressions import ValueAnalysis
 from tfhoist.analysis.values.results import Results
 from tfhoist.analysis.values.value import PLAIN_DESCENT, UNLISTED
@@ -82,6 +84,7 @@ class Actions:
         self,
         values: ValueAnalysis,
         results: Results,
+        classes: Classes,
         calls: Calls,
         symbols: Symbols,
         runs: Runs,
@@ -92,6 +95,7 @@ class Actions:
     ) -> None:
         self._values = values
         self._results = results
+        self._classes = classes
         self._calls = calls
         self._symbols = symbols
         self._runs = runs
@@ -184,9 +188,17 @@ class Actions:
             parts = parts[:1] if isinstance(node, ast.Subscript) else parts
             return all(self._values.is_data(p) or self.is_used_as_data(p) for p in parts)
         if isinstance(node, ast.Attribute):
-            return any(map(self._needs_data, _next_reads(node)))
+            return any(map(self._needs_data, _next_reads(node))) or self._is_setting(node)
         bindings = reaching(node).bindings if isinstance(node, ast.Name) else frozenset()
         return bool(bindings) and all(any(map(self._needs_data, loads_of(b))) for b in bindings)
+
+    def _is_setting(self, node: ast.Attribute) -> bool:
+        """`cfg.TRAIN.GAMMA`, where all that the project stores as a `TRAIN.GAMMA` is plain data."""
+        stores = self._classes.stores_named(scope_of(node).module, node.attr)
+        is_nested = isinstance(node.value, ast.Attribute)
+        own = [store for store in stores if last_name(store.value) == last_name(node.value)]
+        values = [assigned_value(store) for store in stores]
+        return is_nested and bool(own) and all(v and self._values.is_data(v) for v in values)
 
     def _needs_data(self, use: ast.expr) -> bool:
         above, call = parent(use), call_taking(use)

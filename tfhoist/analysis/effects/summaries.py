@@ -12,7 +12,10 @@ from tfhoist.analysis.effects.freshness import is_cached
 from tfhoist.analysis.effects.graphs import Graphs
 from tfhoist.analysis.effects.laziness import Laziness
 from tfhoist.analysis.effects.running import Running
+from tfhoist.analysis.effects.type_tests import is_skipped_by
 from tfhoist.analysis.syntax.scopes import Scope
+from tfhoist.analysis.values.calls import Calls
+from tfhoist.analysis.values.expressions import ValueAnalysis
 
 
 class Build(NamedTuple):
@@ -23,12 +26,16 @@ class Build(NamedTuple):
 class Summaries:
     def __init__(
         self,
+        values: ValueAnalysis,
+        calls: Calls,
         call_graph: CallGraph,
         running: Running,
         graphs: Graphs,
         actions: Actions,
         laziness: Laziness,
     ) -> None:
+        self._values = values
+        self._calls = calls
         self._call_graph = call_graph
         self._running = running
         self._graphs = graphs
@@ -46,7 +53,9 @@ class Summaries:
         called = self._call_graph.called(node)
         if any(map(self._running.is_running, called)):
             return []
-        return [build for function in called for build in self.built_by(function)]
+        found = [build for function in called for build in self.built_by(function)]
+        calls = self._calls.callees(node) if found else ()
+        return [b for b in found if not all(is_skipped_by(self._values, b.node, c) for c in calls)]
 
     def built_by(self, function: Scope) -> list[Build]:
         """The ops that each call of a function builds, in the order of its code."""

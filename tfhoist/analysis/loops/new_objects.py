@@ -25,10 +25,20 @@ from tfhoist.analysis.loops.repetition import Repetition, Subject
 from tfhoist.analysis.syntax.passes import column_of
 from tfhoist.analysis.syntax.reaching import reaching
 from tfhoist.analysis.syntax.scopes import scope_of, source_order
-from tfhoist.analysis.syntax.tree import Function, assigned_value, is_load, parent, receiver
+from tfhoist.analysis.syntax.tree import (
+    Function,
+    assigned_value,
+    is_load,
+    last_name,
+    method_called_on,
+    parent,
+    receiver,
+)
 from tfhoist.analysis.values.calls import Calls, in_source_order
 from tfhoist.analysis.values.expressions import ValueAnalysis
 from tfhoist.catalog.model import CONTAINERS, GRAPH_OBJECTS, HOLDS_WEIGHTS, Effect, Kind
+
+_ADDING = ("append", "extend", "insert")
 
 
 class NewObjects:
@@ -102,8 +112,13 @@ class NewObjects:
             case ast.Dict() | ast.BoolOp():
                 return list(node.values)
             case ast.List() | ast.Tuple():
-                return list(node.elts)
+                return [*node.elts, *self._added_to(node)]
         return []
+
+    def _added_to(self, made: ast.expr) -> list[ast.AST]:
+        calls = filter(None, map(method_called_on, self._calls.carriers([made])))
+        additions = [call for call in calls if last_name(call.func) in _ADDING and call.args]
+        return sorted((call.args[-1] for call in additions), key=source_order)
 
     def _stored_value(self, target: ast.AST) -> list[ast.AST]:
         if self._laziness.is_built_once(target):

@@ -38,6 +38,10 @@ _PYTHON_FLOOR = re.compile(
     r"(?:>=?|~=?|\^|==)\s*(\d\.\d+)",
     re.MULTILINE,
 )
+_PYTHON_MAJOR = re.compile(
+    r"""python(?:_requires)?[ :=>~^"'*`(]*(?:3[.\dx+]*(?:[ ,/&]|and|or)+(?=2\.))?([23])(?!\d)""",
+    re.IGNORECASE,
+)
 _LINK = re.compile(r"\[([^\[\]]*)\](?:\([^)\s]*\)|\[[\w -]*\])")
 _VERSIONS = re.compile(
     r"([<>=~]=?|≥|)\s*[vr]?([012]\.(?:\d+|x))(?:\.\w+)?"
@@ -76,6 +80,12 @@ class PinFolder:
             if release := floor and built_for_python(floor[1], or_later=True):
                 return replace(release, sources=(f"the Python version in {name}",))
         return None
+
+    @cached_property
+    def pythons(self) -> set[str]:
+        """The major versions of Python that its README, its setup or its environment names."""
+        texts = self._texts(".*")
+        return {major for _, text in texts for major in _PYTHON_MAJOR.findall(text)}
 
     @cached_property
     def in_readme(self) -> Release | None:

@@ -20,6 +20,7 @@ from tfhoist.analysis.project.index import Project
 from tfhoist.analysis.project.pin_files import PinFolder, in_notebook
 from tfhoist.analysis.project.release_range import Release
 from tfhoist.analysis.project.signs import Names, Signs, is_optional
+from tfhoist.analysis.syntax.python_3 import needs_python_3
 from tfhoist.analysis.syntax.scopes import Module, scope_of
 from tfhoist.analysis.syntax.tree import assigned_value, dotted, parent, start
 from tfhoist.catalog import history
@@ -81,6 +82,18 @@ class Releases:
                 if "tensorflow" in meanings:
                     plain = plain or name
         return plain and (f"{plain}.compat.v1" if self.needs_compat(module) else plain)
+
+    def is_on_python_3(self, module: Module) -> bool:
+        """Whether the module surely does not run on Python 2."""
+        if module.source.is_python2:
+            return False
+        if self.of(module).all_have((2, 2)) or needs_python_3(module):
+            return True
+        named = {major for folder in self._folders_above(module) for major in folder.pythons}
+        near = self._companions(module)
+        if "2" in named or any(other.source.is_python2 for other in near):
+            return False
+        return "3" in named or any(map(needs_python_3, near))
 
     def needs_compat(self, module: Module) -> bool:
         release = self.of(module)

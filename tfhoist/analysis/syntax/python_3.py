@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from weakref import WeakKeyDictionary
 
 from tfhoist.analysis.syntax.scopes import Module
 from tfhoist.analysis.syntax.tree import parent
@@ -12,9 +13,16 @@ _SYNTAX = (
     *(ast.MatMult, ast.NamedExpr, ast.Match),
 )
 _MODULES = frozenset({"urllib.request", "urllib.parse", "urllib.error", "http.server", "asyncio"})
+_KNOWN: WeakKeyDictionary[Module, bool] = WeakKeyDictionary()
 
 
 def needs_python_3(module: Module) -> bool:
+    if module not in _KNOWN:
+        _KNOWN[module] = not module.source.is_broken and _has_new_code(module)
+    return _KNOWN[module]
+
+
+def _has_new_code(module: Module) -> bool:
     text = module.source.text
     if text.startswith("#!") and "python3" in text.partition("\n")[0]:
         return True

@@ -22,7 +22,7 @@ from tfhoist.analysis.syntax.tree import (
     names_in,
 )
 from tfhoist.catalog.model import Kind
-from tfhoist.planning.on_object import takes_attributes
+from tfhoist.planning.new_attributes import takes_attributes
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import place_of
 
