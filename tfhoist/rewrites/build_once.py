@@ -109,6 +109,8 @@ class _Writer:
         if not private[-1].endswith(("_op", "_ops", "saver", "_variables", "_inputs")):
             private.append(f"{private[-1]}_op")
         if self._plan.home is Home.MODULE:
+            verbs = {last_name(run.call.func) for run in self._region.uses.runs}
+            private = ["_restorer", *private] if verbs == {"restore"} else private
             return self._workspace.names.variable(
                 top_statement(self._plan.anchor), *private, qualified
             )
