@@ -60,7 +60,7 @@ def meaning(text, original=None):
     """The program with every disguise undone.
 
     Of two new functions that want one name, the earlier gets it. Given the `original`, their
-    names do not count, and nor does the place of any function.
+    names do not count, and nor does the place of any function, or of the global that it fills.
     """
     tree = ast.parse(text)
     names = {alias: name for name, alias in ALIASES.items()}
@@ -76,8 +76,14 @@ def meaning(text, original=None):
     tree.body = [statement for statement in tree.body if not _is_added(statement)]
     for block in _blocks(tree):
         if original:
-            block.sort(key=lambda s: ast.unparse(s) if isinstance(s, ast.FunctionDef) else "")
+            block.sort(key=lambda s: ast.unparse(s) if _goes_with_function(s, original) else "")
     return ast.unparse(tree)
+
+
+def _goes_with_function(statement, original):
+    code = ast.unparse(statement)
+    is_new_global = code.startswith("_") and code.endswith(" = None") and code not in original
+    return is_new_global or isinstance(statement, ast.FunctionDef)
 
 
 def _is_added(statement):

@@ -31,7 +31,7 @@ from tfhoist.planning.own_graph import graph_block
 from tfhoist.planning.plans import Home
 from tfhoist.rewrites import calls, feeds
 from tfhoist.rewrites.builder import BuilderFunction
-from tfhoist.rewrites.editor import indented, one_to_a_line
+from tfhoist.rewrites.code_text import indented, one_to_a_line
 from tfhoist.rewrites.handover import hand_over
 from tfhoist.rewrites.naming import builder_names, op_names
 from tfhoist.rewrites.placeholders import Placeholder

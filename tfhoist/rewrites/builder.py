@@ -31,7 +31,8 @@ from tfhoist.planning.own_graph import reads_property
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import quoted
 from tfhoist.rewrites import calls
-from tfhoist.rewrites.editor import INDENT, Editor, with_string_breaks
+from tfhoist.rewrites.code_text import INDENT, with_string_breaks
+from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.naming import argument_names
 from tfhoist.rewrites.support_code import earlier_definition, once_per_graph
 from tfhoist.rewrites.workspace import Workspace

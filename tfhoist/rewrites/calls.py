@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 import libcst as cst
 
 from tfhoist.planning.refusals import Refusal
-from tfhoist.rewrites.editor import INDENT, with_string_breaks
+from tfhoist.rewrites.code_text import INDENT, with_string_breaks
 
 _Node = TypeVar("_Node", bound=cst.BaseExpression)
 _COMMA = cst.Comma(whitespace_after=cst.SimpleWhitespace(" "))

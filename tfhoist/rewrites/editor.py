@@ -15,43 +15,23 @@ from functools import cached_property
 from tfhoist.analysis.syntax.scopes import Module
 from tfhoist.analysis.syntax.tree import block_of, literal, parent
 from tfhoist.rewrites import layout
+from tfhoist.rewrites.code_text import (
+    INDENT,
+    breaks_outside_brackets,
+    indented,
+    shifted,
+    with_string_breaks,
+    without_margin,
+)
 from tfhoist.rewrites.fitter import BREAK_IN_STRING, Fitter
 from tfhoist.sources import Edit
 from tfhoist.sources.edits import line_end
 
-# Text on its way to an edit has no margin. This stands for one level of the file's own indent.
-INDENT = "\x01"
 _BLOCK_START = re.compile(
     r"^([ \t]*)(?:def|class|if|for|while|with|try)\b.*:[ \t]*\n(?=(?:[ \t]*\n)*([ \t]+)\S)",
     re.MULTILINE,
 )
 _MARGIN = re.compile(r"[ \t\f]*")
-
-
-def indented(text: str) -> str:
-    return "\n".join(INDENT + line if line else line for line in text.split("\n"))
-
-
-def on_one_line(code: str) -> str:
-    """The code without its line breaks, unless they may end a comment or a continued line."""
-    if "#" in code or "\\" in code:
-        return code
-    return re.sub(r"\s*\n\s*", " ", re.sub(r"(?<=[(\[{])\s*\n\s*|\s*\n\s*(?=[)\]}])", "", code))
-
-
-def one_to_a_line(node: ast.AST, code: str) -> str:
-    """A list whose items each have a line, with those one level deep wherever they stood."""
-    items = node.elts if isinstance(node, ast.List | ast.Tuple) else []
-    lines = {line for item in items for line in (item.lineno, item.end_lineno)}
-    if len(lines) != len(items) or not items or getattr(node, "lineno", 0) in lines:
-        return code
-    first, *rest = (line.strip(" \t") for line in code.split("\n"))
-    return "\n".join([first, *(line if line in ("]", ")") else indented(line) for line in rest)])
-
-
-def with_string_breaks(text: str) -> str:
-    """Rendered code as a parser has to see it."""
-    return text.replace(BREAK_IN_STRING, "\n")
 
 
 class Editor:
@@ -106,15 +86,15 @@ class Editor:
         if "\n" not in text:
             return text
         first, *rest = text.split("\n")
-        if _breaks_outside_brackets(text):
+        if breaks_outside_brackets(text):
             first, rest[-1] = f"({first}", f"{rest[-1]})"
         line = self._line_start(self._span(node)[0])
         margin = self._margin_at(line)
-        rest = [_without_margin(later, margin) for later in rest]
+        rest = [without_margin(later, margin) for later in rest]
         if new_column is not None and not first.rstrip().endswith(("(", "[", "{")):
             # Lines that were aligned with an opening bracket stay so.
             shift = new_column - (self._span(node)[0] - line - len(margin))
-            rest = [_shifted(later, shift) for later in rest]
+            rest = [shifted(later, shift) for later in rest]
         return "\n".join([first, *rest])
 
     def take(self, statement: ast.stmt, leaves_comments: bool = False) -> str:
@@ -127,7 +107,7 @@ class Editor:
             start, end = self._comments_start(statement), line_end(self._text, end)
         margin = self.margin(statement)
         lines = self._rendered(start, end, statement).split("\n")
-        return "\n".join(_without_margin(line, margin) for line in lines)
+        return "\n".join(without_margin(line, margin) for line in lines)
 
     def insert_before(self, statement: ast.stmt, text: str) -> None:
         self._before[statement].append(text)
@@ -163,7 +143,7 @@ class Editor:
         )
         whole = ast.Module(statements, [])
         lines = self._rendered(top, bottom, whole).split("\n")
-        body = indented("\n".join(_without_margin(line, margin) for line in lines))
+        body = indented("\n".join(without_margin(line, margin) for line in lines))
         self._substitutes[top, bottom] = self._placed(f"{header}\n{body}", margin)[:-1]
 
     def insert_after(self, statement: ast.stmt, text: str) -> None:
@@ -422,25 +402,3 @@ def _outermost_first(item: tuple[tuple[int, int], str]) -> tuple[int, int]:
 
 def _order(edit: Edit) -> tuple[int, int]:
     return edit.start, edit.end
-
-
-def _without_margin(line: str, margin: str) -> str:
-    line = line.lstrip("\f")
-    if line.startswith(margin):
-        return line[len(margin) :]
-    code = line.lstrip(" \t")
-    width = len(line[: len(line) - len(code)].expandtabs()) - len(margin.expandtabs())
-    return " " * width + code
-
-
-def _shifted(line: str, shift: int) -> str:
-    code = line.lstrip(" ")
-    return line if code.startswith("\t") else " " * max(len(line) - len(code) + shift, 4) + code
-
-
-def _breaks_outside_brackets(text: str) -> bool:
-    try:
-        ast.parse(with_string_breaks(text), mode="eval")
-    except SyntaxError:
-        return True
-    return False

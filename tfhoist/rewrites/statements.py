@@ -13,7 +13,8 @@ from tfhoist.analysis.syntax.tree import names_in, statement_of
 from tfhoist.planning.delete import Delete
 from tfhoist.planning.load import Load, Loaded
 from tfhoist.rewrites.calls import call_code
-from tfhoist.rewrites.editor import Editor, indented, on_one_line
+from tfhoist.rewrites.code_text import indented, on_one_line
+from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.workspace import Workspace
 
 

@@ -16,7 +16,8 @@ import libcst as cst
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.planning.queues import code
 from tfhoist.planning.queues.code import Code, Identifier, NewName, OldName
-from tfhoist.rewrites.editor import INDENT, Editor
+from tfhoist.rewrites.code_text import INDENT
+from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.workspace import Workspace
 
 NO_SPACE = cst.SimpleWhitespace("")

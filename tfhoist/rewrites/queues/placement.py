@@ -10,7 +10,8 @@ from tfhoist.analysis.syntax.scopes import Scope
 from tfhoist.analysis.syntax.tree import ancestors, is_load, parent, start, statement_of
 from tfhoist.planning.queues.code import tf_call
 from tfhoist.planning.queues.plan import STARTER, Chunk, CommentsOf, FunctionChanges, NewFunction
-from tfhoist.rewrites.editor import INDENT, Editor, indented
+from tfhoist.rewrites.code_text import INDENT, indented
+from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.queues.expression_printer import ExpressionPrinter
 from tfhoist.rewrites.queues.layout import comments_and_code
 from tfhoist.rewrites.queues.line_breaks import width_of

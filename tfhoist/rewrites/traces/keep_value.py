@@ -11,7 +11,7 @@ from tfhoist.analysis.syntax.tree import is_within, last_name, names_in, parent,
 from tfhoist.planning.plans import Home
 from tfhoist.planning.traces.keep_value import KeepValue
 from tfhoist.rewrites.calls import call_code, function_code
-from tfhoist.rewrites.editor import indented
+from tfhoist.rewrites.code_text import indented
 from tfhoist.rewrites.traces import trees
 from tfhoist.rewrites.workspace import Workspace
 

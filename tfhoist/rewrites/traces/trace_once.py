@@ -13,7 +13,7 @@ from tfhoist.analysis.syntax.tree import arguments, end, last_name, parent
 from tfhoist.planning.plans import Home
 from tfhoist.planning.traces.trace_once import TraceOnce
 from tfhoist.rewrites.calls import with_arguments
-from tfhoist.rewrites.editor import indented
+from tfhoist.rewrites.code_text import indented
 from tfhoist.rewrites.traces import trees
 from tfhoist.rewrites.workspace import Workspace
 

@@ -10,7 +10,7 @@ import libcst as cst
 from tfhoist.analysis.syntax.reaching import bound_name
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import parent, start
-from tfhoist.rewrites.editor import indented
+from tfhoist.rewrites.code_text import indented
 from tfhoist.rewrites.workspace import Workspace
 
 _NO_SPACE = cst.SimpleWhitespace("")
