@@ -8,7 +8,7 @@ from tfhoist.analysis.effects.call_graph import Extent
 from tfhoist.analysis.regions.contexts import contexts
 from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.tree import block_of, loops_around, start, statement_of
-from tfhoist.planning.build_once import BuildOnce
+from tfhoist.planning.build_plan import BuildOnce
 from tfhoist.planning.first_use import is_bound_in
 from tfhoist.planning.legality.harmless_early import hazard
 from tfhoist.planning.legality.invariant import Inputs

@@ -7,7 +7,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from tfhoist.analysis.regions.region import Region
-from tfhoist.planning.build_once import BuildOnce, place
+from tfhoist.planning.build_once import place
+from tfhoist.planning.build_plan import BuildOnce
 from tfhoist.planning.legality.fed_assigns import one_of_each
 from tfhoist.planning.placeholders.feed import Observing
 from tfhoist.planning.plans import Plan

@@ -16,7 +16,8 @@ from tfhoist.analysis.effects.runs import Run
 from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.scopes import code_of
 from tfhoist.analysis.syntax.tree import block_of, parent
-from tfhoist.planning.build_once import BuildOnce, place
+from tfhoist.planning.build_once import place
+from tfhoist.planning.build_plan import BuildOnce
 from tfhoist.planning.ladder import Outcome
 from tfhoist.planning.plans import Home
 from tfhoist.planning.refusals import Refusal

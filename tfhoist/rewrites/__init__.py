@@ -11,7 +11,7 @@ from typing import Any
 
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.tree import block_of
-from tfhoist.planning.build_once import BuildOnce
+from tfhoist.planning.build_plan import BuildOnce
 from tfhoist.planning.delete import Delete
 from tfhoist.planning.load import Load
 from tfhoist.planning.models.compile_once import CompileOnce

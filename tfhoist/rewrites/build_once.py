@@ -25,7 +25,7 @@ from tfhoist.analysis.syntax.tree import (
     top_statement,
 )
 from tfhoist.catalog.model import Kind
-from tfhoist.planning.build_once import BuildOnce
+from tfhoist.planning.build_plan import BuildOnce
 from tfhoist.planning.handover import Handover
 from tfhoist.planning.own_graph import graph_block
 from tfhoist.planning.plans import Home

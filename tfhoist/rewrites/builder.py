@@ -25,7 +25,7 @@ from tfhoist.analysis.syntax.tree import (
     top_statement,
 )
 from tfhoist.catalog.model import SCALARS, TENSORS, Effect, Kind
-from tfhoist.planning.build_once import BuildOnce
+from tfhoist.planning.build_plan import BuildOnce
 from tfhoist.planning.legality.cache_keys import Key
 from tfhoist.planning.own_graph import reads_property
 from tfhoist.planning.refusals import Refusal

@@ -8,7 +8,7 @@ from tfhoist.analysis.syntax.passes import column_of
 from tfhoist.analysis.syntax.scopes import code_of, scope_of
 from tfhoist.analysis.syntax.tree import argument, dotted, is_within, last_name
 from tfhoist.catalog.model import Kind
-from tfhoist.planning.build_once import BuildOnce
+from tfhoist.planning.build_plan import BuildOnce
 from tfhoist.planning.placeholders.feed import Column, Feed, Shape
 from tfhoist.planning.returned_assigns import as_seen_by_caller
 from tfhoist.rewrites.builder import BuilderFunction

@@ -8,7 +8,7 @@ from dataclasses import replace
 from tfhoist.analysis.syntax.scopes import code_of, scope_of
 from tfhoist.analysis.syntax.tree import call_taking, end, parent, start, statement_of
 from tfhoist.findings import Observed, Operand
-from tfhoist.planning.build_once import BuildOnce
+from tfhoist.planning.build_plan import BuildOnce
 from tfhoist.planning.placeholders.feed import Feed
 from tfhoist.planning.placeholders.observed_types import complete_feed
 from tfhoist.planning.refusals import Refusal

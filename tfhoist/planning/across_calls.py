@@ -1,0 +1,181 @@
+"""Homes for ops that outlast a call: in the caller, on the object, in a global or a builder."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from functools import partial
+
+from tfhoist.analysis.effects.call_graph import Extent
+from tfhoist.analysis.regions.region import Region
+from tfhoist.analysis.syntax.reaching import reaching_before
+from tfhoist.analysis.syntax.scopes import is_elif, scope_of
+from tfhoist.analysis.syntax.tree import (
+    block_of,
+    loops_around,
+    names_in,
+    start,
+    statement_of,
+)
+from tfhoist.analysis.values.classes import is_self
+from tfhoist.planning import iterators, on_object, remembered
+from tfhoist.planning.build_plan import (
+    BuildOnce,
+    in_builder,
+    inputs_of,
+    inside_graph_block,
+    must_wait,
+    namespaces,
+    plan_for,
+)
+from tfhoist.planning.first_use import first_use
+from tfhoist.planning.handover import callers_code, handover
+from tfhoist.planning.legality.cache_keys import Key
+from tfhoist.planning.legality.harmless_early import (
+    callers_dependency,
+    hazard,
+)
+from tfhoist.planning.legality.invariant import Inputs, is_steady
+from tfhoist.planning.legality.movable import Terms
+from tfhoist.planning.list_guard import is_for_one_list
+from tfhoist.planning.own_graph import (
+    can_keep_in_module,
+    may_be_on_other_graph,
+    stays_on_one_graph,
+)
+from tfhoist.planning.plans import Home
+from tfhoist.planning.refusals import Refusal
+from tfhoist.planning.wording import place_of, quoted
+
+_THREADS = ("threading", "thread", "_thread", "concurrent", "multiprocessing", "flask", "django")
+
+
+def in_caller(region: Region, terms: Terms) -> BuildOnce | None:
+    if terms.iterator:
+        return None
+    for code in callers_code(region):
+        whole = region.with_helpers(partial(is_steady, region, code))
+        with suppress(Refusal):
+            inputs = inputs_of(whole, terms, code, code.anchor)
+            is_astray = inputs.feeds and may_be_on_other_graph(whole, code.anchor)
+            if is_astray or must_wait(whole, terms, code):
+                continue
+            if passed := handover(whole, inputs, code):
+                plan = plan_for(whole, terms, inputs, Home.CALLER, code.anchor)
+                plan.handover = passed
+                return plan
+    return None
+
+
+def across_calls(region: Region, terms: Terms) -> BuildOnce:
+    program, function = region.program, region.scope
+    if manager := callers_dependency(program, function):
+        raise Refusal(
+            "callers-control-dependency",
+            f"`{function.name}` is called under {quoted(manager)} "
+            f"({place_of(manager, function.node)}), which each new op depends on",
+        )
+    if terms.iterator and program.usage.imports(function.module, *_THREADS):
+        raise Refusal(
+            "iterator-under-threads",
+            f"the program uses threads. Two calls of `{function.name}` at once would take rows "
+            f"from each other if they shared the iterator from {quoted(terms.iterator.func)}",
+        )
+    with suppress(Refusal):
+        if plan := _on_object(region, terms):
+            return plan
+    with suppress(Refusal):
+        if can_keep_in_module(region) and (plan := _for_whole_span(region, terms, Home.MODULE)):
+            return plan
+    region = inside_graph_block(region)
+    inputs = _inputs_across_calls(region, terms)
+    own = list(filter(on_object.is_read_from_self, inputs.steady))
+    keys = [key for node in own for key in on_object.keys_for(region, node)]
+    # The object stands for all of its own attributes.
+    owners = [key for key in keys if key.node and is_self(key.node)]
+    aliases = [key for key in keys if key.node and not any(map(is_self, names_in(key.node)))]
+    inputs.keys[:0] = [owners[0], *aliases] if owners else keys
+    inputs.steady = [node for node in inputs.steady if owners or node not in own]
+    return in_builder(region, terms, inputs, remembered.across_calls(region, inputs))
+
+
+def _on_object(region: Region, terms: Terms) -> BuildOnce | None:
+    inputs = _inputs_across_calls(region, terms)
+    own = list(filter(on_object.is_read_from_self, inputs.steady))
+    if not inputs.is_keyed and on_object.can_keep(region, own):
+        return _in_constructor(region, terms) or _on_first_call(region, terms, inputs)
+    if not on_object.can_keep_any(region):
+        return None
+    with suppress(Refusal):
+        if plan := _for_whole_span(region, terms, Home.INSTANCE):
+            return plan
+    is_guarded = is_for_one_list(region, inputs, region.program.lifetimes.of(region.scope))
+    return _on_first_call(region, terms, inputs) if is_guarded else None
+
+
+def _on_first_call(
+    region: Region, terms: Terms, inputs: Inputs, home: Home = Home.INSTANCE
+) -> BuildOnce:
+    plan = plan_for(region, terms, inputs, home, first_use(region, inputs))
+    plan.declared = on_object.place_for_none(region) if home is Home.INSTANCE else None
+    return plan
+
+
+def _for_whole_span(region: Region, terms: Terms, home: Home) -> BuildOnce | None:
+    """Where all the calls are seen, the graph and its collections may be shown to stay the same."""
+    span = region.program.spans.of(region.scope)
+    if not span or not stays_on_one_graph(region.program, span.ways, span.reaches):
+        return None
+    whole = region.with_helpers(partial(is_steady, region, span))
+    inputs = inputs_of(whole, terms, span, region.scope.node)
+    is_per_object = any(map(on_object.is_read_from_self, inputs.read_at_building))
+    if inputs.is_keyed or (is_per_object and home is Home.MODULE):
+        return None
+    return _on_first_call(whole, terms, inputs, home)
+
+
+def _in_constructor(region: Region, terms: Terms) -> BuildOnce | None:
+    if terms.stays_in_place or terms.shares_variables or iterators.alternatives(region):
+        return None
+    extent = region.program.lifetimes.of(region.scope)
+    whole = region.with_helpers(partial(is_steady, region, extent))
+    inputs = inputs_of(whole, terms, extent, region.scope.node)
+    last = on_object.end_of_constructor(whole, inputs.read_at_building)
+    if not last or any(scope_of(name).owner_of(name.id).outer for name in namespaces(whole)):
+        return None
+    return plan_for(whole, terms, inputs, Home.CONSTRUCTOR, last)
+
+
+def _inputs_across_calls(region: Region, terms: Terms) -> Inputs:
+    function = region.scope
+    inputs = inputs_of(region, terms, region.program.lifetimes.of(function), function.node)
+    if terms.shares_variables:
+        inputs.keys.append(Key("{tf}.get_variable_scope().name"))
+    return inputs
+
+
+def before_lambda(region: Region, terms: Terms) -> BuildOnce | None:
+    """A lambda has no room for a statement, so the ops go before the one that makes it."""
+    program, function = region.program, region.scope.node
+    anchor = statement_of(function)
+    outer = scope_of(anchor)
+    later = [s for s in block_of(anchor) if start(s) >= start(anchor)]
+    others = program.lifetimes.of(region.scope).functions
+    running = [s for s in others if s.is_function and s is not outer and s.name != "__init__"]
+    extent = Extent(program.call_graph, [*later, *loops_around(anchor)], running)
+    inputs = inputs_of(region, terms, extent, function)
+    names = {name.id for node in inputs.read_at_building for name in names_in(node)}
+    if not (
+        inputs.is_keyed
+        or terms.stays_in_place
+        or terms.shares_variables
+        or outer is not scope_of(function)
+        or outer.is_class
+        or is_elif(anchor)
+        or any(reaching_before(anchor, n).is_open for n in names & outer.body.bindings.keys())
+        or on_object.place_matters(region)
+        or hazard(region, inputs.read_at_building, None)
+    ):
+        plan = plan_for(region, terms, inputs, Home.BEFORE_LOOP, anchor)
+        if not plan.restart and not any(feed.is_named for feed in plan.feeds):
+            return plan
+    return None
