@@ -75,8 +75,8 @@ def _completed(
         # The largest group comes last here, since the last may not have to be freed.
         for batch in reversed(batches):
             batch.reverse()
-            is_last = pace.exits_next and batch is batches[0]
-            yield batch, _run_batch(job, [groups[index] for index in batch], is_last)
+            finish = gc.freeze if pace.exits_next and batch is batches[0] else _free_analysis
+            yield batch, _run_batch(job, [groups[index] for index in batch], finish)
         return
     from concurrent.futures import ThreadPoolExecutor, as_completed
 
@@ -142,6 +142,7 @@ def serve() -> None:
             print(f"error: a worker cannot read its job: {error}", file=sys.stderr)
         os._exit(1)
 
+    gc.disable()
     threading.Thread(target=listen, daemon=True).start()
     descriptor, sys.stdout = os.dup(sys.stdout.fileno()), sys.stderr
     # Under PYTHONUNBUFFERED, `stdout.buffer` writes only a part of an answer if a signal comes.
@@ -149,6 +150,8 @@ def serve() -> None:
         while True:
             pickle.dump(_run_batch(*requests.get()), answers)
             answers.flush()
+            # Only now, since after the last answer nobody waits for it.
+            _free_analysis()
     os._exit(1)
 
 
@@ -166,7 +169,7 @@ def _batches(groups: list[Group]) -> Iterator[list[int]]:
 
 
 def _run_batch(
-    job: Callable[[Group], Result], groups: list[Group], is_last: bool = False
+    job: Callable[[Group], Result], groups: list[Group], finish: Callable[[], None] | None = None
 ) -> list[Result | FileError]:
     """The analysis recurses as deep as the code nests, so it gets a thread with a large stack."""
     results: list[Result | FileError] = []
@@ -174,12 +177,11 @@ def _run_batch(
 
     def run() -> None:
         for group in groups:
+            if results:
+                _free_analysis()
             results.append(_guarded(job, group))
-            if is_last and group is groups[-1]:
-                gc.freeze()
-            else:
-                # Trees and their analysis are full of cycles. What a job made is still young.
-                gc.collect(1)
+        if finish:
+            finish()
 
     thread = threading.Thread(target=run, daemon=True)
     stack = threading.stack_size(_STACK_BYTES)
@@ -195,6 +197,11 @@ def _run_batch(
         if collects:
             gc.enable()
     return results
+
+
+def _free_analysis() -> None:
+    """Trees and their analysis are full of cycles. What a job made is still young."""
+    gc.collect(1)
 
 
 def _guarded(job: Callable[[Group], Result], group: Group) -> Result | FileError:

@@ -104,9 +104,9 @@ def _loop_extent(region: Region, loop: Loop) -> Extent:
     if not any(is_within(node, loop) for node in region.scope.body.yields):
         return program.call_graph.extent(loop)
     # The consumer of a generator runs between its passes.
-    outside = program.lifetimes.of(region.scope).functions
+    outside = program.lifetimes.of(region.scope).each_function()
     return Extent(
-        program.call_graph, [loop], [scope for scope in outside if scope is not region.scope]
+        program.call_graph, [loop], (scope for scope in outside if scope is not region.scope)
     )
 
 

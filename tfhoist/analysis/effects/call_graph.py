@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from tfhoist.analysis.components import each_reachable, reachable
@@ -45,11 +45,12 @@ class Extent:
     """Some code of one scope, with every function that may run while it does."""
 
     def __init__(
-        self, call_graph: CallGraph, roots: Sequence[ast.AST], whole: Sequence[Scope] = ()
+        self, call_graph: CallGraph, roots: Sequence[ast.AST], whole: Iterable[Scope] = ()
     ):
+        """`whole` is read only when the functions are needed."""
         self._call_graph = call_graph
         self.roots = roots
-        self._whole = whole
+        self._unread_whole = whole
 
     @cached_property
     def _stretches(self) -> list[tuple[Position, Position]]:
@@ -91,6 +92,10 @@ class Extent:
 
     def each_function(self) -> Iterator[Scope]:
         return iter(self.functions) if "functions" in vars(self) else self._each_function()
+
+    @cached_property
+    def _whole(self) -> list[Scope]:
+        return list(self._unread_whole)
 
     def _each_function(self) -> Iterator[Scope]:
         graph = self._call_graph

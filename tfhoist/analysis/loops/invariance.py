@@ -169,10 +169,16 @@ class Invariance:
         else:
             bindings = [*all_bindings(owner, name.id), *self._stores.unnamed(owner, name.id)]
         is_local = isinstance(extent, Lifetime) and owner.is_function
-        held = [b for b in bindings if b not in question.ignored and (is_local or extent.holds(b))]
-        if not held or (target and scope_of(target) in question.inside):
+
+        def is_held(binding: ast.AST) -> bool:
+            return binding not in question.ignored and (is_local or extent.holds(binding))
+
+        # One is enough, and a binding outside the extent's own code takes a long search.
+        first = next(filter(is_held, bindings), None)
+        if first is None or (target and scope_of(target) in question.inside):
             return
-        if hidden := set(held).intersection(self._stores.unnamed(owner, name.id)):
+        unnamed = set(bindings).intersection(self._stores.unnamed(owner, name.id))
+        if hidden := list(filter(is_held, unnamed)):
             yield Variation(name, min(hidden, key=start))
         sole = sole_binding(name) if question.follows and not reaching(name).is_open else None
         if sole and isinstance(sole, ast.alias | ast.FunctionDef):
@@ -180,7 +186,7 @@ class Invariance:
         is_earlier = sole and scope_of(sole) is scope_of(name) and start(sole) < start(name)
         value = assigned_value(sole) if sole and is_earlier else None
         if value is None or is_within(name, value):
-            yield Variation(name, held[0])
+            yield Variation(name, first)
         elif found := next(self._variations(value, question, False), None):
             yield Variation(name, parent(value), found.is_mutation)
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from tfhoist.analysis.components import each_reachable
 from tfhoist.analysis.effects.freshness import is_cached
 from tfhoist.analysis.effects.graphs import Graphs
 from tfhoist.analysis.effects.laziness import Laziness
@@ -28,7 +29,6 @@ from tfhoist.analysis.syntax.tree import (
     parent,
     receiver,
 )
-from tfhoist.analysis.values.calls import leading_to
 from tfhoist.analysis.values.classes import Classes
 from tfhoist.analysis.values.expressions import ValueAnalysis
 from tfhoist.analysis.values.unit_tests import is_test
@@ -86,6 +86,7 @@ class Repetition:
         self._entry_points = entry_points
         self._causes: dict[tuple[object, ...], Cause | None] = {}
         self._uncut: dict[tuple[Scope, Subject], Cause] = {}
+        self._computing: dict[Loop, bool] = {}
         self._cuts = 0
 
     def may_repeat(self, scope: Scope) -> bool:
@@ -108,13 +109,17 @@ class Repetition:
         return scope in self._in_loops
 
     @cached_property
+    def _ways_to_runs(self) -> dict[Scope, list[ast.AST]]:
+        runs = (site for sites in self._running.sites.values() for site in sites)
+        return self._likely.leading_to(runs)
+
+    @cached_property
     def _in_loops(self) -> set[Scope]:
         """The running functions that a loop or an entry point may reach."""
         describe, callers = self._entry_points.describe, self._likely.callers
         callees = defaultdict(list)
         found = set()
-        runs = (site for sites in self._running.sites.values() for site in sites)
-        for function in filter(lambda scope: scope.is_function, self._likely.leading_to(runs)):
+        for function in filter(lambda scope: scope.is_function, self._ways_to_runs):
             sites = [call.site for call in callers(function)]
             if describe(function) or any(map(loops_around, sites)):
                 found.add(function)
@@ -174,16 +179,26 @@ class Repetition:
         # Each new object may be a whole model, which a library then trains.
         if any(Kind.CLASS in self._values.kinds(getattr(site, "func", site)) for site in sites):
             return False
-        return not any(is_within(site, loop) for site in self._computing.get(scope_of(loop), ()))
+        if loop not in self._computing:
+            self._computing[loop] = self._computes(loop)
+        return not self._computing[loop]
+
+    def _computes(self, loop: Loop) -> bool:
+        """Whether it leads to a run which does more than give Variables their values."""
+        ways, entered = self._ways_to_runs, self._entered_on_ways
+        first = [site for site in ways.get(scope_of(loop), ()) if is_within(site, loop)]
+        below = each_reachable(first, lambda site: (s for f in entered[site] for s in ways[f]))
+        runs = map(self._runs.at, filter(self._running.runs_within, below))
+        return any(run and not _sets_up(run) for run in runs)
 
     @cached_property
-    def _computing(self) -> dict[Scope, list[ast.AST]]:
-        """The places that lead to a run which does more than give Variables their values."""
-        runs = (self._runs.at(site) for sites in self._running.sites.values() for site in sites)
-        return leading_to(
-            (run.call for run in runs if run and not _sets_up(run)),
-            lambda function: [] if _builds_layer(function) else self._likely.callers(function),
-        )
+    def _entered_on_ways(self) -> dict[ast.AST, list[Scope]]:
+        entered: dict[ast.AST, list[Scope]] = defaultdict(list)
+        for scope in self._ways_to_runs:
+            if scope.is_function and not _builds_layer(scope):
+                for call in self._likely.callers(scope):
+                    entered[call.site].append(scope)
+        return entered
 
     def _fills_a_crew(self, node: ast.AST, loop: Loop, owner: Scope | None) -> bool:
         """Whether the loop makes objects that all stay in use, as one for each worker does."""

@@ -30,10 +30,16 @@ class Reach(NamedTuple):
     """Some path passes no binding."""
 
     def __or__(self, other: Reach) -> Reach:
+        if not other.bindings and other.is_open <= self.is_open:
+            return self
         return Reach(self.bindings | other.bindings, self.is_open or other.is_open)
 
     def after(self, earlier: Reach) -> Reach:
-        return Reach(self.bindings | earlier.bindings, earlier.is_open) if self.is_open else self
+        if not self.is_open:
+            return self
+        return (
+            Reach(self.bindings | earlier.bindings, earlier.is_open) if self.bindings else earlier
+        )
 
 
 _OPEN = Reach(frozenset(), True)
@@ -46,9 +52,9 @@ class _Variable:
     def __init__(self, scope: Scope, name: str) -> None:
         self._scope = scope
         bindings = scope.body.bindings.get(name, [])
-        self._parameters = frozenset(b for b in bindings if isinstance(b, ast.arg))
-        self._inside: dict[ast.AST, set[ast.AST]] = defaultdict(set)
-        self._own: dict[ast.AST, set[ast.AST]] = defaultdict(set)
+        self._parameters = [binding for binding in bindings if isinstance(binding, ast.arg)]
+        self._inside: dict[ast.AST, list[ast.AST]] = defaultdict(list)
+        self._own: dict[ast.AST, list[ast.AST]] = defaultdict(list)
         self._binders: dict[int, list[ast.stmt]] = defaultdict(list)
         self._effects: dict[ast.stmt, Reach] = {}
         self._before: dict[ast.AST, Reach] = {}
@@ -58,11 +64,11 @@ class _Variable:
             if binding in self._parameters:
                 continue
             is_handler = isinstance(binding, ast.ExceptHandler)
-            self._own[binding if is_handler else statement_of(binding)].add(binding)
+            self._own[binding if is_handler else statement_of(binding)].append(binding)
             for node, _ in ancestors(binding):
                 if isinstance(node, ast.stmt) and node not in self._inside:
                     self._binders[id(block_of(node))].append(node)
-                self._inside[node].add(binding)
+                self._inside[node].append(binding)
         for statements in self._binders.values():
             statements.sort(key=start)
 
@@ -78,7 +84,7 @@ class _Variable:
             if isinstance(parent(binding), ast.NamedExpr | ast.withitem)
             and end(binding) <= start(use)
         )
-        return Reach(reach.bindings | earlier, reach.is_open and not earlier)
+        return Reach(reach.bindings | earlier, False) if earlier else reach
 
     def before(self, statement: ast.stmt) -> Reach:
         if statement not in self._before:
@@ -90,7 +96,7 @@ class _Variable:
         """What reaches the start of the block that holds this statement."""
         above = parent(statement)
         if above is self._scope.node:
-            return Reach(self._parameters, not self._parameters)
+            return Reach(frozenset(self._parameters), False) if self._parameters else _OPEN
         holder = statement_of(above)
         in_body = above is holder and block_of(statement) is getattr(holder, "body", None)
         if above in self._own and (in_body or above is not holder):
@@ -126,8 +132,8 @@ class _Variable:
         return self._effects[statement]
 
     def _new_effect(self, statement: ast.stmt) -> Reach:
-        own = self._own.get(statement, set())
-        header = Reach(frozenset(own), not own)
+        own = self._own.get(statement, [])
+        header = Reach(frozenset(own), False) if own else _OPEN
         if isinstance(statement, ast.If):
             return (self._leaving(statement.body) | self._leaving(statement.orelse)).after(header)
         if isinstance(statement, ast.With | ast.AsyncWith):
@@ -204,14 +210,26 @@ def _reaching(use: ast.Name) -> Reach:
         return Reach(frozenset([target]), False)
     scope = scope_of(use)
     owner = scope.owner_of(use.id)
-    is_bound_here = use.id in scope.body.bindings and not isinstance(scope.node, ast.Lambda)
-    local = _variable(scope, use.id).at(use) if is_bound_here else _OPEN
-    if owner is scope and is_bound_here:
-        if local.is_open and scope.is_class:
-            return local.after(Reach(frozenset(all_bindings(scope.module.scope, use.id)), False))
-        return Reach(local.bindings.union(foreign_bindings(owner, use.id)), local.is_open)
-    everywhere = frozenset(all_bindings(owner, use.id))
-    return local.after(Reach(everywhere, not everywhere))
+    own = scope.body.bindings.get(use.id, ())
+    # The parameters come first, so this asks whether nothing else binds the name here.
+    if not own or isinstance(own[-1], ast.arg) or isinstance(scope.node, ast.Lambda):
+        return _anywhere(owner, use.id)
+    local = _variable(scope, use.id).at(use)
+    if owner is not scope:
+        return local.after(_anywhere(owner, use.id))
+    if local.is_open and scope.is_class:
+        return local.after(Reach(frozenset(all_bindings(scope.module.scope, use.id)), False))
+    foreign = foreign_bindings(owner, use.id)
+    return Reach(local.bindings.union(foreign), local.is_open) if foreign else local
+
+
+def _anywhere(owner: Scope, name: str) -> Reach:
+    """What a use sees if its place makes no difference."""
+    known: dict[str, Reach] = owner.__dict__.setdefault("reaches", {})
+    if name not in known:
+        bindings = frozenset(all_bindings(owner, name))
+        known[name] = Reach(bindings, not bindings)
+    return known[name]
 
 
 def reaching_before(statement: ast.stmt, name: str) -> Reach:

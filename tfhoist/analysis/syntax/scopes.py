@@ -247,7 +247,8 @@ class Module:
 
     @cached_property
     def _outside_targets(self) -> frozenset[str]:
-        targets = " ".join(_TARGETS.findall(self.source.text))
+        lines = [line.lstrip() for line in self.source.text.split("\n") if "=" in line]
+        targets = " ".join(_TARGETS.findall("\n".join(["", *lines])))
         return frozenset(_OUTSIDE_ATTRIBUTE.findall(targets))
 
     def attributes_named(self, name: str) -> list[ast.Attribute]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import string
+import sys
 from collections.abc import Iterator
 
 # Turns all but the bytes of names into spaces, several times faster than a pattern finds them.
@@ -11,7 +12,8 @@ _IN_NAMES = frozenset(string.ascii_letters + string.digits + "_")
 
 
 def words_in(text: str) -> frozenset[str]:
-    return frozenset(text.encode(errors="replace").translate(_APART).decode().split())
+    words = set(text.encode(errors="replace").translate(_APART).decode().split())
+    return frozenset(map(sys.intern, words))
 
 
 def offsets_of(word: str, text: str) -> Iterator[int]:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, TypeVar
 
 from tfhoist.analysis import limits
 
 Item = TypeVar("Item")
-# The function that answers, and then its arguments.
-_Wording = tuple[Any, ...]
+_Wording = tuple[Callable[..., Iterable[Any]], tuple[Hashable, ...]]
 _NOTHING: frozenset[Any] = frozenset()
 
 
@@ -32,7 +31,8 @@ class Solver:
 
     def __init__(self, widen: Callable[[frozenset[Any]], frozenset[Any]]) -> None:
         self._widen = widen
-        self._final: dict[_Wording, frozenset[Any]] = {}
+        self._final: dict[object, dict[object, frozenset[Any]]] = defaultdict(dict)
+        self._distinct: dict[frozenset[Any], frozenset[Any]] = {}
         self._open: dict[_Wording, _Question] = {}
         self._asking: list[_Question] = []
         # First in, first out: a question that reads hundreds of others then waits for them all.
@@ -42,10 +42,10 @@ class Solver:
         """What was worked out while this stood still rests on final answers, and can be kept."""
 
     def ask(self, compute: Callable[..., Iterable[Item]], *about: Hashable) -> frozenset[Item]:
-        wording = (compute, *about)
-        final = self._final.get(wording)
+        final = self._final[compute].get(about)
         if final is not None:
             return final
+        wording = compute, about
         question = self._open.get(wording)
         if question is None:
             question = self._open[wording] = _Question(wording)
@@ -53,8 +53,8 @@ class Solver:
                 open_reads = self.open_reads
                 self._answer(question)
                 if open_reads == self.open_reads and (question.answer or not question.has_fallback):
-                    self._final[wording] = self._open.pop(wording).answer
-                    return question.answer
+                    del self._open[wording]
+                    return self._close(question)
             else:
                 self._stale[question] = None
         if self._asking:
@@ -70,7 +70,7 @@ class Solver:
         self._fallbacks.append((self._asking[-1], fallback))
 
     def _answer(self, question: _Question) -> None:
-        compute, *about = question.wording
+        compute, about = question.wording
         self._asking.append(question)
         try:
             found = frozenset(compute(*about))
@@ -84,6 +84,13 @@ class Solver:
             question.answer = new
             self._stale.update(question.readers)
 
+    def _close(self, question: _Question) -> frozenset[Any]:
+        """Most answers equal an earlier one, which then serves for both."""
+        compute, about = question.wording
+        answer = self._distinct.setdefault(question.answer, question.answer)
+        self._final[compute][about] = answer
+        return answer
+
     def _settle(self) -> None:
         while self._stale or self._fallbacks:
             if self._stale:
@@ -92,8 +99,8 @@ class Solver:
                 question, fallback = self._fallbacks.pop()
                 if not question.answer:
                     self._grow(question, frozenset([fallback]))
-        for wording, question in self._open.items():
-            self._final[wording] = question.answer
+        for question in self._open.values():
+            self._close(question)
             # They form cycles, which would stay in memory while the collector is off.
             question.readers.clear()
         self._open.clear()
