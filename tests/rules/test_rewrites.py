@@ -182,3 +182,20 @@ def test_a_helper_builds_nothing_for_an_array_that_it_tells_from_a_tensor(snippe
     """
 
     assert [finding.place.line for finding in snippets.findings(code)] == [14]
+
+
+@pytest.mark.parametrize("is_library", [False, True])
+def test_only_a_library_keeps_the_signature_of_an_imported_function(is_library, snippets):
+    if is_library:
+        snippets.write("from setuptools import setup\nsetup()\n", "", "setup.py")
+    snippets.write("import main\nmain.train(main.sess, main.w)\n", "", "run.py")
+    fixed = snippets.fixed("""
+        def show(session, tensor):
+            print(session.run(tf.norm(tensor)))
+        def train(session, weights):
+            while True:
+                show(session, weights)
+    """)
+
+    assert ("def show(session, tensor):" in fixed) == is_library
+    assert ("def show(session, tensor_norm):" in fixed) != is_library

@@ -7,8 +7,8 @@
         save(sess, path)                     for epoch in range(epochs):
                                                  save(sess, path, saver)
 
-A function that already reads its script's tensors as globals reads the new ones so too. Either way
-it has to belong to a script that nothing imports.
+The signature changes, so all the calls have to be seen, and the function must not be a library's.
+One that already reads its script's tensors as globals reads the new ones so too.
 """
 
 from __future__ import annotations
@@ -77,9 +77,12 @@ def callers_code(region: Region) -> Iterator[CallersCode]:
     program, function, node = region.program, region.scope, region.scope.node
     if not isinstance(node, ast.FunctionDef) or function.outer is not function.module.scope:
         return
-    if function.body.yields or program.project.dependants(function.module) != [function.module]:
+    is_script = program.project.dependants(function.module) == [function.module]
+    if function.body.yields or (
+        not is_script and program.releases.can_be_installed(function.module)
+    ):
         return
-    for code in (_of_script(region), _of_caller(region)):
+    for code in (_of_script(region) if is_script else None, _of_caller(region)):
         is_plain = code and not is_elif(code.anchor) and not scope_of(code.anchor).body.yields
         if code and is_plain and stays_on_one_graph(program, code.ways, code.holds):
             yield code
@@ -112,7 +115,8 @@ def _of_caller(region: Region) -> CallersCode | None:
     if len({*map(scope_of, sites)}) != 1 or len(program.complete.references(function)) > len(calls):
         return None
     caller = scope_of(sites[0])
-    if caller.is_class or caller is function or any(map(_is_unpacked, sites)):
+    is_near = caller.module is function.module and caller is not function
+    if not is_near or caller.is_class or any(map(_is_unpacked, sites)):
         return None
     statements = _around(region, sites)
     is_run = any(not scope_of(way).outer for way in program.complete.ways_to(sites[0]))

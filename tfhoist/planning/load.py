@@ -269,7 +269,7 @@ class _Route:
 
 def _is_whole_variable(program: Program, node: ast.expr, has_assign: bool) -> bool:
     """A slice of a Variable can be assigned to, and so can a tensor that is found by name."""
-    kinds = program.values.kinds(node) - {Kind.NONE}
+    kinds = program.values.kinds(node) - {Kind.NONE} - CONTAINERS
     if kinds == {Kind.VARIABLE}:
         return True
     # Where the analysis has merged the fields of a record, the rest cannot be assigned to at all.

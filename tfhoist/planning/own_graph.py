@@ -46,11 +46,12 @@ def has_one_graph(program: Program, module: Module) -> bool:
 
 
 def can_keep_in_module(region: Region) -> bool:
-    """A global outlives any graph, so there may be only one. A package's users may have others."""
+    """A global outlives any graph, so there may be only one. A library's users may have others."""
     function, module = region.scope, region.scope.module
     is_in_package = module.source.path.with_name("__init__.py") in region.program.project.modules
     is_plain = isinstance(function.node, ast.FunctionDef) and not function.owner_class
-    return is_plain and not is_in_package and not changes_graph(region.program, module)
+    is_for_others = is_in_package and region.program.releases.can_be_installed(module)
+    return is_plain and not is_for_others and not changes_graph(region.program, module)
 
 
 def stays_on_one_graph(program: Program, ways: Ways, holds: Callable[[ast.AST], bool]) -> bool:

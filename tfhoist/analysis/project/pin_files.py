@@ -81,6 +81,10 @@ class PinFolder:
                 return replace(release, sources=(f"the Python version in {name}",))
         return None
 
+    @property
+    def can_be_installed(self) -> bool:
+        return not {"setup.py", "setup.cfg", "pyproject.toml"}.isdisjoint(self._names)
+
     @cached_property
     def pythons(self) -> set[str]:
         """The major versions of Python that its README, its setup or its environment names."""

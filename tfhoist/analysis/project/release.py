@@ -83,6 +83,10 @@ class Releases:
                     plain = plain or name
         return plain and (f"{plain}.compat.v1" if self.needs_compat(module) else plain)
 
+    def can_be_installed(self, module: Module) -> bool:
+        """Whether the module is part of a distribution, and so has users outside the project."""
+        return any(folder.can_be_installed for folder in self._folders_above(module))
+
     def is_on_python_3(self, module: Module) -> bool:
         """Whether the module surely does not run on Python 2."""
         if module.source.is_python2:
