@@ -185,7 +185,7 @@ METHODS = {
     **_table("reshape ravel squeeze transpose swapaxes view", _VIEW),
     **_table(
         "append appendleft extend insert add update remove discard clear sort reverse fill resize "
-        "put itemset pop popleft popitem setdefault",
+        "put itemset pop popleft popitem setdefault rotate extendleft move_to_end",
         _MUTATOR,
     ),
     **_table(

@@ -26,6 +26,7 @@ from tfhoist.analysis.syntax.scopes import (
 )
 from tfhoist.analysis.syntax.tree import (
     call_taking,
+    is_load,
     is_within,
     last_name,
     loops_around,
@@ -164,7 +165,7 @@ def _all_can_build(region: Region, constructor: Scope) -> bool:
     Otherwise one that never calls the method may have tensors on which the ops do not build.
     """
     program = region.program
-    if program.complete.gap(constructor):
+    if program.complete.gap(constructor) or _may_skip_constructor(program, constructor):
         return False
     sites = constructions(program, region.scope.owner_class)
     if len(constructor.parameters) == 1:
@@ -192,6 +193,8 @@ def place_for_none(region: Region) -> Declaration:
     constructor = program.classes.method(cls, "__init__")
     if not constructor or constructor.outer is not cls or not constructor.self_name:
         return Declaration(cls.node)
+    if _may_skip_constructor(program, cls):
+        return Declaration(cls.node)
     assert isinstance(constructor.node, ast.FunctionDef)
     body = constructor.node.body
     constructors = {program.classes.method(m, "__init__") for m in program.classes.family(cls)}
@@ -206,6 +209,20 @@ def place_for_none(region: Region) -> Declaration:
     if constructors == {constructor} and not program.classes.foreign_bases(cls):
         return Declaration(body[0], is_after=ast.get_docstring(constructor.node) is not None)
     return Declaration(cls.node)
+
+
+def _may_skip_constructor(program: Program, scope: Scope) -> bool:
+    """`cls.__new__(cls)` makes an object without it, and so does a change of `__class__`."""
+    reads = [
+        node
+        for name in ("__new__", "__class__")
+        for module in program.project.companions(scope.module, name)
+        for node in module.attributes_named(name)
+    ]
+    return any(
+        scope_of(node).name != "__new__" if node.attr == "__new__" else not is_load(node)
+        for node in reads
+    )
 
 
 def _ends_by(program: Program, constructor: Scope, base: Scope) -> bool:

@@ -28,8 +28,8 @@ def {name}(build):
 
     return build_once
 '''
-# This one also takes lists and what cannot be hashed, tells 1 from 1.0, and can be given a graph.
-# Entering that graph on every call would slow a small step by a tenth.
+# This one also takes lists and what cannot be hashed, tells 1 from 1.0 and 0.0 from -0.0, and can
+# be given a graph. Entering it on every call would slow a small step by a tenth.
 _ONCE_PER_ANY_GRAPH = '''\
 def {name}(build):
     """Reuse the ops of `build` when `graph=` and arguments are the same again."""
@@ -37,7 +37,8 @@ def {name}(build):
     def key_of(value):
         if isinstance(value, (list, tuple)):
             return tuple(map(key_of, value))
-        return (type(value), value) if type(value).__hash__ else repr(value)
+        is_plain = type(value).__hash__ and not isinstance(value, float)
+        return type(value), value if is_plain else repr(value)
 
     def build_once(*args, **options):{imports}
         graph = options.get({keyword}) or {tf}.get_default_graph()

@@ -16,7 +16,7 @@ from tfhoist.analysis.effects.symbols import Symbols
 from tfhoist.analysis.effects.usage import Usage
 from tfhoist.analysis.syntax.passes import followed
 from tfhoist.analysis.syntax.scopes import Module, scope_of
-from tfhoist.analysis.syntax.tree import argument, last_name
+from tfhoist.analysis.syntax.tree import argument, last_name, parent
 from tfhoist.analysis.values.expressions import ValueAnalysis
 from tfhoist.catalog import framework, hidden_inputs, models
 from tfhoist.catalog.framework import ANY_COLLECTION
@@ -99,7 +99,16 @@ class Collections:
     def shrinker(self, reader: ast.AST, extent: Extent) -> ast.AST | None:
         """What in the extent may take something out of a collection."""
         found = self._usage.of(scope_of(reader).module, *hidden_inputs.SHRINK_COLLECTIONS)
-        return next(filter(extent.holds, found), None)
+        return next((n for n in found if extent.holds(n) or self._is_kept_open(n, reader)), None)
+
+    def _is_kept_open(self, function: ast.expr, reader: ast.AST) -> bool:
+        """Whoever keeps the list from `get_collection_ref` can change it at any time."""
+        call = parent(function)
+        if last_name(function) != "get_collection_ref" or not isinstance(call, ast.Call):
+            return False
+        key = argument(call, 0, "key", "name")
+        is_same = key is None or _meet(self._names(key), self.read_by(reader))
+        return is_same and not isinstance(parent(call), ast.Attribute | ast.Subscript)
 
     def readers(self, module: Module, names: list[str]) -> list[ast.expr]:
         """All that may read one of these collections, in one process with the module."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -10,13 +11,20 @@ from tfhoist.analysis.effects.usage import Usage
 from tfhoist.analysis.project.index import Project
 from tfhoist.analysis.syntax.reaching import all_bindings
 from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
-from tfhoist.analysis.syntax.tree import is_load, last_name, literal, parent
+from tfhoist.analysis.syntax.tree import is_called, is_load, last_name, literal, parent
 from tfhoist.analysis.values.classes import Classes
 from tfhoist.analysis.values.expressions import ValueAnalysis
 from tfhoist.analysis.values.value import kinds
-from tfhoist.catalog.model import Kind
+from tfhoist.catalog import python
+from tfhoist.catalog.model import CONTAINERS, Kind
 
 _FROM_A_CLASS = (Kind.INSTANCE, Kind.CLASS)
+_CHANGING_METHODS = (
+    *(name for name, behaviour in python.METHODS.items() if behaviour.mutates),
+    *("__setitem__", "__delitem__", "__iadd__", "__imul__"),
+)
+# Only to pass over the files that have none.
+_DETACHED = re.compile(rf"\.(?:{'|'.join(_CHANGING_METHODS)})\b(?!\()")
 
 _Store = tuple[ast.AST, ast.expr]
 
@@ -44,6 +52,22 @@ class Stores:
         self._classes = classes
         self._usage = usage
         self._indexes: dict[tuple[int, str], _StoresByClass] = {}
+        self._detached: dict[int, list[ast.Attribute]] = {}
+
+    def detached_changers(self, module: Module) -> list[ast.Attribute]:
+        """Each `add = rows.append`: whoever gets such a method can change `rows` at any time."""
+        circle = self._project.circle(module)
+        if circle not in self._detached:
+            self._detached[circle] = [
+                read
+                for other in self._project.companions(module)
+                if _DETACHED.search(other.source.text)
+                for name in _CHANGING_METHODS
+                for read in other.attributes_named(name)
+                if is_load(read) and not is_called(read)
+                if self._values.kinds(read.value) & (CONTAINERS | {Kind.ARRAY})
+            ]
+        return self._detached[circle]
 
     def of_attribute(self, owner: ast.expr, name: str) -> list[ast.AST]:
         """`thing.name = ...` and `setattr`, where the thing may be the owner."""

@@ -303,6 +303,9 @@ class Invariance:
             is_moved = any(is_within(binding, culprit) for binding in question.ignored)
             if scope_of(culprit) not in question.inside and not is_moved:
                 yield Variation(node, culprit, True)
+        for method in self._stores.detached_changers(scope_of(node).module):
+            if objects & self._mutation.objects(method.value, is_deep=False):
+                yield Variation(node, method, True)
 
 
 def _can_be_read_again(origin: ast.AST | None) -> bool:

@@ -130,6 +130,13 @@ def check_no_error_is_lost(region: Region, feed: Feed) -> None:
             f"{quoted(feed.value)}, such as None, raises when the op is built. A feed would not "
             "raise it there",
         )
+    # A single placeholder states its value's shape instead. Those of a list state none.
+    if feed.column and counts_on_shape_error(region, feed, region.builds):
+        raise Refusal(
+            "caught-error",
+            f"a handler catches the error that a wrong shape in {quoted(feed.value)} raises when "
+            "the ops are built. A feed would raise another, with some of them already run",
+        )
 
 
 def counts_on_shape_error(region: Region, feed: Feed, builds: list[Build]) -> bool:

@@ -49,6 +49,7 @@ def may_break_load(program: Program, module: Module) -> bool:
         or _is_given(program, module, "validate_shape", harmless=(True, None))
         or any(len(call.args) > 2 for call in program.usage.calls_of(module, "assign"))
         or any(argument(call, None, "shape") for call in made)
+        or (any(map(has_unpacking, made)) and program.project.companions(module, "shape"))
         or any(_may_be_unfeedable(program, argument(call, 0, "initial_value")) for call in made)
     )
 

@@ -11,7 +11,7 @@ from tfhoist.analysis.project.release import Mode
 from tfhoist.analysis.syntax.passes import followed
 from tfhoist.analysis.syntax.reaching import sole_binding
 from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
-from tfhoist.analysis.syntax.tree import has_unpacking, is_load, literal, parent
+from tfhoist.analysis.syntax.tree import call_taking, has_unpacking, is_load, literal, parent
 from tfhoist.analysis.traces.keras_calls import KerasCall, is_model, is_model_class
 from tfhoist.analysis.traces.origins import Origins, uses_of
 from tfhoist.catalog.model import NUMBERS, Kind
@@ -181,8 +181,15 @@ def _check_training(program: Program, module: Module, call: ast.Call) -> None:
             "fit-does-more",
             f"With `use_ema` ({place_of(value, call)}), each `fit` ends by overwriting the weights",
         )
-    for read in program.calls.attribute_reads(module, "history"):
-        if any(is_model(program, value) for value in program.values.of(read.value)):
+    reads: list[tuple[ast.AST, ast.expr]] = [
+        (read, read.value) for read in program.calls.attribute_reads(module, "history")
+    ]
+    for text in program.usage.strings(module, "history"):
+        look_up = call_taking(text)
+        if look_up and text.value == "history" and look_up.args[1:2] == [text]:
+            reads.append((look_up, look_up.args[0]))
+    for read, owner in reads:
+        if any(is_model(program, value) for value in program.values.of(owner)):
             raise Refusal(
                 "history-is-read",
                 f"{quoted(read)} ({place_of(read, call)}) is set only by `fit`",
