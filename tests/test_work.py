@@ -12,6 +12,7 @@ from support.files import write_tree
 
 import tfhoist
 from tfhoist.analysis.program import Program
+from tfhoist.analysis.values.solver import Solver
 from tfhoist.sources import source
 
 HEADER = "import tensorflow as tf\nx = tf.constant(1.0)\nsess = tf.Session()\n"
@@ -21,28 +22,65 @@ UNITS = "def inches(metres):\n    return metres * 39.37\n"
 SHAPES = runpy.run_path(Path(__file__).parents[1] / "benchmarks" / "scaling.py")
 
 
-def calls_made(folder, files):
+def calls_made(folder, files, fixes=False):
     """The calls of functions, Python's own too, on the thread of the analysis."""
     write_tree(folder, {"setup.py": "", **files})
     counter = itertools.count()
     threading.setprofile(lambda frame, event, value: event.endswith("call") and next(counter))
     try:
-        result = tfhoist.check(folder, select=["repeated-op"])
+        if fixes:
+            result = tfhoist.fix(folder, write=False, select=["repeated-op"])
+        else:
+            result = tfhoist.check(folder, select=["repeated-op"])
     finally:
         threading.setprofile(None)
-    assert result.findings and not result.errors
+    assert (result.fixed if fixes else result.findings) and not result.errors
     return next(counter)
 
 
 @pytest.mark.parametrize(
-    ("shape", "size"),
+    ("shape", "size", "fixes"),
     # With fewer files, the cap on the uses of a method is not reached, and each has more work.
-    [("many_files", 45), ("long_function", 30), ("deep_calls", 30), ("many_findings", 30)],
+    [
+        ("many_files", 45, False),
+        ("long_function", 30, False),
+        ("deep_calls", 30, False),
+        ("many_findings", 30, False),
+        ("many_findings", 40, True),
+    ],
 )
-def test_four_times_the_code_takes_little_more_than_four_times_the_work(tmp_path, shape, size):
+def test_four_times_the_code_takes_little_more_than_four_times_the_work(
+    tmp_path, shape, size, fixes
+):
     # The first run imports the rules.
-    _, small, large = (calls_made(tmp_path / str(n), SHAPES[shape](n)) for n in (1, size, 4 * size))
+    _, small, large = (
+        calls_made(tmp_path / str(n), SHAPES[shape](n), fixes) for n in (1, size, 4 * size)
+    )
     assert 2 * small < large < 4.2 * small
+
+
+def test_a_question_that_reads_many_growing_answers_waits_for_them_all():
+    solver, asked = Solver(lambda found: found), []
+
+    def whole():
+        asked.append(whole)
+        return ["seed", *(item for n in range(100) for item in solver.ask(part, n))]
+
+    def part(number):
+        return [number] if solver.ask(whole) else []
+
+    assert solver.ask(whole) == {"seed", *range(100)}
+    assert len(asked) == 2
+
+
+def test_an_answer_is_not_final_before_its_fallback():
+    solver = Solver(lambda found: found)
+
+    def empty():
+        solver.unless_empty("unknown")
+        return []
+
+    assert solver.ask(lambda: solver.ask(empty)) == solver.ask(empty) == {"unknown"}
 
 
 @pytest.fixture

@@ -221,35 +221,41 @@ def _is_harmless_early(
     program = region.program
     if any(any(contexts(program, unit, None)) for unit in region.units):
         return False
+    entering: Ways = {}
+    for sites in code.ways.values():
+        for site in sorted(sites, key=start):
+            for function in program.call_graph.called(site):
+                entering.setdefault(function, []).append(site)
     return any(
         not hazard(region, inputs.read_at_building, None, callers_tests=tests)
-        for tests in _tests_on_ways(region, code, region.scope, given, {region.scope})
+        for tests in _tests_on_ways(region, code, entering, region.scope, given, {region.scope})
     )
 
 
 def _tests_on_ways(
-    region: Region, code: CallersCode, function: Scope, given: list[ast.expr], seen: set[Scope]
+    region: Region,
+    code: CallersCode,
+    entering: Ways,
+    function: Scope,
+    given: list[ast.expr],
+    seen: set[Scope],
 ) -> Iterator[list[ast.expr]]:
     """For each way from the anchor to the function that is no hazard itself, its conditions."""
     program, top = region.program, scope_of(code.anchor)
-    for scope, sites in code.ways.items():
-        for site in sorted(sites, key=start):
-            if function not in program.call_graph.called(site) or scope in seen:
-                continue
-            stop = (
-                next((s for s in code.roots if is_within(site, s)), None) if scope is top else None
-            )
-            if hazard(Region(program, [site]), given, stop):
-                continue
-            tests = [test for test in tests_before(site, stop) if code.holds(test)]
-            tests = [test for test in tests if not _calls_either_way(test, sites)]
-            if scope is top:
-                yield tests
-            else:
-                seen.add(scope)
-                yield from (
-                    [*more, *tests] for more in _tests_on_ways(region, code, scope, [], seen)
-                )
+    for site in entering.get(function, ()):
+        if (scope := scope_of(site)) in seen:
+            continue
+        stop = next((s for s in code.roots if is_within(site, s)), None) if scope is top else None
+        if hazard(Region(program, [site]), given, stop):
+            continue
+        tests = [test for test in tests_before(site, stop) if code.holds(test)]
+        tests = [test for test in tests if not _calls_either_way(test, code.ways[scope])]
+        if scope is top:
+            yield tests
+        else:
+            seen.add(scope)
+            above = _tests_on_ways(region, code, entering, scope, [], seen)
+            yield from ([*more, *tests] for more in above)
 
 
 def _calls_either_way(test: ast.expr, sites: list[ast.AST]) -> bool:

@@ -10,7 +10,7 @@ from __future__ import annotations
 import ast
 import re
 from collections import Counter, defaultdict
-from functools import cached_property
+from functools import lru_cache
 
 from tfhoist.analysis.syntax.scopes import Module
 from tfhoist.analysis.syntax.tree import block_of, literal, parent
@@ -285,20 +285,9 @@ class Editor:
         """The step by which the file gets to this margin, or else leaves it."""
         if margin.endswith("\t"):
             return "\t"
-        steps = self._steps
+        steps = _indent_steps(self._text)
         unit = steps.get((margin, True)) or steps.get((margin, False)) or steps.get(("", False))
         return "    " if not unit or (margin and "\t" in unit) else unit
-
-    @cached_property
-    def _steps(self) -> dict[tuple[str, bool], str]:
-        """The commonest indent into each margin (True), and out of it (False)."""
-        counts: Counter[tuple[tuple[str, bool], str]] = Counter()
-        for outer, inner in _BLOCK_START.findall(self._text):
-            if inner.startswith(outer) and inner != outer:
-                counts.update(
-                    [((inner, True), inner[len(outer) :]), ((outer, False), inner[len(outer) :])]
-                )
-        return {place: unit for (place, unit), _ in reversed(counts.most_common())}
 
     def _rendered(self, start: int, end: int, node: ast.AST) -> str:
         spelled = list(self.module.source.spelling(start, end))
@@ -402,3 +391,14 @@ def _outermost_first(item: tuple[tuple[int, int], str]) -> tuple[int, int]:
 
 def _order(edit: Edit) -> tuple[int, int]:
     return edit.start, edit.end
+
+
+@lru_cache(maxsize=8)
+def _indent_steps(text: str) -> dict[tuple[str, bool], str]:
+    """The commonest indent into each margin (True), and out of it (False)."""
+    counts: Counter[tuple[tuple[str, bool], str]] = Counter()
+    for outer, inner in _BLOCK_START.findall(text):
+        if inner.startswith(outer) and inner != outer:
+            step = inner[len(outer) :]
+            counts.update([((inner, True), step), ((outer, False), step)])
+    return {place: unit for (place, unit), _ in reversed(counts.most_common())}

@@ -17,6 +17,7 @@ BREAK_IN_STRING = "\x02"
 
 # Each fix has a fitter of its own, and these take a walk through the whole file.
 _LONG_STRINGS: WeakKeyDictionary[Module, list[tuple[int, int]]] = WeakKeyDictionary()
+_LONG_LINES: WeakKeyDictionary[Module, set[str]] = WeakKeyDictionary()
 _WIDTHS: WeakKeyDictionary[Module, int] = WeakKeyDictionary()
 
 
@@ -78,5 +79,8 @@ class Fitter:
 
     @cached_property
     def _long_lines(self) -> set[str]:
-        whole = self._module.source.spelling(0, len(self._text))
-        return {line.strip() for line in whole.split("\n") if len(line.expandtabs(4)) > self._width}
+        if self._module not in _LONG_LINES:
+            lines = self._module.source.spelling(0, len(self._text)).split("\n")
+            long = (line for line in lines if len(line.expandtabs(4)) > self._width)
+            _LONG_LINES[self._module] = {line.strip() for line in long}
+        return _LONG_LINES[self._module]

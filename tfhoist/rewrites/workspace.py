@@ -9,7 +9,7 @@ import keyword
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from itertools import chain, count, takewhile
 
 from tfhoist.analysis.program import Program
@@ -39,13 +39,12 @@ class Namer:
         for current in inner:
             inner += current.body.children
         outer = list(scope.enclosing())
-        used = {name for s in inner for name in (*s.body.loads, *s.body.bindings)}
-        used.update(name for s in outer for name in s.body.bindings)
-        used.update(name for s in (*inner, *outer) for name in self._given[s])
-        used |= _RESERVED
+        used: list[Container[str]] = [_RESERVED, *(s.body.loads for s in inner)]
+        used += [names for s in (*inner, *outer) for names in (s.body.bindings, self._given[s])]
 
         def is_taken(name: str) -> bool:
-            return name in used or (scope.outer is None and self._is_shared(scope.module, name))
+            is_used = any(name in names for names in used)
+            return is_used or (scope.outer is None and self._is_shared(scope.module, name))
 
         return self._give(scope, wishes, is_taken)
 

@@ -13,6 +13,7 @@ from __future__ import annotations
 
 import ast
 from dataclasses import replace
+from functools import cache
 
 from tfhoist.analysis.components import reachable
 from tfhoist.analysis.effects.actions import Actions
@@ -61,6 +62,7 @@ class NewObjects:
         self._actions = actions
         self._laziness = laziness
         self._repetition = repetition
+        self._sources = cache(self._find_sources)
 
     def maker(self, node: ast.AST, subject: Subject) -> ast.AST | None:
         """A place that makes a new value for the expression each time, on a graph that lives on."""
@@ -83,7 +85,7 @@ class NewObjects:
             return symbol.result in GRAPH_OBJECTS and not is_reused
         return bool(action and action.builds)
 
-    def _sources(self, node: ast.AST) -> list[ast.AST]:
+    def _find_sources(self, node: ast.AST) -> list[ast.AST]:
         """The places from which the node gets its value, one step back."""
         if self._makes_object(node):
             return []

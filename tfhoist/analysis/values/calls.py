@@ -66,6 +66,7 @@ class Calls:
         self._by_holder: dict[tuple[Module, str], dict[Module, list[ast.Attribute]]] = {}
         self._methods: dict[Scope, tuple[list[ast.Attribute], list[ast.Attribute]]] = {}
         self._elsewhere: dict[tuple[Module, str], tuple[list[Module], list[ast.AST]]] = {}
+        self._handed: dict[ast.AST, list[ast.AST]] = {}
         self._capped: set[Scope] = set()
 
     def leading_to(self, nodes: Iterable[ast.AST]) -> dict[Scope, list[ast.AST]]:
@@ -232,6 +233,15 @@ class Calls:
 
     def handed_to(self, node: ast.AST) -> list[ast.AST]:
         """The expressions that get this one's value next."""
+        if node in self._handed:
+            return self._handed[node]
+        open_reads = self._parts.solver.open_reads
+        found = self._handed_to(node)
+        if self._parts.solver.open_reads == open_reads:
+            self._handed[node] = found
+        return found
+
+    def _handed_to(self, node: ast.AST) -> list[ast.AST]:
         above = parent(node)
         match above:
             case ast.Assign() if node is above.value:
