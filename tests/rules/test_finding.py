@@ -659,3 +659,14 @@ def test_a_pin_tells_whether_keras_runs_on_a_graph(name, pin, is_graph, snippets
 def test_the_setting_wins_over_a_pin(snippets):
     snippets.write("tensorflow==1.15", "", "requirements.txt")
     assert not snippets.findings(EVALUATES, KERAS, target_tf="2.16")
+
+
+def test_a_step_without_slots_is_reported_like_any_other_and_fixed(snippets):
+    code = """
+        for i in range(99):
+            optimizer = tf.train.GradientDescentOptimizer(0.1 * i)
+            sess.run(optimizer.minimize(loss))  # here
+    """
+    (finding,) = snippets.findings(code)
+    assert (finding.rule, finding.fix) == ("repeated-state", "safe")
+    assert finding.place.line_text.endswith("# here")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from contextlib import suppress
 
-from tfhoist.analysis.regions.leaks import first_state
+from tfhoist.analysis.regions.leaks import first_state, is_state, trains
 from tfhoist.analysis.regions.region import Region
 from tfhoist.planning.build_once import place
 from tfhoist.planning.legality.reset_metrics import is_reset_before_use
@@ -39,6 +39,8 @@ def plan_for_model(region: Region) -> Plan:
 
 def plan_for_state(region: Region) -> Plan:
     assert region.cause is not None
+    if any(map(trains, region.builds)) and not any(map(is_state, region.builds)):
+        return place(region)
     if is_reset_before_use(region):
         with suppress(Refusal):
             return place(region)

@@ -5,13 +5,20 @@ from __future__ import annotations
 import ast
 
 from tfhoist.analysis.effects.summaries import Build
-from tfhoist.analysis.regions.leaks import Leak, Leftover, first_state, is_metric, result_of
+from tfhoist.analysis.regions.leaks import Leak, Leftover, first_state, is_metric, result_of, trains
+from tfhoist.analysis.regions.region import makes_state
 from tfhoist.analysis.syntax.tree import last_name
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.new_state import plan_for_state
 from tfhoist.planning.wording import quoted
 from tfhoist.rules.causes import how_often
 from tfhoist.rules.growth import GrowthRule
+
+
+def _matches(leak: Leak) -> bool:
+    """Training ops are reported here whether or not their optimizer has slots."""
+    is_step = leak.leftover is Leftover.OPS and any(map(trains, leak.region.builds))
+    return is_step or leak.leftover is Leftover.STATE
 
 
 def _describe(leak: Leak) -> tuple[ast.AST, str]:
@@ -23,6 +30,8 @@ def _describe(leak: Leak) -> tuple[ast.AST, str]:
 def _noun(build: Build) -> str:
     if is_metric(build):
         return "new metric Variables"
+    if trains(build) and not makes_state(build):
+        return "new training ops"
     called = last_name(getattr(build.node, "func", build.node))
     if "graph" in called or called == "load":
         return "a copy of the graph"
@@ -50,7 +59,7 @@ def _advice(leak: Leak) -> str:
 RULE = GrowthRule(
     "repeated-state",
     precedence=11,
-    matches=lambda leak: leak.leftover is Leftover.STATE,
+    matches=_matches,
     advice=_advice,
     planners=(plan_for_state,),
     describe=_describe,

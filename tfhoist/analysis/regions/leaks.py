@@ -146,11 +146,9 @@ def _builds_model(regions: list[Region]) -> bool:
     variables = [
         b for b in state if result_of(b) in (Kind.VARIABLE, Kind.TENSOR) and not is_metric(b)
     ]
-    trains = any(result_of(build) is Kind.OPERATION for build in state) or any(
-        has_trait(build.action.symbol, Trait.TRAINS) for build in builds
-    )
+    is_trained = any(result_of(b) is Kind.OPERATION for b in state) or any(map(trains, builds))
     is_model = any(build.action.effect is Effect.MODEL for build in state)
-    return is_model or len(variables) >= _MANY_VARIABLES or bool(variables and trains)
+    return is_model or len(variables) >= _MANY_VARIABLES or bool(variables and is_trained)
 
 
 def result_of(build: Build) -> Kind | None:
@@ -161,13 +159,21 @@ def is_metric(build: Build) -> bool:
     return has_trait(build.action.symbol, Trait.METRIC)
 
 
+def trains(build: Build) -> bool:
+    return has_trait(build.action.symbol, Trait.TRAINS)
+
+
 def is_state(build: Build) -> bool:
     return makes_state(build) or build.action.effect is Effect.SHARED
 
 
 def first_state(region: Region) -> tuple[ast.AST, Build]:
-    """The region's first call that makes state, and the build inside it that does."""
+    """The region's first call that makes state or training ops, and its build that does."""
     builds_of = region.program.summaries.builds
-    stateful = [site for site in region.sites if any(map(is_state, builds_of(site)))]
-    site = min(stateful or region.sites, key=start)
-    return site, next(filter(is_state, builds_of(site)), region.builds[0])
+    found = [
+        (site, build)
+        for site in sorted(region.sites, key=start)
+        for build in builds_of(site)
+        if is_state(build) or trains(build)
+    ]
+    return found[0] if found else (min(region.sites, key=start), region.builds[0])
