@@ -38,7 +38,7 @@ def test_any_one_fix_can_be_applied_alone(snippets):
     from tfhoist.api.fixing import plan_repair
     from tfhoist.sources import Settings
 
-    path = snippets.write("for i in range(99):\n    a, b, c = sess.run([-w, -w, loss * 2])\n")
+    path = snippets.write("for i in range(99):\n    a, b, c = sess.run([-w, w * 3, loss * 2])\n")
     fixes = plan_repair([path], Settings()).fixes
     assert len({fix.id for fix in fixes}) == 3
 

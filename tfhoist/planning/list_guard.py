@@ -22,7 +22,7 @@ from tfhoist.analysis.syntax.scopes import code_of
 from tfhoist.analysis.syntax.tree import arguments
 from tfhoist.analysis.values.classes import is_self
 from tfhoist.catalog.model import Effect, Kind
-from tfhoist.planning.legality.cache_keys import SUMMARY_COUNT, VARIABLE_COUNT
+from tfhoist.planning.legality.cache_keys import EARLY_VARIABLE_COUNT, SUMMARY_COUNT, VARIABLE_COUNT
 from tfhoist.planning.legality.invariant import Inputs, is_steady
 from tfhoist.planning.own_graph import changes_graph, graph_block
 
@@ -34,7 +34,7 @@ def is_for_one_list(region: Region, inputs: Inputs, extent: Extent) -> bool:
     key = inputs.keys[0]
     if key.node is None:
         # The empty collections of two graphs are equal.
-        is_filled = key in (VARIABLE_COUNT, SUMMARY_COUNT)
+        is_filled = key in (VARIABLE_COUNT, EARLY_VARIABLE_COUNT, SUMMARY_COUNT)
         has_graphs = isinstance(extent, Lifetime) and changes_graph(
             region.program, region.scope.module
         )

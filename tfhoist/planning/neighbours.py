@@ -22,6 +22,7 @@ from tfhoist.planning.ladder import Outcome
 from tfhoist.planning.plans import Home
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.scratch_graph import ScratchGraph
+from tfhoist.planning.twins import likeness
 
 _GUARDED = (Home.VARIABLE, Home.INSTANCE, Home.BUILDER)
 _REACH = 3
@@ -36,7 +37,7 @@ def shared_plans(outcomes: list[Outcome]) -> list[Outcome]:
         if isinstance(plan, BuildOnce) and not plan.assumption
     }
     # If the wider group has no plan, the narrower ones keep theirs.
-    for marks_of in (_same_run, _same_place):
+    for marks_of in (_same_run, _same_place, _same_code):
         for group in _groups(plans, marks_of):
             regions = [outcomes[index].region for index in group]
             if shared := _shared(regions, [plans[index] for index in group]):
@@ -85,6 +86,12 @@ def _same_place(plan: BuildOnce) -> Iterator[Hashable]:
         first = block.index(plan.anchor)
         for statement in block[first : first + _REACH + 1]:
             yield statement, _depends_on_values(plan)
+
+
+def _same_code(plan: BuildOnce) -> Iterator[Hashable]:
+    region = plan.region
+    if not (plan.feeds or plan.keys or region.units[1:]):
+        yield from filter(None, [likeness(region, region.units[0])])
 
 
 def _depends_on_values(plan: BuildOnce) -> frozenset[str]:

@@ -29,6 +29,7 @@ from tfhoist.planning.build_plan import BuildOnce
 from tfhoist.planning.handover import Handover
 from tfhoist.planning.own_graph import graph_block
 from tfhoist.planning.plans import Home
+from tfhoist.planning.twins import first_twins
 from tfhoist.rewrites import calls, feeds
 from tfhoist.rewrites.builder import BuilderFunction
 from tfhoist.rewrites.code_text import indented, one_to_a_line
@@ -51,6 +52,9 @@ class _Writer:
         self._outputs: list[str] = []
         self._built: list[str] = []
         self._left: dict[ast.stmt, list[str]] = defaultdict(list)
+        self._named: dict[ast.AST, str] = {}
+        is_steady = not (plan.feeds or plan.keys)
+        self._twins = first_twins(self._region) if is_steady else {u: u for u in self._region.units}
         self._webs = webs_of(self._region)
         self._builder = BuilderFunction(plan, workspace) if plan.builder else None
         self._placeholders = [
@@ -64,9 +68,10 @@ class _Writer:
         """Only then can the attribute be the op. Another thread must never see half of the ops."""
         if self._plan.feeds or self._plan.restart:
             return False
-        last = self._region.units[-1]
+        units = list(dict.fromkeys(self._twins.values()))
+        last = units[-1]
         webs = [web for web in self._webs if web.outside]
-        expressions = [unit for unit in self._region.units if isinstance(unit, ast.expr)]
+        expressions = [unit for unit in units if isinstance(unit, ast.expr)]
         if not webs:
             return expressions == [last]
         is_whole = isinstance(last, ast.Assign) and webs[0].bindings == last.targets
@@ -141,6 +146,8 @@ class _Writer:
         if isinstance(unit, ast.stmt):
             self._built.append(editor.take(unit, leaves_comments=self._heads_its_run(unit)))
             editor.remove(unit)
+        elif twin := self._name_of_twin(unit):
+            self._leave(unit, twin)
         else:
             name = "" if plan.is_in_place else self._output(*op_names(unit))
             prefix = "return " if plan.is_in_place else f"{name} = "
@@ -150,6 +157,11 @@ class _Writer:
             self._built.append(prefix + code)
             if name:
                 self._leave(unit, name)
+                self._named[unit] = name
+
+    def _name_of_twin(self, unit: ast.AST) -> str | None:
+        earlier = self._twins[unit]
+        return self._named[earlier] if earlier is not unit else None
 
     def _heads_its_run(self, statement: ast.stmt) -> bool:
         """A comment above one op that is run for its effect tells of that, and stays there."""

@@ -41,6 +41,7 @@ from tfhoist.rewrites.workspace import Workspace
 _OF_ARGUMENT = ("{}", "repr({})", "tuple({})", "tuple({}.items())")
 _COUNTED = (
     ("global_variables", "variable_count"),
+    ("all_variables", "variable_count"),
     ("local_variables", "local_variable_count"),
     ("SUMMARIES", "summary_count"),
     ("TABLE", "table_count"),

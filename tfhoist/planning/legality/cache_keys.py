@@ -23,6 +23,7 @@ from tfhoist.analysis.syntax.tree import (
 )
 from tfhoist.analysis.values.classes import is_self
 from tfhoist.catalog import framework
+from tfhoist.catalog.history import LAST_OF_0
 from tfhoist.catalog.model import CONTAINERS, GRAPH_OBJECTS, SCALARS, Kind, Role
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import place_of, quoted
@@ -47,6 +48,8 @@ _SIZES = {
     framework.TABLES: "len({tf}.get_collection({tf}.GraphKeys.TABLE_INITIALIZERS))",
 }
 VARIABLE_COUNT = Key(_SIZES[framework.VARIABLES])
+EARLY_VARIABLE_COUNT = Key("len({tf}.all_variables())")
+"""`global_variables` came with TensorFlow 0.12."""
 SUMMARY_COUNT = Key(_SIZES[framework.SUMMARIES])
 
 
@@ -73,6 +76,9 @@ def collection_keys(region: Region, reader: ast.Call, extent: Extent) -> list[Ke
                 f"{quoted(build.node)} ({place_of(build.node, reader)}) adds to the collection "
                 f"that {quoted(reader)} reads, so each new op differs from the last",
             )
+    is_early = program.releases.of(region.scope.module).target <= LAST_OF_0
+    if is_early and names == [framework.VARIABLES]:
+        return [EARLY_VARIABLE_COUNT]
     return [Key(_SIZES.get(name, f"len({{tf}}.get_collection({name!r}))")) for name in names]
 
 

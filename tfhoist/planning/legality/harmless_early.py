@@ -41,6 +41,7 @@ from tfhoist.analysis.values.classes import is_self
 from tfhoist.analysis.values.value import Value
 from tfhoist.catalog import hidden_inputs
 from tfhoist.catalog.model import Effect, Kind, Trait, has_trait
+from tfhoist.planning.twins import is_built_either_way
 
 # Handlers for what only a run, or the user, can raise.
 _NO_BUILD_ERRORS = re.compile(r"\berrors\.|OutOfRange|KeyboardInterrupt|StopIteration|SystemExit")
@@ -107,9 +108,10 @@ def hazard(
             continue
         own = [operand for operand in operands if region.unit_of(operand) is unit]
         tests = [*tests_before(unit, stop), *(callers_tests or ())]
+        tests = [test for test in tests if not is_built_either_way(region, unit, test)]
         loops = [loop for loop in loops_around(unit) if stop is None or is_within(loop, stop)]
         is_guarded = tests or callers_tests is not None or not all(map(_has_a_pass, loops))
-        is_surely_built = isinstance(stop, Loop) and not is_guarded
+        is_surely_built = stop is not None and not is_guarded
         found = catcher(unit, stop) or next((t for t in tests if _tests_input(t, own)), None)
         if not found and not is_surely_built:
             found = next((o for o in own if _may_be_missing(program, o, stop)), None)
