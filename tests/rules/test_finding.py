@@ -670,3 +670,15 @@ def test_a_step_without_slots_is_reported_like_any_other_and_fixed(snippets):
     (finding,) = snippets.findings(code)
     assert (finding.rule, finding.fix) == ("repeated-state", "safe")
     assert finding.place.line_text.endswith("# here")
+
+
+def test_a_comment_that_silenced_a_reused_rnn_as_new_state_still_does(snippets):
+    code = """
+        cell, rows = tf.nn.rnn_cell.GRUCell(2), tf.zeros([1, 2, 2])
+        tf.nn.dynamic_rnn(cell, rows, dtype=tf.float32)
+        for i in range(99):
+            sess.run(tf.nn.dynamic_rnn(cell, rows, dtype=tf.float32))
+    """
+
+    assert snippets.findings(code)
+    assert not snippets.findings(code.rstrip() + "  # tfhoist: ignore[repeated-state]\n")

@@ -23,7 +23,7 @@ from tfhoist.analysis.regions.dropped import (
 )
 from tfhoist.analysis.regions.finalized import late_builds
 from tfhoist.analysis.regions.graph_mode import assumes_graph
-from tfhoist.analysis.regions.leaks import Leak, Leaks, Leftover, first_state
+from tfhoist.analysis.regions.leaks import Leak, Leaks, Leftover, first_state, is_state
 from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import end, loops_around, start
@@ -133,7 +133,9 @@ class _Sorter:
 
     def _is_reported(self, leak: Leak) -> bool:
         name = self._rule_for(leak).name
-        return self._wants(name) and not is_silenced(name, leak.region.units)
+        # A comment on ops that ask for Variables may date from when they counted as new state.
+        names = [name, "repeated-state"] if any(map(is_state, leak.region.builds)) else [name]
+        return self._wants(name) and not any(is_silenced(n, leak.region.units) for n in names)
 
     def _rule_for(self, leak: Leak) -> GrowthRule:
         return next(rule for rule in self._rules if rule.matches(leak))
