@@ -79,10 +79,12 @@ def dropped_datasets(program: Program) -> Iterator[Leak]:
         parent(read)
         for module in program.project.modules.values()
         if "from_generator" in module.words or "from_tensor_slices" in module.words
-        if program.releases.mode(module) is not Mode.EAGER
         for scope in module.scopes_matching(_DATASET)
         for name in ("from_generator", "from_tensor_slices")
         for read in scope.body.attributes.get(name, ())
+        # Telling the mode may parse the whole project, so the syntax is asked first.
+        if parent(read) in scope.body.results or isinstance(parent(parent(read)), ast.Expr)
+        if program.releases.mode(module) is not Mode.EAGER
     )
     pending = [node for node in makers if isinstance(node, ast.Call)]
     seen = set()
