@@ -11,7 +11,7 @@ from tfhoist.analysis.effects.complete import Incomplete
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.reaching import sole_binding
-from tfhoist.analysis.syntax.scopes import scope_of
+from tfhoist.analysis.syntax.scopes import Scope, scope_of
 from tfhoist.analysis.syntax.tree import (
     Display,
     call_taking,
@@ -29,6 +29,7 @@ from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import place_of, quoted
 
 _CODE = frozenset({Kind.FUNCTION, Kind.METHOD, Kind.CLASS, Kind.TENSORFLOW})
+_COMPARED_BY_VALUE = frozenset({"tuple", "NamedTuple", "namedtuple", "dict", "list", "str"})
 _HASHED_BY_VALUE = ({Kind.INT}, {Kind.FLOAT}, {Kind.STR}, {Kind.BOOL})
 
 
@@ -89,8 +90,8 @@ def object_key(region: Region, operand: ast.expr, around: ast.AST) -> Key | None
     is_plain_object = (
         bool(kinds)
         and kinds <= _CODE | {Kind.INSTANCE}
-        and all(
-            not region.program.classes.method(value.ref, "__eq__")
+        and not any(
+            _may_compare_by_value(region.program, value.ref)
             for value in values.of(operand)
             if value.kind is Kind.INSTANCE
         )
@@ -123,6 +124,15 @@ def object_key(region: Region, operand: ast.expr, around: ast.AST) -> Key | None
         return Key("tuple({}.items())", operand)
     # A tensor's repr holds its name, which is unique in its graph.
     return Key("tuple({})" if is_flat and kinds <= {Kind.LIST, Kind.TUPLE} else "repr({})", operand)
+
+
+def _may_compare_by_value(program: Program, cls: Scope) -> bool:
+    """A decorator such as `dataclass` writes `__eq__`, and a tuple or a dict has its own."""
+    classes = program.classes
+    bases = [str(base.ref).rpartition(".")[2] for base in classes.foreign_bases(cls)]
+    is_decorated = any(member.decorators for member in classes.lineage(cls))
+    has_own = classes.method(cls, "__eq__") is not None
+    return has_own or is_decorated or not _COMPARED_BY_VALUE.isdisjoint(bases)
 
 
 def _is_unseen_and_constant(region: Region, operand: ast.expr) -> bool:

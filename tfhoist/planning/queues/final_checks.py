@@ -6,8 +6,8 @@ import ast
 
 from tfhoist.analysis.effects.complete import Incomplete
 from tfhoist.analysis.pipelines.model import What, marks_of, takes_of
-from tfhoist.analysis.syntax.scopes import Scope, source_order
-from tfhoist.analysis.syntax.tree import last_name
+from tfhoist.analysis.syntax.scopes import Scope, scope_of, source_order
+from tfhoist.analysis.syntax.tree import last_name, statement_of
 from tfhoist.catalog import queues
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.queues.conversion import Conversion
@@ -22,6 +22,7 @@ _PLAIN_DECORATORS = ("staticmethod", "classmethod", "property")
 def check_whole(conversion: Conversion) -> None:
     _check_inputs(conversion)
     _check_preloaded(conversion)
+    _check_python_draws(conversion)
     for check in conversion.checks:
         check()
     _check_parsers(conversion)
@@ -44,6 +45,26 @@ def _check_inputs(conversion: Conversion) -> None:
             conversion.assumptions.append(f"{located(mark.node)} is the same for each example")
         elif mark.what is What.SKIPPED_CALL:
             conversion.assumptions.append(f"{located(mark.node)} builds no random op or state")
+
+
+def _check_python_draws(conversion: Conversion) -> None:
+    """A mapped function is called where the dataset is made, which may be after other draws."""
+    program = conversion.program
+    if not program.usage.of_library(conversion.home, "numpy.random.seed", "random.seed"):
+        return
+    batching = {scope_of(put.node) for put in conversion.pipeline.puts}
+    moved: set[ast.AST] = set()
+    for mark in conversion.mapped_marks:
+        scope = scope_of(mark.node)
+        is_whole = scope not in batching and scope.is_function
+        moved.update(scope.body.operations if is_whole else ast.walk(statement_of(mark.node)))
+    for node in sorted((n for n in moved if isinstance(n, ast.Call)), key=source_order):
+        targets = program.results.targets(node)
+        names = [str(target.ref) for target in targets if target.kind is Kind.EXTERNAL]
+        if any(name.startswith(("numpy.random.", "random.")) for name in names):
+            conversion.assumptions.append(
+                f"{located(node)} may draw its seeded numbers later, after other draws"
+            )
 
 
 def _check_preloaded(conversion: Conversion) -> None:
