@@ -20,6 +20,8 @@ from tfhoist.analysis.syntax.reaching import all_bindings, reaching
 from tfhoist.analysis.syntax.scopes import comprehension_binding, is_elif, scope_of
 from tfhoist.analysis.syntax.tree import (
     Loop,
+    ancestors,
+    dotted,
     is_within,
     names_in,
     statement_of,
@@ -126,10 +128,34 @@ def _before_loop(region: Region, terms: Terms, loop: Loop, may_feed: bool) -> Bu
         or any(program.invariance.variation(node, extent, region.bindings) for node in operands)
         or any(is_bound_in(node, statement) for node in operands)
         or any(is_within(binding, loop) for binding in (*_captured_bindings(region), *imports))
-        or hazard(region, operands, statement)
     ):
         return None
-    return plan_for(region, terms, inputs, Home.BEFORE_LOOP, statement)
+    option = None
+    if hazard(region, operands, statement):
+        option = _option_around(region, statement, extent)
+        if not option or hazard(region, operands, statement, repeated=option):
+            return None
+    plan = plan_for(region, terms, inputs, Home.BEFORE_LOOP, statement)
+    plan.option = option
+    return plan
+
+
+def _option_around(region: Region, loop: ast.stmt, extent: Extent) -> ast.expr | None:
+    """The `verbose` of an `if verbose:` that holds all the ops and runs, if it never changes."""
+    program = region.program
+    users = [*region.units, *region.outputs, *(run.call for run in region.uses.runs)]
+    for _, choice in ancestors(region.units[0], loop):
+        if not isinstance(choice, ast.If) or is_elif(choice) or not dotted(choice.test):
+            continue
+        holds_all = all(any(is_within(user, s) for s in choice.body) for user in users)
+        is_fixed = program.invariance.is_pure(choice.test) and not program.invariance.variation(
+            choice.test, extent
+        )
+        if holds_all and is_fixed:
+            return (
+                None if hazard(Region(program, [choice.test]), [choice.test], loop) else choice.test
+            )
+    return None
 
 
 def _captured_bindings(region: Region) -> Iterator[ast.AST]:

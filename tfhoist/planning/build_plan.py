@@ -48,6 +48,8 @@ class BuildOnce(Plan):
     """Before it goes the variable or the builder that keeps the ops."""
     declared: on_object.Declaration | None = None
     """Where the attribute that keeps the ops is set to None."""
+    option: ast.expr | None = None
+    """A test inside the loop, which the ops before it stand under as well."""
     handover: Handover | None = None
     builder: Remembered | None = None
     is_in_place: bool = False

@@ -244,7 +244,9 @@ class _Writer:
             for line in placeholder.computed:
                 editor.insert_before(plan.anchor if is_early else own, line)
         built = self._in_graph("\n".join(self._built))
-        if plan.home is Home.BEFORE_LOOP:
+        if plan.option:
+            editor.insert_before(plan.anchor, f"if {code_of(plan.option)}:\n{indented(built)}")
+        elif plan.home is Home.BEFORE_LOOP:
             editor.insert_before(plan.anchor, built)
         elif plan.handover:
             editor.insert_before(plan.anchor, built)

@@ -97,10 +97,12 @@ def hazard(
     operands: list[ast.expr],
     stop: ast.AST | None,
     callers_tests: list[ast.expr] | None = None,
+    repeated: ast.expr | None = None,
 ) -> ast.AST | None:
     """What speaks against building the region just before `stop`, or as its function starts.
 
-    With `callers_tests` it is built before a loop that calls the function if they pass.
+    With `callers_tests` it is built before a loop that calls the function if they pass. A
+    `repeated` test is made before building too.
     """
     program = region.program
     for unit in region.units:
@@ -109,6 +111,7 @@ def hazard(
         own = [operand for operand in operands if region.unit_of(operand) is unit]
         tests = [*tests_before(unit, stop), *(callers_tests or ())]
         tests = [test for test in tests if not is_built_either_way(region, unit, test)]
+        tests = [test for test in tests if test is not repeated]
         loops = [loop for loop in loops_around(unit) if stop is None or is_within(loop, stop)]
         is_guarded = tests or callers_tests is not None or not all(map(_has_a_pass, loops))
         is_surely_built = stop is not None and not is_guarded
