@@ -148,12 +148,11 @@ class BuilderFunction:
         arguments = [pair for pair in self._arguments if pair != (owner, owner)]
         if self._can_use_lru_cache() and not plan.feeds:
             graph = None  # Without a placeholder, the ops follow their inputs.
-        is_simple = self._are_hashable and not graph
-        tuples = self._tuples if is_simple else set()
+        tuples = self._tuples if self._are_hashable else set()
         parameters = [name for name, _ in arguments]
         given = [f"tuple({code})" if name in tuples else code for name, code in arguments]
         options = {"graph": graph} if graph else {}
-        decorator = self._decorator(is_simple)
+        decorator = self._decorator(has_graph=bool(graph))
         if self._loop:
             home, name = self._loop, names.variable(self._loop, *(f"build_{w}" for w in wishes))
         elif owner:
@@ -230,12 +229,12 @@ class BuilderFunction:
         is_enough = plan.builder.is_on_one_graph and self._are_hashable
         return is_enough and self._workspace.is_python_3(plan.anchor)
 
-    def _decorator(self, is_simple: bool) -> str:
+    def _decorator(self, has_graph: bool) -> str:
         plan, workspace = self._plan, self._workspace
-        if is_simple and self._can_use_lru_cache():
+        if not has_graph and self._can_use_lru_cache():
             functools = workspace.standard_module(plan.anchor, "functools")
             return f"{functools}.lru_cache(maxsize=None)"
-        return once_per_graph(workspace, plan.anchor, is_simple)
+        return once_per_graph(workspace, plan.anchor, self._are_hashable, has_graph)
 
 
 def _free_names(body: str) -> list[str]:

@@ -28,22 +28,15 @@ def {name}(build):
 
     return build_once
 '''
-# This one also takes lists and what cannot be hashed, tells 1 from 1.0 and 0.0 from -0.0, and can
-# be given a graph. Entering it on every call would slow a small step by a tenth.
+# This one can be given a graph. Entering it on every call would slow a small step by a tenth.
 _ONCE_PER_ANY_GRAPH = '''\
 def {name}(build):
     """Reuse the ops of `build` when `graph=` and arguments are the same again."""
-
-    def key_of(value):
-        if isinstance(value, (list, tuple)):
-            return tuple(map(key_of, value))
-        is_plain = type(value).__hash__ and not isinstance(value, float)
-        return type(value), value if is_plain else repr(value)
-
+{key_of}
     def build_once(*args, **options):{imports}
         graph = options.get({keyword}) or {tf}.get_default_graph()
         built = graph._built_once = getattr(graph, {attribute}, {{}})
-        key = (build, key_of(args))
+        key = (build, {key})
         if key not in built:
             with graph.as_default():
                 built[key] = build(*args)
@@ -51,6 +44,14 @@ def {name}(build):
 
     return build_once
 '''
+# With this it also takes lists and what cannot be hashed, and tells 1 from 1.0 and 0.0 from -0.0.
+_KEY_OF = """
+    def key_of(value):
+        if isinstance(value, (list, tuple)):
+            return tuple(map(key_of, value))
+        is_plain = type(value).__hash__ and not isinstance(value, float)
+        return type(value), value if is_plain else repr(value)
+"""
 
 _TENSOR_DTYPE = '''\
 def {name}(value):
@@ -65,23 +66,28 @@ def {name}(value):
 '''
 
 
-def once_per_graph(workspace: Workspace, near: ast.AST, is_simple: bool) -> str:
+def once_per_graph(workspace: Workspace, near: ast.AST, are_keys: bool, has_graph: bool) -> str:
     """The name of the decorator that remembers a builder's ops.
 
-    It is shorter for the default graph and arguments that are keys as they are. A later fix may
-    extend it.
+    It is shorter for arguments that are keys as they are, and again for the default graph. A later
+    fix may extend it.
     """
     words = {**_imports(workspace, near, 2), "attribute": workspace.string(near, "_built_once")}
-    short = partial(_ONCE_PER_GRAPH.format, **words)
-    general = partial(_ONCE_PER_ANY_GRAPH.format, keyword=workspace.string(near, "graph"), **words)
-    if found := earlier_definition(near, general(name="function")):
-        return found.name
-    if found := earlier_definition(near, short(name="function")):
-        if not is_simple:
-            workspace.shared[scope_of(near).module, "_once_per_graph"] = found.name
-            workspace.editor(near).replace(found, definition_code(general(name=found.name)))
-        return found.name
-    return _define(workspace, near, "_once_per_graph", short if is_simple else general)
+    longer = partial(_ONCE_PER_ANY_GRAPH.format, keyword=workspace.string(near, "graph"), **words)
+    forms = [
+        partial(_ONCE_PER_GRAPH.format, **words),
+        partial(longer, key_of="", key="args"),
+        partial(longer, key_of=_KEY_OF, key="key_of(args)"),
+    ]
+    needed = int(has_graph) if are_keys else 2
+    for level, form in reversed(list(enumerate(forms))):
+        if found := earlier_definition(near, form(name="function")):
+            if level < needed:
+                workspace.shared[scope_of(near).module, "_once_per_graph"] = found.name
+                code = definition_code(forms[needed](name=found.name))
+                workspace.editor(near).replace(found, code)
+            return found.name
+    return _define(workspace, near, "_once_per_graph", forms[needed])
 
 
 def tensor_dtype(workspace: Workspace, near: ast.AST) -> str:
