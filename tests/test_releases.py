@@ -126,6 +126,8 @@ POETRY = "[tool.poetry.dependencies]\ntensorflow = "
         ("README.md", "Tested with [TensorFlow](https://example.org) 1.4.1.", "1.4"),
         ("README.md", "* **Tensorflow** r1.8 or later", "1.8 or later"),
         ("README.md", "* TensorFlow 1.0.0", "1.0"),
+        ("README.md", "python2 + tensorflow1.2 + cuda8.0", "1.2"),
+        ("README.md", "`tensorflow-gpu` (at least version 1.7)", "1.7 or later"),
         ("README.md", "* tensorflow (tested on r1.0, r1.2)", "1.0 to 1.2"),
         ("README.md", "[TensorFlow][tf], tested on [r1.0](a.md) and [r1.2](b.md)", "1.0 to 1.2"),
         ("README.md", "* [TensorFlow v1.0](https://example.org)+", "1.0 or later"),

@@ -44,6 +44,20 @@ def fix(tmp_path):
         ("object_batched_by_two_callers", "self.dataset.batch(", ("queue", "list(row)")),
         ("batches_or_singles_by_mode", "tf.data.TextLineDataset(files)", ("self.names",)),
         ("relayed_errors", "except tf.errors.OutOfRangeError:", ("coord", "thread", "QUEUE")),
+        ("row_on_self", "def decode(self, high, low):", ("self.row", "self.pair", "prepare_")),
+        ("ignored_thread_number", "scale(square, 0)", ("tf.case", "zip", "thread_id=thread_id")),
+        ("threads_by_number", "tf.case(", ()),
+        (
+            "shuffled_before_decoding",
+            "    if mixes:\n        dataset = dataset.shuffle(room)\n"
+            "    dataset = dataset.map(parse_record)\n",
+            ("gather",),
+        ),
+        (
+            "shuffled_before_decoding",
+            "shuffle(30)\n    dataset = dataset.map(tf.read_file)",
+            (),
+        ),
         ("started_in_a_callee", "sess.run(", ("_IteratorStarter", "queue")),
     ],
 )
@@ -215,3 +229,113 @@ def test_a_helper_that_only_tests_use_is_left_alone(fix, other_use, count):
     repair, _ = fix(code)
 
     assert len(repair.original.findings) == count
+
+
+DECODING_HELPER = """
+    def load():
+        _, line = tf.TextLineReader().read(tf.train.string_input_producer(["a"]))
+        return {decoded}
+
+    def train():
+        number = load()
+        return tf.train.shuffle_batch([number], 4, 50, 10)
+
+    def test():
+        return {other}
+
+    batches = train(), test()
+    """
+
+
+@pytest.mark.parametrize(
+    ("decoded", "other", "is_first"),
+    [
+        ("-tf.strings.to_number(line)", "None", True),
+        ("-tf.strings.to_number(line)", "tf.train.batch([load()], 4)", False),
+        ("tf.reshape(tf.py_func(len, [line], tf.int64), [])", "None", False),
+    ],
+)
+def test_a_helper_shuffles_only_for_its_one_caller_and_in_any_order(fix, decoded, other, is_first):
+    _, text = fix(DECODING_HELPER.format(decoded=decoded, other=other))
+
+    assert (text.index(".shuffle(50)") < text.index(".map(")) == is_first
+
+
+def test_producers_that_may_share_a_seed_keep_the_order_of_their_queues(fix):
+    _, text = fix("""
+        image, size = tf.train.slice_input_producer([["a", "b"], [1, 2]], seed=3)
+        label = tf.train.string_input_producer(["x", "y"], seed=3).dequeue()
+        batch = tf.train.batch([image, size, label], 2)
+        """)
+
+    assert text.count("tf.random_shuffle(") == 2
+
+
+def test_a_row_stays_on_self_where_other_code_may_read_it(fix):
+    _, code = (PROGRAMS / "row_on_self.py").read_text().split("\n", 1)
+    _, text = fix(code, "print(hasattr(model, 'row'))\n")
+
+    assert "self.row = " in text
+    assert "self.pair" not in text
+
+
+def test_what_a_helper_gave_is_named_or_goes_if_nothing_reads_it(fix):
+    _, text = fix("""
+        def read(files):
+            _, data = tf.WholeFileReader().read(tf.train.string_input_producer(files))
+            return tf.image.decode_png(data)
+
+        def inputs(files):
+            spare = read(files)
+            image = tf.reshape(read(files), [4, 4])
+            return tf.train.batch([image], 2)
+
+        batch = inputs(["a", "b"])
+        """)
+
+    assert "(raw_image):" in text
+    assert text.count("get_next") == 1
+
+
+def test_a_parameter_that_is_given_a_dataset_says_so(fix):
+    _, text = fix("""
+        def batches(name_queue):
+            _, line = tf.TextLineReader().read(name_queue)
+            return tf.train.batch([line], 4)
+
+        batch = batches(tf.train.string_input_producer(["a", "b"]))
+        """)
+
+    assert "def batches(name_dataset):" in text
+
+
+@pytest.mark.parametrize(
+    ("package", "stays"), [("distutils", False), ("main", False), ("feeder", True)]
+)
+def test_a_coordinator_that_only_joins_the_threads_goes(fix, package, stays):
+    code = f"""
+        import {package}
+        sess = tf.Session()
+        coord = tf.train.Coordinator()
+        threads = tf.train.start_queue_runners(sess=sess)
+        sess.run(batch)
+        coord.request_stop()
+        coord.join(threads)
+        """
+    _, text = fix(LINES, code)
+
+    assert ("coord" in text) == ("threads" in text) == stays
+
+
+@pytest.mark.parametrize(("given", "is_added"), [("", False), (", key='other'", True)])
+def test_a_summary_counts_if_a_helper_puts_it_in_the_default_collection(fix, given, is_added):
+    code = f"""
+        def watch(value, key=tf.GraphKeys.SUMMARIES):
+            tf.summary.scalar("value", value, collections=[key])
+
+        watch(tf.constant(1){given})
+        tf.Session().run(tf.summary.merge_all())
+        """
+    _, text = fix(LINES, code)
+
+    assert ("tf.constant('')" in text.replace('"', "'")) == is_added

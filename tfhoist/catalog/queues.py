@@ -139,6 +139,8 @@ PACKAGES_WITHOUT_QUEUES = frozenset(
     "sentencepiece editdistance Levenshtein six future past builtins absl gflags click docopt "
     "tqdm progressbar coloredlogs colorlog colorama termcolor tabulate prettytable easydict yaml "
     "toml simplejson ujson msgpack lxml bs4 requests psutil dateutil natsort ipdb "
+    "rarfile wget xlrd openpyxl dill cloudpickle attrdict munch pytz setuptools pkg_resources "
+    "distutils imp imghdr sndhdr cgi audioop asyncore pipes "  # Python 3.12 and 3.13 dropped these.
     "cPickle Queue StringIO cStringIO ConfigParser urllib2 urlparse commands __builtin__".split()
 )
 """Any other package may start queues of its own."""

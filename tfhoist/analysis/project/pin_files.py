@@ -44,14 +44,14 @@ _PYTHON_MAJOR = re.compile(
 )
 _LINK = re.compile(r"\[([^\[\]]*)\](?:\([^)\s]*\)|\[[\w -]*\])")
 _VERSIONS = re.compile(
-    r"([<>=~]=?|≥|)\s*[vr]?([012]\.(?:\d+|x))(?:\.\w+)?"
+    r"([<>=~]=?|≥|at least(?: version)?|)\s*[vr]?([012]\.(?:\d+|x))(?:\.\w+)?"
     r"(\+|[ *`)(,]*(?:or|and) (?:later|higher|above|newer|greater|up)|)"
     r"(?:\s*(?:-|~|to|,\s*<=?)\s*[vr]?([012]\.\d+))?",
     re.IGNORECASE,
 )
 _LEADING_WORDS = "versions?|releases?|tested|developed|works|only|on|with|under|in|using"
 _IN_PROSE = re.compile(
-    rf"\b(?:tensorflow(?:[-_]gpu)?|tf)\b(?:[ *`_:(|,-]|{_LEADING_WORDS})*"
+    rf"\b(?:tensorflow(?:[-_]gpu)?|tf)(?:\b|(?=[012]\.))(?:[ *`_:(|,-]|{_LEADING_WORDS})*"
     rf"{_VERSIONS.pattern}(?:(?:[ *`,/&]|and|or)+{_VERSIONS.pattern})*",
     re.IGNORECASE,
 )
@@ -219,7 +219,7 @@ def _in_prose(text: str) -> Iterator[Pin]:
     for operator, version, or_later, last in _VERSIONS.findall("; ".join(mentions)):
         if last:
             constraint = f">={version},<={last}"
-        elif or_later or operator == "≥":
+        elif or_later or operator.lower().startswith(("≥", "at least")):
             constraint = f">={version}"
         elif version == "2.0" and not operator:
             # People say "TensorFlow 2.0" for all of TensorFlow 2.

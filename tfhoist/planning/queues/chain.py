@@ -136,11 +136,11 @@ class Chain:
         release = self.conversion.release
         return self.link(UnbatchElements(release.prefers_contrib(queues.FIRST_WITH_EXPERIMENTAL)))
 
-    def shuffle(self, queue: Event) -> list[Piece]:
+    def shuffle(self, queue: Event, may_precede_maps: bool = False) -> list[Piece]:
         if queue.name not in queues.SHUFFLING:
             return []
-        stage = ShuffleBuffer(self.argument(queue, "capacity"), self.argument(queue, "seed"))
-        return [self.link(stage)]
+        size, seed = self.argument(queue, "capacity"), self.argument(queue, "seed")
+        return [self.link(ShuffleBuffer(size, seed, may_precede_maps))]
 
     def batching(self, take: Take) -> Batching:
         if take.name.startswith("dequeue"):

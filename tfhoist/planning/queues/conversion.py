@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
+from tfhoist.analysis.effects.complete import Incomplete
 from tfhoist.analysis.pipelines.model import (
     PARTS,
     Either,
@@ -28,7 +29,7 @@ from tfhoist.analysis.pipelines.model import (
 from tfhoist.analysis.pipelines.pipeline import Pipeline
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import Scope, scope_of, source_order
-from tfhoist.analysis.syntax.tree import parent
+from tfhoist.analysis.syntax.tree import has_unpacking, parent
 from tfhoist.catalog import queues
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.queues.code import Code, NewName, TensorFlowName
@@ -94,7 +95,7 @@ class Conversion:
         self.kept_attributes: set[str] = set()
         """Those that still hold single examples, from an iterator, beside their dataset."""
         self.filled: set[Queue] = set()
-        self.assumptions = [self.release.assumption] if self.release.assumption else []
+        self.assumptions: list[str] = []
         self.checks: list[Callable[[], None]] = []
         """What can be judged only once all changes are known."""
         self.threaded = {
@@ -242,11 +243,21 @@ class Conversion:
             for name, bindings in scope.body.bindings.items():
                 values = [frame.values.get(binding) for binding in bindings]
                 is_held = all(is_only_parts(v) and datasets.issuperset(parts_of(v)) for v in values)
-                # All the callers are known only of a function that has changed for them.
-                is_open = isinstance(bindings[0], ast.arg) and scope not in self.adapted
-                if re.search("[qQ]ueue", name) and is_held and not is_open:
+                if not re.search("[qQ]ueue", name) or not is_held:
+                    continue
+                if not isinstance(bindings[0], ast.arg) or self._has_known_callers(scope):
                     found.setdefault(scope, set()).add(name)
         return found
+
+    def _has_known_callers(self, function: Scope) -> bool:
+        """Whether each keyword that a call gives it is in sight."""
+        if function in self.adapted:
+            return True
+        try:
+            sites = [call.site for call in self.program.complete.callers(function)]
+        except Incomplete:
+            return False
+        return all(isinstance(site, ast.Call) and not has_unpacking(site) for site in sites)
 
     def plan(self) -> QueuePlan:
         by_scope: dict[Scope, FunctionChanges] = {}
@@ -264,7 +275,7 @@ class Conversion:
             runs = initializer_run(start, self.initializers_in_view, self.collects_initializers)
             chunk = Chunk(start.statement, None, [*runs], is_after=True)
             by_scope.setdefault(scope_of(start.statement), FunctionChanges()).chunks.append(chunk)
-        assumed = ", and that ".join(dict.fromkeys(self.assumptions))
+        assumed = ", and that ".join(dict.fromkeys([*self.release.assumptions, *self.assumptions]))
         return QueuePlan(
             by_scope,
             self.dissolved - by_scope.keys(),

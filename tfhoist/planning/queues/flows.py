@@ -48,6 +48,8 @@ class Flow:
     """What an element holds, where that is a row of a producer's columns."""
     columns: list[str] = field(default_factory=list)
     """And what those were called."""
+    noun: str = ""
+    """The last word in the name of the function that gave it."""
 
     @property
     def parameters(self) -> tuple[Code, ...]:

@@ -31,7 +31,7 @@ from tfhoist.analysis.pipelines.model import (
 )
 from tfhoist.analysis.syntax.reaching import loads_of
 from tfhoist.analysis.syntax.scopes import scope_of
-from tfhoist.analysis.syntax.tree import statement_of
+from tfhoist.analysis.syntax.tree import arguments, statement_of
 from tfhoist.catalog import queues
 from tfhoist.planning.queues.attributes import ExampleAttributes
 from tfhoist.planning.queues.code import (
@@ -57,6 +57,7 @@ from tfhoist.planning.queues.wording import function_at, located
 from tfhoist.planning.refusals import Refusal
 
 _PLUMBING = (What.READER, What.PLUMBING, What.RESTORE)
+_ONLY_BUILDING = {What.QUEUE, What.READER, What.TAKE, What.PARSE, What.OP}
 
 
 def is_hand_made(event: Event) -> bool:
@@ -67,6 +68,20 @@ def is_hand_made(event: Event) -> bool:
 def _consumed(child: Frame) -> set[Event]:
     """The marks of what a call puts into queues."""
     return {mark for event in events_in(child) if isinstance(event, Put) for mark in event.about}
+
+
+def _is_needless(rivals: list[Frame], site: ast.AST) -> bool:
+    """Whether a call only builds examples, for local variables that nothing reads."""
+    target, scope = direct_target(site), scope_of(site)
+    if not isinstance(site, ast.Call) or not scope.is_function or "locals" in scope.body.loads:
+        return False
+    is_unread = all(
+        isinstance(name, ast.Name) and name.id not in scope.body.outer_names and not loads_of(name)
+        for name in getattr(target, "elts", [target])
+    )
+    is_plain = all(isinstance(given, ast.Name | ast.Constant) for given in arguments(site))
+    kinds = {event.what for child in rivals for event in events_in(child)}
+    return is_unread and is_plain and kinds <= _ONLY_BUILDING
 
 
 def _unlike(site: ast.AST) -> Refusal:
@@ -276,6 +291,9 @@ class Helpers:
             own, extras = self._conversion.returned[child]
             takes |= own
             self._conversion.adapt(child)
+        if not datasets.is_open(takes) and _is_needless(rivals, site):
+            draft.drop(step.statement)
+            return
         call = draft.code(site)
         spare = draft.busy - {flow.variable for flow in datasets.flows}
         given = [name for name in fragments_in(call) if isinstance(name, NewName) and name in spare]

@@ -211,6 +211,8 @@ class Mover:
         if flows[0].is_read:
             is_chunked = any(take.name == "read_up_to" for take in flows[0].takes)
             wishes.insert(0, "parse_records" if is_chunked else "parse_record")
+        elif not body and isinstance(result, TupleOf) and given.known.issuperset(result.items):
+            wishes.insert(0, "arrange_example")
         name = self._draft.name_for(at.statement, *wishes)
         parameters = (*given.parameters, *self._shadowed(given, steps))
         if self.thread:
@@ -235,7 +237,9 @@ class Mover:
             if len(flow.names) == 1 and not flow.is_tuple:
                 whole.names.append(flow.names[0])
             else:
-                whole.names.append(self._draft.local("parts", "other_parts", busy=whole.names))
+                own = [f"{flow.noun}_parts"] if flow.noun.isalpha() and not flow.is_read else []
+                wishes = [*own, "parts", "other_parts"]
+                whole.names.append(self._draft.local(*wishes, busy=whole.names))
                 whole.prologue.append(assign(flow.element, whole.names[-1]))
             whole.prologue += flow.prologue
         if len(set(whole.names)) < len(whole.names):

@@ -77,6 +77,8 @@ class OpenDatasets:
             names = [last_name(element) for element in getattr(target, "elts", [target])]
             words = [word for name in names for word in name.lower().split("_")]
             stem = next((word for word in words if word not in _PLAIN_WORDS), stem)
+            if len(names) == 1 and words[-1].isdigit():
+                stem = names[0].lower()
         return self.draft.variable("dataset", f"{stem}_dataset")
 
     def variable_from(self, source: Code, step: Step) -> Identifier:
@@ -220,6 +222,7 @@ class OpenDatasets:
         if self.is_open(takes):
             assert not finisher
             flow = Flow(takes, variable, [], is_read=is_record)
+            flow.noun = last_name(getattr(site, "func", site)).rpartition("_")[2].lower()
             flow.is_raw = is_keyless and take.name == "read"
             if take.name == "slice_input_producer" and site is take.node:
                 flow.row, flow.columns = list(known_items(value)), _column_names(take)
@@ -266,7 +269,10 @@ class OpenDatasets:
                 if is_file and not flow.is_read
                 else "record"
             )
-            flow.names = [draft.local(wish, "element", f"input_{wish}", busy=taken)]
+            wishes = [wish, "element", f"input_{wish}"]
+            if all(site is not take.node for take in flow.takes):
+                wishes = _names_for_result(statement)
+            flow.names = [draft.local(*wishes, busy=taken)]
             draft.substitute(site, as_list(flow.names[0], site, value))
             return
         flow.bindings = list(names)
@@ -280,6 +286,13 @@ class OpenDatasets:
             flow.prologue = [assign(flow.names[0], builtin_call("list", flow.names[0]))]
         self.emit(self.frame.steps[statement], flow.variable, [CommentsOf(statement)])
         draft.drop(statement)
+
+
+def _names_for_result(statement: ast.stmt) -> list[str]:
+    """For what a helper gave: the `raw_image` of `image = crop(read_image(files))`."""
+    target = statement.targets[0] if isinstance(statement, ast.Assign) else statement
+    name = last_name([*getattr(target, "elts", ()), target][0]).strip("_")
+    return [*([f"raw_{name}"] if name else []), "example", "input_example"]
 
 
 def _column_names(producer: Take) -> list[str]:

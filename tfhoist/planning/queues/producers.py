@@ -10,9 +10,17 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
-from tfhoist.analysis.pipelines.api_calls import tensorflow_name
+from tfhoist.analysis.pipelines.api_calls import tensorflow_calls, tensorflow_name
 from tfhoist.analysis.pipelines.model import Form, Items, Queue, Val
-from tfhoist.analysis.syntax.tree import dotted, end, last_name, start
+from tfhoist.analysis.syntax.tree import (
+    argument,
+    dotted,
+    end,
+    has_unpacking,
+    last_name,
+    loops_around,
+    start,
+)
 from tfhoist.catalog import queues
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.queues.chain import Chain, branched, is_in_graph
@@ -43,6 +51,7 @@ from tfhoist.planning.queues.stages import (
 )
 
 _SIZED = {Kind.LIST, Kind.ARRAY, Kind.DATA}
+_SHUFFLES = (*queues.PRODUCERS, "random_shuffle", "shuffle")
 
 
 class _Rows(NamedTuple):
@@ -58,7 +67,7 @@ def producer_stages(chain: Chain, queue: Queue) -> list[Piece]:
     rows = _rows(chain, queue, is_shuffled=not is_false(shuffle))
     shuffle = FALSE if rows.length == ONE else shuffle
     repeat = chain.link(RepeatEpochs(chain.argument(queue, "num_epochs")))
-    if chain.conversion.constant(queue, "seed", None) is None or is_false(shuffle):
+    if is_false(shuffle) or not _keeps_order(chain, queue):
         shuffled = branched(shuffle, [chain.link(ShuffleBuffer(rows.length, seed))], [])
         return [*rows.lines, chain.start(SliceRows(rows.data)), *shuffled, repeat]
     mixing, slicer = _seeded_shuffle(chain, queue, seed)
@@ -69,6 +78,26 @@ def producer_stages(chain: Chain, queue: Queue) -> list[Piece]:
         *branched(shuffle, mixing, []),
         chain.link(ExpandElements(slicer)),
     ]
+
+
+def _keeps_order(chain: Chain, queue: Queue) -> bool:
+    """Whether to give the very order that the queue had under its seed.
+
+    For the rows of several columns that takes a function of its own. It is worth that only where
+    another shuffle may rely on the same seed to stay in step.
+    """
+    conversion, program = chain.conversion, chain.draft.program
+    if conversion.constant(queue, "seed", None) is None:
+        return False
+    runs = [event for event in conversion.pipeline.queues if event.node is queue.node]
+    if queue.name != "slice_input_producer" or runs[1:] or loops_around(queue.node):
+        return True
+    shuffles = tensorflow_calls(program, conversion.home, _SHUFFLES)
+    return any(call is not queue.node and _may_have_seed(call) for call in shuffles)
+
+
+def _may_have_seed(call: ast.Call) -> bool:
+    return bool(call.args[1:] or has_unpacking(call) or argument(call, None, "seed"))
 
 
 def _seeded_shuffle(chain: Chain, queue: Queue, seed: Code) -> tuple[list[Piece], Code]:

@@ -243,7 +243,7 @@ class QueueCalls:
         takes = [put.queues[0].takes[0] for put in puts]
         sides = []
         for take in takes:
-            shuffle = [] if filled.is_shuffled else chain.shuffle(take)
+            shuffle = [] if filled.is_shuffled else chain.shuffle(take, filled.mixes_before_maps)
             sides.append([*shuffle, *self._batched(chain, take, filled)])
         self._finish(branched(test, sides[0], sides[-1]), chain, filled, takes, site)
 
@@ -266,7 +266,10 @@ class QueueCalls:
         else:
             chain, filled = QueueInput(datasets, put, step).fill()
         assert put.target
-        lines = chain.choice(put.target, {queue: chain.shuffle(queue) for queue in put.queues})
+        shuffles: dict[Event, list[Piece]] = {
+            queue: chain.shuffle(queue, filled.mixes_before_maps) for queue in put.queues
+        }
+        lines = chain.choice(put.target, shuffles)
         if self._stays_here(put, step):
             self._local.update(dict.fromkeys(put.queues, filled))
             datasets.emit(step, chain.variable, lines)

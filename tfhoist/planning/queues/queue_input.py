@@ -65,6 +65,14 @@ class Filled(NamedTuple):
     is_padded: bool = True
     """False where the parser of the batch pads it."""
     is_shuffled: bool = False
+    mixes_before_maps: bool = False
+    """A shuffle would do the same before the maps that made the examples."""
+
+
+def _reads_whole_files(flows: list[Flow]) -> bool:
+    """A buffer of whole files may take far more memory than one of examples."""
+    readers = parts_of(*(take.reader for flow in flows for take in flow.takes))
+    return any(reader.name == "WholeFileReader" for reader in readers)
 
 
 class QueueInput:
@@ -113,30 +121,30 @@ class QueueInput:
             function, definition = self._mover.function(flows, steps, step, result, element.lines)
         chain = Chain(draft, step, datasets.joined(flows, step))
         lines: list[Piece] = [*definition, *restoring]
-        is_shuffled = False
+        is_shuffled, mixes = False, self._mixes_before_maps(flows, self._conversion.pipeline.puts)
         if function and is_deferred:
             finisher = Finisher(function, False, threads)
         elif function:
-            is_shuffled = may_shuffle and self._shuffles_records(flows)
+            is_shuffled = (
+                may_shuffle
+                and not _reads_whole_files(flows)
+                and self._mixes_before_maps(flows, [put])
+            )
             if is_shuffled:
-                lines += chain.shuffle(put)
+                lines += chain.shuffle(put, mixes)
             lines += self._mover.mapping(chain, function, flows, threads)
         datasets.emit(step, chain.variable, [*lines, *self._rows(chain)])
-        return chain, Filled(chain.variable, finisher, not is_deferred, is_shuffled)
+        return chain, Filled(chain.variable, finisher, not is_deferred, is_shuffled, mixes)
 
-    def _shuffles_records(self, flows: list[Flow]) -> bool:
-        """Whether to shuffle before the map, which TensorFlow can then fuse with the batch.
+    def _mixes_before_maps(self, flows: list[Flow], puts: list[Put]) -> bool:
+        """Whether the code that leads to these puts can work on examples in any order.
 
-        A buffer of whole files may take far more memory than one of examples. And what a Python
-        function or a counter gives has an order of its own, which only a later shuffle mixes.
+        What a Python function or a counter gives has an order that only a later shuffle mixes.
         """
-        program = self._draft.program
-        names = [program.symbols.name(m.node) for m in self._put.about if m.what is What.VOLATILE]
-        if not all(flow.takes for flow in flows) or not all(map(queues.RANDOM.search, names)):
-            return False
-        readers = parts_of(*(take.reader for flow in flows for take in flow.takes))
-        is_small = all(reader.name != "WholeFileReader" for reader in readers)
-        return is_small and not self._is_many and not self._keep
+        marks = [mark for put in puts for mark in put.about if mark.what is What.VOLATILE]
+        names = [self._draft.program.symbols.name(mark.node) for mark in marks]
+        is_orderless = all(flow.takes for flow in flows) and all(map(queues.RANDOM.search, names))
+        return is_orderless and not self._is_many and not self._keep
 
     def _add_length(self, element: Element, length: Code, is_serialized: bool) -> None:
         """A bucket is chosen by the first of `(length, example)`."""

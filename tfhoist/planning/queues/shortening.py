@@ -51,14 +51,18 @@ _READ_FILES = {
 }
 
 
-def shorten_chains(plan: QueuePlan) -> None:
-    for scope, changes in plan.changes.items():
-        filename = NewName(scope, ("filename", 0), ("filename", "path", "file_path"))
-        # Chunks at one place are printed as one.
+def join_chunks(plan: QueuePlan) -> None:
+    """Chunks at one place are printed as one."""
+    for changes in plan.changes.values():
         for chunk, following in zip(changes.chunks, changes.chunks[1:], strict=False):
             places = [(c.statement, c.is_after, c.is_else) for c in (chunk, following)]
             if places[0] == places[1]:
                 following.pieces[:0], chunk.pieces = chunk.pieces, []
+
+
+def shorten_chains(plan: QueuePlan) -> None:
+    for scope, changes in plan.changes.items():
+        filename = NewName(scope, ("filename", 0), ("filename", "path", "file_path"))
         for chunk in changes.chunks:
             pieces = chunk.pieces
             _drop_single_repeat(pieces)

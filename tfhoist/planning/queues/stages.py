@@ -49,6 +49,8 @@ class RepeatEpochs(Stage):
 class ShuffleBuffer(Stage):
     size: Code
     seed: Code
+    may_precede_maps: bool = False
+    """It would mix as well before the maps that lead up to it."""
 
 
 @dataclass(frozen=True)

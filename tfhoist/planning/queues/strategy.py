@@ -8,12 +8,13 @@ from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import Module
 from tfhoist.planning.queues.conversion import Choice, Conversion
 from tfhoist.planning.queues.draft import Draft
+from tfhoist.planning.queues.early_shuffles import shuffle_records_first
 from tfhoist.planning.queues.final_checks import check_whole
 from tfhoist.planning.queues.initializers import Initialization, choose_initialization
 from tfhoist.planning.queues.long_lists import producers_of_long_lists
 from tfhoist.planning.queues.plan import QueuePlan
 from tfhoist.planning.queues.settings import idle_settings
-from tfhoist.planning.queues.shortening import shorten_chains
+from tfhoist.planning.queues.shortening import join_chunks, shorten_chains
 from tfhoist.planning.queues.statements import port
 from tfhoist.planning.queues.unused_parameters import drop_unused_parameters
 from tfhoist.planning.queues.wording import function_at
@@ -61,5 +62,7 @@ def _finished(conversion: Conversion, editable: frozenset[Module]) -> QueuePlan:
     plan.spellings = api_spellings(program, conversion.home)
     plan.misnamed, plan.idle_settings = conversion.misnamed(), idle_settings(conversion)
     drop_unused_parameters(program, plan)
+    join_chunks(plan)
+    shuffle_records_first(conversion, plan)
     shorten_chains(plan)
     return plan

@@ -8,17 +8,20 @@ from collections.abc import Iterator
 from tfhoist.analysis import limits
 from tfhoist.analysis.pipelines.api_calls import calls_in, tensorflow_calls, tensorflow_name
 from tfhoist.analysis.program import Program
+from tfhoist.analysis.syntax.reaching import sole_binding
 from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
 from tfhoist.analysis.syntax.tree import (
     Position,
     argument,
     call_taking,
     end,
+    has_unpacking,
     last_name,
     literal,
     parent,
     start,
 )
+from tfhoist.analysis.values.value import Call
 from tfhoist.catalog import queues
 from tfhoist.catalog.model import Effect
 from tfhoist.planning.legality.all_uses import all_uses
@@ -28,7 +31,7 @@ from tfhoist.planning.queues.guards import Guards, always_one_of, guards_of
 def may_merge_nothing(program: Program, home: Module) -> bool:
     return any(
         _is_used(program, merge)
-        and not _has_summary(program, scope_of(merge), start(merge), merge, 0)
+        and not _has_summary(program, scope_of(merge), start(merge), merge, ())
         for merge in _merges(program, home)
     )
 
@@ -62,30 +65,52 @@ def _is_used(program: Program, merge: ast.expr) -> bool:
 
 
 def _has_summary(
-    program: Program, scope: Scope, limit: Position, seen: ast.AST, depth: int
+    program: Program, scope: Scope, limit: Position, seen: ast.AST, stack: tuple[Call, ...]
 ) -> bool:
     """Whether a scope has surely made a summary by a place, given that `seen` is reached."""
     conditional: list[Guards] = []
     for call in calls_in(scope):
         guards = guards_of(call, seen) if end(call) <= limit else None
-        if guards is not None and _makes_summary(program, call, seen, depth):
+        if guards is not None and _makes_summary(program, call, seen, stack):
             if not guards:
                 return True
             conditional.append(guards)
     return always_one_of(conditional)
 
 
-def _makes_summary(program: Program, call: ast.Call, seen: ast.AST, depth: int) -> bool:
+def _makes_summary(
+    program: Program, call: ast.Call, seen: ast.AST, stack: tuple[Call, ...]
+) -> bool:
     symbol = program.symbols.of(call)
     if symbol and symbol.effect is Effect.SUMMARY:
-        return not argument(call, None, "collections")
-    if depth >= limits.SUMMARY_CALLS:
+        return _has_default_key(argument(call, None, "collections"), stack)
+    if len(stack) >= limits.SUMMARY_CALLS:
         return False
-    functions = [callee.function for callee in program.calls.callees(call)]
-    return bool(functions) and all(
-        _has_summary(program, function, _first_exit(function), seen, depth + 1)
-        for function in functions
+    callees = program.calls.callees(call)
+    return bool(callees) and all(
+        _has_summary(program, callee.function, _first_exit(callee.function), seen, (*stack, callee))
+        for callee in callees
     )
+
+
+def _has_default_key(collections: ast.expr | None, stack: tuple[Call, ...]) -> bool:
+    if collections is None:
+        return True
+    given = _passed(collections, stack)
+    keys = given.elts if isinstance(given, ast.List | ast.Tuple) else []
+    is_none = isinstance(given, ast.Constant) and given.value is None
+    return is_none or any(_may_be_default_key(_passed(key, stack)) for key in keys)
+
+
+def _passed(node: ast.expr, stack: tuple[Call, ...]) -> ast.expr:
+    """What these calls give a parameter, or else its default. Other code stays as it is."""
+    for call in reversed(stack):
+        parameter, site = sole_binding(node), call.site
+        if not isinstance(parameter, ast.arg) or scope_of(parameter) is not call.function:
+            continue
+        if isinstance(site, ast.Call) and not has_unpacking(site) and not call.partial:
+            node = call.argument_for(parameter) or call.function.defaults.get(parameter) or node
+    return node
 
 
 def _first_exit(function: Scope) -> Position:

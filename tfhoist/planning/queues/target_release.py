@@ -12,14 +12,17 @@ class TargetRelease:
     """Remembers the oldest release that the code planned so far runs on."""
 
     def __init__(self, release: Release) -> None:
-        self.range = release
+        self.range = self._told = release
         self.needed = queues.FIRST_WITH_DATASETS
-        self.assumption: str | None = None
         # A README tells what the code was written for, and is seldom brought up to date.
         is_only_told = all(source.lower().startswith("readme") for source in release.sources)
         if release.target < self.needed and is_only_told:
             self.range = Release(self.needed, LAST_OF_1, release.sources)
-            self.assumption = release.explained("the program now runs on TensorFlow 1.4 or later")
+
+    @property
+    def assumptions(self) -> list[str]:
+        sentence = f"the program now runs on TensorFlow {spelled(self.needed)} or later"
+        return [] if self.range == self._told else [self._told.explained(sentence)]
 
     def uses(self, first: Version) -> bool:
         """Whether the target has something that came in this release. If so, the patch needs it."""

@@ -13,13 +13,24 @@ import ast
 from typing import NamedTuple
 
 from tfhoist.analysis.pipelines.model import Step, Val, What
-from tfhoist.analysis.syntax.reaching import loads_of
-from tfhoist.analysis.syntax.tree import is_within, last_name, parent
+from tfhoist.analysis.program import Program
+from tfhoist.analysis.syntax.reaching import all_loads, loads_of
+from tfhoist.analysis.syntax.scopes import scope_of
+from tfhoist.analysis.syntax.tree import (
+    arguments,
+    call_taking,
+    has_unpacking,
+    is_within,
+    last_name,
+    parent,
+)
 from tfhoist.catalog import queues
+from tfhoist.catalog.model import Kind
 from tfhoist.planning.queues.chain import Chain
 from tfhoist.planning.queues.code import (
     Code,
     ListOf,
+    LiteralValue,
     OldName,
     Spread,
     TupleOf,
@@ -30,7 +41,16 @@ from tfhoist.planning.queues.code import (
     tf_call,
 )
 from tfhoist.planning.queues.draft import Draft
-from tfhoist.planning.queues.plan import NewComment, NewFor, NewFunction, NewReturn, Piece, assign
+from tfhoist.planning.queues.plan import (
+    ListChange,
+    NewComment,
+    NewFor,
+    NewFunction,
+    NewReturn,
+    Piece,
+    assign,
+)
+from tfhoist.planning.queues.signatures import with_keyword
 from tfhoist.planning.queues.stages import ZipDatasets
 from tfhoist.planning.queues.wording import located
 from tfhoist.planning.refusals import Refusal
@@ -56,7 +76,10 @@ def thread_number(draft: Draft, loop: ast.AST, at: Step) -> ThreadNumber | None:
     clauses = getattr(loop, "generators", [loop] if isinstance(loop, ast.For) else [])
     for clause in clauses:
         used = [n for n in ast.walk(clause.target) if isinstance(n, ast.Name) and loads_of(n)]
-        if not used:
+        loads = [load for name in used for load in loads_of(name)]
+        if all(_is_ignored(draft.program, load, frozenset()) for load in loads):
+            for load in loads:
+                _leave_out(draft, load)
             continue
         count = _count(draft, clause.iter) if used == [clause.target] and not clauses[1:] else None
         threads = draft.try_spell(count, at) if count else None
@@ -64,6 +87,45 @@ def thread_number(draft: Draft, loop: ast.AST, at: Step) -> ThreadNumber | None:
             raise _differing(used[0], used[0])
         return ThreadNumber(used[0], threads)
     return None
+
+
+def _receivers(program: Program, given: ast.Name) -> list[ast.arg]:
+    """The parameters that an argument goes to. There are none unless all are known."""
+    site = call_taking(given)
+    if site is None or given not in arguments(site) or has_unpacking(site):
+        return []
+    if any(target.kind is Kind.UNKNOWN for target in program.results.targets(site)):
+        return []
+    found = []
+    for callee in program.calls.callees(site):
+        function = callee.function
+        own = [p for p in function.parameters if callee.argument_for(p) is given]
+        if not own or function.decorators or {"locals", "vars"} & function.body.loads.keys():
+            return []
+        found += own
+    return found
+
+
+def _is_ignored(program: Program, number: ast.Name, seen: frozenset[ast.arg]) -> bool:
+    """Whether a number is only handed down to functions that do nothing with it."""
+    parameters = _receivers(program, number)
+    return bool(parameters) and all(
+        _is_ignored(program, load, seen | {parameter})
+        for parameter in set(parameters) - seen
+        for load in all_loads(scope_of(parameter), parameter.arg)
+    )
+
+
+def _leave_out(draft: Draft, number: ast.Name) -> None:
+    """An argument that is ignored goes if it can. Otherwise it is the first thread's."""
+    site = call_taking(number)
+    assert site
+    is_optional = all(p in scope_of(p).defaults for p in _receivers(draft.program, number))
+    is_last = number not in site.args[:-1]
+    if is_optional and is_last and site not in draft.changes.arguments:
+        draft.changes.arguments[site] = ListChange(frozenset([with_keyword(number)]))
+    elif not draft.changes.takes_away(with_keyword(number)):
+        draft.substitute(number, LiteralValue(0))
 
 
 def _count(draft: Draft, numbers: ast.expr) -> Val | None:

@@ -111,6 +111,12 @@ def _drop(editor: Editor, creation: ast.Call, starts: list[ast.Call]) -> bool:
             statements.append(parent(taker))
         elif call not in (*joins, *stops, *tests):
             return False
+    # Threads that were started without the Coordinator may be joined by it all the same.
+    statements += [
+        parent(call)
+        for call in starts
+        if argument(call, 1, "coord") is None and _is_idle(call, joins) and not _is_idle(call, [])
+    ]
     relays = [relaying_handler(stop, stops, joins, statements) for stop in stops if arguments(stop)]
     is_plain = all(isinstance(parent(call), ast.Expr) for call in (*joins, *stops))
     package, is_public, _ = (dotted(creation.func) or "").rpartition(".train.Coordinator")

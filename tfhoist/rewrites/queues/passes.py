@@ -20,6 +20,7 @@ from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.queues.coordinator import IdleCoordinators
 from tfhoist.rewrites.queues.dead_code import DeadCode
 from tfhoist.rewrites.queues.expression_printer import ExpressionPrinter
+from tfhoist.rewrites.queues.handed_rows import map_helpers_directly
 from tfhoist.rewrites.queues.layout import (
     drop_empty_clauses,
     tidy_blank_lines,
@@ -88,7 +89,10 @@ def _placed(plan: QueuePlan, workspace: Workspace) -> dict[Module, Module]:
             if scope.module is module
             for name, columns in changes.columns.items()
         }
-        named = _again(_applied(editor), partial(name_columns, functions=functions))
+        project = workspace.program.project
+        others = [other for other in project.companions(module) if other is not module]
+        direct = partial(map_helpers_directly, functions=functions, others=others)
+        named = _again(_again(_applied(editor), direct), partial(name_columns, functions=functions))
         placed[module] = _again(named, add_starter)
     return placed
 

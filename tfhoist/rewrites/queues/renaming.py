@@ -19,6 +19,7 @@ from tfhoist.analysis.pipelines.api_calls import all_scopes, calls_in
 from tfhoist.analysis.syntax.reaching import all_bindings, all_loads, loads_of, reaching
 from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
 from tfhoist.analysis.syntax.tree import (
+    ancestors,
     block_of,
     call_taking,
     is_load,
@@ -106,7 +107,8 @@ def _alias(function: Scope, read: ast.AST) -> ast.Assign | None:
 def _wishes(column: str, reads: list[ast.AST]) -> list[str]:
     stem = _COLLECTION.sub("", column.strip("_"))
     stem = re.sub(r"(?<=ss)es$|(?<=[^su])s$", "", stem) or "value"
-    is_path = any(last_name(call.func) == "read_file" for call in map(call_taking, reads) if call)
+    calls = [above for read in reads for _, above in ancestors(read) if isinstance(above, ast.Call)]
+    is_path = any(last_name(call.func) == "read_file" for call in calls)
     if is_path and not _NAMES_A_FILE.search(stem):
         stem += "_path"
     return [stem, f"one_{stem}"]

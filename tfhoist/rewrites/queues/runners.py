@@ -48,6 +48,7 @@ def _packages(statement: ast.AST) -> list[str]:
 
 def _is_known(project: Project, module: Module, package: str) -> bool:
     is_own = project.layout.resolve(module.source.path, 0, package) is not None
+    is_own |= package == module.source.path.stem
     return is_own or package.partition(".")[0] in _WITHOUT_QUEUES
 
 
