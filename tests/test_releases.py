@@ -142,6 +142,14 @@ def test_other_files(name, text, expected, read):
     assert name in release.explained("")
 
 
+@pytest.mark.parametrize(
+    ("rest", "expected"), [(", 'Too old'", "1.6 to 1.15"), (" or forced", "1.15 or earlier")]
+)
+def test_an_asserted_release_is_a_floor(rest, expected, read):
+    check = f"\nassert LooseVersion(tf.__version__) >= LooseVersion('1.6'){rest}\n"
+    assert str(read({"main.py": SESSION + check})[0]) == expected
+
+
 def test_each_kind_of_evidence_narrows_the_stronger_ones(read):
     files = {"main.py": SESSION, "requirements.txt": "tensorflow>=1.0.0"}
     release, _ = read(files)

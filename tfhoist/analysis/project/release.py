@@ -10,6 +10,7 @@ Each kind of evidence narrows what the stronger kinds have left:
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from enum import Enum, auto
@@ -28,6 +29,12 @@ from tfhoist.sources import Settings
 from tfhoist.sources.pin_names import pin_folders, top_of_pins
 
 Modules = tuple[Module, ...]
+
+_ASSERTED_FLOOR = re.compile(
+    r"""^assert [\w.(]*\b(?:tf|tensorflow)\.__version__\)? *>= *"""
+    r"""[\w.(]*["']([12])\.(\d+)[\d.]*["']\)? *(?:,|$)""",
+    re.MULTILINE,
+)
 
 
 class Mode(Enum):
@@ -52,6 +59,7 @@ class Releases:
         # Many modules have the same companions, and ask the same about them.
         self._circles: dict[int, Modules] = {}
         self._dated = cache(self._first_dated)
+        self._asserted = cache(_asserted_floor)
         self._switches_among = cache(lambda near: {m for n in near for m in self._switches_in(n)})
         self._any_looks_eager = cache(lambda near: any(map(self._looks_eager, near)))
 
@@ -122,6 +130,7 @@ class Releases:
         folders = self._folders_above(module)
         yield from (folder.pinned for folder in folders)
         yield from self._dated_by_api(module)
+        yield self._asserted(self._companions(module))
         if module.source.is_notebook:
             yield in_notebook(module.source)
         yield from (folder.in_dockerfile for folder in folders)
@@ -221,6 +230,20 @@ class Releases:
                 and not signs.needed(module, history.COMPAT)
             )
         return self._is_eager_style[module]
+
+
+def _asserted_floor(modules: Modules) -> Release | None:
+    """The lowest release that an `assert` at the top of one of the modules lets through."""
+    floors = [
+        ((int(major), int(minor)), module.source.path.name)
+        for module in modules
+        if module.mentions("__version__")
+        for major, minor in _ASSERTED_FLOOR.findall(module.source.text)
+    ]
+    if not floors:
+        return None
+    floor, name = min(floors)
+    return Release(floor, None, (f"the `assert` in {name}",))
 
 
 def _chosen(settings: Settings) -> Release | None:

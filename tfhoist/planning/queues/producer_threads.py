@@ -90,7 +90,9 @@ def _placeholders(put: Put) -> list[ast.Call]:
         marks = item.marks if item and item.frame is put.frame else frozenset()
         own = [m.node for m in marks if m.what is What.FED and item and m.node is item.node]
         if not own or not isinstance(parent(own[0]), ast.Assign):
-            raise Incomplete(put.node, "enqueues more than a plain list of placeholders")
+            raise Incomplete(
+                put.node, "enqueues something other than placeholders with a variable each"
+            )
         assert isinstance(own[0], ast.Call)
         found.append(own[0])
     if put.has_runner or len(put.queues) != 1 or "names" in put.queues[0].args:
