@@ -1,6 +1,7 @@
 """However a program is saved or laid out, `fix` repairs it in the same way."""
 
 import json
+import re
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -52,6 +53,10 @@ def meanings(files):
     return {Path(path).with_suffix(""): meaning(source_of(files[path], path)) for path in files}
 
 
+def function_above(text, lines):
+    return tuple(re.findall(r"def (\w+)", text[: text.index(lines) + len(lines)])[-1:])
+
+
 @settings(max_examples=30, derandomize=True, database=None, deadline=None)
 @given(st.sampled_from([case.name for case in load_cases() if case.kind == "fix"]), savings())
 def test_a_saved_program_gets_the_same_fix_and_keeps_its_other_bytes(name, saving):
@@ -65,10 +70,12 @@ def test_a_saved_program_gets_the_same_fix_and_keeps_its_other_bytes(name, savin
             continue
         assert saving.read(after[path]) == saving.text(text)
         old, new = before[path].splitlines(keepends=True), after[path].splitlines(keepends=True)
-        # A line that is there once, and has the same neighbours still, has its own ending still.
+        # A line that is there once, among the same neighbours in the same function, has not moved.
         for around in zip(old, old[1:], old[2:], strict=False):
             plain = saving.read(b"".join(around).removeprefix(b"\xef\xbb\xbf"))
-            if saving.text(text).count(plain) == saving.read(before[path]).count(plain) == 1:
+            versions = saving.text(text), saving.read(before[path])
+            is_once = all(version.count(plain) == 1 for version in versions)
+            if is_once and len({function_above(version, plain) for version in versions}) == 1:
                 assert around[1] in new
 
 
