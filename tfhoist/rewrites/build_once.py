@@ -34,7 +34,7 @@ from tfhoist.rewrites import calls, feeds
 from tfhoist.rewrites.builder import BuilderFunction
 from tfhoist.rewrites.code_text import indented, one_to_a_line
 from tfhoist.rewrites.handover import hand_over
-from tfhoist.rewrites.naming import builder_names, op_names
+from tfhoist.rewrites.naming import builder_names, is_common_in_class, op_names
 from tfhoist.rewrites.placeholders import Placeholder
 from tfhoist.rewrites.renaming import Web, rename, webs_of
 from tfhoist.rewrites.workspace import Workspace
@@ -110,7 +110,10 @@ class _Writer:
     def _store(self, *wishes: str) -> str:
         """A new attribute or global, which outlasts the call."""
         private = [f"_{wish.lstrip('_')}" for wish in wishes]
-        qualified = f"_{self._region.scope.name.strip('_')}{private[0]}"
+        job = f"_{self._region.scope.name.strip('_')}"
+        qualified = f"{job}{private[0]}"
+        if self._plan.home is not Home.MODULE and is_common_in_class(self._region, wishes[0]):
+            private.insert(0, f"{job}_op")
         if not private[-1].endswith(("_op", "_ops", "saver", "_variables", "_inputs")):
             private.append(f"{private[-1]}_op")
         if self._plan.home is Home.MODULE:

@@ -93,6 +93,18 @@ def builder_names(region: Region, outputs: list[str]) -> list[str]:
     return [own, f"{job}_{own}"]
 
 
+def is_common_in_class(region: Region, wish: str) -> bool:
+    """Whether another method might want this name for another op, so that it tells neither."""
+    method = region.scope
+    if not method.owner_class or wish.endswith(("saver", "_ops", "_variables", "_inputs")):
+        return False
+    others = [other for other in method.owner_class.body.children if other is not method]
+    verb = last_name(getattr(region.sites[-1], "func", region.sites[-1]))
+    if wish == f"{verb}_op" and verb not in _CALLS:
+        return any(verb in other.body.attributes for other in others)
+    return any(wish in other.body.bindings for other in others if other.name != "__init__")
+
+
 def argument_names(node: ast.expr | None) -> list[str]:
     """Wishes for the parameter that stands for an expression."""
     if isinstance(node, ast.Attribute):

@@ -52,6 +52,7 @@ class Releases:
         self._chosen = _chosen(settings)
         self._signs = Signs(project)
         self._folders: dict[Path, PinFolder] = {}
+        self._by_importers: dict[Module, Release | None] = {}
         self._firm: dict[Module, Release] = {}
         self._modes: dict[Module, Mode] = {}
         self._switches: dict[Module, set[Mode]] = {}
@@ -67,7 +68,15 @@ class Releases:
         release = self._without_readme(module)
         for folder in self._folders_above(module):
             release = release.narrowed(folder.in_readme)
-        return release
+        return release.narrowed(self._dated_by_importers(module))
+
+    def _dated_by_importers(self, module: Module) -> Release | None:
+        """An importer that needs TensorFlow 0 may be dead code, so this is the weakest evidence."""
+        if module not in self._by_importers:
+            importers = tuple(self._project.dependants(module))
+            early = Release(None, history.LAST_OF_0)
+            self._by_importers[module] = self._dated(importers, history.ONLY_IN_0, early)
+        return self._by_importers[module]
 
     def mode(self, module: Module) -> Mode:
         if module not in self._modes:

@@ -50,7 +50,7 @@ def check_collection_settles(region: Region, reader: ast.Call, extent: Extent) -
     """A collection that grows now and then costs new ops only then."""
     program = region.program
     changer = program.collections.changer(reader, extent)
-    if changer is None or any(tests_before(changer, None)):
+    if changer is None or {*tests_before(changer, None)} - {*tests_before(reader, None)}:
         return
     if changer is program.collections.first_training(reader, extent):
         return
