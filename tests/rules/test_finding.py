@@ -682,3 +682,15 @@ def test_a_comment_that_silenced_a_reused_rnn_as_new_state_still_does(snippets):
 
     assert snippets.findings(code)
     assert not snippets.findings(code.rstrip() + "  # tfhoist: ignore[repeated-state]\n")
+
+
+def test_only_the_arm_for_graph_mode_leaks(snippets):
+    code = """
+        for i in range(99):
+            if tf.executing_eagerly():
+                sess.run(tf.norm(w))
+            else:
+                sess.run(tf.abs(w))  # here
+    """
+    (finding,) = snippets.findings(code)
+    assert finding.place.line_text.endswith("# here")

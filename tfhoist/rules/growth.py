@@ -22,7 +22,7 @@ from tfhoist.analysis.regions.dropped import (
     scopes_that_may_drop,
 )
 from tfhoist.analysis.regions.finalized import late_builds
-from tfhoist.analysis.regions.graph_mode import assumes_graph
+from tfhoist.analysis.regions.graph_mode import assumes_graph, runs_only_eagerly
 from tfhoist.analysis.regions.leaks import Leak, Leaks, Leftover, first_state, is_state
 from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.scopes import scope_of
@@ -144,6 +144,8 @@ class _Sorter:
         """A region that spans several loops, and cannot move whole, is tried loop by loop."""
         parts = [leak]
         if leak.leftover is Leftover.OPS:
+            if runs_only_eagerly(leak.region):
+                return []
             parts = [replace(leak, region=part) for part in leak.region.by_level() if part.cause]
         if not any(self._wants(self._rule_for(each).name) for each in (leak, *parts)):
             return []

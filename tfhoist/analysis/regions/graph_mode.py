@@ -5,6 +5,7 @@ from __future__ import annotations
 from tfhoist.analysis.project.release import Mode
 from tfhoist.analysis.regions.contexts import contexts
 from tfhoist.analysis.regions.region import Region
+from tfhoist.analysis.syntax.guards import branches_around
 from tfhoist.analysis.syntax.tree import receiver
 from tfhoist.catalog.model import Effect, Kind
 
@@ -46,3 +47,11 @@ def _is_in_explicit_graph(region: Region) -> bool:
     program = region.program
     managers = contexts(program, region.units[0], None)
     return any(program.values.kinds(manager) & {Kind.GRAPH, Kind.SESSION} for manager in managers)
+
+
+def runs_only_eagerly(region: Region) -> bool:
+    """Whether it stands under `if tf.executing_eagerly():`, where no op joins a graph."""
+    return any(
+        branch.outcome and region.program.symbols.name(branch.test) == "executing_eagerly"
+        for branch in branches_around(region.units[0], None)
+    )
