@@ -50,7 +50,7 @@ class InputsOfAssigns(Inputs):
         is_mixed = program.values.holds_graph_objects(operand)
         is_mixed &= not self._region.is_graph_object(operand)
         is_key = is_target and is_mixed and not self._guard_of(operand)
-        if is_key and not program.new_objects.maker(operand, self._region.subject):
+        if is_key and not program.new_objects.maker(operand, self._region.subject, Kind.VARIABLE):
             self.keys.append(Key("repr({})", operand))
         else:
             super()._add_changing(operand, variation)

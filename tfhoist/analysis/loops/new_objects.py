@@ -64,9 +64,11 @@ class NewObjects:
         self._repetition = repetition
         self._sources = cache(self._find_sources)
 
-    def maker(self, node: ast.AST, subject: Subject) -> ast.AST | None:
+    def maker(self, node: ast.AST, subject: Subject, only: Kind | None = None) -> ast.AST | None:
         """A place that makes a new value for the expression each time, on a graph that lives on."""
         for source in filter(self._makes_object, reachable([node], self._sources)):
+            if only and only not in self._values.kinds(source):
+                continue
             is_part = self._values.is_only(source, HOLDS_WEIGHTS)
             everywhere = replace(subject, inputs=(), omitted=(), may_be_model=is_part)
             if self._repetition.cause(source, everywhere):

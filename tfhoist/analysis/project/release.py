@@ -36,6 +36,9 @@ _ASSERTED_FLOOR = re.compile(
     re.MULTILINE,
 )
 
+IMPORTERS = "an importer's"
+"""How a source starts that is a name in another file."""
+
 
 class Mode(Enum):
     GRAPH = auto()
@@ -75,7 +78,9 @@ class Releases:
         if module not in self._by_importers:
             importers = tuple(self._project.dependants(module))
             early = Release(None, history.LAST_OF_0)
-            self._by_importers[module] = self._dated(importers, history.ONLY_IN_0, early)
+            found = self._dated(importers, history.ONLY_IN_0, early)
+            sources = tuple(f"{IMPORTERS} {use}" for use in found.sources) if found else ()
+            self._by_importers[module] = found and replace(found, sources=sources)
         return self._by_importers[module]
 
     def mode(self, module: Module) -> Mode:
