@@ -77,7 +77,7 @@ def callers_code(region: Region) -> Iterator[CallersCode]:
     program, function, node = region.program, region.scope, region.scope.node
     if not isinstance(node, ast.FunctionDef) or function.outer is not function.module.scope:
         return
-    is_script = program.project.dependants(function.module) == [function.module]
+    is_script = program.project.is_script(function.module)
     if function.body.yields or (
         not is_script and program.releases.can_be_installed(function.module)
     ):

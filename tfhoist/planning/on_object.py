@@ -213,12 +213,7 @@ def place_for_none(region: Region) -> Declaration:
 
 def _may_skip_constructor(program: Program, scope: Scope) -> bool:
     """`cls.__new__(cls)` makes an object without it, and so does a change of `__class__`."""
-    reads = [
-        node
-        for name in ("__new__", "__class__")
-        for module in program.project.companions(scope.module, name)
-        for node in module.attributes_named(name)
-    ]
+    reads = program.project.attributes_named(scope.module, "__new__", "__class__")
     return any(
         scope_of(node).name != "__new__" if node.attr == "__new__" else not is_load(node)
         for node in reads

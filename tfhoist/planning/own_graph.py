@@ -41,8 +41,7 @@ def changes_graph(program: Program, module: Module) -> bool:
 
 def has_one_graph(program: Program, module: Module) -> bool:
     """Whether the module is a script that stays on the graph with which it starts."""
-    is_script = program.project.dependants(module) == [module]
-    return is_script and not changes_graph(program, module)
+    return program.project.is_script(module) and not changes_graph(program, module)
 
 
 def can_keep_in_module(region: Region) -> bool:

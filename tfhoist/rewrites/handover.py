@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from tfhoist.analysis.syntax.scopes import Scope, code_of
+from tfhoist.analysis.syntax.scopes import Scope
 from tfhoist.analysis.syntax.tree import arguments, start
 from tfhoist.planning.handover import Handover
 from tfhoist.rewrites import calls
@@ -28,14 +28,6 @@ def hand_over(editor: Editor, function: Scope, handover: Handover, names: list[s
     editor.substitute_span(
         first, last, calls.with_parameters(old, dropped, handover.position, names)
     )
-
-
-def as_in_caller(editor: Editor, handover: Handover, node: ast.expr) -> str:
-    """The caller's code for an expression that stays where it is."""
-    spelling = Editor(editor.module)
-    for name, given in handover.spelled.items():
-        spelling.substitute(name, code_of(given))
-    return spelling.expression(node)
 
 
 def _span_of_parameters(editor: Editor, function: Scope) -> tuple[int, int]:

@@ -13,7 +13,6 @@ from tfhoist.planning.placeholders.feed import Column, Feed, Shape
 from tfhoist.planning.returned_assigns import as_seen_by_caller
 from tfhoist.rewrites.builder import BuilderFunction
 from tfhoist.rewrites.editor import Editor
-from tfhoist.rewrites.handover import as_in_caller
 from tfhoist.rewrites.naming import op_names, value_name
 from tfhoist.rewrites.support_code import tensor_dtype
 from tfhoist.rewrites.workspace import Workspace
@@ -36,10 +35,7 @@ class Placeholder:
         """The statements that compute the value, where it stood."""
         column = feed.column
         if lift := feed.lift:
-            spelling = Editor(self._editor.module)
-            for parameter, given in lift.spelled.items():
-                spelling.substitute(parameter, code_of(given))
-            self.stem, self.value = "path", spelling.expression(lift.computed)
+            self.stem, self.value = "path", self._as_in_caller(lift.computed, lift.spelled)
             self._editor.substitute(lift.computed, lift.parameter)
         if column and not dotted(feed.value):
             self.stem = last_name(column_of(column.target) or feed.value) or "values"
@@ -81,8 +77,15 @@ class Placeholder:
     def _source(self, node: ast.expr) -> str:
         """How the placeholder names a tensor that stands outside the region."""
         if self._handover:
-            return as_in_caller(self._editor, self._handover, node)
+            return self._as_in_caller(node, self._handover.spelled)
         return self._builder.outside_tensor(node) if self._builder else self._editor.render(node)
+
+    def _as_in_caller(self, node: ast.expr, arguments: dict[ast.Name, ast.expr]) -> str:
+        """The code of an expression, with the caller's arguments in place of the parameters."""
+        spelling = Editor(self._editor.module)
+        for parameter, given in arguments.items():
+            spelling.substitute(parameter, code_of(given))
+        return spelling.expression(node)
 
     def count_in_peer(self, others: list[Placeholder]) -> int:
         """How many of the others stand inside the expression that gives it its dtype."""

@@ -109,7 +109,7 @@ class Spans:
                     pending.append(caller)
                 ways.setdefault(caller, []).append(site)
         # What a running script never calls is dead. A library may be called from outside.
-        is_closed = all(m.scope in ways and self._project.dependants(m) == [m] for m in uncalled)
+        is_closed = all(m.scope in ways and self._project.is_script(m) for m in uncalled)
         return ways if is_closed else None
 
     def _seen_sites(self, function: Scope) -> list[ast.AST] | None:

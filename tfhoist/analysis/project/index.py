@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property, reduce
@@ -38,6 +39,10 @@ class Project:
         """The module and all that import it at any remove; or those of them that hold a word."""
         return self._members(self._relatives(module, False) & self._holding(word))
 
+    def is_script(self, module: Module) -> bool:
+        """Whether no other module of the project imports it."""
+        return self.dependants(module) == [module]
+
     def dependants_among(self, module: Module, others: Iterable[Module]) -> list[Module]:
         return self._members(
             self._relatives(module, False) & sum(map(self._bits.__getitem__, others))
@@ -46,6 +51,12 @@ class Project:
     def companions(self, module: Module, word: str | None = None) -> list[Module]:
         """The modules that can be in one process with this one; or those that hold a word."""
         return self._members(self._relatives(module, True) & self._holding(word))
+
+    def attributes_named(self, module: Module, *names: str) -> Iterator[ast.Attribute]:
+        """Each use of an attribute of these names that can be in one process with the module."""
+        for name in names:
+            for holder in self.companions(module, name):
+                yield from holder.attributes_named(name)
 
     def functions_named(self, module: Module, name: str) -> list[Scope]:
         """The functions and methods of this name that can be in one process with the module."""

@@ -162,8 +162,7 @@ class Calls:
         if key not in self._reads:
             self._reads[key] = [
                 node
-                for other in self._parts.project.companions(module, name)
-                for node in other.attributes_named(name)
+                for node in self._parts.project.attributes_named(module, name)
                 if is_load(node) or isinstance(parent(node), ast.AugAssign)
             ]
         return self._reads[key]

@@ -83,11 +83,8 @@ def may_create_variables(region: Region, extent: Extent) -> bool:
         fills = has_trait(symbol, Trait.FILLS_VARIABLES)
         if fills or effect in (Effect.STATE, Effect.MODEL) or program.collections.read_by(node):
             return True
-    changes = (
-        node
-        for name in ("reuse_variables", "initializer")
-        for module in program.project.companions(region.scope.module, name)
-        for node in module.attributes_named(name)
+    changes = program.project.attributes_named(
+        region.scope.module, "reuse_variables", "initializer"
     )
     return any(extent.holds(node) and scope_of(node) not in own for node in changes)
 

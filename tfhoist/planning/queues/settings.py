@@ -84,7 +84,7 @@ def idle_settings(conversion: Conversion) -> list[str]:
         if not is_called(node) and not isinstance(parent(node), ast.Attribute)
         if all(
             conversion.is_gone(read)
-            for module in conversion.program.project.companions(conversion.home, name)
-            for read in filter(is_load, module.attributes_named(name))
+            for read in conversion.program.project.attributes_named(conversion.home, name)
+            if is_load(read)
         )
     )
