@@ -6,6 +6,53 @@ from support.snippets import EAGER, cases
 import tfhoist
 
 LEAKS = """
+== a branch that the caller switches on now and then
+def show(restart):
+    if restart:
+        sess.run(tf.global_variables_initializer())  # here
+    sess.run(loss)
+for i in range(99):
+    show(i % 10 == 0)
+== a switch that each outer pass turns on again
+def show(first):
+    if first:
+        sess.run(tf.square(w))  # here
+    sess.run(loss)
+for epoch in range(99):
+    for i in range(99):
+        show(i == 0)
+== a decay at a step that moves on
+step, due = 0, 10
+while step < 999:
+    if step == due:
+        sess.run(w.assign([0.0, 0.0]))  # here
+        due = due * 2
+    step += 1
+== a decay until a floor is reached
+level, is_off = 1.0, False
+for i in range(99):
+    if not is_off:
+        if level < 0.1:
+            is_off = True
+        else:
+            level *= 0.9
+        sess.run(w.assign([level, level]))  # here
+== the end of an epoch, which the reader reports again and again
+class Reader:
+    def take(self):
+        self.is_at_end = False
+        if np.random.rand() < 0.1:
+            self.is_at_end = True
+reader = Reader()
+while True:
+    if reader.is_at_end:
+        reader.take()
+        tf.train.Saver().save(sess, "model")  # here
+== an op on a Variable that is looked up
+for i in range(99):
+    with tf.variable_scope("net", reuse=True):
+        kernel = tf.get_variable("kernel")
+    sess.run(tf.square(kernel))  # here
 == a Variable that is made, initialized and used on each call
 def mean(values):
     total = tf.Variable(values)  # here
@@ -287,6 +334,61 @@ def locate(picture):
 """
 
 NO_LEAKS = """
+== a branch that the caller in the loop switches off
+def show(restart=False, mode="train"):
+    if restart:
+        sess.run(tf.global_variables_initializer())
+    if mode == "test":
+        sess.run(tf.square(w))
+    sess.run(loss)
+def step(restart):
+    show(restart)
+show(True, "test")
+for i in range(99):
+    step(False)
+== a branch that the caller switches on for the first pass
+def show(reuse, step, first):
+    if not reuse:
+        sess.run(tf.global_variables_initializer())
+    if step == 0:
+        sess.run(tf.square(w))
+    if first:
+        sess.run(tf.abs(w))
+    sess.run(loss)
+fresh = True
+for i in range(99):
+    show(i > 0, i, fresh)
+    fresh = False
+== a fallback for an attribute that the caller has set
+class Net:
+    def score(self):
+        if not hasattr(self, "sess"):
+            tf.Session().run(tf.global_variables_initializer())
+        sess.run(loss)
+    def train(self):
+        self.sess = sess
+        for i in range(99):
+            self.score()
+Net().train()
+== a helper whose TensorFlow branch is switched off
+def pad(rows, learned=False):
+    if learned:
+        return tf.pad(rows, [[1, 1]])
+    return np.pad(rows, 1)
+def prepare(rows):
+    return pad(rows)
+for i in range(99):
+    sess.run(loss, {x: prepare(np.ones(2))})
+== an index into what a layer table returns
+from unseen import proposals
+class Net:
+    def __init__(self):
+        self.layers = {"data": x, "rois": proposals(x)}
+    def output(self, name):
+        return self.layers[name]
+net = Net()
+for i in range(99):
+    sess.run(net.output("rois")[0])
 == a handler that undoes a step and raises again
 for i in range(99):
     try:

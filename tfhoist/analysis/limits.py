@@ -59,6 +59,9 @@ GUARD_CALLS = 2
 FRESHNESS_STEPS = 6
 """Variables and calls through which a new object is followed. Past it, it may be a stored one."""
 
+DATA_STEPS = 5
+"""Assignments through which plain data is followed back. Past it, a value may be a tensor."""
+
 FETCHED_RETURNS = 2
 """Returns through which a value is followed to a run. Past it, it is not known to be fetched."""
 

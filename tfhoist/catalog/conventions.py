@@ -67,6 +67,7 @@ CACHING = re.compile(r"cache|memo|lazy|once|define_scope", re.IGNORECASE)
 REPORTING = re.compile(r"p?print|debug|info|warn(ing)?|log")
 TEST_CLASS = re.compile(r"TestCase|Test$|Benchmark$")
 TEST_FILE = re.compile(r"test_.*|.*_test$|conftest$")
+FIRST_PASS_FLAG = re.compile(r"reuse|first|initiali[sz]ed|built", re.IGNORECASE)
 COUNTING_CALL = re.compile(r"range|count|enumerate|tqdm")
 
 # Methods that show what their receiver is, where nothing else does.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tfhoist.catalog.model import Effect, Kind, Topic, Trait, symbols
+from tfhoist.catalog.model import Effect, Kind, Symbol, Topic, Trait, symbols
 
 # Collections, by the names that a graph has for them.
 VARIABLES = "variables"
@@ -14,6 +14,15 @@ TRAIN_OP = "train_op"
 LOSSES = "losses"
 TABLES = "table_initializer"
 ANY_COLLECTION = "any"
+
+
+def _summary(name: str, signature: str, effect: Effect = Effect.SUMMARY) -> list[Symbol]:
+    return symbols(name, effect, signature=signature, collection=SUMMARIES, topic=Topic.SUMMARY)
+
+
+def _old_summary(name: str, signature: str) -> list[Symbol]:
+    return _summary(f"contrib.deprecated.{name}", signature, Effect.COLLECTS)
+
 
 STATE = [
     *symbols(
@@ -232,30 +241,15 @@ COLLECTIONS = [
         under="losses",
         collection=LOSSES,
     ),
-    *symbols(
-        "summary.scalar",
-        Effect.SUMMARY,
-        signature="name tensor:own",
-        collection=SUMMARIES,
-        topic=Topic.SUMMARY,
-    ),
-    *symbols(
-        "summary.image",
-        Effect.SUMMARY,
-        signature="name tensor:float32_in_1",
-        collection=SUMMARIES,
-        topic=Topic.SUMMARY,
-    ),
-    *symbols(
-        "summary.histogram",
-        Effect.SUMMARY,
-        signature="name values:float32_in_1",
-        collection=SUMMARIES,
-        topic=Topic.SUMMARY,
-    ),
-    *symbols(
-        "summary.text summary.audio", Effect.SUMMARY, collection=SUMMARIES, topic=Topic.SUMMARY
-    ),
+    *_summary("summary.scalar", "name tensor:own collections"),
+    *_summary("summary.image", "name tensor:float32_in_1 max_outputs collections"),
+    *_summary("summary.histogram", "name values:float32_in_1 collections"),
+    *_summary("summary.text", "name tensor collections"),
+    *_summary("summary.audio", "name tensor sample_rate max_outputs collections"),
+    # TensorFlow 0's take their tag as an input, and do not number it.
+    *_old_summary("scalar_summary", "tags values:own collections"),
+    *_old_summary("histogram_summary", "tag values:float32_in_1 collections"),
+    *_old_summary("image_summary", "tag tensor:float32_in_1 max_images collections"),
 ]
 
 SESSIONS = [

@@ -11,7 +11,7 @@ from tfhoist.analysis.regions.units import filled_names
 from tfhoist.analysis.syntax.scopes import is_elif, operations_in, scope_of
 from tfhoist.analysis.syntax.tree import last_name, parent
 from tfhoist.catalog.model import Effect
-from tfhoist.planning.legality.collected_ops import later_reader
+from tfhoist.planning.legality.collected_ops import later_readers
 from tfhoist.planning.legality.harmless_early import catcher
 from tfhoist.planning.legality.op_names import check_names, given_names
 from tfhoist.planning.legality.random_streams import check_numpy_stream
@@ -20,7 +20,10 @@ from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import place_of, quoted
 
 _EXPORTS = ("save", "write_graph", "export_meta_graph", "as_graph_def", "simple_save")
-_LEAVE_NO_TRACE = (Effect.PURE, Effect.STATEFUL, Effect.RANDOM, Effect.GATHERS, Effect.SUMMARY)
+_LEAVE_NO_TRACE = (
+    *(Effect.PURE, Effect.STATEFUL, Effect.RANDOM),
+    *(Effect.GATHERS, Effect.SUMMARY, Effect.COLLECTS),
+)
 
 
 @dataclass(eq=False)
@@ -47,7 +50,11 @@ def is_dead(region: Region) -> bool:
             return False
         if isinstance(unit, ast.AugAssign) and _is_read_elsewhere(region, unit.target):
             return False
-    return not any(later_reader(region, build) for build in region.builds)
+    return all(map(region.is_far_from, _readers(region)))
+
+
+def _readers(region: Region) -> Iterator[ast.expr]:
+    return (reader for build in region.builds for reader in later_readers(region, build))
 
 
 def _may_be_read_unnamed(region: Region) -> bool:
@@ -93,12 +100,22 @@ def deletion(region: Region) -> Delete:
                 f"`{function.name}` does more than build ops: {quoted(found[0])} "
                 f"({place_of(found[0], region.units[0])})",
             )
+    plan = Delete(_with_idle_test(region))
+    if reader := next(_readers(region), None):
+        plan.assumption = (
+            f"this assumes that {quoted(reader)} ({place_of(reader, region.units[0])}) does not "
+            "run afterwards, and find the op in its collection"
+        )
+    return plan
+
+
+def _with_idle_test(region: Region) -> list[ast.stmt]:
     statements = [unit for unit in region.units if isinstance(unit, ast.stmt)]
     holder = parent(statements[0])
     if isinstance(holder, ast.If) and holder.body == statements and not holder.orelse:
-        is_idle = not is_elif(holder) and program.invariance.is_pure(holder.test)
-        return Delete([holder] if is_idle else statements)
-    return Delete(statements)
+        is_idle = not is_elif(holder) and region.program.invariance.is_pure(holder.test)
+        return [holder] if is_idle else statements
+    return statements
 
 
 def _effects(region: Region) -> Iterator[ast.expr]:

@@ -25,6 +25,7 @@ from tfhoist.analysis.regions.finalized import late_builds
 from tfhoist.analysis.regions.graph_mode import assumes_graph, runs_only_eagerly
 from tfhoist.analysis.regions.leaks import Leak, Leaks, Leftover, first_state, is_state
 from tfhoist.analysis.regions.region import Region
+from tfhoist.analysis.regions.search import apart_from_lookups
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import end, loops_around, start
 from tfhoist.catalog.model import Topic
@@ -32,7 +33,7 @@ from tfhoist.planning.assumed_mode import assume_graph_mode
 from tfhoist.planning.build_once import place
 from tfhoist.planning.delete import is_dead
 from tfhoist.planning.ladder import Outcome, Planner, climb, incomplete_plan, place_each_assign
-from tfhoist.planning.load import as_load
+from tfhoist.planning.load import Load, as_load
 from tfhoist.planning.neighbours import shared_plans
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.scratch_graph import on_scratch_graph
@@ -84,8 +85,9 @@ def describe_ops(leak: Leak) -> tuple[ast.AST, str]:
 
 
 def main_site(region: Region) -> ast.AST:
-    # An empty `no_op` that a chain starts from says nothing about the chain.
-    sites = [site for site in region.sites if region.program.symbols.name(site) != "no_op"]
+    # A chain may start from an empty `no_op`, or from a Variable that is only looked up.
+    name_of = region.program.symbols.name
+    sites = [site for site in region.sites if name_of(site) not in ("no_op", "get_variable")]
     return min(sites or region.sites, key=_outermost_first)
 
 
@@ -153,6 +155,11 @@ class _Sorter:
             why = f"{quoted(key)} is a new object each time, so no cache can find it again"
             return [(leak, Outcome(leak.region, None, Refusal("key-is-new", why)))]
         outcome = climb(leak.region, self._rule_for(leak).planners)
+        if leak.leftover is Leftover.OPS and not isinstance(outcome.plan, Load):
+            pieces = apart_from_lookups(leak.region)
+            loads = [climb(piece, [as_load]) for piece in pieces if len(pieces) > 1]
+            if loads and all(each.plan and each.region.cause for each in loads):
+                return [(replace(leak, region=each.region), each) for each in loads]
         if outcome.plan or len(parts) < 2:
             return [(leak, outcome)]
         return [pair for part in parts for pair in self._planned(part)]

@@ -7,6 +7,8 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from tfhoist import catalog
+from tfhoist.analysis import limits
+from tfhoist.analysis.effects.assigned_from import assigned_from
 from tfhoist.analysis.effects.freshness import Freshness
 from tfhoist.analysis.effects.likely_calls import LikelyCalls
 from tfhoist.analysis.effects.runs import Runs
@@ -25,6 +27,7 @@ from tfhoist.analysis.syntax.tree import (
     is_load,
     is_within,
     last_name,
+    literal,
     loops_around,
     method_called_on,
     names_in,
@@ -179,18 +182,29 @@ class Actions:
         loads = [load for load in loads_of(items[0]) if len(items) == 1] if items else []
         return any(sole_binding(load) and self.must_be_graph_object(load) for load in loads)
 
-    def is_used_as_data(self, node: ast.expr) -> bool:
-        """Whether the code treats a value of unknown kind in a way that no tensor allows."""
+    def is_used_as_data(self, node: ast.expr, seen: tuple[ast.AST, ...] = ()) -> bool:
+        """Whether the code treats a value of unknown kind, or all that it is computed from, in a
+        way that no tensor allows."""
         if self._values.holds_graph_objects(node):
             return False
         if isinstance(node, ast.BinOp | ast.UnaryOp | ast.Subscript) and not self.of(node):
             parts = [c for c in ast.iter_child_nodes(node) if isinstance(c, ast.expr)]
             parts = parts[:1] if isinstance(node, ast.Subscript) else parts
-            return all(self._values.is_data(p) or self.is_used_as_data(p) for p in parts)
+            return self._are_data(parts, seen)
         if isinstance(node, ast.Attribute):
             return any(map(self._needs_data, _next_reads(node))) or self._is_setting(node)
         bindings = reaching(node).bindings if isinstance(node, ast.Name) else frozenset()
-        return bool(bindings) and all(any(map(self._needs_data, loads_of(b))) for b in bindings)
+        return bool(bindings) and all(self._holds_data(binding, seen) for binding in bindings)
+
+    def _are_data(self, nodes: list[ast.expr], seen: tuple[ast.AST, ...]) -> bool:
+        return all(self._values.is_data(n) or self.is_used_as_data(n, seen) for n in nodes)
+
+    def _holds_data(self, binding: ast.AST, seen: tuple[ast.AST, ...]) -> bool:
+        if binding in seen or any(map(self._needs_data, loads_of(binding))):
+            return True
+        sources = assigned_from(self._values, self._calls, binding)
+        is_near = len(seen) < limits.DATA_STEPS
+        return bool(sources) and is_near and self._are_data(sources, (*seen, binding))
 
     def _is_setting(self, node: ast.Attribute) -> bool:
         """`cfg.TRAIN.GAMMA`, where all that the project stores as a `TRAIN.GAMMA` is plain data."""
@@ -342,7 +356,7 @@ class Actions:
                     isinstance(part, ast.Slice) for part in node.slice.elts
                 )
                 is_key = self._values.is_only(node.slice, {Kind.STR})
-                if is_key or self._may_be_structure(node.value):
+                if is_key or self._may_be_structure(node.value) or self._may_pick_result(node):
                     return None
             case _:
                 return None
@@ -365,6 +379,12 @@ class Actions:
     def _may_be_structure(self, node: ast.expr) -> bool:
         """Whether the catalog calls it a tensor though it may be a tuple of them."""
         return any(value.ref is Kind.TENSOR for value in self._values.of(node))
+
+    def _may_pick_result(self, node: ast.Subscript) -> bool:
+        """`net.output("rois")[0]`, where some of what the function returns is of unknown kind."""
+        is_returned = self._calls.callees(followed(node.value))
+        is_place = isinstance(literal(node.slice), int)
+        return bool(is_returned and is_place) and Kind.UNKNOWN in self._values.kinds(node.value)
 
     def _is_used_as_op(self, call: ast.Call) -> bool:
         uses = self._uses.of([call], None)

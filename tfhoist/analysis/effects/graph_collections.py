@@ -70,7 +70,7 @@ class Collections:
             is_named = last_name(node.func).startswith("add_to_")
             key = argument(node, 0, "name", "names") if is_named else None
         else:
-            position = 2 if effect is Effect.SUMMARY else None
+            position = symbol.position("collections")
             key = argument(node, position, "collections", "loss_collection", "updates_collections")
         return self._names(key) if key else [symbol.collection]
 

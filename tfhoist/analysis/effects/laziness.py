@@ -30,9 +30,11 @@ from tfhoist.analysis.syntax.kept_values import (
 from tfhoist.analysis.syntax.reaching import sole_binding
 from tfhoist.analysis.syntax.scopes import Scope, scope_of
 from tfhoist.analysis.syntax.tree import (
+    Jump,
     ancestors,
     assigned_value,
     dominates,
+    dotted,
     end,
     is_within,
     literal,
@@ -242,7 +244,12 @@ class Laziness:
         for place, stores in self._stores_in(function).items():
             is_shared = not place.isidentifier() or place in function.body.outer_names
             is_same = is_shared and place.rpartition(".")[2] == name
-            if is_same and any(self._fills(store, lack.filling) for store in stores):
+            if not is_same:
+                continue
+            # `is_epoch_end = False`, and further down `is_epoch_end = True`, leaves it open.
+            last = max(stores, key=start)
+            counted = [last] if _is_flag(last) else stores
+            if any(self._fills(store, lack.filling) for store in counted):
                 return True
         return self._is_filled_in(function.body.operations, lack, depth - 1)
 
@@ -253,10 +260,15 @@ def _is_flag(store: ast.AST) -> bool:
 
 def _is_set_at_times(store: ast.AST, node: ast.AST) -> bool:
     """Whether a flag waits for something more than the node does: `if loss < 1: done = True`."""
-    holder = parent(statement_of(store))
-    if not _is_flag(store) or not isinstance(holder, ast.If) or holder.orelse:
+    statement = statement_of(store)
+    holder = parent(statement)
+    if not _is_flag(store) or not isinstance(holder, ast.If) or is_within(node, holder):
         return False
-    return not is_within(node, holder) and end(node) < start(holder)
+    if not holder.orelse:
+        return end(node) < start(holder)
+    other = holder.orelse if statement in holder.body else holder.body
+    parts = [part for each in other for part in ast.walk(each)]
+    return not any(isinstance(part, Jump) or dotted(part) == dotted(store) for part in parts)
 
 
 def _is_empty(value: ast.expr) -> bool:

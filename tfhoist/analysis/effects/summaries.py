@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from tfhoist.analysis.effects.actions import Action, Actions
@@ -12,10 +13,16 @@ from tfhoist.analysis.effects.freshness import is_cached
 from tfhoist.analysis.effects.graphs import Graphs
 from tfhoist.analysis.effects.laziness import Laziness
 from tfhoist.analysis.effects.running import Running
+from tfhoist.analysis.effects.switches import given_for, switches_before
 from tfhoist.analysis.effects.type_tests import is_skipped_by
+from tfhoist.analysis.syntax.reaching import sole_binding
 from tfhoist.analysis.syntax.scopes import Scope
+from tfhoist.analysis.syntax.tree import literal
 from tfhoist.analysis.values.calls import Calls
 from tfhoist.analysis.values.expressions import ValueAnalysis
+
+_Flags = tuple[tuple[ast.arg, object], ...]
+_NO_FLAGS: _Flags = ()
 
 
 class Build(NamedTuple):
@@ -41,8 +48,9 @@ class Summaries:
         self._graphs = graphs
         self._actions = actions
         self._laziness = laziness
-        self._builds: dict[Scope, list[Build]] = {}
-        self._steps: dict[Scope, list[Build | Scope]] = {}
+        self._builds: dict[tuple[Scope, _Flags], list[Build]] = {}
+        self._steps: dict[Scope, list[tuple[ast.AST, Build | Scope]]] = {}
+        self._switches_before = cache(switches_before)
         self._calls_in: dict[Extent, list[Build]] = {}
 
     def builds(self, node: ast.AST) -> list[Build]:
@@ -53,30 +61,46 @@ class Summaries:
         called = self._call_graph.called(node)
         if any(map(self._running.is_running, called)):
             return []
-        found = [build for function in called for build in self.built_by(function)]
+        found = [b for f in called for b in self.built_by(f, self._flags(node, f, _NO_FLAGS))]
         calls = self._calls.callees(node) if found else ()
         return [b for b in found if not all(is_skipped_by(self._values, b.node, c) for c in calls)]
 
-    def built_by(self, function: Scope) -> list[Build]:
+    def built_by(self, function: Scope, flags: _Flags = _NO_FLAGS) -> list[Build]:
         """The ops that each call of a function builds, in the order of its code."""
-        if function not in self._builds:
-            self._builds[function] = list(self._collect(function, set()))
-        return self._builds[function]
+        if (function, flags) not in self._builds:
+            found = self._collect(function, flags, set())
+            self._builds[function, flags] = list(dict.fromkeys(found))
+        return self._builds[function, flags]
 
-    def _collect(self, function: Scope, seen: set[Scope]) -> Iterator[Build]:
+    def _collect(self, function: Scope, flags: _Flags, seen: set[object]) -> Iterator[Build]:
         """Each question walks the functions anew, so recursion leaves no answer half done."""
-        seen.add(function)
-        for step in self._steps_of(function):
+        seen.add((function, flags))
+        known: dict[ast.arg | None, object] = dict(flags)
+        for node, step in self._steps_of(function):
+            switches = self._switches_before(node) if known else ()
+            if any(switch.is_off_for(known.get(switch.parameter, ...)) for switch in switches):
+                continue
             if isinstance(step, Build):
                 yield step
-            elif step not in seen:
-                yield from self._collect(step, seen)
+            elif (step, inner := self._flags(node, step, flags)) not in seen:
+                yield from self._collect(step, inner, seen)
 
-    def _steps_of(self, function: Scope) -> list[Build | Scope]:
+    def _flags(self, site: ast.AST, function: Scope, outer: _Flags) -> _Flags:
+        """The parameters that a call surely sets to True, False or None."""
+        calls = [call for call in self._calls.callees(site) if call.function is function]
+        known: dict[ast.AST | None, object] = dict(outer)
+        found = []
+        for parameter in function.parameters if len(calls) == 1 else ():
+            if given := given_for(parameter, calls[0]):
+                value = known.get(sole_binding(given), literal(given))
+                found += [(parameter, value)] if value is None or isinstance(value, bool) else []
+        return tuple(found)
+
+    def _steps_of(self, function: Scope) -> list[tuple[ast.AST, Build | Scope]]:
         """What it builds itself, and the functions that it has build for it."""
         if function not in self._steps:
             operations = [] if is_cached(function) else function.body.operations
-            self._steps[function] = [step for node in operations for step in self._steps_at(node)]
+            self._steps[function] = [(n, step) for n in operations for step in self._steps_at(n)]
         return self._steps[function]
 
     def _steps_at(self, node: ast.AST) -> list[Build | Scope]:

@@ -12,7 +12,6 @@ The search goes back from the expression to the calls that make its values.
 from __future__ import annotations
 
 import ast
-from dataclasses import replace
 from functools import cache
 
 from tfhoist.analysis.components import reachable
@@ -70,7 +69,7 @@ class NewObjects:
             if only and only not in self._values.kinds(source):
                 continue
             is_part = self._values.is_only(source, HOLDS_WEIGHTS)
-            everywhere = replace(subject, inputs=(), omitted=(), may_be_model=is_part)
+            everywhere = Subject(subject.runs, is_eager=subject.is_eager, may_be_model=is_part)
             if self._repetition.cause(source, everywhere):
                 return source
         return None

@@ -15,6 +15,13 @@ from tfhoist.analysis.effects.laziness import Laziness
 from tfhoist.analysis.effects.likely_calls import LikelyCalls
 from tfhoist.analysis.effects.running import Running
 from tfhoist.analysis.effects.runs import Run, Runs
+from tfhoist.analysis.effects.switches import (
+    Switch,
+    as_given_by,
+    missing_attributes,
+    still_missing,
+    switches_before,
+)
 from tfhoist.analysis.loops.entry_points import EntryPoints
 from tfhoist.analysis.syntax.entry_names import converts_a_node
 from tfhoist.analysis.syntax.guards import omitted_before, optional_parameter, runs_once_in
@@ -56,12 +63,20 @@ class Subject:
     """It is a trace, which repeats in any loop and belongs to no graph."""
     omitted: tuple[ast.arg, ...] = ()
     """The ops are built only in calls that leave these parameters None."""
+    switches: tuple[Switch, ...] = ()
+    """The ops are built only where these come out right."""
+    missing: tuple[str, ...] = ()
+    """The ops are built only while `self` lacks these attributes."""
     owner: Scope | None = None
     """The class whose constructor builds them."""
     needs_no_run: bool = False
     """Any loop around the place counts, as when it calls a function that runs a session."""
     may_be_model: bool = False
     """They are Variables, or no run fetches them, so they may be parts of a model."""
+
+    @property
+    def conditions(self) -> tuple[object, ...]:
+        return self.omitted, self.switches, self.missing
 
 
 class Repetition:
@@ -164,6 +179,8 @@ class Repetition:
             return False
         if is_short(loop) or runs_once_in(node, loop) or is_test(self._classes, scope_of(loop)):
             return False
+        if any(switch.is_on_once_in(loop) for switch in subject.switches):
+            return False
         if walks_a_model(loop) or self._fills_a_crew(node, loop, subject.owner):
             return False
         if subject.may_be_model and self._only_sets_up(loop):
@@ -208,7 +225,7 @@ class Repetition:
         return any(owner in self._classes.lineage(cls) for cls in classes)
 
     def cause_of_calls(self, function: Scope, subject: Subject) -> Cause | None:
-        key = (function, subject.runs, subject.is_eager, subject.omitted, subject.may_be_model)
+        key = (function, subject.runs, subject.is_eager, subject.conditions, subject.may_be_model)
         if key not in self._causes:
             self._causes[key] = self._cause_of_calls(function, subject, set())
         return self._causes[key]
@@ -217,10 +234,10 @@ class Repetition:
         """`seen` may cut an inner answer short. A cause that was found with no cut is kept."""
         if not function.is_function or is_cached(function):
             return None
-        if (function, subject.omitted) in seen:
+        if (function, subject.conditions) in seen:
             self._cuts += 1
             return None
-        seen.add((function, subject.omitted))
+        seen.add((function, subject.conditions))
         # The inputs are those of one call, and each caller has its own.
         key, cuts = (function, replace(subject, inputs=())), self._cuts
         cause = self._uncut.get(key) or self._cause_in_callers(function, subject, seen)
@@ -242,15 +259,22 @@ class Repetition:
             handed_on = self._omitted_with(call, subject.omitted)
             if handed_on is None or not all(map(self._may_be_omitted, handed_on)):
                 continue
+            switches = as_given_by(call, subject.switches)
+            missing = still_missing(call, subject.missing)
+            if switches is None or missing is None:
+                continue
             outer = replace(
                 subject,
                 inputs=tuple(self._objects_given(call.site)),
                 omitted=(*handed_on, *omitted_before(call.site)),
+                switches=tuple(dict.fromkeys([*switches, *switches_before(call.site)])),
+                missing=tuple(sorted({*missing, *missing_attributes(call.site)})),
                 owner=owner,
                 needs_no_run=subject.needs_no_run or self._running.is_running(function),
             )
             cause, is_open = self._cause_in_scope(call.site, outer)
             if cause is None and is_open:
+                outer = replace(outer, switches=tuple(s for s in outer.switches if s.parameter))
                 cause = self._cause_of_calls(scope_of(call.site), outer, seen)
             if cause:
                 return replace(cause, calls=(*cause.calls, call.site))

@@ -71,7 +71,7 @@ class Leaks:
                     yield Leak(region, Leftover.MODEL, tuple(regions))
             elif region in stateful:
                 yield Leak(region, Leftover.STATE)
-            elif not _only_finds_variables(region):
+            elif not region.only_finds_variables:
                 yield Leak(region, Leftover.OPS, is_beside_state=bool(stateful))
 
     def _remaker(self, region: Region) -> Region | None:
@@ -117,15 +117,11 @@ def _stateful(regions: list[Region]) -> list[Region]:
 
 def _remakes_variables(region: Region, neighbours: list[Region]) -> bool:
     """Variables that are initialized or restored again each time are new, not shared."""
-    if not any(build.action.effect is Effect.SHARED for build in region.builds):
+    shared = [scope_of(node) for node, action in region.builds if action.effect is Effect.SHARED]
+    if all("reuse_variables" in scope.body.attributes for scope in shared):
         return False
     symbols = [build.action.symbol for other in neighbours for build in other.builds]
     return any(has_trait(symbol, Trait.FILLS_VARIABLES) for symbol in symbols)
-
-
-def _only_finds_variables(region: Region) -> bool:
-    """A `get_variable` that reuses builds nothing."""
-    return all(symbol and symbol.name == "get_variable" for _, (_, symbol) in region.builds)
 
 
 def _is_kept(region: Region) -> bool:

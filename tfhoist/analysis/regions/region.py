@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from tfhoist.analysis.effects.summaries import Build
+from tfhoist.analysis.effects.switches import missing_attributes, switches_before
 from tfhoist.analysis.effects.uses import Uses
 from tfhoist.analysis.loops.repetition import Cause, Subject
 from tfhoist.analysis.program import Program
@@ -180,6 +181,8 @@ class Region:
             runs,
             tuple(self._objects()),
             omitted=omitted_before(self.units[0]),
+            switches=switches_before(self.units[0]),
+            missing=missing_attributes(self.units[0]),
             may_be_model=self.makes_state or not self.uses.runs,
         )
 
@@ -193,7 +196,7 @@ class Region:
                 yield operand
         for site in self.sites:
             symbol = self.program.symbols.of(site)
-            is_named = symbol and (symbol.name == "get_variable" or symbol.effect is Effect.SUMMARY)
+            is_named = symbol and (symbol.name == "get_variable" or symbol.position("collections"))
             if isinstance(site, ast.Call) and is_named and not _counts_steps(site):
                 yield from arguments(site)[:1]
                 items = [i for _, a in ancestors(site) for i in getattr(a, "items", ())]
@@ -241,6 +244,17 @@ class Region:
     @cached_property
     def makes_state(self) -> bool:
         return any(map(makes_state, self.builds))
+
+    @property
+    def only_finds_variables(self) -> bool:
+        """A `get_variable` that reuses builds nothing."""
+        return all(symbol and symbol.name == "get_variable" for _, (_, symbol) in self.builds)
+
+    def is_far_from(self, node: ast.AST) -> bool:
+        """Whether that is in another file, and no code is seen to lead to both. It is no proof."""
+        ways_to = self.program.calls.leading_to
+        is_apart = ways_to([node]).keys().isdisjoint(ways_to([self.units[0]]))
+        return is_apart and scope_of(node).module is not self.scope.module
 
     def by_level(self) -> list[Region]:
         levels = defaultdict(list)

@@ -38,6 +38,14 @@ def groups_among(program: Program, scope: Scope, operations: list[ast.AST]) -> l
     return _connected(_units(program, scope, operations))
 
 
+def apart_from_lookups(region: Region) -> list[Region]:
+    """The pieces of a region that only its Variables from `get_variable` hold together."""
+    program = region.program
+    pieces = [Region(program, [unit]) for unit in region.units]
+    units = [p.units[0] for p in pieces if not (p.builds and p.only_finds_variables)]
+    return [Region(program, group) for group in _connected(units)]
+
+
 def _units(program: Program, scope: Scope, operations: list[ast.AST]) -> list[ast.AST]:
     finder = Units(program, scope, operations)
     found = {

@@ -7,7 +7,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfhoist.analysis.syntax.reaching import sole_binding
+from tfhoist.analysis.syntax.reaching import reaching, sole_binding
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import (
     Jump,
@@ -165,12 +165,11 @@ def _is_exit_call(statement: ast.stmt) -> bool:
 
 def runs_once_in(node: ast.AST, loop: Loop) -> bool:
     """Whether at most one pass of the loop reaches the node."""
-    counters = {name.id for target, _ in iterations(loop) for name in names_in(target)}
     for child, above in ancestors(node, loop):
         if isinstance(child, ast.stmt) and _ends_loop(child, loop):
             return True
         is_branch = isinstance(above, ast.If) and child in above.body
-        if is_branch and _picks_one_pass(above.test, loop, counters):  # type: ignore[attr-defined]
+        if is_branch and picks_one_pass(above.test, loop):  # type: ignore[attr-defined]
             return True
     return False
 
@@ -194,25 +193,31 @@ def _ends_loop(statement: ast.stmt, loop: Loop) -> bool:
     )
 
 
-def _picks_one_pass(test: ast.expr, loop: Loop, counters: set[str]) -> bool:
+def picks_one_pass(test: ast.expr, loop: Loop) -> bool:
     match test:
         case ast.BoolOp(op=ast.And()):
-            return any(_picks_one_pass(part, loop, counters) for part in test.values)
+            return any(picks_one_pass(part, loop) for part in test.values)
         case ast.BoolOp():
-            return all(_picks_one_pass(part, loop, counters) for part in test.values)
+            return all(picks_one_pass(part, loop) for part in test.values)
         case ast.Compare(ops=[ast.Eq()], comparators=[other]):
-            sides = [side for side in (test.left, other) if _counts(side, loop, counters)]
-            return len(sides) == 1
+            sides = [side for side in (test.left, other) if not counts_passes(side, loop)]
+            return len(sides) == 1 and not _moves_on(sides[0], statement_of(test))
     return False
 
 
-def _counts(node: ast.expr, loop: Loop, counters: set[str]) -> bool:
+def _moves_on(goal: ast.expr, branch: ast.AST) -> bool:
+    """`if step == next_decay:`, where the branch sets the next one."""
+    names = names_in(goal)
+    return any(is_within(b, branch) for name in names for b in reaching(name).bindings)
+
+
+def counts_passes(node: ast.expr, loop: Loop) -> bool:
     """Whether the expression takes a new value on each pass."""
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
-        return _counts(node.left, loop, counters) and isinstance(node.right, ast.Constant)
+        return counts_passes(node.left, loop) and isinstance(node.right, ast.Constant)
     if not isinstance(node, ast.Name):
         return False
-    if node.id in counters:
+    if any(node.id == name.id for target, _ in iterations(loop) for name in names_in(target)):
         return any(
             isinstance(source, ast.Call)
             and conventions.COUNTING_CALL.search(last_name(source.func))

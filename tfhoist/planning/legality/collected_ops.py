@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 
 from tfhoist.analysis.effects.summaries import Build
 from tfhoist.analysis.regions.region import Region
@@ -10,20 +11,17 @@ from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import place_of, quoted
 
 
-def later_reader(region: Region, build: Build) -> ast.expr | None:
+def later_readers(region: Region, build: Build) -> Iterator[ast.expr]:
     """What may read, after the build, a collection that it adds its ops to."""
     program = region.program
     names = program.collections.holding(build)
-    if not names:
-        return None
-    for reader in program.collections.readers(region.scope.module, names):
+    for reader in program.collections.readers(region.scope.module, names) if names else ():
         if program.lifetimes.may_follow(reader, region.units[0]):
-            return reader
-    return None
+            yield reader
 
 
 def check_not_collected(region: Region, build: Build) -> None:
-    if reader := later_reader(region, build):
+    if reader := next(later_readers(region, build), None):
         raise Refusal(
             "collected-ops",
             f"{quoted(getattr(build.node, 'func', build.node))} adds each new op to a collection, "

@@ -24,7 +24,6 @@ from tfhoist.analysis.syntax.tree import (
     argument,
     call_taking,
     dominates,
-    has_unpacking,
     is_load,
     is_within,
     last_name,
@@ -41,6 +40,7 @@ from tfhoist.catalog.model import Effect, Kind, Trait, has_trait
 from tfhoist.planning.legality.collected_ops import check_not_collected
 from tfhoist.planning.legality.fed_assigns import can_be_shared
 from tfhoist.planning.legality.random_streams import check_own_seeds
+from tfhoist.planning.legality.savers import saves_of
 from tfhoist.planning.legality.variable_scopes import check_scopes_are_named
 from tfhoist.planning.placeholders.feed import Observing
 from tfhoist.planning.refusals import Refusal
@@ -223,26 +223,9 @@ def _check_build(region: Region, build: Build, terms: Terms) -> None:
 
 
 def _check_saver(region: Region, saver: ast.Call, terms: Terms) -> None:
-    """A Saver deletes old checkpoints, but only those that it wrote itself."""
-    saves = [run.call for run in region.uses.runs if last_name(run.call.func) == "save"]
-    lost = [use for use in region.uses.escapes if last_name(parent(use)) != "restore"]
-    if not saves and not lost:
-        return
-    if saver not in region.sites or has_unpacking(saver) or lost:
-        raise Refusal(
-            "saver-deletes-checkpoints",
-            f"the Saver from {place_of(saver, region.units[0])} is used in other functions too. "
-            "One shared Saver would delete checkpoints that the separate ones keep",
-        )
-    if any(len(loops_around(save)) > len(loops_around(saver)) for save in saves):
-        raise Refusal(
-            "saver-deletes-checkpoints",
-            f"each Saver from {place_of(saver, region.units[0])} saves many times, and deletes "
-            "only its own old checkpoints. One shared Saver would keep other files",
-        )
-    if len({literal(argument(saver, 3, "max_to_keep")), None, 0}) > 2 or not argument(
-        saver, 3, "max_to_keep"
-    ):
+    saves = saves_of(region, saver)
+    limit = argument(saver, 3, "max_to_keep")
+    if saves and (limit is None or literal(limit) not in (None, 0)):
         terms.savers.append(saver)
     if any(a is not b and dominates(statement_of(a), b) for a in saves for b in saves):
         terms.assumptions.append(
