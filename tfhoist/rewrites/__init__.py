@@ -21,6 +21,7 @@ from tfhoist.planning.plans import Plan
 from tfhoist.planning.queues.plan import QueuePlan
 from tfhoist.planning.release_writers import ReleaseWriters
 from tfhoist.planning.scratch_graph import ScratchGraph
+from tfhoist.planning.stored_ops import KeepStoredOps
 from tfhoist.planning.traces.batch_method import CallOnBatch
 from tfhoist.planning.traces.keep_value import KeepValue
 from tfhoist.planning.traces.pass_dataset import PassDataset
@@ -35,6 +36,7 @@ from tfhoist.rewrites.models import compile_once, fresh_graph, load_once
 from tfhoist.rewrites.queues import convert_pipeline
 from tfhoist.rewrites.scratch_graph import scratch_graph
 from tfhoist.rewrites.statements import delete, load
+from tfhoist.rewrites.stored_ops import keep_stored_ops
 from tfhoist.rewrites.traces.calls import call_on_batch, pass_tensors, relax_shapes, trace_around
 from tfhoist.rewrites.traces.keep_value import keep_value
 from tfhoist.rewrites.traces.new_function import pass_dataset, trace_statements
@@ -52,6 +54,7 @@ _WRITERS: dict[type[Plan], Callable[[Any, Workspace], None]] = {
     QueuePlan: convert_pipeline,
     ReleaseWriters: release_writers,
     ScratchGraph: scratch_graph,
+    KeepStoredOps: keep_stored_ops,
     TraceOnce: trace_once,
     CallOnBatch: call_on_batch,
     KeepValue: keep_value,

@@ -37,6 +37,7 @@ from tfhoist.planning.load import Load, as_load
 from tfhoist.planning.neighbours import shared_plans
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.scratch_graph import on_scratch_graph
+from tfhoist.planning.stored_ops import keep_stored_ops
 from tfhoist.planning.wording import quoted
 from tfhoist.rules.causes import chain_remarks, how_often, loop_remark
 from tfhoist.rules.rule import Fault, Remark, Rule, Search, is_silenced
@@ -98,7 +99,13 @@ class GrowthRule(Rule):
     matches: Callable[[Leak], bool]
     advice: str | Callable[[Leak], str]
     """What to do by hand, where no planner has a fix."""
-    planners: tuple[Planner, ...] = (as_load, place, place_each_assign, on_scratch_graph)
+    planners: tuple[Planner, ...] = (
+        as_load,
+        place,
+        place_each_assign,
+        keep_stored_ops,
+        on_scratch_graph,
+    )
     describe: Callable[[Leak], tuple[ast.AST, str]] = describe_ops
     find: Callable[[Search], Iterable[Fault]] = growth_faults
     besides: Callable[[Search, list[Fault]], Iterable[Fault]] | None = None

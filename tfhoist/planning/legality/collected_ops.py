@@ -27,3 +27,12 @@ def check_not_collected(region: Region, build: Build) -> None:
             f"{quoted(getattr(build.node, 'func', build.node))} adds each new op to a collection, "
             f"which {quoted(reader)} ({place_of(reader, region.units[0])}) may read afterwards",
         )
+
+
+def is_collected_if_sooner(region: Region, build: Build) -> bool:
+    """Whether a reader that runs before a method would find its op, if the constructor built it."""
+    program, method = region.program, region.scope
+    names = program.collections.holding(build)
+    if not names or not method.owner_class or not program.collections.readers(method.module, names):
+        return False
+    return program.repetition.cause_of_calls(method, region.subject) is not None

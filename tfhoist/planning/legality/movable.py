@@ -10,7 +10,8 @@
 from __future__ import annotations
 
 import ast
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 
 from tfhoist.analysis.effects.builders import Builder
 from tfhoist.analysis.effects.summaries import Build
@@ -37,7 +38,7 @@ from tfhoist.analysis.syntax.tree import (
 )
 from tfhoist.catalog import loaders
 from tfhoist.catalog.model import Effect, Kind, Trait, has_trait
-from tfhoist.planning.legality.collected_ops import check_not_collected
+from tfhoist.planning.legality.collected_ops import check_not_collected, is_collected_if_sooner
 from tfhoist.planning.legality.fed_assigns import can_be_shared
 from tfhoist.planning.legality.random_streams import check_own_seeds
 from tfhoist.planning.legality.savers import saves_of
@@ -64,7 +65,8 @@ class Terms:
     observing: Observing = Observing.NOTHING
 
 
-def terms_for(region: Region) -> Terms:
+def terms_for(region: Region, allowed_effects: Collection[ast.AST] = ()) -> Terms:
+    """`allowed_effects` are those of its builders that the rewrite itself makes up for."""
     terms = Terms()
     _check_flow(region)
     _check_branches(region)
@@ -72,9 +74,12 @@ def terms_for(region: Region) -> Terms:
     check_own_seeds(region)
     for build in region.builds:
         _check_build(region, build, terms)
+        terms.stays_in_place |= is_collected_if_sooner(region, build)
     for function in region.functions:
         if not _runs_later(region, function.node):
-            _check_builder(region.program, region.program.builders.of(function), terms)
+            builder = region.program.builders.of(function)
+            effects = [effect for effect in builder.effects if effect not in allowed_effects]
+            _check_builder(region.program, replace(builder, effects=effects), terms)
     _check_plain_code(region, terms)
     _check_escapes(region, terms)
     return terms
