@@ -6,6 +6,31 @@ from support.snippets import EAGER, cases
 import tfhoist
 
 LEAKS = """
+== a closure that is unpacked from a tuple
+def accessors(variable):
+    def put(value):
+        sess.run(variable.assign(value))  # here
+    return lambda: sess.run(variable), put
+get, put = accessors(w)
+for i in range(99):
+    put(get() + 1)
+== every pass but the first
+for i in range(99):
+    if i == 0:
+        continue
+    sess.run(tf.square(w))  # here
+== one value of a counter that starts again
+class Agent:
+    def __init__(self):
+        self.steps = 0
+    def learn(self):
+        self.steps += 1
+        if self.steps == 50:
+            self.steps = 0
+            sess.run(tf.square(w))  # here
+agent = Agent()
+for i in range(999):
+    agent.learn()
 == a branch that the caller switches on now and then
 def show(restart):
     if restart:
@@ -334,6 +359,40 @@ def locate(picture):
 """
 
 NO_LEAKS = """
+== other ways to pick the first or the last pass
+for i in range(99):
+    if not i:
+        sess.run(tf.square(w))
+    if i < 1:
+        sess.run(tf.abs(w))
+    if i > 0:
+        sess.run(loss)
+    else:
+        sess.run(tf.exp(w))
+    if i + 1 >= 99:
+        sess.run(tf.sign(w))
+== the pass that lowers the loop's flag
+running = True
+while running:
+    if sess.run(loss) < 1:
+        tf.train.Saver().save(sess, "model")
+        running = False
+== one value of a counter on the object
+class Agent:
+    def __init__(self):
+        self.steps = 0
+    def learn(self):
+        self.steps += 1
+        if self.steps == 50:
+            sess.run(tf.square(w))
+agent = Agent()
+for i in range(99):
+    agent.learn()
+== code under `if False`
+for i in range(99):
+    sess.run(loss)
+    if False:
+        sess.run(tf.square(w))
 == a branch that the caller in the loop switches off
 def show(restart=False, mode="train"):
     if restart:

@@ -141,6 +141,7 @@ ARGUMENTS = _each(
         "contrib.deprecated.scalar_summary": "'a', scalar",
         "contrib.deprecated.histogram_summary": "'a', vector",
         "contrib.deprecated.image_summary": "'a', pictures",
+        "image.sample_distorted_bounding_box": "[4, 4, 3], [[[0.0, 0.0, 1.0, 1.0]]]",
         "verify_tensor_all_finite": "matrix, 'a'",
         "signal.stft signal.frame": "tf.ones([8]), 4, 2",
         "signal.overlap_and_add": "matrix, 1",

@@ -37,6 +37,7 @@ _SPELLINGS = (
     ("random.", ("",)),
     ("queue.", ("",)),
     ("contrib.slim.", ("contrib.layers.", "contrib.framework.")),
+    ("contrib.rnn.static_", ("nn.static_",)),
     ("contrib.distributions.", ("distributions.",)),
     ("keras.backend.tensorflow_backend.", ("keras.backend.",)),
 )

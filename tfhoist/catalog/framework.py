@@ -290,7 +290,8 @@ SETTINGS = [
     *symbols(
         "train.NewCheckpointReader train.load_checkpoint train.load_variable train.list_variables "
         "contrib.framework.load_checkpoint contrib.framework.load_variable "
-        "contrib.framework.list_variables make_ndarray",
+        "contrib.framework.list_variables make_ndarray train.get_checkpoint_state "
+        "train.checkpoint_exists",
         Effect.CONFIGURE,
         Kind.DATA,
     ),
@@ -303,7 +304,9 @@ SETTINGS = [
         "truncated_normal_initializer glorot_uniform_initializer variance_scaling_initializer "
         "contrib.layers.xavier_initializer contrib.layers.l2_regularizer keras.backend.epsilon "
         "keras.backend.floatx keras.backend.int_shape keras.backend.ndim "
-        "keras.backend.image_data_format",
+        "keras.backend.image_data_format keras.backend.dtype keras.backend.backend "
+        "orthogonal_initializer contrib.layers.variance_scaling_initializer "
+        "contrib.layers.xavier_initializer_conv2d",
         Effect.NONE,
         Kind.SETTING,
     ),

@@ -37,6 +37,8 @@ RENAMED_IN_1 = {
     "concat_v2": "concat",
     "initialize_all_tables": "tables_initializer",
     "nn.rnn": "nn.static_rnn",
+    "nn.deconv2d": "nn.conv2d_transpose",
+    "image.per_image_whitening": "image.per_image_standardization",
     "train.SummaryWriter": "summary.FileWriter",
     "merge_summary": "summary.merge",
     "merge_all_summaries": "summary.merge_all",

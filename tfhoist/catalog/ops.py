@@ -287,6 +287,12 @@ RANDOM = [
     *_random(
         "random_flip_left_right random_flip_up_down", under="image", signature="image:own seed"
     ),
+    *_random(
+        "image.sample_distorted_bounding_box",
+        result=Kind.TUPLE,
+        signature="image_size bounding_boxes seed",
+        element=Kind.TENSOR,
+    ),
     *_random("random_brightness random_hue", under="image", signature="image:own max_delta seed"),
     *_random(
         "random_contrast random_saturation", under="image", signature="image:own lower upper seed"

@@ -10,7 +10,8 @@ from tfhoist.analysis.effects.laziness import Laziness
 from tfhoist.analysis.effects.likely_calls import LikelyCalls
 from tfhoist.analysis.effects.runs import Run
 from tfhoist.analysis.project.index import Project
-from tfhoist.analysis.syntax.guards import branches_around, runs_once_in, waits_for_change
+from tfhoist.analysis.syntax.guards import branches_around, waits_for_change
+from tfhoist.analysis.syntax.one_pass import runs_once_in
 from tfhoist.analysis.syntax.scopes import Scope, opened_by, scope_of
 from tfhoist.analysis.syntax.tree import (
     Function,

@@ -12,16 +12,14 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from types import EllipsisType
 from typing import NamedTuple
 
 from tfhoist.analysis.syntax.guards import (
     branches_around,
-    counts_passes,
-    picks_one_pass,
     tests_before,
 )
 from tfhoist.analysis.syntax.kept_values import stores_by_place
+from tfhoist.analysis.syntax.one_pass import counts_passes, picks_one_pass
 from tfhoist.analysis.syntax.passes import followed
 from tfhoist.analysis.syntax.reaching import reaching, sole_binding
 from tfhoist.analysis.syntax.scopes import scope_of
@@ -62,19 +60,27 @@ class Switch(NamedTuple):
     def is_on_once_in(self, loop: Loop) -> bool:
         if self.equals is ... and isinstance(self.value, ast.Name) and _latches(self, loop):
             return True
-        value = followed(self.value)
-        match value, self.outcome, self.equals:
-            case ast.Compare(ops=[ast.Eq()]), True, EllipsisType():
-                return picks_one_pass(value, loop)
-            case ast.Compare(counter, [ast.Gt() | ast.NotEq()], [ast.Constant(0)]), False, _:
-                return self.equals is ... and counts_passes(counter, loop)
-        # A counter equals a constant once, and is false once.
-        return self.outcome is (self.equals is not ...) and counts_passes(value, loop)
+        if self.equals is ...:
+            return picks_one_pass(followed(self.value), self.outcome, loop)
+        return self.outcome and counts_passes(followed(self.value), loop)
 
 
 def switches_before(node: ast.AST) -> tuple[Switch, ...]:
     """What the parameters of its function have to be, for the node to be reached."""
     return tuple(switch for switch in _conditions(node) if switch.parameter)
+
+
+def is_switched_off(node: ast.AST) -> bool:
+    """Whether it is under `if False:`."""
+    return any(switch.is_off_for(literal(switch.value)) for switch in _conditions(node))
+
+
+def counted_attributes(node: ast.AST) -> Iterator[ast.Attribute]:
+    """The `self.step` of each `if self.step == 100:` around it."""
+    for switch in _conditions(node):
+        value = switch.value
+        if switch.outcome and type(switch.equals) is int and isinstance(value, ast.Attribute):
+            yield value
 
 
 def _conditions(node: ast.AST) -> Iterator[Switch]:
@@ -89,6 +95,8 @@ def _parts(test: ast.expr, outcome: bool) -> Iterator[Switch]:
         case ast.BoolOp():
             if outcome is isinstance(test.op, ast.And):
                 yield from (switch for part in test.values for switch in _parts(part, outcome))
+        case ast.Compare(ops=[ast.Is()], comparators=[ast.Constant(bool(flag))]) if outcome:
+            yield Switch(test.left, flag)
         case ast.Compare(ops=[ast.Eq() | ast.NotEq() as operator], comparators=[ast.Constant()]):
             are_equal = outcome is isinstance(operator, ast.Eq)
             yield Switch(test.left, are_equal, literal(test.comparators[0]))

@@ -18,13 +18,16 @@ from tfhoist.analysis.effects.runs import Run, Runs
 from tfhoist.analysis.effects.switches import (
     Switch,
     as_given_by,
+    counted_attributes,
+    is_switched_off,
     missing_attributes,
     still_missing,
     switches_before,
 )
 from tfhoist.analysis.loops.entry_points import EntryPoints
 from tfhoist.analysis.syntax.entry_names import converts_a_node
-from tfhoist.analysis.syntax.guards import omitted_before, optional_parameter, runs_once_in
+from tfhoist.analysis.syntax.guards import omitted_before, optional_parameter
+from tfhoist.analysis.syntax.one_pass import runs_once_in
 from tfhoist.analysis.syntax.passes import depends_on_pass, is_collected, is_short, walks_a_model
 from tfhoist.analysis.syntax.scopes import Scope, code_of, scope_of
 from tfhoist.analysis.syntax.tree import (
@@ -152,9 +155,18 @@ class Repetition:
         return self.cause_of_calls(scope_of(node), subject) if not cause and is_open else cause
 
     def _cause_in_scope(self, node: ast.AST, subject: Subject) -> tuple[Cause | None, bool]:
+        if is_switched_off(node):
+            return None, False
         loops, is_open = self.loops_on_one_graph(node, subject)
         loop = next((loop for loop in loops if self.repeats(node, loop, subject)), None)
+        is_open = is_open and not any(map(self._only_counts_up, counted_attributes(node)))
         return Cause(loop) if loop else None, is_open
+
+    def _only_counts_up(self, counter: ast.Attribute) -> bool:
+        """Whether it has each value once: only a constructor sets it, and other code adds to it."""
+        stores = self._classes.stores_named(scope_of(counter).module, counter.attr)
+        later = [parent(store) for store in stores if scope_of(store).name != "__init__"]
+        return bool(later) and all(isinstance(getattr(s, "op", None), ast.Add) for s in later)
 
     def loops_on_one_graph(self, node: ast.AST, subject: Subject) -> tuple[list[Loop], bool]:
         """The loops around a node, innermost first, up to one that starts afresh or builds once.

@@ -1,4 +1,4 @@
-"""The tests that stand before code, and code that only one pass of a loop reaches."""
+"""The tests that stand before code."""
 
 from __future__ import annotations
 
@@ -7,26 +7,21 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfhoist.analysis.syntax.reaching import reaching, sole_binding
+from tfhoist.analysis.syntax.reaching import sole_binding
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import (
     Jump,
-    Loop,
     Position,
     ancestors,
     block_of,
     end,
-    is_within,
-    iterations,
     last_name,
     literal,
     loops_around,
-    names_in,
     parent,
     start,
     statement_of,
 )
-from tfhoist.catalog import conventions
 
 
 def tests_before(node: ast.AST, stop: ast.AST | None) -> Iterator[ast.expr]:
@@ -155,74 +150,9 @@ def earlier_exits(statement: ast.stmt) -> list[ast.If | ast.Assert]:
 
 
 def _leaves(block: list[ast.stmt]) -> bool:
-    return bool(block) and (isinstance(block[-1], Jump) or _is_exit_call(block[-1]))
+    return bool(block) and (isinstance(block[-1], Jump) or is_exit_call(block[-1]))
 
 
-def _is_exit_call(statement: ast.stmt) -> bool:
+def is_exit_call(statement: ast.stmt) -> bool:
     call = statement.value if isinstance(statement, ast.Expr) else None
     return isinstance(call, ast.Call) and last_name(call.func) in ("exit", "quit", "_exit")
-
-
-def runs_once_in(node: ast.AST, loop: Loop) -> bool:
-    """Whether at most one pass of the loop reaches the node."""
-    for child, above in ancestors(node, loop):
-        if isinstance(child, ast.stmt) and _ends_loop(child, loop):
-            return True
-        is_branch = isinstance(above, ast.If) and child in above.body
-        if is_branch and picks_one_pass(above.test, loop):  # type: ignore[attr-defined]
-            return True
-    return False
-
-
-def _ends_loop(statement: ast.stmt, loop: Loop) -> bool:
-    block = block_of(statement)
-    last = block[-1]
-    if isinstance(last, ast.Break):
-        leaves = loops_around(last)[:1] == [loop]
-    else:
-        is_retried = any(
-            isinstance(above, ast.Try) and child in above.body
-            for child, above in ancestors(last, loop)
-        )
-        leaves = isinstance(last, ast.Return) or (
-            not is_retried and (isinstance(last, ast.Raise) or _is_exit_call(last))
-        )
-    return leaves and not any(
-        isinstance(jump, ast.Continue) and start(statement) < start(jump) < start(last)
-        for jump in scope_of(statement).body.exits
-    )
-
-
-def picks_one_pass(test: ast.expr, loop: Loop) -> bool:
-    match test:
-        case ast.BoolOp(op=ast.And()):
-            return any(picks_one_pass(part, loop) for part in test.values)
-        case ast.BoolOp():
-            return all(picks_one_pass(part, loop) for part in test.values)
-        case ast.Compare(ops=[ast.Eq()], comparators=[other]):
-            sides = [side for side in (test.left, other) if not counts_passes(side, loop)]
-            return len(sides) == 1 and not _moves_on(sides[0], statement_of(test))
-    return False
-
-
-def _moves_on(goal: ast.expr, branch: ast.AST) -> bool:
-    """`if step == next_decay:`, where the branch sets the next one."""
-    names = names_in(goal)
-    return any(is_within(b, branch) for name in names for b in reaching(name).bindings)
-
-
-def counts_passes(node: ast.expr, loop: Loop) -> bool:
-    """Whether the expression takes a new value on each pass."""
-    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
-        return counts_passes(node.left, loop) and isinstance(node.right, ast.Constant)
-    if not isinstance(node, ast.Name):
-        return False
-    if any(node.id == name.id for target, _ in iterations(loop) for name in names_in(target)):
-        return any(
-            isinstance(source, ast.Call)
-            and conventions.COUNTING_CALL.search(last_name(source.func))
-            and node.id == last_name(getattr(target, "elts", [target])[0])
-            for target, source in iterations(loop)
-        )
-    inside = [b for b in scope_of(node).body.bindings.get(node.id, ()) if is_within(b, loop)]
-    return bool(inside) and all(isinstance(parent(b), ast.AugAssign) for b in inside)

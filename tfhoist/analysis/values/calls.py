@@ -275,6 +275,8 @@ class Calls:
         return [load for parameter in parameters if parameter for load in loads_of(parameter)]
 
     def _readers(self, target: ast.expr) -> list[ast.AST]:
+        if isinstance(target, ast.Tuple | ast.List):
+            return [read for part in target.elts for read in self._readers(part)]
         if isinstance(target, ast.Subscript):
             return self._reads_of_holder(target.value)
         return self.reads_of(target)

@@ -56,6 +56,19 @@ def _check_settings(region: Region, extent: Extent) -> None:
         )
 
 
+def _check_graph_stays(region: Region, extent: Extent) -> None:
+    """Ops that read no tensor go on the default graph, which a reset in some passes replaces."""
+    if isinstance(extent, Lifetime) or any(map(region.is_graph_object, region.operands)):
+        return
+    resets = region.program.usage.of(region.scope.module, "reset_default_graph", "clear_session")
+    if reset := next(filter(extent.holds, resets), None):
+        raise Refusal(
+            "changing-setting",
+            f"{quoted(reset)} ({place_of(reset, region.units[0])}) changes the graph that each new "
+            "op goes on",
+        )
+
+
 def is_steady(region: Region, extent: Extent, node: ast.expr) -> bool:
     return region.program.invariance.variation(node, extent, region.bindings, follows=True) is None
 
@@ -76,6 +89,7 @@ class Inputs:
         invariance, collections = self._program.invariance, self._program.collections
         check_random_streams(region, extent, terms.iterator)
         _check_settings(region, extent)
+        _check_graph_stays(region, extent)
         file_names = names_to_feed(region, lambda node: not is_steady(region, extent, node))
         for name in file_names:
             self._add_feed(feed_for(region, name, self._observing))
