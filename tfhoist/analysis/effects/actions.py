@@ -3,27 +3,23 @@
 from __future__ import annotations
 
 import ast
-from itertools import takewhile
 from typing import NamedTuple
 
 from tfhoist import catalog
-from tfhoist.analysis import limits
-from tfhoist.analysis.effects.assigned_from import assigned_from
 from tfhoist.analysis.effects.freshness import Freshness
 from tfhoist.analysis.effects.likely_calls import LikelyCalls
+from tfhoist.analysis.effects.plain_data import PlainData
 from tfhoist.analysis.effects.runs import Runs
 from tfhoist.analysis.effects.symbols import Symbols
 from tfhoist.analysis.effects.uses import UseTracker
 from tfhoist.analysis.syntax.passes import column_of, followed
-from tfhoist.analysis.syntax.reaching import loads_of, reaching, sole_binding
+from tfhoist.analysis.syntax.reaching import loads_of, sole_binding
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import (
     ancestors,
     argument,
     arguments,
-    assigned_value,
     call_taking,
-    dotted,
     is_load,
     is_within,
     last_name,
@@ -33,7 +29,6 @@ from tfhoist.analysis.syntax.tree import (
     names_in,
     parent,
     receiver,
-    start,
 )
 from tfhoist.analysis.syntax.witness import Witness
 from tfhoist.analysis.values.calls import Calls
@@ -41,7 +36,7 @@ from tfhoist.analysis.values.classes import Classes
 from tfhoist.analysis.values.expressions import ValueAnalysis
 from tfhoist.analysis.values.results import Results
 from tfhoist.analysis.values.value import PLAIN_DESCENT, UNLISTED
-from tfhoist.catalog import conventions, python
+from tfhoist.catalog import conventions
 from tfhoist.catalog.members import METHODS
 from tfhoist.catalog.model import (
     BUILDING,
@@ -58,8 +53,6 @@ from tfhoist.catalog.model import (
 )
 
 _UNSEEN = frozenset({Kind.UNKNOWN, Kind.EXTERNAL})
-_DATA_TAKERS = ("numpy.", "os.", "cv2.", "PIL.", "math.", "open", "float", "int")
-_SHARED_METHODS = ("get_shape", "eval", "run")
 _BUILDING_METHODS = frozenset(
     symbol.name.partition(".")[2]
     for symbol in METHODS
@@ -97,8 +90,6 @@ class Actions:
         witness: Witness,
     ) -> None:
         self._values = values
-        self._results = results
-        self._classes = classes
         self._calls = calls
         self._symbols = symbols
         self._runs = runs
@@ -106,6 +97,7 @@ class Actions:
         self._likely = likely
         self._freshness = freshness
         self._witness = witness
+        self._plain_data = PlainData(values, results, classes, calls, self.of)
         self._known: dict[ast.AST, Action | None] = {}
 
     def of(self, node: ast.AST) -> Action | None:
@@ -182,53 +174,8 @@ class Actions:
         loads = [load for load in loads_of(items[0]) if len(items) == 1] if items else []
         return any(sole_binding(load) and self.must_be_graph_object(load) for load in loads)
 
-    def is_used_as_data(self, node: ast.expr, seen: tuple[ast.AST, ...] = ()) -> bool:
-        """Whether the code treats a value of unknown kind, or all that it is computed from, in a
-        way that no tensor allows."""
-        if self._values.holds_graph_objects(node):
-            return False
-        if isinstance(node, ast.BinOp | ast.UnaryOp | ast.Subscript) and not self.of(node):
-            parts = [c for c in ast.iter_child_nodes(node) if isinstance(c, ast.expr)]
-            parts = parts[:1] if isinstance(node, ast.Subscript) else parts
-            return self._are_data(parts, seen)
-        if isinstance(node, ast.Attribute):
-            return any(map(self._needs_data, _next_reads(node))) or self._is_setting(node)
-        bindings = reaching(node).bindings if isinstance(node, ast.Name) else frozenset()
-        return bool(bindings) and all(self._holds_data(binding, seen) for binding in bindings)
-
-    def _are_data(self, nodes: list[ast.expr], seen: tuple[ast.AST, ...]) -> bool:
-        return all(self._values.is_data(n) or self.is_used_as_data(n, seen) for n in nodes)
-
-    def _holds_data(self, binding: ast.AST, seen: tuple[ast.AST, ...]) -> bool:
-        if binding in seen or any(map(self._needs_data, loads_of(binding))):
-            return True
-        sources = assigned_from(self._values, self._calls, binding)
-        is_near = len(seen) < limits.DATA_STEPS
-        return bool(sources) and is_near and self._are_data(sources, (*seen, binding))
-
-    def _is_setting(self, node: ast.Attribute) -> bool:
-        """`cfg.TRAIN.GAMMA`, where all that the project stores as a `TRAIN.GAMMA` is plain data."""
-        stores = self._classes.stores_named(scope_of(node).module, node.attr)
-        is_nested = isinstance(node.value, ast.Attribute)
-        own = [store for store in stores if last_name(store.value) == last_name(node.value)]
-        values = [assigned_value(store) for store in stores]
-        return is_nested and bool(own) and all(v and self._values.is_data(v) for v in values)
-
-    def _needs_data(self, use: ast.expr) -> bool:
-        above, call = parent(use), call_taking(use)
-        if isinstance(above, ast.Compare) and isinstance(above.ops[0], _ORDERINGS):
-            # A graph's tensor raises when it is asked for its truth.
-            return isinstance(parent(above), ast.If | ast.While | ast.IfExp | ast.Assert)
-        if isinstance(above, ast.Dict) and use in above.values:
-            key = above.keys[above.values.index(use)]
-            return key is not None and self._values.is_tensor(key)
-        if method := method_called_on(use):
-            return (
-                last_name(method.func) in python.METHODS
-                and last_name(method.func) not in _SHARED_METHODS
-            )
-        targets = self._results.targets(call) if call else ()
-        return any(t.kind is Kind.EXTERNAL and t.ref.startswith(_DATA_TAKERS) for t in targets)
+    def is_used_as_data(self, node: ast.expr) -> bool:
+        return self._plain_data.is_shown(node)
 
     def _call(self, call: ast.Call) -> Action | None:
         symbol = self._symbols.of(call)
@@ -391,13 +338,6 @@ class Actions:
         takers = [self._symbols.of(taker) for node in uses.escapes if (taker := call_taking(node))]
         is_input = any(symbol and symbol.effect is Effect.PURE for symbol in takers)
         return bool(uses.runs) or is_input or self._uses.is_fetched_whole(call)
-
-
-def _next_reads(node: ast.Attribute) -> list[ast.Attribute]:
-    """The later reads of `self.rate` in its function, up to the next store to such an attribute."""
-    uses = sorted(scope_of(node).body.attributes[node.attr], key=start)
-    later = takewhile(is_load, uses[uses.index(node) + 1 :])
-    return [use for use in later if dotted(node) and dotted(use) == dotted(node)]
 
 
 def _is_endpoint(node: ast.expr) -> bool:
