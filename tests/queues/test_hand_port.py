@@ -1,5 +1,6 @@
 """A converted pipeline reads as if it had been ported by hand."""
 
+import re
 from pathlib import Path
 from textwrap import dedent
 
@@ -36,7 +37,7 @@ def fix(tmp_path):
     [
         (
             "named_columns",
-            "(file, label):\n        # One example.\n        width = 2\n",
+            "(filename, label):\n        # One example.\n        width = 2\n",
             ("queue", "repeat(1)", "row["),
         ),
         ("named_columns", "prefetch(room // 2 + 1)", ("first", "(*")),
@@ -44,7 +45,22 @@ def fix(tmp_path):
         ("object_batched_by_two_callers", "self.dataset.batch(", ("queue", "list(row)")),
         ("batches_or_singles_by_mode", "tf.data.TextLineDataset(files)", ("self.names",)),
         ("relayed_errors", "except tf.errors.OutOfRangeError:", ("coord", "thread", "QUEUE")),
-        ("row_on_self", "def decode(self, high, low):", ("self.row", "self.pair", "prepare_")),
+        ("row_on_self", "def decode(self, high, low):", ("self.row", "self.pair")),
+        ("row_on_self", "dataset.map(self.decode)", ()),
+        ("row_on_self", "dataset.map(read)", ("self.queue", "one_value", "((values,))")),
+        ("row_on_self", "def scaled(self, value, factor):", ("self.lone", "row[")),
+        (
+            "reader_with_coordinator",
+            "def decode(image, label, scale):",
+            ("coord ", "coord)", "batch_list"),
+        ),
+        ("reader_with_coordinator", "drop_remainder=True).prefetch(1)\n", ("input_queue",)),
+        ("frames_in_a_loop", "from_tensor_slices(tuple(columns))", ("preprocess_", "ix=ix")),
+        (
+            "pattern_listed_at_start",
+            'list_files("*.csv", shuffle=False).repeat()',
+            ("match_filenames",),
+        ),
         ("ignored_thread_number", "scale(square, 0)", ("tf.case", "zip", "thread_id=thread_id")),
         ("threads_by_number", "tf.case(", ()),
         (
@@ -63,6 +79,7 @@ def fix(tmp_path):
 )
 def test_a_program_that_also_runs(fix, program, written, left_out):
     _, code = (PROGRAMS / f"{program}.py").read_text().split("\n", 1)
+    code = re.sub(r"from harness import .*", "", code)
     _, text = fix("def tables():\n    return ['a', 'b']\n", code)
 
     assert written in text
@@ -339,3 +356,100 @@ def test_a_summary_counts_if_a_helper_puts_it_in_the_default_collection(fix, giv
     _, text = fix(LINES, code)
 
     assert ("tf.constant('')" in text.replace('"', "'")) == is_added
+
+
+def test_a_row_stays_on_self_where_a_later_method_reads_it(fix):
+    repair, text = fix("""
+        class Model(object):
+            def inputs(self):
+                self.row = tf.train.slice_input_producer([[1, 2], [3, 4]])
+                return tf.train.batch([self.row[0] + 1], 2)
+
+            def label(self):
+                return self.row[1]
+
+        model = Model()
+        batch, label = model.inputs(), model.label()
+        """)
+
+    assert "slice_input_producer" in text
+    assert [finding.reason_code for finding in repair.left] == ["examples-used-beside-batch"]
+
+
+def test_comments_stand_above_the_links_that_they_speak_of(fix):
+    _, text = fix("""
+        def inputs(files):
+            # Pass the names to a queue
+            names = tf.train.string_input_producer(files, shuffle=False)  # oldest first
+            # Define a reader and read the next line
+            reader = tf.TextLineReader()
+            _, line = reader.read(names)
+            number = -tf.strings.to_number(line)
+            # Create batches
+            return tf.train.batch([number], 4)
+
+        batch = inputs(["a", "b"])
+        """)
+
+    assert "# oldest first\n    dataset = tf.data.TextLineDataset(files).repeat()\n" in text
+    assert "# Create batches\n    dataset = dataset.batch(" in text
+    assert text.count("#") == 2
+
+
+def test_a_seeded_draw_beside_the_example_code_is_safe(fix):
+    repair, _ = fix("""
+        import random
+
+        def load(files):
+            random.seed(0)
+            random.shuffle(files)
+            _, data = tf.WholeFileReader().read(tf.train.string_input_producer(files))
+            return tf.reshape(tf.image.decode_png(data), [4, 4])
+
+        batch = tf.train.batch([load(["a", "b"])], 2)
+        """)
+
+    assert [finding.fix for finding in repair.original.findings] == ["safe"]
+
+
+def test_a_later_round_may_change_a_file_that_has_no_finding(tmp_path):
+    start = "import tensorflow as tf\n"
+    (tmp_path / "reading.py").write_text(
+        start
+        + LINES
+        + dedent("""
+            def numbers():
+                _, line = tf.TextLineReader().read(tf.train.string_input_producer(["a", "b"]))
+                return tf.strings.to_number(line)
+            """)
+    )
+    user = "import reading\nbatch = tf.train.batch([reading.numbers()], 2)\n"
+    (tmp_path / "train.py").write_text(start + user)
+    repair = tfhoist.fix([tmp_path], target_tf="1.15")
+
+    assert (len(repair.fixed), repair.left) == (2, ())
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "safety"),
+    [
+        ("", "", "safe"),
+        ("tf.TFRecordReader", "find_reader()", "unsafe"),
+        ("tf.TFRecordReader", "tf.TextLineReader", None),
+        ('["ids", "label"]', '["ids", "record_key"]', None),
+        ('handlers.Tensor("ids")', "handlers.SparseTensor()", None),
+        ("num_readers=2", "reader_kwargs=OPTIONS", None),
+    ],
+)
+def test_a_provider_is_converted_only_for_plain_records(fix, old, new, safety):
+    code = (PROGRAMS / "tf1_slim_provider.py").read_text()
+    repair, _ = fix(code.replace(old, new))
+
+    assert safety in {finding.fix for finding in repair.original.findings}
+    assert bool(repair.left) == (safety != "safe")
+
+
+def test_arrays_from_an_unseen_caller_are_only_assumed_to_be_data(fix):
+    repair, _ = fix((PROGRAMS / "unsafe_arrays_of_a_model.py").read_text())
+
+    assert [finding.fix for finding in repair.left] == ["unsafe"]

@@ -10,7 +10,7 @@ from tfhoist.catalog import queues
 
 pytestmark = pytest.mark.tensorflow
 
-ONLY_IN_CONTRIB = {"prefetch_queue", "bucket_by_sequence_length"}
+ONLY_IN_CONTRIB = {"prefetch_queue", "bucket_by_sequence_length", "DatasetDataProvider"}
 
 
 @pytest.fixture(scope="module")

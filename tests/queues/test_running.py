@@ -37,7 +37,7 @@ def compare(folder, run):
         return printed, int(queue_ops)
 
     printed, queue_ops = observe()
-    repair = tfhoist.fix([folder])
+    repair = tfhoist.fix([folder], unsafe_fixes=folder.name.startswith("unsafe_"))
 
     assert printed
     assert queue_ops

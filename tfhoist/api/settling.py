@@ -64,6 +64,10 @@ class _Settling:
             del survey
             gc.collect(0)
             survey = self._survey(sorted(watched))
+            # A fix that waited its turn may reach into files with no finding.
+            if any(finding.reason_code == "file-not-given" for finding in survey.findings):
+                watched |= {*self._group.targets}
+                survey = self._survey(sorted(watched))
         else:
             cause = "the fixes do not settle, so none was made; please report this"
             errors = (*self._errors, FileError(min(changed), cause))

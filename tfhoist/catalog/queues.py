@@ -48,6 +48,15 @@ BATCHERS = {
         "shapes dynamic_pad allow_smaller_final_batch keep_input shared_name name"
     ),
 }
+PROVIDER = "DatasetDataProvider"
+PROVIDERS = {
+    PROVIDER: (
+        "dataset num_readers reader_kwargs shuffle num_epochs common_queue_capacity "
+        "common_queue_min record_key seed scope"
+    )
+}
+UNPLAIN_HANDLERS = ("SparseTensor", "LookupTensor", "ItemHandlerCallback")
+"""Slim's item handlers that give a SparseTensor, use a table, or run the program's own code."""
 PLUMBING = {
     "QueueRunner": "queue enqueue_ops",
     "add_queue_runner": "qr",
@@ -89,13 +98,15 @@ OTHERS = {
     "convert_to_tensor": "value",
     "cast": "x dtype",
 }
-PIPELINE_CALLS = {**PRODUCERS, **READERS, **QUEUES, **BATCHERS, **PLUMBING}
+PIPELINE_CALLS = {**PRODUCERS, **READERS, **QUEUES, **BATCHERS, **PROVIDERS, **PLUMBING}
 SIGNATURES = {
     name: tuple(parameters.split())
     for name, parameters in {**PIPELINE_CALLS, **METHODS, **PARSERS, **OTHERS}.items()
 }
 
-ADD_RUNNERS = frozenset({*PRODUCERS, *BATCHERS, "prefetch_queue", "add_queue_runner", "_enqueue"})
+ADD_RUNNERS = frozenset(
+    {*PRODUCERS, *BATCHERS, PROVIDER, "prefetch_queue", "add_queue_runner", "_enqueue"}
+)
 """The calls whose threads `start_queue_runners` starts."""
 MANAGED_SESSIONS = frozenset(
     {"MonitoredTrainingSession", "MonitoredSession", "SingularMonitoredSession"}
@@ -111,6 +122,7 @@ HINTS = (
     "queue",
     "batch_join",
     BUCKETING,
+    PROVIDER,
     "shuffle_batch",
     "maybe_batch",
     "train.batch",
@@ -122,7 +134,7 @@ SHUFFLING = frozenset(
     | {"maybe_shuffle_batch", "maybe_shuffle_batch_join"}
 )
 OTHER_QUEUES = frozenset(
-    "PriorityQueue QueueBase DatasetDataProvider ParallelReader parallel_read single_pass_read "
+    "PriorityQueue QueueBase ParallelReader parallel_read single_pass_read "
     "read_batch_examples read_batch_features read_batch_record_features read_keyed_batch_examples "
     "read_keyed_batch_features numpy_input_fn pandas_input_fn generator_input_fn enqueue_data "
     "FeedingQueueRunner bucket batch_sequences_with_states "
@@ -140,6 +152,7 @@ PACKAGES_WITHOUT_QUEUES = frozenset(
     "tqdm progressbar coloredlogs colorlog colorama termcolor tabulate prettytable easydict yaml "
     "toml simplejson ujson msgpack lxml bs4 requests psutil dateutil natsort ipdb "
     "rarfile wget xlrd openpyxl dill cloudpickle attrdict munch pytz setuptools pkg_resources "
+    "google caffe torch torchvision mxnet theano chainer gym "
     "distutils imp imghdr sndhdr cgi audioop asyncore pipes "  # Python 3.12 and 3.13 dropped these.
     "cPickle Queue StringIO cStringIO ConfigParser urllib2 urlparse commands __builtin__".split()
 )
@@ -150,6 +163,7 @@ HARMLESS_CONTEXTS = ("name_scope", "op_scope", "device", "variable_scope")
 # The first release with each thing that a conversion may write.
 FIRST_WITH_DATASETS: Version = (1, 4)
 FIRST_WITH_SPARSE_ELEMENTS: Version = (1, 9)
+FIRST_WITH_SHUFFLED_LISTING: Version = (1, 9)
 FIRST_WITH_DROP_REMAINDER: Version = (1, 10)
 FIRST_WITH_INIT_SCOPE: Version = (1, 11)
 FIRST_WITH_EXPERIMENTAL: Version = (1, 12)

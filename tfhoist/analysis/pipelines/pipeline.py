@@ -67,7 +67,11 @@ class Pipeline:
     @property
     def heads_of_all_runs(self) -> list[Event]:
         """Where the data comes in."""
-        fed = {queue for put in self.puts if put.about & {*self.takes} for queue in put.queues}
+        # A provider's finding stands at the batch that it feeds, if there is one.
+        provided = [take for take in self.takes if take.name == "get"]
+        takes = {*self.takes}.difference(provided)
+        fed = {queue for put in self.puts if put.about & takes for queue in put.queues}
+        fed.update(queue for take in provided if take.puts for queue in take.queues)
         found: list[Event] = [queue for queue in self.queues if queue not in fed]
         return found or [event for event in self.events if event.what is What.READER]
 

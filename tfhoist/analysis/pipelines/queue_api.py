@@ -20,6 +20,7 @@ from tfhoist.analysis.pipelines.model import (
     Take,
     Val,
     What,
+    known_items,
     marks_of,
     may_be_sparse,
     options,
@@ -103,6 +104,8 @@ class Parts:
             put = self._put(node, name, args, own, args.get("vals"))
             put.target = owner
             return self._part(put)
+        if name == "get" and [queue.name for queue in own] == [queues.PROVIDER] and node.args:
+            return self._provided(node, own, frame.values[node.args[0]])
         if name in ("size", "close") and own:
             return self.plumbing(node, name, own)
         if name == "create_threads":
@@ -110,6 +113,12 @@ class Parts:
             return self._evaluator.listed(node, [])
         self._evaluator.misuse(node, owner)
         return self._evaluator.made(Form.UNKNOWN, node)
+
+    def _provided(self, node: ast.Call, own: list[Queue], items: Val) -> Val:
+        take = self._take(node, "get", {"items": items}, own)
+        rows = [replace(self._row(take), rowwise=False) for _ in known_items(items) or [items]]
+        take.result = self._evaluator.listed(node, rows, not known_items(items))
+        return take.result
 
     def plumbing(self, node: ast.AST, name: str, about: Iterable[Event]) -> Val:
         return self._part(self._walker.note(What.PLUMBING, node, about, name))

@@ -24,6 +24,7 @@ from tfhoist.planning.queues.code import (
 from tfhoist.planning.queues.conversion import Export
 from tfhoist.planning.queues.draft import inner_statements
 from tfhoist.planning.queues.flows import Flow, as_element, flow_of, is_list
+from tfhoist.planning.queues.legality import is_of_other_class
 from tfhoist.planning.queues.open_datasets import OpenDatasets
 from tfhoist.planning.queues.plan import assign
 from tfhoist.planning.queues.wording import function_at
@@ -42,7 +43,11 @@ class ExampleAttributes:
         takes = frozenset().union(*(flow.takes for flow in flows))
         holder = self._frame.names.get(name)
         entries = holder.entries if isinstance(holder, Entries) else {}
-        held = {str(key): value for key, value in entries.items() if takes & takes_of(value)}
+        held = {
+            str(key): value
+            for key, value in entries.items()
+            if takes & takes_of(value) and value not in self._conversion.passed_rows
+        }
         live = [(k, value) for k, value in held.items() if self._is_read(name, k, step, is_after)]
         if not isinstance(holder, Entries) or not live or self._has_slots(holder):
             raise Refusal(
@@ -106,7 +111,11 @@ class ExampleAttributes:
         stores = draft.program.classes.stores_named(draft.scope.module, key)
         others = [store for store in stores if store not in own]
         is_set_here = own and not is_load(own[0])
-        if not is_set_here or any(literal(assigned_value(store)) is not None for store in others):
+        if not is_set_here or any(
+            literal(assigned_value(store)) is not None
+            for store in others
+            if not is_of_other_class(draft.program, store, own[0])
+        ):
             return Member(OldName(name), key)
         variable = draft.local(key, f"one_{key}")
         for node in own:

@@ -64,7 +64,8 @@ class Branches:
     def port(self, step: Step, statement: ast.If) -> bool:
         """Whether the code after the `if` is reached."""
         datasets, draft = self._datasets, self._draft
-        self._map_pending(step)
+        if not _raises_otherwise(statement):
+            self._map_pending(step)
         before, sides = _Side([], datasets.flows, draft.busy, self._mover.loose), []
         for block in (statement.body, statement.orelse):
             self._resume(before)
@@ -178,6 +179,9 @@ class Branches:
 
     def _is_stored(self, holder: Val, takes: set[Take], position: Position) -> bool:
         """Whether an object has its examples by some place. Its value shows it as it ends up."""
+        held = [value for value in holder.children() if takes & takes_of(value)]
+        if held and self._conversion.passed_rows.issuperset(held):
+            return False
         stores = [
             event
             for event in self._conversion.pipeline.walker.events
@@ -280,6 +284,11 @@ class Branches:
             other_side.takes |= flow.takes
         self._place_in_branch(block, first_chunk)
         return other_side or flow
+
+
+def _raises_otherwise(choice: ast.If) -> bool:
+    """Whether the program can go on through one branch alone, so that no code is needed twice."""
+    return any([*map(type, side)] == [ast.Raise] for side in (choice.body, choice.orelse))
 
 
 def _sides_of_elifs(block: list[ast.stmt]) -> list[list[ast.stmt]]:

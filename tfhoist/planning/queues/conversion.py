@@ -32,7 +32,7 @@ from tfhoist.analysis.syntax.scopes import Scope, scope_of, source_order
 from tfhoist.analysis.syntax.tree import has_unpacking, parent
 from tfhoist.catalog import queues
 from tfhoist.catalog.model import Kind
-from tfhoist.planning.queues.code import Code, NewName, TensorFlowName
+from tfhoist.planning.queues.code import Code, Identifier, NewName, TensorFlowName
 from tfhoist.planning.queues.initializers import Initialization, InitializedBy, initializer_run
 from tfhoist.planning.queues.legality import is_shared
 from tfhoist.planning.queues.plan import Chunk, FunctionChanges, QueuePlan
@@ -52,6 +52,8 @@ class Choice(Enum):
     """Helpers that only do plumbing go away, rather than take a dataset."""
     MAP_READERS = auto()
     """A helper that reads a record is given one, rather than return a dataset."""
+    PASS_ROWS = auto()
+    """A row goes to its helpers as an argument, rather than in an attribute."""
 
 
 @dataclass(eq=False)
@@ -94,6 +96,10 @@ class Conversion:
         self.exports: list[Export] = []
         self.kept_attributes: set[str] = set()
         """Those that still hold single examples, from an iterator, beside their dataset."""
+        self.passed_rows: set[Val] = set()
+        """The rows that no attribute holds any more."""
+        self.row_parameters: dict[Frame, tuple[Identifier, Val]] = {}
+        """The helpers that are given such a row instead."""
         self.filled: set[Queue] = set()
         self.assumptions: list[str] = []
         self.checks: list[Callable[[], None]] = []
@@ -133,7 +139,13 @@ class Conversion:
     @cached_property
     def needs_summary(self) -> bool:
         """Whether the queues' own summaries may be all that `merge_all()` finds."""
-        with_summaries = {*queues.PRODUCERS, *queues.BATCHERS, "summary", "prefetch_queue"}
+        with_summaries = {
+            *queues.PRODUCERS,
+            *queues.BATCHERS,
+            queues.PROVIDER,
+            "summary",
+            "prefetch_queue",
+        }
         has_any = any(event.name in with_summaries for event in self.pipeline.events)
         return has_any and may_merge_nothing(self.program, self.home)
 
@@ -196,7 +208,9 @@ class Conversion:
         """The marks of all that the datasets capture."""
         for event in self.pipeline.events:
             if event.what in (What.QUEUE, What.PUT, What.TAKE, What.READER):
-                yield from marks_of(*event.args.values())
+                # What describes a provider's files and decoder is no tensor, and is checked apart.
+                given = [value for name, value in event.args.items() if name != "dataset"]
+                yield from marks_of(*given)
         for step in self.mapped:
             yield from step.touched
 

@@ -52,11 +52,14 @@ def _check_python_draws(conversion: Conversion) -> None:
     program = conversion.program
     if not program.usage.of_library(conversion.home, "numpy.random.seed", "random.seed"):
         return
-    batching = {scope_of(put.node) for put in conversion.pipeline.puts}
+    called = {frame.scope for frame in conversion.mapped_frames()}
+    ported = {
+        frame.scope for event in conversion.pipeline.events for frame in event.frame.lineage()
+    }
     moved: set[ast.AST] = set()
     for mark in conversion.mapped_marks:
         scope = scope_of(mark.node)
-        is_whole = scope not in batching and scope.is_function
+        is_whole = scope in called or mark.frame.scope not in ported
         moved.update(scope.body.operations if is_whole else ast.walk(statement_of(mark.node)))
     for node in sorted((n for n in moved if isinstance(n, ast.Call)), key=source_order):
         targets = program.results.targets(node)

@@ -22,6 +22,7 @@ from tfhoist.analysis.pipelines.pipeline import Pipeline
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import is_called, loops_around, parent
+from tfhoist.analysis.values.classes import is_self
 from tfhoist.catalog import queues
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.queues.producer_threads import ProducerThread, producer_thread
@@ -103,8 +104,24 @@ def reads_of(program: Program, target: ast.AST) -> list[ast.AST]:
         for read in program.calls.reads_of(target)
         if not isinstance(target, ast.Attribute)
         or not isinstance(read, ast.Attribute)
-        or not program.values.is_only(read.value, _NAMESPACES)
+        or not (
+            program.values.is_only(read.value, _NAMESPACES)
+            or is_of_other_class(program, read, target)
+        )
     ]
+
+
+def is_of_other_class(program: Program, other: ast.Attribute, own: ast.Attribute) -> bool:
+    """Whether an attribute surely belongs to an object that cannot be the `self` of `own`."""
+    cls = scope_of(own).owner_class
+    if (
+        not cls
+        or not is_self(own.value)
+        or not program.values.is_only(other.value, [Kind.INSTANCE])
+    ):
+        return False
+    family = program.classes.family
+    return all(family(cls).isdisjoint(family(v.ref)) for v in program.values.of(other.value))
 
 
 def _has_unseen_input(put: Put) -> bool:
@@ -164,8 +181,14 @@ def _check_put(put: Put) -> None:
         )
     if any(queue.name in queues.PRODUCERS for queue in put.queues):
         raise Refusal("queue-has-several-inputs", f"{call} adds to a queue that a producer fills")
+    # Whole arrays are enqueued row by row. The fix assumes that such an input is data.
+    many = put.args.get("enqueue_many")
+    is_fixed = (
+        not kinds & {What.VOLATILE, What.VARIABLE, What.TABLE} and "keep_input" not in put.args
+    )
+    is_traced = What.TAKE in kinds or (is_fixed and many is not None and many.constant is True)
     for mark in put.about:
-        if mark.what is What.OUTSIDE and isinstance(mark.node, ast.arg) and What.TAKE not in kinds:
+        if mark.what is What.OUTSIDE and isinstance(mark.node, ast.arg) and not is_traced:
             raise Refusal(
                 "examples-not-followed",
                 f"tfhoist could not find the caller that gives {located(mark.node)} its examples",
@@ -244,7 +267,7 @@ def _check_queue(queue: Queue) -> None:
                 f"the input of {call} is computed anew for each epoch, and a dataset would "
                 "compute it once",
             )
-    elif not queue.puts:
+    elif not queue.puts and queue.name != queues.PROVIDER:
         raise _lost(f"the code that fills {call}")
     for one, other in combinations(queue.puts, 2):
         if not one.excludes(other):

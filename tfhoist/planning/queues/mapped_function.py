@@ -20,12 +20,14 @@ from tfhoist.analysis.pipelines.model import (
     What,
     marks_of,
     may_be_sparse,
+    parts_of,
     takes_of,
 )
-from tfhoist.analysis.syntax.reaching import bound_name, reaching, reaching_before
+from tfhoist.analysis.syntax.reaching import bound_name, loads_of, reaching, reaching_before
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import (
     ancestors,
+    dotted,
     end,
     is_within,
     last_name,
@@ -38,6 +40,7 @@ from tfhoist.analysis.syntax.tree import (
 from tfhoist.catalog import queues
 from tfhoist.planning.queues.chain import Chain
 from tfhoist.planning.queues.code import (
+    ONE,
     Code,
     Keyword,
     ListOf,
@@ -74,6 +77,7 @@ class Mover:
         """Calls that have become a part of a chain."""
         self.thread: ThreadNumber | None = None
         """What the next function is given before the example, if the threads differ."""
+        self._only_arranges = False
         self._claimed: list[ast.AST] = []
         self._functions: list[tuple[list[ast.AST], list[ast.AST], set[str]]] = []
         """The code of each new function, what it binds, and what it is given."""
@@ -191,6 +195,7 @@ class Mover:
         self._move(flows, steps, at, is_after)
         steps = with_own_constants(self._draft, flows, steps, self.loose)
         self.loose = [step for step in self.loose if not self._draft.is_dropped(step.statement)]
+        steps = [] if all(map(self._only_lists, steps)) else steps
         body: list[Piece] = [*self._regrouped(steps), *epilogue]
         is_copy = given.is_spread and result == builtin_call("tuple", given.element)
         is_same = result == given.element or is_copy
@@ -208,11 +213,15 @@ class Mover:
         if is_bare and (callee := _called_with(result, given)):
             return callee, comments
         wishes = ["prepare_example", "preprocess_example", "transform_example"]
-        if flows[0].is_read:
+        readers = parts_of(*(take.reader for take in flows[0].takes if flows[0].is_read))
+        if any(reader.name == "WholeFileReader" for reader in readers):
+            wishes.insert(0, "load_example")
+        elif flows[0].is_read:
             is_chunked = any(take.name == "read_up_to" for take in flows[0].takes)
             wishes.insert(0, "parse_records" if is_chunked else "parse_record")
         elif not body and isinstance(result, TupleOf) and given.known.issuperset(result.items):
             wishes.insert(0, "arrange_example")
+            self._only_arranges = True
         name = self._draft.name_for(at.statement, *wishes)
         parameters = (*given.parameters, *self._shadowed(given, steps))
         if self.thread:
@@ -221,6 +230,14 @@ class Mover:
         if given.is_spread and given.columns and not self.thread:
             self._draft.changes.columns[name] = given.columns
         return name, [NewFunction(name, parameters, pieces)]
+
+    def _only_lists(self, step: Step) -> bool:
+        """Whether a statement only gathers examples in a local list that nothing reads."""
+        match step.statement:
+            case ast.Assign([ast.Name() as name], ast.List(items) | ast.Tuple(items)):
+                is_local = name.id not in self._draft.scope.body.outer_names
+                return is_local and all(dotted(item) for item in items) and not loads_of(name)
+        return False
 
     def unchanged(self, flow: Flow, steps: list[Step], at: Step) -> tuple[Code | None, list[Piece]]:
         """Like `function`, where the steps only pass a row on. A lone column loses its tuple."""
@@ -382,7 +399,10 @@ class Mover:
         assigned, known = set(map(bound_name, own)), old_names_in([*given.known])
         is_gone, found = self._conversion.is_gone, set()
         for load in (load for step in steps for load in self._loads(step.statement)):
-            outer = [binding for binding in reaching(load).bindings if binding not in own]
+            # A lambda is called inside the function, and cannot see what was assigned over before.
+            is_late = isinstance(scope_of(load).node, ast.Lambda)
+            reach = reaching_before(statement_of(load), load.id) if is_late else reaching(load)
+            outer = [binding for binding in reach.bindings if binding not in own]
             value = self._frame.values.get(load)
             is_other = value and not takes_of(value) and outer and not is_gone(load)
             is_shadowed = load.id in assigned - known and not all(map(is_gone, outer))
@@ -401,6 +421,7 @@ class Mover:
     ) -> list[Piece]:
         """The lines that map the function which was made last."""
         first, thread, self.thread = flows[0], self.thread, None
+        threads, self._only_arranges = ONE if self._only_arranges else threads, False
         spreads = bool(flows[1:] or first.names[1:]) or first.is_tuple or first.is_spread
         lines = self._effects.keep_summaries(chain, function, spreads, thread)
         if thread:

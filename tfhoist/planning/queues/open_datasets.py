@@ -35,6 +35,7 @@ from tfhoist.planning.queues.code import (
 )
 from tfhoist.planning.queues.draft import Draft
 from tfhoist.planning.queues.flows import Flow, direct_target, is_list, is_taken_apart, only_repacks
+from tfhoist.planning.queues.handed_rows import column_names, replace_attribute
 from tfhoist.planning.queues.legality import reads_of
 from tfhoist.planning.queues.mapped_function import Mover
 from tfhoist.planning.queues.plan import CommentsOf, Piece, assign
@@ -225,7 +226,12 @@ class OpenDatasets:
             flow.noun = last_name(getattr(site, "func", site)).rpartition("_")[2].lower()
             flow.is_raw = is_keyless and take.name == "read"
             if take.name == "slice_input_producer" and site is take.node:
-                flow.row, flow.columns = list(known_items(value)), _column_names(take)
+                flow.row, flow.columns = list(known_items(value)), column_names(take)
+                if replace_attribute(draft, flow, target, value):
+                    flow.is_spread = True
+                    draft.drop(step.statement)
+                    self.flows.append(flow)
+                    return
             self._bind(flow, site, ast.Tuple(targets) if targets else target, value)
             self.flows.append(flow)
             return
@@ -284,7 +290,9 @@ class OpenDatasets:
             flow.is_tuple, flow.is_spread = True, False
         elif flow.is_spread and not all(map(is_taken_apart, loads_of(names[0]))):
             flow.prologue = [assign(flow.names[0], builtin_call("list", flow.names[0]))]
-        self.emit(self.frame.steps[statement], flow.variable, [CommentsOf(statement)])
+        is_producer = any(t.node is site and t.name in queues.PRODUCERS for t in flow.takes)
+        comments = [] if is_producer else [CommentsOf(statement)]
+        self.emit(self.frame.steps[statement], flow.variable, comments)
         draft.drop(statement)
 
 
@@ -293,12 +301,6 @@ def _names_for_result(statement: ast.stmt) -> list[str]:
     target = statement.targets[0] if isinstance(statement, ast.Assign) else statement
     name = last_name([*getattr(target, "elts", ()), target][0]).strip("_")
     return [*([f"raw_{name}"] if name else []), "example", "input_example"]
-
-
-def _column_names(producer: Take) -> list[str]:
-    given = producer.args["tensor_list"]
-    count, listed = len(known_items(given)), getattr(given.node, "elts", [])
-    return [last_name(column) for column in listed] if len(listed) == count else [""] * count
 
 
 def record_alone(draft: Draft, read: ast.AST) -> tuple[ast.AST, ast.expr | None, Val]:

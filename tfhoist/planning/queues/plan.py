@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from tfhoist.analysis.syntax.scopes import Module, Scope
 from tfhoist.planning.plans import Plan
-from tfhoist.planning.queues.code import Code, Fragment, Identifier
+from tfhoist.planning.queues.code import Code, Fragment, Identifier, OldName
 from tfhoist.planning.queues.stages import Stage
 
 STARTER = "_IteratorStarter"
@@ -127,6 +127,17 @@ class FunctionChanges:
         return is_unlisted or node in self.substitutes or node in self.dropped
 
 
+class RowHelper(NamedTuple):
+    """A helper that is given a producer's row as a list."""
+
+    parameter: Identifier
+    columns: list[str]
+    calls: int
+
+    def is_row(self, parameter: ast.arg) -> bool:
+        return self.parameter == OldName(parameter.arg)
+
+
 @dataclass(eq=False)
 class QueuePlan(Plan):
     changes: dict[Scope, FunctionChanges]
@@ -139,6 +150,7 @@ class QueuePlan(Plan):
     """How each of those modules names the queue API, for the clean-up of the new text."""
     misnamed: dict[Scope, set[str]] = field(default_factory=dict)
     """The variables that are called a queue, and now hold a dataset."""
+    row_helpers: dict[Scope, RowHelper] = field(default_factory=dict)
     idle_settings: list[str] = field(default_factory=list)
     waits_its_turn: bool = False
     """Other pipelines share its imports or its Coordinator, so the last one must clean up."""

@@ -26,6 +26,7 @@ from tfhoist.catalog.model import Kind
 from tfhoist.planning.queues.chain import Chain, branched, is_in_graph
 from tfhoist.planning.queues.code import (
     FALSE,
+    NONE,
     ONE,
     TRUE,
     Code,
@@ -43,6 +44,7 @@ from tfhoist.planning.queues.code import (
 from tfhoist.planning.queues.plan import NewFunction, NewReturn, Piece, assign
 from tfhoist.planning.queues.stages import (
     ExpandElements,
+    ListFiles,
     MapElements,
     OneElement,
     RepeatEpochs,
@@ -64,9 +66,11 @@ class _Rows(NamedTuple):
 
 def producer_stages(chain: Chain, queue: Queue) -> list[Piece]:
     shuffle, seed = chain.argument(queue, "shuffle", TRUE), chain.argument(queue, "seed")
+    repeat = chain.link(RepeatEpochs(chain.argument(queue, "num_epochs")))
+    if seed == NONE and shuffle in (TRUE, FALSE) and (pattern := _pattern(chain, queue)):
+        return [chain.start(ListFiles(pattern, shuffle)), repeat]
     rows = _rows(chain, queue, is_shuffled=not is_false(shuffle))
     shuffle = FALSE if rows.length == ONE else shuffle
-    repeat = chain.link(RepeatEpochs(chain.argument(queue, "num_epochs")))
     if is_false(shuffle) or not _keeps_order(chain, queue):
         shuffled = branched(shuffle, [chain.link(ShuffleBuffer(rows.length, seed))], [])
         return [*rows.lines, chain.start(SliceRows(rows.data)), *shuffled, repeat]
@@ -78,6 +82,19 @@ def producer_stages(chain: Chain, queue: Queue) -> list[Piece]:
         *branched(shuffle, mixing, []),
         chain.link(ExpandElements(slicer)),
     ]
+
+
+def _pattern(chain: Chain, queue: Queue) -> Code | None:
+    """The `p` of `string_input_producer(match_filenames_once(p))`."""
+    draft, names = chain.draft, queue.args.get("string_tensor")
+    listing = draft.node_for(names, chain.step) if names else None
+    if not isinstance(listing, ast.Call) or has_unpacking(listing):
+        return None
+    pattern = argument(listing, 0, "pattern")
+    if not pattern or tensorflow_name(draft.program, listing) != "match_filenames_once":
+        return None
+    is_too_old = chain.conversion.release.prefers_contrib(queues.FIRST_WITH_SHUFFLED_LISTING)
+    return None if is_too_old else draft.code(pattern)
 
 
 def _keeps_order(chain: Chain, queue: Queue) -> bool:
@@ -140,6 +157,10 @@ def _rows(chain: Chain, queue: Queue, is_shuffled: bool) -> _Rows:
             column=draft.local("column", "one_column"),
             given=chain.argument(queue, parameter),
         )
+        if isinstance(value, Items) and {item.form for item in value.items} == {Form.TENSOR}:
+            given = chain.argument(queue, parameter)
+            if is_dotted(given):
+                return _Rows(builtin_call("tuple", given), _length(item_of(given, 0)), [])
         return _Rows(columns, _length(item_of(columns, 0)), [assign(columns, tensors)])
     first, *others = value.items
     rows, length = _first_column(chain, queue, first, is_shuffled), _known_length(chain, first)

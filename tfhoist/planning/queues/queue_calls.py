@@ -71,7 +71,10 @@ class QueueCalls:
         lines = producer_stages(chain, queue)
         if is_slices:
             datasets.emit(step, variable, lines)
+            opening = self._draft.changes.chunks[-1]
             datasets.deliver(site, step, variable, frozenset(queue.takes))
+            if step.statement in self._draft.changes.dropped:
+                opening.pieces.insert(0, CommentsOf(step.statement))
             return
         if load:
             self._renamed[load] = variable

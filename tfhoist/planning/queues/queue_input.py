@@ -197,7 +197,9 @@ class QueueInput:
         """Inputs that are the same each time they are enqueued."""
         put = self._put
         for mark in put.about:
-            if mark.what is What.OUTSIDE and not self._draft.program.values.is_data(mark.node):
+            if mark.what is What.OUTSIDE and (
+                isinstance(mark.node, ast.arg) or not self._draft.program.values.is_data(mark.node)
+            ):
                 self._conversion.assumptions.append(
                     f"the inputs of {located(put.node)} are data, and come from no other queue"
                 )

@@ -32,6 +32,7 @@ from tfhoist.planning.queues.plan import (
     CommentsOf,
     NewAssignment,
     NewFunction,
+    NewIf,
     NewReturn,
     Piece,
     QueuePlan,
@@ -131,19 +132,34 @@ def _records_of(files: Code, opener: Code) -> Code | None:
 
 
 def _slice_lone_column(pieces: list[Piece]) -> None:
-    """Rows of one column need no function to take them out of their tuples."""
-    for (first, head), *rest in _chains(pieces):
-        later = [
-            link for _, link in rest if not isinstance(link.stage, RepeatEpochs | ShuffleBuffer)
-        ]
-        function = _definition(pieces, later[0]) if later else None
-        match head.stage, function:
-            case SliceRows(TupleOf((column,))), NewFunction(_, (given,), (NewReturn(result),)):
-                if function and result == given:
-                    pieces[first] = replace(head, stage=SliceRows(column))
-                    pieces.remove(later[0])
-                    pieces.remove(function)
-                    return
+    """A mapped function is given a lone column alike, in a tuple or not."""
+    for first, head in enumerate(pieces):
+        match head:
+            case ChainLink(variable, _, SliceRows(TupleOf((column,)))):
+                later = [
+                    piece
+                    for piece in pieces[first + 1 :]
+                    if variable in identifiers_in(piece) and not _only_reorders(piece, variable)
+                ]
+            case _:
+                continue
+        match later:
+            case [ChainLink(own, source, MapElements()) as link, *_] if own == source == variable:
+                pieces[first] = replace(head, stage=SliceRows(column))
+                match function := _definition(pieces, link):
+                    case NewFunction(_, (given,), (NewReturn(result),)) if result == given:
+                        pieces.remove(link)
+                        pieces.remove(function)
+                return
+
+
+def _only_reorders(piece: Piece, variable: Identifier) -> bool:
+    match piece:
+        case NewIf(_, yes, no):
+            return all(_only_reorders(inner, variable) for inner in (*yes, *no))
+        case ChainLink(own, source, RepeatEpochs() | ShuffleBuffer()):
+            return own == source == variable
+    return False
 
 
 def _read_in_mapped_function(pieces: list[Piece], filename: Identifier) -> None:
@@ -168,7 +184,8 @@ def _read_in_mapped_function(pieces: list[Piece], filename: Identifier) -> None:
 
 def _skip_alias(pieces: list[Piece]) -> None:
     """`dataset = self.dataset` need not stand before `dataset = dataset.batch(size)`."""
-    match pieces:
-        case [NewAssignment((alias,), Member() as source), ChainLink() as link, *_]:
+    match [piece for piece in pieces if not isinstance(piece, NewFunction)]:
+        case [NewAssignment((alias,), Member() as source) as first, ChainLink() as link, *_]:
             if alias == link.source == link.variable and alias not in identifiers_in(link.stage):
-                pieces[:2] = [replace(link, source=source)]
+                pieces[pieces.index(link)] = replace(link, source=source)
+                pieces.remove(first)

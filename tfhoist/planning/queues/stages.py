@@ -21,6 +21,12 @@ class SliceRows(Stage):
 
 
 @dataclass(frozen=True)
+class ListFiles(Stage):
+    pattern: Code
+    is_shuffled: Code
+
+
+@dataclass(frozen=True)
 class OneElement(Stage):
     data: Code
 

@@ -39,6 +39,7 @@ from tfhoist.planning.queues.flows import Flow, as_element
 from tfhoist.planning.queues.helpers import Helpers, is_hand_made
 from tfhoist.planning.queues.legality import extra_loops, site_in
 from tfhoist.planning.queues.open_datasets import OpenDatasets, as_list
+from tfhoist.planning.queues.providers import read_provider
 from tfhoist.planning.queues.queue_calls import QueueCalls
 from tfhoist.planning.queues.reading_helpers import ReadingHelpers
 from tfhoist.planning.queues.wording import function_at, located
@@ -209,8 +210,10 @@ class _Porter:
         child = child_toward(self._frame, event)
         if child:
             return self._helpers.is_plumbing(child)
-        return event.what in (What.PLUMBING, What.READER) or (
-            is_hand_made(event) and not isinstance(event, Take)
+        return (
+            event.what in (What.PLUMBING, What.READER)
+            or event.name == queues.PROVIDER
+            or (is_hand_made(event) and not isinstance(event, Take))
         )
 
     def _expect_gone(self, step: Step) -> None:
@@ -291,6 +294,8 @@ class _Porter:
         elif isinstance(event, Queue) and event.name in queues.PRODUCERS:
             draft.check_unconditional(site)
             calls.producer(event, step)
+        elif isinstance(event, Take) and event.name == "get":
+            read_provider(self._datasets, event, step)
         elif isinstance(event, Take) and event.name in queues.METHODS:
             restores = {e.node for e in parts if e.what is What.RESTORE}
             while parent(site) in restores:

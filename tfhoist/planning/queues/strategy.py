@@ -10,6 +10,7 @@ from tfhoist.planning.queues.conversion import Choice, Conversion
 from tfhoist.planning.queues.draft import Draft
 from tfhoist.planning.queues.early_shuffles import shuffle_records_first
 from tfhoist.planning.queues.final_checks import check_whole
+from tfhoist.planning.queues.handed_rows import note_row_helpers
 from tfhoist.planning.queues.initializers import Initialization, choose_initialization
 from tfhoist.planning.queues.long_lists import producers_of_long_lists
 from tfhoist.planning.queues.plan import QueuePlan
@@ -62,6 +63,7 @@ def _finished(conversion: Conversion, editable: frozenset[Module]) -> QueuePlan:
     plan.spellings = api_spellings(program, conversion.home)
     plan.misnamed, plan.idle_settings = conversion.misnamed(), idle_settings(conversion)
     drop_unused_parameters(program, plan)
+    note_row_helpers(conversion, plan)
     join_chunks(plan)
     shuffle_records_first(conversion, plan)
     shorten_chains(plan)

@@ -6,10 +6,12 @@ import ast
 from dataclasses import replace
 
 from tfhoist.analysis.effects.complete import Incomplete
+from tfhoist.analysis.pipelines.api_calls import tensorflow_name
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.syntax.reaching import all_loads
+from tfhoist.analysis.syntax.reaching import all_loads, sole_binding
 from tfhoist.analysis.syntax.scopes import Scope, scope_of
-from tfhoist.analysis.syntax.tree import has_unpacking, is_within
+from tfhoist.analysis.syntax.tree import assigned_value, has_unpacking, is_within, parent
+from tfhoist.analysis.values.classes import is_self
 from tfhoist.analysis.values.value import Call
 from tfhoist.planning.queues.code import old_names_in
 from tfhoist.planning.queues.plan import FunctionChanges, ListChange, QueuePlan
@@ -20,8 +22,12 @@ _NO_CHANGE = ListChange(frozenset())
 
 def drop_unused_parameters(program: Program, plan: QueuePlan) -> None:
     for function, changes in list(plan.changes.items()):
-        unused = _unused(function, changes)
-        calls = _changeable_calls(program, plan, function) if unused else []
+        unused, kept = _unused(function, changes), _only_kept(program, function, changes)
+        calls = _changeable_calls(program, plan, function) if unused or kept else []
+        for parameter, store in kept.items():
+            if calls and all(_is_coordinator(program, c.argument_for(parameter)) for c in calls):
+                unused.append(parameter)
+                changes.dropped.add(store)
         for parameter in unused:
             given = [call.argument_for(parameter) for call in calls]
             has_effect = any(isinstance(n, ast.Call) for g in given if g for n in ast.walk(g))
@@ -35,6 +41,29 @@ def drop_unused_parameters(program: Program, plan: QueuePlan) -> None:
                         scope_of(call.site), FunctionChanges()
                     ).arguments
                     listed[call.site] = _without(listed.get(call.site), with_keyword(argument))
+
+
+def _only_kept(
+    program: Program, function: Scope, changes: FunctionChanges
+) -> dict[ast.arg, ast.stmt]:
+    """The parameters that only go into an attribute which nothing reads."""
+    found: dict[ast.arg, ast.stmt] = {}
+    if not changes or not function.self_name or "locals" in function.body.loads:
+        return found
+    for parameter in function.positional[1:]:
+        match [parent(load) for load in all_loads(function, parameter.arg)]:
+            case [ast.Assign([ast.Attribute(owner, name) as target]) as store] if is_self(owner):
+                modules = program.project.companions(function.module, name)
+                is_named = any(module.strings_with(name) for module in modules)
+                if not is_named and not program.calls.reads_of(target):
+                    found[parameter] = store
+    return found
+
+
+def _is_coordinator(program: Program, given: ast.expr | None) -> bool:
+    binding = sole_binding(given) if given else None
+    made = assigned_value(binding) if binding else None
+    return made is not None and tensorflow_name(program, made) == "Coordinator"
 
 
 def _without(change: ListChange | None, item: ast.AST) -> ListChange:

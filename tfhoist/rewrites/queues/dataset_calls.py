@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
 from tfhoist.planning.queues import stages
 from tfhoist.planning.queues.code import (
     NONE,
     ONE,
+    TRUE,
     Code,
     Member,
+    NewCall,
     TensorFlowName,
     TupleOf,
+    identifiers_in,
     is_false,
     method_call,
     tf_call,
 )
-from tfhoist.planning.queues.plan import ChainLink
+from tfhoist.planning.queues.plan import ChainLink, NewAssignment, Piece, assign
+
+_SHORT = stages.RepeatEpochs | stages.ShuffleBuffer | stages.PrefetchElements
 
 
 def _extras(is_from_contrib: bool) -> str:
@@ -26,6 +34,9 @@ def dataset_call(link: ChainLink) -> Code:
     match link.stage:
         case stages.SliceRows(data):
             return method_call(source, "from_tensor_slices", data)
+        case stages.ListFiles(pattern, is_shuffled):
+            shuffle = None if is_shuffled == TRUE else is_shuffled
+            return method_call(source, "list_files", pattern, shuffle=shuffle)
         case stages.OneElement(data):
             return method_call(source, "from_tensors", data)
         case stages.ZipDatasets(datasets):
@@ -64,3 +75,46 @@ def dataset_call(link: ChainLink) -> Code:
         case stages.PrefetchElements(count):
             return method_call(source, "prefetch", count)
     raise AssertionError(link.stage)
+
+
+def joined_links(pieces: Sequence[Piece], fits: Callable[[NewAssignment], bool]) -> list[Piece]:
+    """Links that are thought of as one step share a line: `dataset.batch(size).prefetch(1)`."""
+    runs: list[list[Piece]] = []
+    for piece in pieces:
+        if runs and _goes_with(runs[-1][-1], piece):
+            runs[-1].append(piece)
+        else:
+            runs.append([piece])
+    lines: list[Piece] = []
+    for run in runs:
+        first = next((i for i in range(len(run) - 1) if fits(_in_one(run[i:]))), None)
+        if first is None:
+            lines += [*joined_links(run[:-1], fits), run[-1]]
+        else:
+            lines += [*joined_links(run[:first], fits), _in_one(run[first:])]
+    return lines
+
+
+def _goes_with(earlier: Piece, link: Piece) -> bool:
+    if not isinstance(link, ChainLink) or link.source != link.variable:
+        return False
+    match earlier:
+        case ChainLink(_, _, stage):
+            target: Code = earlier.variable
+            is_filtered = isinstance(stage, stages.FilterElements)
+        case NewAssignment((target,), NewCall()):
+            is_filtered = False
+        case _:
+            return False
+    is_short = isinstance(link.stage, _SHORT) or is_filtered
+    return is_short and target == link.variable and target not in identifiers_in(link.stage)
+
+
+def _in_one(run: list[Piece]) -> NewAssignment:
+    first, *links = run
+    line = assign(first.variable, dataset_call(first)) if isinstance(first, ChainLink) else first
+    assert isinstance(line, NewAssignment)
+    for link in links:
+        assert isinstance(link, ChainLink)
+        line = replace(line, value=dataset_call(replace(link, source=line.value)))
+    return line

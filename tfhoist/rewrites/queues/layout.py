@@ -17,6 +17,7 @@ _EMPTY_CLAUSE = re.compile(
 _COMMENT_LINE = re.compile(r"(?<=\n)[ \t]*(#.*)\n")
 _ASSIGNED = re.compile(r"#\s*(\w+)\s*[-+*/]?=[^=]")
 _OPENS_BLOCK = re.compile(r"[^#]*:\s*(#.*)?$")
+_NEXT_CLAUSE = re.compile(r"\s*(else:|elif )")
 _DEFINITION = re.compile(r"(def|class) |@")
 
 
@@ -87,19 +88,26 @@ def tidy_blank_lines(old: str, new: str) -> str:
         return [(index, line) for index, line in enumerate(text.split("\n")) if line.strip()]
 
     gaps: dict[tuple[str, str], set[int]] = {}
+    spellings: dict[tuple[str, str, int], list[str]] = {}
+    old_lines = old.split("\n")
     for (first, above), (second, below) in pairwise(filled(old)):
+        spellings[above, below, second - first] = old_lines[first + 1 : second]
         gaps.setdefault((above.strip(), below.strip()), set()).add(second - first - 1)
     lines, dropped = new.split("\n"), set[int]()
     in_definition = False
     for (first, above), (second, below) in pairwise(filled(new)):
         if not above[0].isspace() and not above.startswith((")", "#")):
             in_definition = bool(_DEFINITION.match(above))
+        # Lines that moved without changing their margin keep the spaces on those between them.
+        spelled = spellings.get((above, below, second - first))
+        if spelled and "\n".join(lines[first : second + 1]) not in old:
+            lines[first + 1 : second] = spelled
         known = gaps.get((above.strip(), below.strip()))
         if known and second - first - 1 in known:
             continue
         following = next((line for line in lines[second:] if not line.startswith("#")), "")
         is_wide = not below[0].isspace() and (in_definition or _DEFINITION.match(following))
-        usual = 0 if _OPENS_BLOCK.match(above) else 2 if is_wide else 1
+        usual = 0 if _OPENS_BLOCK.match(above) or _NEXT_CLAUSE.match(below) else 2 if is_wide else 1
         dropped.update(range(first + 1 + (max(known) if known else usual), second))
     text = "\n".join(line for index, line in enumerate(lines) if index not in dropped)
     if text.strip() == "pass":

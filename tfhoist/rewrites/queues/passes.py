@@ -14,20 +14,21 @@ from tfhoist.analysis.pipelines.api_calls import all_scopes
 from tfhoist.analysis.syntax.reaching import reaching
 from tfhoist.analysis.syntax.scopes import Module
 from tfhoist.errors import FileError
+from tfhoist.planning.queues.code import OldName
 from tfhoist.planning.queues.plan import QueuePlan
 from tfhoist.planning.refusals import Refusal
 from tfhoist.rewrites.editor import Editor
+from tfhoist.rewrites.queues.columns import map_helpers_directly, name_columns, spread_into_helpers
 from tfhoist.rewrites.queues.coordinator import IdleCoordinators
 from tfhoist.rewrites.queues.dead_code import DeadCode
 from tfhoist.rewrites.queues.expression_printer import ExpressionPrinter
-from tfhoist.rewrites.queues.handed_rows import map_helpers_directly
 from tfhoist.rewrites.queues.layout import (
     drop_empty_clauses,
     tidy_blank_lines,
     whole_text,
 )
 from tfhoist.rewrites.queues.placement import Placement, add_starter
-from tfhoist.rewrites.queues.renaming import name_columns, rename_queues
+from tfhoist.rewrites.queues.renaming import rename_queues
 from tfhoist.rewrites.queues.runners import can_hold_queues, drop_starting_loops
 from tfhoist.rewrites.queues.stale_comments import update_prose
 from tfhoist.rewrites.workspace import Workspace
@@ -89,11 +90,15 @@ def _placed(plan: QueuePlan, workspace: Workspace) -> dict[Module, Module]:
             if scope.module is module
             for name, columns in changes.columns.items()
         }
-        project = workspace.program.project
-        others = [other for other in project.companions(module) if other is not module]
-        direct = partial(map_helpers_directly, functions=functions, others=others)
-        named = _again(_again(_applied(editor), direct), partial(name_columns, functions=functions))
-        placed[module] = _again(named, add_starter)
+        helpers = {
+            scope.qualified_name: helper._replace(parameter=OldName(printer.name(helper.parameter)))
+            for scope, helper in plan.row_helpers.items()
+            if scope.module is module
+        }
+        new = _again(_applied(editor), partial(name_columns, functions=functions))
+        new = _again(new, partial(spread_into_helpers, helpers=helpers, functions=functions))
+        new = _again(new, partial(map_helpers_directly, functions=functions))
+        placed[module] = _again(new, add_starter)
     return placed
 
 

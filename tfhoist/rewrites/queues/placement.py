@@ -9,17 +9,28 @@ from collections import defaultdict
 from tfhoist.analysis.syntax.scopes import Scope
 from tfhoist.analysis.syntax.tree import ancestors, is_load, parent, start, statement_of
 from tfhoist.planning.queues.code import tf_call
-from tfhoist.planning.queues.plan import STARTER, Chunk, CommentsOf, FunctionChanges, NewFunction
+from tfhoist.planning.queues.plan import (
+    STARTER,
+    ChainLink,
+    Chunk,
+    CommentsOf,
+    FunctionChanges,
+    NewComment,
+    NewFunction,
+    Piece,
+)
+from tfhoist.planning.queues.stages import BatchElements, ContribFullBatches, ShuffleBuffer
 from tfhoist.rewrites.code_text import INDENT, indented
 from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.queues.expression_printer import ExpressionPrinter
 from tfhoist.rewrites.queues.layout import comments_and_code
 from tfhoist.rewrites.queues.line_breaks import width_of
 from tfhoist.rewrites.queues.signatures import change_arguments, change_parameters
-from tfhoist.rewrites.queues.stale_comments import without_stale
+from tfhoist.rewrites.queues.stale_comments import without_queue_talk, without_stale
 from tfhoist.rewrites.queues.statement_printer import StatementPrinter
 
 _BACKSLASH = re.compile(r"(?<==) *\\\n\s*\Z")
+_BATCHING = re.compile("batch", re.IGNORECASE)
 _STARTER = f'''\
 class {STARTER}(object):
 >"""Initialises an iterator when a session starts its queue runners."""
@@ -102,16 +113,37 @@ class Placement:
             if chunk.pieces and not self._is_inside_dropped(chunk.statement):
                 at[chunk.statement, chunk.is_after].append(chunk)
         for (statement, is_after), chunks in at.items():
-            text = self._beside(statement).text([piece for c in chunks for piece in c.pieces])
+            pieces = [piece for chunk in chunks for piece in chunk.pieces]
+            place = None if is_after else self._place_of_comments(statement, pieces)
+            if place:
+                comments, _ = comments_and_code(editor, statement)
+                pieces[place:place] = [NewComment(line[len("# ") :]) for line in comments]
+            text = self._beside(statement).text(pieces)
             if chunks[0].is_else:
                 editor.insert_after(statement, "else:\n" + indented(text.strip("\n")))
             elif is_after and text:
                 editor.insert_after(statement, text)
             elif text:
-                self._put_before(statement, text)
+                self._put_before(statement, text, has_comments=bool(place))
         for statement in self._changes.dropped:
             if not self._is_inside_dropped(statement):
                 editor.remove(statement)
+
+    def _place_of_comments(self, statement: ast.stmt, pieces: list[Piece]) -> int | None:
+        """What was said of a batch call belongs above the links that shuffle and batch."""
+        if statement in self._changes.dropped or hasattr(statement, "body"):
+            return None
+        comments, _ = comments_and_code(Editor(self._editor.module), statement)
+        is_plain = all(line.startswith("# ") for line in comments)
+        if not is_plain or not _BATCHING.search(" ".join(comments)):
+            return None
+        for index, piece in enumerate(pieces):
+            match piece:
+                case ChainLink(stage=BatchElements() | ContribFullBatches()):
+                    return index
+                case ChainLink(stage=ShuffleBuffer(may_precede_maps=True)):
+                    return index
+        return None
 
     def _beside(self, statement: ast.stmt) -> StatementPrinter:
         return StatementPrinter(self._printer, self._editor, statement)
@@ -119,7 +151,7 @@ class Placement:
     def _is_inside_dropped(self, statement: ast.stmt) -> bool:
         return any(above in self._changes.dropped for _, above in ancestors(statement))
 
-    def _put_before(self, statement: ast.stmt, text: str) -> None:
+    def _put_before(self, statement: ast.stmt, text: str, has_comments: bool) -> None:
         """The comments above a call of the queue API now stand above the dataset's calls."""
         pieces = [piece for chunk in self._changes.chunks for piece in chunk.pieces]
         is_dropped = statement in self._changes.dropped
@@ -134,7 +166,8 @@ class Placement:
         comments, code = comments_and_code(self._editor, statement)
         functions, gap, chain = text.rpartition("\n\n")
         lines = [functions + "\n"] if gap else []
-        lines += without_stale(comments) if is_dropped else comments
+        if not has_comments:
+            lines += without_stale(without_queue_talk(comments)) if is_dropped else comments
         if chain:
             lines.append(chain)
         if not is_dropped:

@@ -26,6 +26,8 @@ _QUEUE_AS_MEANS = re.compile(
     r"|(in|from) (the )?filename queue|and start (the )?queue runners?)(?=\.?\s*$)",
     re.IGNORECASE,
 )
+_QUEUE_TALK = re.compile(r"queue|reader|input_producer|队列|キュー|큐", re.IGNORECASE)
+_WORTH_KEEPING = re.compile(r"TODO|FIXME|NOTE|Note|http|!|\b(not|must|because|but|only)\b")
 _COMMENT_BLOCK = re.compile(r"(?:^[ \t]*#.*\n)+", re.MULTILINE)
 _HEADING = re.compile(r"(?<=\n)[ \t]*#.*\n[ \t]*\Z")
 _QUEUE_IN_CODE = re.compile(r"Queue|queue_runner|input_producer|^(en|de)?queue(_many|_up_to)?$")
@@ -38,6 +40,13 @@ def without_stale(comments: list[str]) -> list[str]:
         or (_OLD_QUEUE_CODE.fullmatch(line) and "queue" in line.lower())
         for line in comments
     )
+    return [] if is_stale else comments
+
+
+def without_queue_talk(comments: list[str]) -> list[str]:
+    """A line or two above a queue or a reader that name it are about it, and go with it."""
+    text = " ".join(comments)
+    is_stale = len(comments) <= 2 and _QUEUE_TALK.search(text) and not _WORTH_KEEPING.search(text)
     return [] if is_stale else comments
 
 
@@ -102,5 +111,7 @@ def _update_parameters(editor: Editor, old: Scope, new: Scope) -> None:
 
 
 def _described(parameter: str) -> str:
+    if parameter.endswith(("path", "filename")):
+        return "A string tensor with the path of a file."
     is_whole = "dataset" in parameter.lower() or parameter == "examples"
     return "A tf.data.Dataset." if is_whole else "A tensor from the input dataset."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
+from functools import partial
 
 import libcst as cst
 
@@ -12,11 +13,12 @@ from tfhoist.planning.queues import plan
 from tfhoist.planning.queues.code import Code, Spread
 from tfhoist.planning.queues.plan import CommentsOf, NewFunction, Piece
 from tfhoist.rewrites.editor import Editor
-from tfhoist.rewrites.queues.dataset_calls import dataset_call
+from tfhoist.rewrites.queues.dataset_calls import dataset_call, joined_links
 from tfhoist.rewrites.queues.expression_printer import ExpressionPrinter
 from tfhoist.rewrites.queues.layout import comments_and_code, take_loose_comments, taken
 from tfhoist.rewrites.queues.line_breaks import LineBreaker, width_of
-from tfhoist.rewrites.queues.stale_comments import without_stale
+from tfhoist.rewrites.queues.stale_comments import without_queue_talk, without_stale
+from tfhoist.sources.edits import line_end
 
 _INDENT_WIDTH = 4
 
@@ -55,7 +57,7 @@ class StatementPrinter:
 
     def _block(self, pieces: Sequence[Piece], depth: int) -> list[cst.BaseStatement]:
         statements: list[cst.BaseStatement] = []
-        for piece in pieces:
+        for piece in joined_links(pieces, partial(self._fits, depth=depth)):
             if depth and isinstance(piece, CommentsOf | ast.stmt):
                 moved = piece.statement if isinstance(piece, CommentsOf) else piece
                 if loose := take_loose_comments(self._editor, moved):
@@ -68,6 +70,8 @@ class StatementPrinter:
                 statements.append(self._verbatim(f"\n{rest}"))
             if isinstance(piece, CommentsOf):
                 comments, _ = comments_and_code(self._editor, piece.statement)
+                if not depth:
+                    comments = without_queue_talk(comments) + self._remark(piece.statement)
                 statements += map(self._verbatim, without_stale(comments))
             elif isinstance(piece, ast.stmt):
                 is_first = not statements or not depth
@@ -75,6 +79,18 @@ class StatementPrinter:
             else:
                 statements.append(self._statement(piece, depth))
         return statements
+
+    def _fits(self, line: plan.NewAssignment, depth: int) -> bool:
+        text = " = ".join(
+            self._printer.text(self._printer.tree(side)) for side in (*line.targets, line.value)
+        )
+        return "\n" not in text and len(text) <= self._room - depth * _INDENT_WIDTH
+
+    def _remark(self, statement: ast.stmt) -> list[str]:
+        """The comment at the end of a statement that goes."""
+        source, last = self._editor.module.source, self._editor.module.span(statement)[1]
+        rest = source.spelling(last, line_end(source.text, last)).strip()
+        return without_queue_talk([rest]) if rest.startswith("# ") else []
 
     def _commented_out(self, body: Sequence[Piece]) -> str:
         """The commented-out work on the example that follows the last statement to move."""
