@@ -453,3 +453,13 @@ def test_arrays_from_an_unseen_caller_are_only_assumed_to_be_data(fix):
     repair, _ = fix((PROGRAMS / "unsafe_arrays_of_a_model.py").read_text())
 
     assert [finding.fix for finding in repair.left] == ["unsafe"]
+
+
+def test_a_tf_that_comes_from_another_module_is_not_imported_again(tmp_path):
+    (tmp_path / "common.py").write_text("import tensorflow as tf\n")
+    (tmp_path / "main.py").write_text("from common import *\n" + LINES)
+    tfhoist.fix([tmp_path], target_tf="1.15")
+    text = (tmp_path / "main.py").read_text()
+
+    assert "dataset = tf.data.TextLineDataset(" in text
+    assert "import tensorflow" not in text

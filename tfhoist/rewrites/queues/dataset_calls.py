@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from tfhoist.planning.queues import stages
@@ -22,7 +22,7 @@ from tfhoist.planning.queues.code import (
 )
 from tfhoist.planning.queues.plan import ChainLink, NewAssignment, Piece, assign
 
-_SHORT = stages.RepeatEpochs | stages.ShuffleBuffer | stages.PrefetchElements
+_BATCHES = stages.BatchElements | stages.ContribFullBatches
 
 
 def _extras(is_from_contrib: bool) -> str:
@@ -77,44 +77,27 @@ def dataset_call(link: ChainLink) -> Code:
     raise AssertionError(link.stage)
 
 
-def joined_links(pieces: Sequence[Piece], fits: Callable[[NewAssignment], bool]) -> list[Piece]:
-    """Links that are thought of as one step share a line: `dataset.batch(size).prefetch(1)`."""
-    runs: list[list[Piece]] = []
-    for piece in pieces:
-        if runs and _goes_with(runs[-1][-1], piece):
-            runs[-1].append(piece)
-        else:
-            runs.append([piece])
+def joined_links(pieces: Sequence[Piece]) -> list[Piece]:
+    """Links that are thought of as one step share a statement: `batch(size).prefetch(1)`."""
     lines: list[Piece] = []
-    for run in runs:
-        first = next((i for i in range(len(run) - 1) if fits(_in_one(run[i:]))), None)
-        if first is None:
-            lines += [*joined_links(run[:-1], fits), run[-1]]
-        else:
-            lines += [*joined_links(run[:first], fits), _in_one(run[first:])]
+    for earlier, piece in zip([None, *pieces], pieces, strict=False):
+        if isinstance(piece, ChainLink) and earlier and _goes_with(earlier, piece):
+            line = lines.pop()
+            assert isinstance(line, ChainLink | NewAssignment)
+            source = dataset_call(line) if isinstance(line, ChainLink) else line.value
+            piece = assign(piece.variable, dataset_call(replace(piece, source=source)))
+        lines.append(piece)
     return lines
 
 
-def _goes_with(earlier: Piece, link: Piece) -> bool:
-    if not isinstance(link, ChainLink) or link.source != link.variable:
+def _goes_with(earlier: Piece, link: ChainLink) -> bool:
+    if link.source != link.variable or link.variable in identifiers_in(link.stage):
         return False
-    match earlier:
-        case ChainLink(_, _, stage):
-            target: Code = earlier.variable
-            is_filtered = isinstance(stage, stages.FilterElements)
-        case NewAssignment((target,), NewCall()):
-            is_filtered = False
-        case _:
-            return False
-    is_short = isinstance(link.stage, _SHORT) or is_filtered
-    return is_short and target == link.variable and target not in identifiers_in(link.stage)
-
-
-def _in_one(run: list[Piece]) -> NewAssignment:
-    first, *links = run
-    line = assign(first.variable, dataset_call(first)) if isinstance(first, ChainLink) else first
-    assert isinstance(line, NewAssignment)
-    for link in links:
-        assert isinstance(link, ChainLink)
-        line = replace(line, value=dataset_call(replace(link, source=line.value)))
-    return line
+    match earlier, link.stage:
+        case NewAssignment((target,), NewCall()), stages.RepeatEpochs():
+            return target == link.variable
+        case ChainLink(variable), stages.RepeatEpochs():
+            return variable == link.variable
+        case ChainLink(variable, _, stage), stages.PrefetchElements():
+            return variable == link.variable and isinstance(stage, _BATCHES)
+    return False

@@ -13,7 +13,9 @@ from dataclasses import replace
 
 import libcst as cst
 
-from tfhoist.analysis.syntax.scopes import scope_of
+from tfhoist.analysis.syntax.reaching import all_bindings
+from tfhoist.analysis.syntax.scopes import Module, scope_of
+from tfhoist.catalog import queues
 from tfhoist.planning.queues import code
 from tfhoist.planning.queues.code import Code, Identifier, NewName, OldName
 from tfhoist.rewrites.code_text import INDENT
@@ -33,8 +35,8 @@ _LOOSE, _BOOLEAN, _OPERATOR, _ATOM = range(4)
 class ExpressionPrinter:
     """One serves a whole plan, so that each new name is chosen once."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Workspace, spellings: dict[Module, dict[str, str]]) -> None:
+        self._workspace, self._spellings = workspace, spellings
         self._names: dict[NewName, str] = {}
         self._verbatim: list[tuple[str, int]] = []
         self.near: ast.AST
@@ -112,7 +114,7 @@ class ExpressionPrinter:
             case code.LiteralValue(value):
                 return cst.parse_expression(repr(value))
             case code.TensorFlowName(path):
-                return cst.parse_expression(f"{self._workspace.tensorflow(self.near)}.{path}")
+                return cst.parse_expression(f"{self._tensorflow()}.{path}")
             case code.Member(owner, name):
                 return cst.Attribute(self.tree(owner, _ATOM), cst.Name(self.name(name)))
             case code.NewCall(function, arguments):
@@ -141,7 +143,24 @@ class ExpressionPrinter:
         ]
 
     def package(self) -> cst.BaseExpression:
-        return cst.parse_expression(self._workspace.tensorflow(self.near))
+        return cst.parse_expression(self._tensorflow())
+
+    def _tensorflow(self) -> str:
+        """A module that has its `tf` from another one shows by `tf.train.batch` what that is."""
+        scope = scope_of(self.near)
+        if not self._workspace.program.releases.v1_spelling(self.near):
+            for spelled, name in self._spellings.get(scope.module, {}).items():
+                package = spelled.removesuffix(f".train.{name}")
+                is_old = name in queues.PRODUCERS or name in queues.BATCHERS
+                if is_old and package != spelled and self._is_used_as_global(package):
+                    return package
+        return self._workspace.tensorflow(self.near)
+
+    def _is_used_as_global(self, name: str) -> bool:
+        scope = scope_of(self.near)
+        owner = scope.owner_of(name)
+        is_imported = all(isinstance(b, ast.alias) for b in all_bindings(owner, name))
+        return owner.outer is None and is_imported and name in scope.body.loads
 
     def _user_code(self, expression: code.UserCode) -> cst.Name:
         node = expression.node

@@ -36,6 +36,11 @@ class LineBreaker:
         hang += _HANG
         gap = _line_break(hang)
         match node:
+            case cst.Call(func=cst.Attribute(value=cst.Call(args=[_, *_]) as inner) as method) if (
+                rest := self._width(node) - self._width(inner)
+            ) < self._width(inner):
+                broken = self.fitted(inner, column + rest, hang - _HANG)
+                return node.with_changes(func=method.with_changes(value=broken))
             case cst.Call(args=[cst.Arg(value=cst.Tuple() | cst.Dict()) as only]):
                 value = self.fitted(only.value, self._room, hang - _HANG)
                 return node.with_changes(args=[only.with_changes(value=value)])

@@ -71,7 +71,7 @@ def write(plan: QueuePlan, workspace: Workspace) -> None:
 
 def _placed(plan: QueuePlan, workspace: Workspace) -> dict[Module, Module]:
     """Each module that the plan changes, as it is then."""
-    printer, placements = ExpressionPrinter(workspace), []
+    printer, placements = ExpressionPrinter(workspace, plan.spellings), []
     # Outer scopes choose their names first, for the functions in them can use the same.
     for scope in sorted(plan.changes, key=lambda scope: len(list(scope.enclosing()))):
         if changes := plan.changes[scope]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
-from functools import partial
 
 import libcst as cst
 
@@ -57,7 +56,7 @@ class StatementPrinter:
 
     def _block(self, pieces: Sequence[Piece], depth: int) -> list[cst.BaseStatement]:
         statements: list[cst.BaseStatement] = []
-        for piece in joined_links(pieces, partial(self._fits, depth=depth)):
+        for piece in joined_links(pieces):
             if depth and isinstance(piece, CommentsOf | ast.stmt):
                 moved = piece.statement if isinstance(piece, CommentsOf) else piece
                 if loose := take_loose_comments(self._editor, moved):
@@ -79,12 +78,6 @@ class StatementPrinter:
             else:
                 statements.append(self._statement(piece, depth))
         return statements
-
-    def _fits(self, line: plan.NewAssignment, depth: int) -> bool:
-        text = " = ".join(
-            self._printer.text(self._printer.tree(side)) for side in (*line.targets, line.value)
-        )
-        return "\n" not in text and len(text) <= self._room - depth * _INDENT_WIDTH
 
     def _remark(self, statement: ast.stmt) -> list[str]:
         """The comment at the end of a statement that goes."""
