@@ -41,7 +41,7 @@ def fix(tmp_path):
             ("queue", "repeat(1)", "row["),
         ),
         ("named_columns", "prefetch(room // 2 + 1)", ("first", "(*")),
-        ("named_columns", "from_tensor_slices([[1, 2], [3, 4], [5, 6]])", ("only_column",)),
+        ("named_columns", "[[1, 2], [3, 4], [5, 6]]).repeat()", ("only_column", "6]],)")),
         ("object_batched_by_two_callers", "self.dataset.batch(", ("queue", "list(row)")),
         ("batches_or_singles_by_mode", "tf.data.TextLineDataset(files)", ("self.names",)),
         ("relayed_errors", "except tf.errors.OutOfRangeError:", ("coord", "thread", "QUEUE")),
