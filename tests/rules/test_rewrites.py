@@ -76,7 +76,7 @@ def test_a_branch_moves_only_with_the_default_that_it_replaces(snippets):
     )
 
     assert "only one branch" in snippets.findings(code)[0].reason
-    assert "    fetch = w\n    if option:\n        fetch = -w\n" in snippets.fixed(code)
+    assert "        fetch = w\n        if option:\n            fetch = -w\n" in snippets.fixed(code)
 
 
 def test_a_fix_says_what_goes_on_leaking(snippets):
@@ -117,7 +117,7 @@ def test_a_new_global_hides_none_from_a_star_import(snippets):
 def test_a_later_fix_extends_the_short_decorator(snippets):
     first = "def size(v):\n    return sess.run(tf.norm(v))\nwhile True:\n    size(x), size(loss)\n"
     second = "def add(v):\n    return sess.run(tf.add_n(v))\nwhile True:\n    add([w]), add([x])\n"
-    short = snippets.fixed(first)
+    short = snippets.fixed(f"{first}def restart():\n    tf.reset_default_graph()\n")
     extended = snippets.fixed(short + second)
 
     assert "key_of" not in short
@@ -143,11 +143,12 @@ def test_a_scratch_graph_hides_no_other_leak(snippets):
 def test_a_readme_that_names_only_python_3_allows_lru_cache(readme, has_lru_cache, snippets):
     snippets.write(readme, "", "README.md")
     fixed = snippets.fixed("""
-        def size(tensors):
-            return sess.run([tf.norm(tensor) for tensor in tensors])
+        def size(groups):
+            return [sess.run([tf.norm(tensor) for tensor in tensors]) for tensors in groups]
+        first, second = [w], [w, loss]
         while True:
-            size([w])
-            size([w, loss])
+            size([first])
+            size([first, second])
     """)
 
     assert ("lru_cache" in fixed) == has_lru_cache

@@ -11,7 +11,7 @@ def test_an_unsafe_fix_is_made_when_asked_for(snippets):
 def test_of_two_fed_values_of_unknown_kind_the_first_sets_the_dtype(snippets):
     code = "from unseen import pairs\nfor a, b in pairs():\n    sess.run(tf.add(a, b))\n"
     text = snippets.fixed(code, unsafe_fixes=True)
-    assert "(_tensor_dtype(a))" in text
+    assert "dtype = _tensor_dtype(a)" in text
     assert "a_input = tf.placeholder(dtype)" in text
     assert "b_input = tf.placeholder(a_input.dtype" in text
 

@@ -2,25 +2,30 @@
 
 from __future__ import annotations
 
+import ast
 from contextlib import suppress
 from functools import partial
 
 from tfhoist.analysis.effects.call_graph import Extent
+from tfhoist.analysis.regions.contexts import contexts
 from tfhoist.analysis.regions.region import Region
-from tfhoist.analysis.syntax.reaching import reaching_before
+from tfhoist.analysis.syntax.reaching import reaching_before, sole_binding
 from tfhoist.analysis.syntax.scopes import is_elif, scope_of
 from tfhoist.analysis.syntax.tree import (
     block_of,
     loops_around,
     names_in,
+    root,
     start,
     statement_of,
 )
 from tfhoist.analysis.values.classes import is_self
+from tfhoist.catalog.model import Kind
 from tfhoist.planning import iterators, on_object, remembered
 from tfhoist.planning.build_plan import (
     BuildOnce,
     in_builder,
+    in_dict,
     inputs_of,
     inside_graph_block,
     must_wait,
@@ -29,7 +34,7 @@ from tfhoist.planning.build_plan import (
 )
 from tfhoist.planning.first_use import first_use
 from tfhoist.planning.handover import callers_code, handover
-from tfhoist.planning.legality.cache_keys import Key
+from tfhoist.planning.legality.cache_keys import Key, object_key
 from tfhoist.planning.legality.harmless_early import (
     callers_dependency,
     hazard,
@@ -38,12 +43,15 @@ from tfhoist.planning.legality.invariant import Inputs, is_steady
 from tfhoist.planning.legality.movable import Terms
 from tfhoist.planning.list_guard import is_for_one_list
 from tfhoist.planning.own_graph import (
-    can_keep_in_module,
+    graph_block,
+    is_on_only_graph,
     may_be_on_other_graph,
     stays_on_one_graph,
+    takes_globals,
 )
 from tfhoist.planning.plans import Home
 from tfhoist.planning.refusals import Refusal
+from tfhoist.planning.resets import until_reset
 from tfhoist.planning.wording import place_of, quoted
 
 _THREADS = ("threading", "thread", "_thread", "concurrent", "multiprocessing", "flask", "django")
@@ -84,8 +92,11 @@ def across_calls(region: Region, terms: Terms) -> BuildOnce:
         if plan := _on_object(region, terms):
             return plan
     with suppress(Refusal):
-        if can_keep_in_module(region) and (plan := _for_whole_span(region, terms, Home.MODULE)):
+        if takes_globals(region) and (plan := _for_whole_span(region, terms, Home.MODULE)):
             return plan
+    if plan := _in_objects_dict(region, terms):
+        return plan
+    is_plain = not graph_block(region)
     region = inside_graph_block(region)
     inputs = _inputs_across_calls(region, terms)
     own = list(filter(on_object.is_read_from_self, inputs.steady))
@@ -95,7 +106,31 @@ def across_calls(region: Region, terms: Terms) -> BuildOnce:
     aliases = [key for key in keys if key.node and not any(map(is_self, names_in(key.node)))]
     inputs.keys[:0] = [owners[0], *aliases] if owners else keys
     inputs.steady = [node for node in inputs.steady if owners or node not in own]
-    return in_builder(region, terms, inputs, remembered.across_calls(region, inputs))
+    builder = remembered.across_calls(region, inputs)
+    # A global that is keyed by `self` would keep every object alive.
+    is_plain &= inputs.is_keyed and not builder.functions and not owners
+    is_plain &= builder.is_on_one_graph or is_on_only_graph(region)
+    plan = in_dict(region, terms, inputs, Home.MODULE) if is_plain else None
+    return plan or in_builder(region, terms, inputs, builder)
+
+
+def _in_objects_dict(region: Region, terms: Terms) -> BuildOnce | None:
+    if not region.scope.self_name or graph_block(region):
+        return None
+    inputs = _inputs_across_calls(region, terms)
+    own = list(filter(on_object.is_read_from_self, inputs.steady))
+    is_kept = on_object.can_keep(region, own) or (
+        is_on_only_graph(region) and on_object.can_keep_any(region)
+    )
+    if not is_kept or not inputs.is_keyed:
+        return None
+    declared = on_object.place_for_none(region)
+    # A dict that is set on the class would be shared by all of its objects.
+    if isinstance(declared.statement, ast.ClassDef):
+        return None
+    if plan := in_dict(region, terms, inputs, Home.INSTANCE):
+        plan.declared = declared
+    return plan
 
 
 def _on_object(region: Region, terms: Terms) -> BuildOnce | None:
@@ -103,12 +138,15 @@ def _on_object(region: Region, terms: Terms) -> BuildOnce | None:
     own = list(filter(on_object.is_read_from_self, inputs.steady))
     if not inputs.is_keyed and on_object.can_keep(region, own):
         return _in_constructor(region, terms) or _on_first_call(region, terms, inputs)
-    if not on_object.can_keep_any(region):
-        return None
+    can_keep_any = on_object.can_keep_any(region)
     with suppress(Refusal):
-        if plan := _for_whole_span(region, terms, Home.INSTANCE):
+        if can_keep_any and (plan := _for_whole_span(region, terms, Home.INSTANCE)):
             return plan
-    is_guarded = is_for_one_list(region, inputs, region.program.lifetimes.of(region.scope))
+    with suppress(Refusal):
+        if plan := _until_reset(region, terms):
+            return plan
+    lifetime = region.program.lifetimes.of(region.scope)
+    is_guarded = can_keep_any and is_for_one_list(region, inputs, lifetime)
     return _on_first_call(region, terms, inputs) if is_guarded else None
 
 
@@ -127,10 +165,28 @@ def _for_whole_span(region: Region, terms: Terms, home: Home) -> BuildOnce | Non
         return None
     whole = region.with_helpers(partial(is_steady, region, span))
     inputs = inputs_of(whole, terms, span, region.scope.node)
-    is_per_object = any(map(on_object.is_read_from_self, inputs.read_at_building))
+    # `with sess.graph.as_default():` may enter another graph on each call.
+    managers = [m for unit in whole.units for m in contexts(region.program, unit, None)]
+    entered = [operand for manager in managers for operand in whole.operands_in(manager)]
+    if not all(is_steady(whole, span, operand) for operand in entered):
+        return None
+    is_per_object = any(map(on_object.is_read_from_self, [*inputs.read_at_building, *entered]))
     if inputs.is_keyed or (is_per_object and home is Home.MODULE):
         return None
     return _on_first_call(whole, terms, inputs, home)
+
+
+def _until_reset(region: Region, terms: Terms) -> BuildOnce | None:
+    found = until_reset(region)
+    if not found or terms.shares_variables:
+        return None
+    inputs = inputs_of(region, terms, found.extent, region.scope.node)
+    own = list(filter(on_object.is_read_from_self, inputs.steady))
+    if inputs.is_keyed or not on_object.can_keep(region, own):
+        return None
+    plan = _on_first_call(region, terms, inputs)
+    plan.resets = found.resets
+    return plan
 
 
 def _in_constructor(region: Region, terms: Terms) -> BuildOnce | None:
@@ -148,9 +204,27 @@ def _in_constructor(region: Region, terms: Terms) -> BuildOnce | None:
 def _inputs_across_calls(region: Region, terms: Terms) -> Inputs:
     function = region.scope
     inputs = inputs_of(region, terms, region.program.lifetimes.of(function), function.node)
+    inputs.keys = [_by_owner(region, key) for key in inputs.keys]
     if terms.shares_variables:
         inputs.keys.append(Key("{tf}.get_variable_scope().name"))
     return inputs
+
+
+def _by_owner(region: Region, key: Key) -> Key:
+    """An argument stands for those of its attributes that never change."""
+    program, node = region.program, key.node
+    owner = root(node) if isinstance(node, ast.Attribute | ast.Subscript) else None
+    parameter = sole_binding(owner) if isinstance(owner, ast.Name) and not is_self(owner) else None
+    if not node or not isinstance(owner, ast.Name) or not isinstance(parameter, ast.arg):
+        return key
+    if not program.values.is_only(owner, {Kind.INSTANCE}):
+        return key
+    lifetime, ignored = program.lifetimes.of(region.scope), {*region.bindings, parameter}
+    if program.invariance.variation(node, lifetime, ignored, follows=True):
+        return key
+    with suppress(Refusal):
+        return object_key(region, owner, region.scope.node) or key
+    return key
 
 
 def before_lambda(region: Region, terms: Terms) -> BuildOnce | None:

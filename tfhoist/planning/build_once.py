@@ -31,6 +31,7 @@ from tfhoist.planning.across_calls import across_calls, before_lambda, in_caller
 from tfhoist.planning.build_plan import (
     BuildOnce,
     in_builder,
+    in_dict,
     inputs_of,
     inside_graph_block,
     must_wait,
@@ -190,9 +191,7 @@ def _in_loop(region: Region, terms: Terms, loop: Loop) -> BuildOnce:
         raise no_room(region)
     inputs = inputs_of(region, terms, extent, loop)
     if inputs.is_keyed and not is_for_one_list(region, inputs, extent):
-        region = inside_graph_block(region)
-        inputs = inputs_of(region, terms, extent, loop)
-        plan = in_builder(region, terms, inputs, remembered.for_loop(region, inputs))
+        plan = in_dict(region, terms, inputs, Home.VARIABLE) or _in_builder(region, terms, loop)
     else:
         plan = plan_for(region, terms, inputs, Home.VARIABLE, first_use(region, inputs))
     is_inside = plan.anchor is not statement and is_within(plan.anchor, statement)
@@ -200,3 +199,9 @@ def _in_loop(region: Region, terms: Terms, loop: Loop) -> BuildOnce:
         raise no_room(region)
     plan.loop = statement
     return plan
+
+
+def _in_builder(region: Region, terms: Terms, loop: Loop) -> BuildOnce:
+    region = inside_graph_block(region)
+    inputs = inputs_of(region, terms, _loop_extent(region, loop), loop)
+    return in_builder(region, terms, inputs, remembered.for_loop(region, inputs))

@@ -16,6 +16,7 @@ from tfhoist.analysis.syntax.tree import (
     statement_of,
 )
 from tfhoist.planning import on_object
+from tfhoist.planning.dict_keys import fits_dict
 from tfhoist.planning.first_use import first_use, no_room
 from tfhoist.planning.handover import Handover
 from tfhoist.planning.iterator_restart import Restart, restart_for
@@ -33,6 +34,7 @@ from tfhoist.planning.own_graph import (
 from tfhoist.planning.placeholders.feed import Feed, Shape
 from tfhoist.planning.placeholders.feed_dicts import check_built_before_runs, deliver
 from tfhoist.planning.plans import Home, Plan
+from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.remembered import Remembered
 from tfhoist.planning.returned_assigns import InputsOfAssigns
 from tfhoist.planning.wording import listed, place_of, quoted
@@ -48,6 +50,10 @@ class BuildOnce(Plan):
     """Before it goes the variable or the builder that keeps the ops."""
     declared: on_object.Declaration | None = None
     """Where the attribute that keeps the ops is set to None."""
+    resets: list[ast.stmt] = field(default_factory=list)
+    """After each of these it is set to None again."""
+    is_in_dict: bool = False
+    """The home holds a set of ops for each value of the keys."""
     option: ast.expr | None = None
     """A test inside the loop, which the ops before it stand under as well."""
     handover: Handover | None = None
@@ -70,6 +76,8 @@ class BuildOnce(Plan):
             Home.BUILDER: "in a function that remembers its ops",
         }
         text = f"Build it once, {where.get(self.home, 'on first use')}"
+        if self.is_in_dict:
+            text = "Build it on first use, and keep it in a dict"
         if self.handover and self.handover.calls:
             text += ", and pass it in"
         if self.feeds:
@@ -115,6 +123,17 @@ def in_builder(region: Region, terms: Terms, inputs: Inputs, builder: Remembered
     inputs.check_keys_can_move()
     plan = plan_for(region, terms, inputs, Home.BUILDER, first_use(region, inputs))
     plan.builder = builder
+    return plan
+
+
+def in_dict(region: Region, terms: Terms, inputs: Inputs, home: Home) -> BuildOnce | None:
+    if isinstance(region.scope.node, ast.Lambda) or not fits_dict(region, inputs):
+        return None
+    try:
+        plan = plan_for(region, terms, inputs, home, first_use(region, inputs))
+    except Refusal:
+        return None  # A builder can be called in the middle of an expression.
+    plan.is_in_dict = True
     return plan
 
 

@@ -115,8 +115,7 @@ def _of_caller(region: Region) -> CallersCode | None:
     if len({*map(scope_of, sites)}) != 1 or len(program.complete.references(function)) > len(calls):
         return None
     caller = scope_of(sites[0])
-    is_near = caller.module is function.module and caller is not function
-    if not is_near or caller.is_class or any(map(_is_unpacked, sites)):
+    if caller is function or caller.is_class or any(map(_is_unpacked, sites)):
         return None
     statements = _around(region, sites)
     is_run = any(not scope_of(way).outer for way in program.complete.ways_to(sites[0]))
@@ -160,6 +159,8 @@ def handover(region: Region, inputs: Inputs, code: CallersCode) -> Handover | No
     spelled = _spelled(region, inputs, code)
     if spelled is None or inputs.is_keyed or any(feed.lift for feed in inputs.feeds):
         return None
+    if scope_of(code.anchor).module is not function.module and not _can_change_file(region):
+        return None
     if not _is_harmless_early(region, inputs, code, list(spelled.values())):
         return None
     outputs = _outputs(region)
@@ -174,6 +175,35 @@ def handover(region: Region, inputs: Inputs, code: CallersCode) -> Handover | No
     spent = [p for p in function.parameters if loads_of(p) and {*loads_of(p)} <= {*moved}]
     position = min(len(function.parameters) - len(function.defaults), *counts)
     return Handover(code.calls, position, spelled, spent)
+
+
+def _can_change_file(region: Region) -> bool:
+    """Another file may have another encoding, other indents, or `from __future__` imports."""
+    module = region.scope.module
+    has_division = any(isinstance(n, ast.Div) for unit in region.units for n in ast.walk(unit))
+    has_blocks = any(isinstance(unit, ast.stmt) and hasattr(unit, "body") for unit in region.units)
+    is_ascii = module.source.spelling(*module.span(region.scope.node)).isascii()
+    return is_ascii and not has_division and not has_blocks
+
+
+def _means_the_same(region: Region, name: ast.Name, anchor: ast.stmt) -> bool:
+    """Whether a global is the same import, or builtin, in the caller's file as in its own."""
+    own, other = region.scope.module.scope, scope_of(anchor).module.scope
+    imports = [*all_bindings(own, name.id)], [*all_bindings(other, name.id)]
+    if not any(imports):
+        return not (own.body.star_imports or other.body.star_imports)
+    is_still_used = not all(map(region.unit_of, all_loads(own, name.id)))
+    spellings = [{_absolute_import(binding) for binding in each} for each in imports]
+    is_early = all(start(binding) < start(anchor) for binding in imports[1])
+    is_same = spellings[0] == spellings[1] and len(spellings[0]) == 1 and None not in spellings[0]
+    return is_same and is_early and is_still_used
+
+
+def _absolute_import(binding: ast.AST) -> str | None:
+    statement = parent(binding)
+    if not isinstance(binding, ast.alias) or not isinstance(parent(statement), ast.Module):
+        return None
+    return binding.name if isinstance(statement, ast.Import) else None
 
 
 def _overwrites_callers_variable(region: Region, caller: Scope) -> bool:
@@ -206,6 +236,8 @@ def _spelled(region: Region, inputs: Inputs, code: CallersCode) -> dict[ast.Name
         if owner.outer is None:
             is_late = any(map(code.holds_directly, all_bindings(owner, name.id)))
             if is_late or caller.owner_of(name.id).outer:
+                return None
+            if caller.module is not owner.module and not _means_the_same(region, name, code.anchor):
                 return None
         elif (binding := sole_binding(name)) in code.given and scope_of(name) is region.scope:
             spelled[name] = code.given[binding]

@@ -6,7 +6,7 @@
         self._saver_variables = weights
 
 The guard remembers only the last list. That is enough for a collection, which never goes back to
-what it was, and for an attribute that is set once.
+what it was.
 """
 
 from __future__ import annotations
@@ -15,12 +15,10 @@ import ast
 
 from tfhoist.analysis.effects.call_graph import Extent
 from tfhoist.analysis.loops.lifetimes import Lifetime
-from tfhoist.analysis.loops.repetition import Subject
 from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.passes import followed
 from tfhoist.analysis.syntax.scopes import code_of
 from tfhoist.analysis.syntax.tree import arguments
-from tfhoist.analysis.values.classes import is_self
 from tfhoist.catalog.model import Effect, Kind
 from tfhoist.planning.legality.cache_keys import EARLY_VARIABLE_COUNT, SUMMARY_COUNT, VARIABLE_COUNT
 from tfhoist.planning.legality.invariant import Inputs, is_steady
@@ -42,7 +40,7 @@ def is_for_one_list(region: Region, inputs: Inputs, extent: Extent) -> bool:
         is_gathered = is_one_op and region.builds[0].action.effect is Effect.GATHERS
         return is_gathered and (is_filled or not has_graphs)
     is_list = key.template == "tuple({})" and region.program.values.is_only(key.node, {Kind.LIST})
-    return is_list and (_is_collection(region, key.node, extent) or _is_set_once(region, key.node))
+    return is_list and _is_collection(region, key.node, extent)
 
 
 def _is_collection(region: Region, node: ast.expr, extent: Extent) -> bool:
@@ -54,13 +52,3 @@ def _is_collection(region: Region, node: ast.expr, extent: Extent) -> bool:
         return False
     is_same = all(is_steady(region, extent, given) for given in arguments(read))
     return is_same and not program.invariance.mutator(node, extent)
-
-
-def _is_set_once(region: Region, node: ast.expr) -> bool:
-    program = region.program
-    if not isinstance(node, ast.Attribute) or not is_self(node.value):
-        return False
-    stores = program.stores.of_attribute(node.value, node.attr)
-    is_stored_again = any(program.repetition.cause(store, Subject()) for store in stores)
-    lifetime = program.lifetimes.of(region.scope)
-    return not is_stored_again and not program.invariance.mutator(node, lifetime)

@@ -105,12 +105,21 @@ def _only_runs(program: Program, run: Run) -> bool:
     extras = [a for a in arguments(run.call) if a not in (run.fetches, run.session, run.feed)]
     is_plain = last_name(run.call.func) in ("run", "eval") and not (run.is_keras or run.is_wrapped)
     can_repeat = run.session is None or program.invariance.is_pure(run.session)
-    return is_plain and can_repeat and not extras and isinstance(parent(run.call), ast.Expr)
+    return is_plain and can_repeat and not extras and _is_dropped(program, run.call)
+
+
+def _is_dropped(program: Program, call: ast.Call) -> bool:
+    match parent(call):
+        case ast.Assign(targets=[ast.Name(id="_") as target]):
+            return not program.calls.uses(target)
+    return isinstance(parent(call), ast.Expr)
 
 
 def _is_the_same(region: Region, route: _Route) -> bool:
     program, run, loads = region.program, route.run, route.loads
-    if may_break_load(program, region.scope.module) or callers_dependency(program, region.scope):
+    if may_break_load(program, region.scope.module, [each.variable for each in loads]):
+        return False
+    if callers_dependency(program, region.scope):
         return False
     first = min((each.assign for each in loads), key=start)
     is_single = len(loads) == 1 and loops_around(first) == loops_around(run.call)

@@ -24,7 +24,7 @@ from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.scratch_graph import ScratchGraph
 from tfhoist.planning.twins import likeness
 
-_GUARDED = (Home.VARIABLE, Home.INSTANCE, Home.BUILDER)
+_GUARDED = (Home.VARIABLE, Home.INSTANCE, Home.MODULE, Home.BUILDER)
 _REACH = 3
 """Ops with more statements than this between them are no neighbours."""
 
@@ -64,7 +64,7 @@ def _groups(
     plans: dict[int, BuildOnce], marks_of: Callable[[BuildOnce], Iterator[Hashable]]
 ) -> list[list[int]]:
     marks = {
-        index: [(plan.home, plan.loop, mark) for mark in (plan, *marks_of(plan))]
+        index: [(_kind(plan), mark) for mark in (plan, *marks_of(plan))]
         for index, plan in plans.items()
     }
     holders = {mark: index for index, own in marks.items() for mark in own}
@@ -72,9 +72,15 @@ def _groups(
     return [group for group in connected(marks, links) if len({plans[i] for i in group}) > 1]
 
 
+def _kind(plan: BuildOnce) -> Hashable:
+    return plan.home, plan.loop, plan.is_in_dict
+
+
 def _same_run(plan: BuildOnce) -> Iterator[Hashable]:
     for feed in plan.feeds:
         yield from (*feed.runs, code_of(feed.value))
+    if plan.option:
+        yield plan.option
     if not _depends_on_values(plan):
         runs = plan.region.uses.runs
         yield from (run for run in runs if plan.home in _GUARDED or not _is_unpacked(run))
@@ -109,10 +115,10 @@ def _depends_on_values(plan: BuildOnce) -> frozenset[str]:
 def _shared(regions: list[Region], plans: list[BuildOnce]) -> BuildOnce | None:
     own, program = plans[0], regions[0].program
     joined = Region(program, [unit for region in regions for unit in region.units])
-    for region in (_with_whole_lists(joined), joined):
+    for region in (_with_whole_lists(joined, own.home), joined):
         with suppress(Refusal):
             plan = place(region)
-            is_as_good = (plan.home, plan.loop) == (own.home, own.loop) and not plan.assumption
+            is_as_good = _kind(plan) == _kind(own) and not plan.assumption
             if plan.home is Home.BEFORE_LOOP:
                 is_as_good &= all(other.anchor is plan.anchor for other in plans)
             adds_inputs = len(plan.feeds) > sum(len(other.feeds) for other in plans)
@@ -127,8 +133,8 @@ def _is_unpacked(run: Run) -> bool:
     return isinstance(statement, ast.Assign) and hasattr(statement.targets[0], "elts")
 
 
-def _with_whole_lists(region: Region) -> Region:
-    """A list of fetches that is mostly new ops moves as one, unless its results are unpacked."""
+def _with_whole_lists(region: Region, home: Home) -> Region:
+    """A list of fetches that is mostly new ops moves as one, but not far from its unpacking."""
     units = list(region.units)
     for run in region.uses.runs:
         fetches = run.fetches
@@ -136,8 +142,15 @@ def _with_whole_lists(region: Region) -> Region:
             continue
         own = [element for element in fetches.elts if element in units]
         others = [element for element in fetches.elts if element not in own]
-        is_plain = all(isinstance(other, ast.Name | ast.Attribute) for other in others)
-        is_plain &= not any(map(region.is_internal, others))
-        if len(own) > max(len(others), 1) and is_plain and not _is_unpacked(run):
+        is_plain = all(map(_is_plain_read, others)) and not any(map(region.is_internal, others))
+        is_near = home in (Home.VARIABLE, Home.INSTANCE) and len(own) >= len(others)
+        is_better = is_near or (len(own) > len(others) and not _is_unpacked(run))
+        if len(own) > 1 and is_plain and is_better:
             units = [fetches, *(unit for unit in units if unit not in own)]
     return Region(region.program, units)
+
+
+def _is_plain_read(node: ast.expr) -> bool:
+    if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant):
+        return _is_plain_read(node.value)
+    return isinstance(node, ast.Name | ast.Attribute)

@@ -42,6 +42,11 @@ _UNPICKLING = tuple(f"{module}.{name}" for module in _PICKLERS for name in ("loa
 
 def takes_attributes(program: Program, cls: Scope, may_be_model: bool = False) -> bool:
     """Whether a new attribute on its objects goes unnoticed."""
+    return takes_more_tensors(program, cls, may_be_model) and not _may_be_copied(program, cls)
+
+
+def takes_more_tensors(program: Program, cls: Scope, may_be_model: bool = False) -> bool:
+    """The same for an object that holds a tensor, and so cannot be pickled anyway."""
     classes = program.classes
     # A Keras model wraps and saves the lists and dicts that are set on it.
     is_model = any(
@@ -57,7 +62,7 @@ def takes_attributes(program: Program, cls: Scope, may_be_model: bool = False) -
 
 
 def _is_read_whole(program: Program, cls: Scope) -> bool:
-    """Whether some code may list, pickle or copy all the attributes of one of its objects."""
+    """Whether some code may list all the attributes of one of its objects."""
     classes, values = program.classes, program.values
     related = {*classes.family(cls), *classes.lineage(cls)}
     listed = _given_to(program, cls.module, _LISTING)
@@ -71,11 +76,13 @@ def _is_read_whole(program: Program, cls: Scope) -> bool:
             is_unseen = value.kind is Kind.UNKNOWN
             if is_unseen and not _is_made_elsewhere(program, subject, DEPTH):
                 has_unseen = True
-    if has_unseen and _is_let_out(program, cls):
-        return True
-    # Pickling and copying go on into whatever an object holds.
+    return has_unseen and _is_let_out(program, cls)
+
+
+def _may_be_copied(program: Program, cls: Scope) -> bool:
+    """Pickling and copying go on into whatever an object holds."""
     copied = _given_to(program, cls.module, _COPYING)
-    return any(Kind.INSTANCE in values.leaf_kinds(subject) for subject in copied)
+    return any(Kind.INSTANCE in program.values.leaf_kinds(subject) for subject in copied)
 
 
 def _given_to(program: Program, module: Module, functions: tuple[str, ...]) -> list[ast.expr]:
@@ -109,6 +116,16 @@ def constructions(program: Program, cls: Scope | None) -> list[ast.AST]:
     family = program.classes.family(cls) if cls else frozenset()
     uses = [use for member in family for use in program.calls.uses(member.node)]
     return sorted(map(parent, filter(is_called, all_uses(program, uses))), key=source_order)
+
+
+def misses_class(program: Program, store: ast.AST, cls: Scope | None) -> bool:
+    """A store on an object of unknown kind misses a class whose objects are all followed."""
+    thing = store.args[0] if isinstance(store, ast.Call) else getattr(store, "value", None)
+    if not cls or thing is None or is_self(thing) or _is_let_out(program, cls):
+        return False
+    related = {*program.classes.family(cls), *program.classes.lineage(cls)}
+    own = (v for v in program.values.of(thing) if v.kind in (Kind.INSTANCE, Kind.CLASS))
+    return not any(value.ref in related for value in own)
 
 
 def _is_let_out(program: Program, cls: Scope) -> bool:

@@ -36,7 +36,12 @@ from tfhoist.analysis.syntax.tree import (
 from tfhoist.analysis.values.classes import is_self
 from tfhoist.planning.legality.cache_keys import Key, is_shown_whole, object_key, value_keys
 from tfhoist.planning.legality.harmless_early import hazard
-from tfhoist.planning.new_attributes import constructions, copies_objects, takes_attributes
+from tfhoist.planning.new_attributes import (
+    constructions,
+    copies_objects,
+    takes_attributes,
+    takes_more_tensors,
+)
 from tfhoist.planning.own_graph import changes_graph
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import quoted
@@ -64,7 +69,7 @@ def is_read_from_self(node: ast.expr) -> bool:
 def can_keep(region: Region, own_operands: list[ast.expr]) -> bool:
     """Whether `self` is tied to one graph by what it holds, and takes new attributes."""
     program, cls = region.program, region.scope.owner_class
-    if not cls or not region.scope.self_name or not takes_attributes(program, cls):
+    if not cls or not region.scope.self_name or not takes_more_tensors(program, cls):
         return False
     hidden = [read for f in region.functions for read in program.builders.of(f).reads]
     is_on_self = any(map(is_self, own_operands))

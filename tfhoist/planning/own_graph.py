@@ -18,7 +18,7 @@ from tfhoist.analysis.regions.contexts import contexts
 from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.reaching import sole_binding
 from tfhoist.analysis.syntax.scopes import Module, scope_of
-from tfhoist.analysis.syntax.tree import ancestors, dotted, last_name, parent
+from tfhoist.analysis.syntax.tree import ancestors, dotted, last_name, loops_around, parent
 from tfhoist.catalog.history import EAGER_OFF, EAGER_ON
 from tfhoist.catalog.model import TENSORS, Kind
 from tfhoist.planning.first_use import is_same_at
@@ -39,18 +39,38 @@ def changes_graph(program: Program, module: Module) -> bool:
     return bool(program.usage.of(module, *_NEW_GRAPHS))
 
 
+def changes_graph_after_start(program: Program, module: Module) -> bool:
+    """Many a script opens with `tf.reset_default_graph()`, before it has run anything."""
+    return not all(
+        last_name(change) == "reset_default_graph"
+        and scope_of(change) is module.scope
+        and not loops_around(change)
+        and program.set_up.includes(change)
+        for change in program.usage.of(module, *_NEW_GRAPHS)
+    )
+
+
 def has_one_graph(program: Program, module: Module) -> bool:
     """Whether the module is a script that stays on the graph with which it starts."""
     return program.project.is_script(module) and not changes_graph(program, module)
 
 
-def can_keep_in_module(region: Region) -> bool:
-    """A global outlives any graph, so there may be only one. A library's users may have others."""
-    function, module = region.scope, region.scope.module
-    is_in_package = module.source.path.with_name("__init__.py") in region.program.project.modules
+def takes_globals(region: Region) -> bool:
+    """Whether it is a plain function that only the project itself can call."""
+    function = region.scope
     is_plain = isinstance(function.node, ast.FunctionDef) and not function.owner_class
-    is_for_others = is_in_package and region.program.releases.can_be_installed(module)
-    return is_plain and not is_for_others and not changes_graph(region.program, module)
+    return is_plain and not _is_for_others(region)
+
+
+def is_on_only_graph(region: Region) -> bool:
+    """Whether there can be only one graph. The users of a library may have others."""
+    return not _is_for_others(region) and not changes_graph(region.program, region.scope.module)
+
+
+def _is_for_others(region: Region) -> bool:
+    program, module = region.program, region.scope.module
+    is_in_package = module.source.path.with_name("__init__.py") in program.project.modules
+    return is_in_package and program.releases.can_be_installed(module)
 
 
 def stays_on_one_graph(program: Program, ways: Ways, holds: Callable[[ast.AST], bool]) -> bool:

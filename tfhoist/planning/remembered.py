@@ -23,7 +23,7 @@ from tfhoist.analysis.syntax.tree import assigned_value, is_load, names_in, pare
 from tfhoist.catalog.model import CONTAINERS, Kind
 from tfhoist.planning.legality.cache_keys import is_shown_whole, object_key, value_keys
 from tfhoist.planning.legality.invariant import Inputs
-from tfhoist.planning.own_graph import changes_graph, has_one_graph, stays_on_one_graph
+from tfhoist.planning.own_graph import changes_graph_after_start, has_one_graph, stays_on_one_graph
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import place_of, quoted
 
@@ -99,7 +99,7 @@ def _keys_tell_graph(region: Region, inputs: Inputs) -> bool:
     nodes = [key.node for key in inputs.keys if key.node and region.is_graph_object(key.node)]
     # The empty lists of two graphs are equal, which matters only where there can be two.
     has_tensor = any(not program.values.kinds(node) & CONTAINERS for node in nodes)
-    if not changes_graph(program, function.module):
+    if not changes_graph_after_start(program, function.module):
         return bool(nodes)
     span = program.spans.of(function)
     return has_tensor and span is not None and stays_on_one_graph(program, span.ways, span.reaches)

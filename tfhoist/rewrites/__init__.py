@@ -12,6 +12,7 @@ from typing import Any
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.tree import block_of
 from tfhoist.planning.build_plan import BuildOnce
+from tfhoist.planning.built_earlier import UseEarlier
 from tfhoist.planning.delete import Delete
 from tfhoist.planning.load import Load
 from tfhoist.planning.models.compile_once import CompileOnce
@@ -35,7 +36,7 @@ from tfhoist.rewrites.estimator import release_writers
 from tfhoist.rewrites.models import compile_once, fresh_graph, load_once
 from tfhoist.rewrites.queues import convert_pipeline
 from tfhoist.rewrites.scratch_graph import scratch_graph
-from tfhoist.rewrites.statements import delete, load
+from tfhoist.rewrites.statements import delete, load, use_earlier
 from tfhoist.rewrites.stored_ops import keep_stored_ops
 from tfhoist.rewrites.traces.calls import call_on_batch, pass_tensors, relax_shapes, trace_around
 from tfhoist.rewrites.traces.keep_value import keep_value
@@ -48,6 +49,7 @@ _WRITERS: dict[type[Plan], Callable[[Any, Workspace], None]] = {
     BuildOnce: build_once,
     Delete: delete,
     Load: load,
+    UseEarlier: use_earlier,
     CompileOnce: compile_once,
     FreshGraph: fresh_graph,
     LoadOnce: load_once,

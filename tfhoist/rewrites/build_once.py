@@ -15,8 +15,10 @@ from collections import defaultdict
 
 from tfhoist.analysis.effects.runs import Run
 from tfhoist.analysis.regions.units import filled_names
+from tfhoist.analysis.syntax.reaching import sole_binding
 from tfhoist.analysis.syntax.scopes import code_of, scope_of
 from tfhoist.analysis.syntax.tree import (
+    block_of,
     is_within,
     last_name,
     parent,
@@ -33,8 +35,9 @@ from tfhoist.planning.twins import first_twins
 from tfhoist.rewrites import calls, feeds
 from tfhoist.rewrites.builder import BuilderFunction
 from tfhoist.rewrites.code_text import indented, one_to_a_line
+from tfhoist.rewrites.dict_key import DictKey
 from tfhoist.rewrites.handover import hand_over
-from tfhoist.rewrites.naming import builder_names, is_common_in_class, op_names
+from tfhoist.rewrites.naming import builder_names, dict_names, is_common_in_class, op_names
 from tfhoist.rewrites.placeholders import Placeholder
 from tfhoist.rewrites.renaming import Web, rename, webs_of
 from tfhoist.rewrites.workspace import Workspace
@@ -47,8 +50,8 @@ def build_once(plan: BuildOnce, workspace: Workspace) -> None:
 class _Writer:
     def __init__(self, plan: BuildOnce, workspace: Workspace) -> None:
         self._plan, self._region, self._workspace = plan, plan.region, workspace
-        self._editor = workspace.editor(plan.anchor)
-        self._editor.keeps_layout = True
+        self._editor = workspace.editor(plan.region.units[0])
+        self._editor.keeps_layout = workspace.editor(plan.anchor).keeps_layout = True
         self._outputs: list[str] = []
         self._built: list[str] = []
         self._left: dict[ast.stmt, list[str]] = defaultdict(list)
@@ -57,8 +60,9 @@ class _Writer:
         self._twins = first_twins(self._region) if is_steady else {u: u for u in self._region.units}
         self._webs = webs_of(self._region)
         self._builder = BuilderFunction(plan, workspace) if plan.builder else None
+        self._key = DictKey(plan, workspace) if plan.is_in_dict else None
         self._placeholders = [
-            Placeholder(workspace, plan, feed, self._builder) for feed in plan.feeds
+            Placeholder(workspace, plan, feed, self._builder or self._key) for feed in plan.feeds
         ]
         self._is_stored = plan.home is Home.CONSTRUCTOR or (
             plan.home in (Home.INSTANCE, Home.MODULE) and self._has_one_plain_output()
@@ -66,7 +70,7 @@ class _Writer:
 
     def _has_one_plain_output(self) -> bool:
         """Only then can the attribute be the op. Another thread must never see half of the ops."""
-        if self._plan.feeds or self._plan.restart:
+        if self._plan.feeds or self._plan.restart or self._plan.is_in_dict:
             return False
         units = list(dict.fromkeys(self._twins.values()))
         last = units[-1]
@@ -85,7 +89,15 @@ class _Writer:
             self._enter_caller(self._plan.handover)
         kept = self._store if self._is_stored else None
         has_own_scope = self._builder is not None
-        rename(self._workspace, self._region, self._webs, self._plan.anchor, kept, has_own_scope)
+        rename(
+            self._workspace,
+            self._region,
+            self._webs,
+            self._plan.anchor,
+            kept,
+            has_own_scope,
+            self._is_set_each_time(),
+        )
         for unit in self._region.units:
             self._build(unit)
             for web in self._webs:
@@ -97,12 +109,29 @@ class _Writer:
         self._feed_runs()
         self._place()
 
+    def _is_set_each_time(self) -> bool:
+        """Whether one statement, in the place of the units, unpacks what was kept."""
+        plan, units = self._plan, self._region.units
+        is_unpacked = plan.is_in_dict or plan.home in (Home.INSTANCE, Home.MODULE, Home.BUILDER)
+        if not is_unpacked or self._is_stored or not all(isinstance(u, ast.stmt) for u in units):
+            return False
+        block = block_of(plan.anchor)
+        first = block.index(units[0]) if units[0] in block else None
+        is_stretch = first is not None and block[first : first + len(units)] == units
+        is_there = is_stretch and block.index(plan.anchor) - (first or 0) in range(len(units) + 1)
+        # A branch may leave a variable as it was.
+        is_certain = all(
+            first_set in units and isinstance(first_set, ast.Assign)
+            for first_set in (statement_of(w.bindings[0]) for w in self._webs if w.outside)
+        )
+        return is_there and is_certain
+
     def _enter_caller(self, handover: Handover) -> None:
         """New names have to be free in both functions, and the ops read the caller's variables."""
         body = self._region.scope.body
         self._workspace.names.reserve(self._plan.anchor, [*body.bindings, *body.loads])
         # The names that move keep their spelling, so two such fixes at once could collide.
-        self._workspace.shared[self._editor.module, "new parameter"] = ""
+        self._workspace.shared[scope_of(self._plan.anchor).module, "new parameter"] = ""
         for name, given in handover.spelled.items():
             if self._region.unit_of(name):
                 self._editor.substitute(name, code_of(given))
@@ -114,11 +143,11 @@ class _Writer:
         qualified = f"{job}{private[0]}"
         if self._plan.home is not Home.MODULE and is_common_in_class(self._region, wishes[0]):
             private.insert(0, f"{job}_op")
-        if not private[-1].endswith(("_op", "_ops", "saver", "_variables", "_inputs")):
+        if not private[-1].endswith(("_op", "_ops", "saver", "savers", "_variables", "_inputs")):
             private.append(f"{private[-1]}_op")
         if self._plan.home is Home.MODULE:
             verbs = {last_name(run.call.func) for run in self._region.uses.runs}
-            private = ["_restorer", *private] if verbs == {"restore"} else private
+            private = ["_restorer", *private] if verbs == {"restore"} and not self._key else private
             return self._workspace.names.variable(
                 top_statement(self._plan.anchor), *private, qualified
             )
@@ -252,12 +281,14 @@ class _Writer:
         elif plan.home is Home.BEFORE_LOOP:
             editor.insert_before(plan.anchor, built)
         elif plan.handover:
-            editor.insert_before(plan.anchor, built)
-            hand_over(editor, self._region.scope, plan.handover, self._outputs)
+            self._workspace.editor(plan.anchor).insert_before(plan.anchor, built)
+            hand_over(self._workspace, self._region.scope, plan.handover, self._outputs)
         elif plan.home is Home.CONSTRUCTOR:
             editor.insert_after(plan.anchor, built)
         elif self._builder:
             self._call_builder(self._builder)
+        elif self._key:
+            editor.insert_before(plan.anchor, self._kept_in_dict(self._key))
         elif plan.loop and plan.keys:
             stem = self._outputs[-1].removesuffix("_op")
             saved = self._workspace.names.variable(plan.anchor, f"{stem}_{self._gathered}")
@@ -276,10 +307,7 @@ class _Writer:
 
     def _graph(self) -> str | None:
         graph = self._plan.graph
-        if graph is None:
-            return None
-        tf = self._workspace.tensorflow(self._plan.anchor) if "{tf}" in graph.template else ""
-        return graph.template.format(graph.node and code_of(graph.node), tf=tf)
+        return self._workspace.key_code(graph, self._plan.anchor) if graph else None
 
     def _in_graph(self, code: str) -> str:
         graph = self._graph()
@@ -289,9 +317,19 @@ class _Writer:
         """The lines that build the ops, and then hand on the outputs after this prefix."""
         together = ", ".join(self._outputs)
         *lines, last = self._built
-        if last.startswith(f"{together} = ") and "\n" not in last:
-            return [*lines, prefix + last.removeprefix(f"{together} = ")]
+        above, found, value = f"\n{last}".partition(f"\n{together} = ")
+        is_commented = all(line.startswith("#") for line in above.split("\n")[1:])
+        # Lines that are aligned with a bracket would not follow it.
+        can_shift = "\n" not in value or value.partition("\n")[0].endswith(("(", "[", "\\"))
+        if found and is_commented and can_shift and self._can_be_unpacked_again():
+            return [*lines, *filter(None, [above[1:]]), prefix + value]
         return [*lines, last, prefix + together] if together else [*lines, last]
+
+    def _can_be_unpacked_again(self) -> bool:
+        """`a, b = zip(*pairs)` uses its iterator up."""
+        value = getattr(self._region.units[-1], "value", None)
+        is_tuple = value and self._workspace.program.values.is_only(value, {Kind.TUPLE, Kind.LIST})
+        return len(self._outputs) == 1 or bool(is_tuple)
 
     def _call_builder(self, builder: BuilderFunction) -> None:
         plan, unit = self._plan, self._region.units[-1]
@@ -308,7 +346,9 @@ class _Writer:
         """The one variable that leaves the ops, if the attribute can be read in its place."""
         webs = [web for web in self._webs if [web.name] == self._outputs and web.outside]
         is_plain = len(webs) == 1 and not (self._plan.feeds or self._plan.restart)
-        return webs[0] if is_plain and not webs[0].is_merged else None
+        if not is_plain or webs[0].is_merged:
+            return None
+        return webs[0] if all(map(sole_binding, webs[0].outside)) else None
 
     def _kept_in_store(self) -> str:
         unpacking = []
@@ -331,6 +371,34 @@ class _Writer:
         self._declare(saved)
         return "\n".join([self._when_list_changes(saved, built), *unpacking])
 
+    def _kept_in_dict(self, key: DictKey) -> str:
+        plan, unit = self._plan, self._region.units[-1]
+        wishes = dict_names(self._region, self._outputs)
+        if plan.loop:
+            store = self._workspace.names.variable(plan.loop, *wishes)
+            self._editor.insert_before(plan.loop, f"{store} = {{}}")
+        else:
+            store = self._store(*wishes)
+            self._declare(store, "{}")
+        computing, code = key.written()
+        item = f"{store}[{code}]"
+        built = self._in_graph("\n".join(self._ending_with(f"{item} = ")))
+        lines = [*self._remarks(), *computing, f"if {code} not in {store}:", indented(built)]
+        is_read_at_once = statement_of(unit) is plan.anchor and not hasattr(plan.anchor, "body")
+        if is_read_at_once and self._outputs == [self._named.get(unit)] and not self._built[1:]:
+            self._leave(unit, item)
+            return "\n".join(lines)
+        return "\n".join([*lines, f"{', '.join(self._outputs)} = {item}"])
+
+    def _remarks(self) -> list[str]:
+        """Why ops that have no argument are built again."""
+        keys = self._plan.keys
+        if not keys or not all(key.template.startswith("len(") for key in keys):
+            return []
+        what = "the Variables" if self._gathered == "variables" else "the ops"
+        maker = "A Saver" if "Saver" in code_of(self._region.sites[0]) else "This op"
+        return [f"# {maker} covers only {what} that exist when it is made."]
+
     @property
     def _gathered(self) -> str:
         key = self._plan.keys[0]
@@ -344,27 +412,30 @@ class _Writer:
         key, site = self._plan.keys[0], code_of(self._region.sites[0])
         tf, is_saver, _ = site.partition(".train.Saver(")
         if key.node:
-            items, remarks = code_of(key.node), []
+            items = code_of(key.node)
         else:
             tf = tf if is_saver else self._workspace.tensorflow(self._plan.anchor)
             items = key.template.format(tf=tf).removeprefix("len(").removesuffix(")")
-            what = "the Variables" if self._gathered == "variables" else "the ops"
-            maker = "A Saver" if "Saver" in site else "This op"
-            remarks = [f"# {maker} covers only {what} that exist when it is made."]
         guard = [f"if {saved} != {items}:", indented(f"{built}\n{saved} = {items}")]
-        return "\n".join([*remarks, *guard])
+        return "\n".join([*self._remarks(), *guard])
 
-    def _declare(self, store: str) -> None:
-        if self._plan.declared is None:
+    def _declare(self, store: str, empty: str = "None") -> None:
+        plan, editor = self._plan, self._editor
+        if plan.declared is None:
             function = self._region.scope.node
             assert isinstance(function, ast.FunctionDef)
-            first = function.body[1 if ast.get_docstring(function) is not None else 0]
-            self._editor.define_before(top_statement(function), f"{store} = None")
-            self._editor.insert_before(first, f"global {store}")
+            editor.declare_global(top_statement(function), f"{store} = {empty}")
+            if not plan.is_in_dict:
+                # One at a time, so that they share a statement.
+                self._workspace.shared[editor.module, f"global in {function.name}"] = ""
+                editor.mark_global(function, store)
             return
-        (statement, is_after), name = self._plan.declared, store.partition(".")[2]
+        (statement, is_after), name = plan.declared, store.partition(".")[2]
         if isinstance(statement, ast.ClassDef) and statement is parent(self._region.scope.node):
-            self._editor.declare_in_class(statement, f"{name} = None")
+            editor.declare_in_class(statement, f"{name} = {empty}")
         else:
-            insert = self._editor.insert_after if is_after else self._editor.insert_before
-            insert(statement, f"{scope_of(statement).self_name}.{name} = None")
+            insert = editor.insert_after if is_after else editor.insert_before
+            insert(statement, f"{scope_of(statement).self_name}.{name} = {empty}")
+        for reset in plan.resets:
+            line = f"{scope_of(reset).self_name}.{name} = {empty}"
+            editor.insert_after(reset, f"{line}  # Built again on its next use.")

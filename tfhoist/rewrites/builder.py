@@ -33,21 +33,12 @@ from tfhoist.planning.wording import quoted
 from tfhoist.rewrites import calls
 from tfhoist.rewrites.code_text import INDENT, with_string_breaks
 from tfhoist.rewrites.editor import Editor
-from tfhoist.rewrites.naming import argument_names
+from tfhoist.rewrites.naming import argument_names, count_name
 from tfhoist.rewrites.support_code import earlier_definition, once_per_graph
 from tfhoist.rewrites.workspace import Workspace
 
 # The decorator makes these keys itself, from the argument.
 _OF_ARGUMENT = ("{}", "repr({})", "tuple({})", "tuple({}.items())")
-_COUNTED = (
-    ("global_variables", "variable_count"),
-    ("all_variables", "variable_count"),
-    ("local_variables", "local_variable_count"),
-    ("SUMMARIES", "summary_count"),
-    ("TABLE", "table_count"),
-    ("variable_scope", "scope_name"),
-    ("len(", "collection_size"),
-)
 _TAKING_TUPLES = ("zip", "izip", "enumerate", "Saver", "variables_initializer")
 _MANGLED = re.compile(r"\b__\w+(?<!__)\b|\bsuper\(\)")
 
@@ -118,10 +109,8 @@ class BuilderFunction:
             self._editor.substitute_with_name(node, name)
 
     def _take_measure(self, key: Key) -> None:
-        tf = self._workspace.tensorflow(self._plan.anchor) if "{tf}" in key.template else ""
-        code = key.template.format(key.node and code_of(key.node), tf=tf)
-        wishes = [name for word, name in _COUNTED if word in key.template]
-        self.parameter(code, *wishes[:1] or [f"{argument_names(key.node)[0]}_id"])
+        code = self._workspace.key_code(key, self._plan.anchor)
+        self.parameter(code, count_name(key) or f"{argument_names(key.node)[0]}_id")
 
     def outside_tensor(self, node: ast.expr) -> str:
         """A tensor whose dtype or shape a placeholder copies. A local one has to be handed over."""

@@ -127,6 +127,27 @@ class Editor:
         first = next(s for s in cls.body if isinstance(s, ast.FunctionDef | ast.AsyncFunctionDef))
         self._declared[first].append(line)
 
+    def declare_global(self, statement: ast.stmt, line: str) -> None:
+        """Insert a global above a top-level statement, beside those that stand just above it."""
+        block = block_of(statement)
+        above = block[block.index(statement) - 1] if block[0] is not statement else None
+        is_near = above and self._cell_of(above) == self._cell_of(statement)
+        if above and is_near and isinstance(above, ast.Assign) and self._has_own_lines(above):
+            self.insert_after(above, line)
+        else:
+            self.define_before(statement, line)
+
+    def mark_global(self, function: ast.FunctionDef, name: str) -> None:
+        first = function.body[1 if ast.get_docstring(function) is not None else 0]
+        if isinstance(first, ast.Global):
+            _, end = self._span(first)
+            self.substitute_span(end - 1, end, f"{self._text[end - 1]}, {name}")
+        else:
+            self.insert_before(first, f"global {name}")
+
+    def _cell_of(self, statement: ast.stmt) -> int | None:
+        return self.module.source.locate(self._span(statement)[0]).cell
+
     def prepend_inside(self, block: ast.With, lines: list[str]) -> None:
         """Open the body of a block that is about to be taken with these lines."""
         first = block.body[0]

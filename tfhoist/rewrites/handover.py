@@ -9,11 +9,13 @@ from tfhoist.analysis.syntax.tree import arguments, start
 from tfhoist.planning.handover import Handover
 from tfhoist.rewrites import calls
 from tfhoist.rewrites.editor import Editor
+from tfhoist.rewrites.workspace import Workspace
 
 
-def hand_over(editor: Editor, function: Scope, handover: Handover, names: list[str]) -> None:
+def hand_over(workspace: Workspace, function: Scope, handover: Handover, names: list[str]) -> None:
     if not handover.calls:
         return
+    editor = workspace.editor(handover.calls[0].site)
     for call in sorted(handover.calls, key=lambda call: start(call.site), reverse=True):
         site = call.site
         assert isinstance(site, ast.Call)
@@ -22,6 +24,7 @@ def hand_over(editor: Editor, function: Scope, handover: Handover, names: list[s
         dropped = [index for index, given in enumerate(listed) if given in spent]
         code = calls.with_arguments(editor.render(site), dropped, handover.position, names)
         editor.substitute(site, code)
+    editor = workspace.editor(function.node)
     first, last = _span_of_parameters(editor, function)
     dropped = [function.parameters.index(parameter) for parameter in handover.spent]
     old = editor.module.source.spelling(first, last)

@@ -22,6 +22,7 @@ _TOKEN = re.compile(
     r"""(?s:'''(?:\\.|.)*?'''|\"\"\"(?:\\.|.)*?\"\"\"|'(?:\\.|[^'\n])*'|"(?:\\.|[^"\n])*")"""
     r"|#.*|[()\[\]{},\n]|(?<= )for(?= )|\blambda\b|:"
 )
+_SHORT_INDEX = re.compile(r"\w\[[\w.]+\]")
 _MAGIC = re.compile(r"(^|=)\s*[%!]")
 
 
@@ -80,11 +81,16 @@ def wrapped(line: str, width: int, step: str) -> list[str]:
     """A line, with its margin, as lines that fit if its brackets allow it."""
     if _length(line) <= width or _MAGIC.search(line) or line.endswith("\\"):
         return [line]
-    candidates = _outermost(line)[0]
+    candidates = [each for each in _outermost(line)[0] if not _is_short_index(line, each)]
     if not candidates:
         return [line]
     brackets = max(candidates, key=lambda b: b.closing - b.opening)
     return _broken(line, brackets, width, step)
+
+
+def _is_short_index(line: str, brackets: _Brackets) -> bool:
+    """A break in `ops[key]` would gain nothing."""
+    return brackets.opening > 0 and bool(_SHORT_INDEX.match(line, brackets.opening - 1))
 
 
 def _broken(line: str, brackets: _Brackets, width: int, step: str) -> list[str]:

@@ -11,16 +11,19 @@ import ast
 import re
 
 from tfhoist.analysis.regions.region import Region
+from tfhoist.analysis.syntax.guards import branches_around
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import (
     Comprehension,
     call_taking,
+    dotted,
     last_name,
     parent,
     receiver,
     root,
     statement_of,
 )
+from tfhoist.planning.legality.cache_keys import Key
 
 _OPERATORS = {
     ast.Mult: "scaled_{}",
@@ -48,6 +51,20 @@ _CALLS = {
     "function": "backend_function",
     "make_one_shot_iterator": "iterator",
 }
+_COUNTED = (
+    ("global_variables", "variable_count"),
+    ("all_variables", "variable_count"),
+    ("local_variables", "local_variable_count"),
+    ("SUMMARIES", "summary_count"),
+    ("TABLE", "table_count"),
+    ("variable_scope", "scope_name"),
+    ("len(", "collection_size"),
+)
+
+
+def count_name(key: Key) -> str | None:
+    """What to call a key that is read from the graph."""
+    return next((name for word, name in _COUNTED if word in key.template), None)
 
 
 def op_names(node: ast.AST) -> list[str]:
@@ -58,13 +75,27 @@ def op_names(node: ast.AST) -> list[str]:
     if isinstance(node, ast.List | ast.Tuple):
         if job := _sole_job(node):
             wishes.append(f"{job}_ops")
+        elif described == "fetch_ops":
+            wishes += _fetches_names(node)
     elif fetched and described not in _CALLS.values():
         wishes.append(f"{fetched}_op")
     if described == "saver":
         job = scope_of(node).name.strip("_")
+        job = "checkpoint" if job.startswith("save") else job
         return [described, f"{job if job.isidentifier() else 'second'}_saver"]
     is_marked = described.endswith(("_op", "_ops"))
     return [*wishes, described, described if is_marked else f"{described}_op"]
+
+
+def _fetches_names(listed: ast.List | ast.Tuple) -> list[str]:
+    """After the one object that all its items come from, and the option that it stands under."""
+    owners = {last_name(root(item)) for item in listed.elts}
+    stem = f"{owners.pop()}_fetches" if len(owners) == 1 and owners.isdisjoint({"", "self"}) else ""
+    for branch in branches_around(listed, None):
+        if branch.outcome and dotted(branch.test) and not branch.lasts_until_exit:
+            option = last_name(branch.test).strip("_").lower()
+            return [f"{option}_fetches", f"{option}_{stem or 'fetch_ops'}"]
+    return [stem] if stem else []
 
 
 def _sole_job(node: ast.AST) -> str | None:
@@ -93,10 +124,17 @@ def builder_names(region: Region, outputs: list[str]) -> list[str]:
     return [own, f"{job}_{own}"]
 
 
+def dict_names(region: Region, outputs: list[str]) -> list[str]:
+    """Wishes for the dict that holds them for each key."""
+    return [name.removesuffix("s") + "s" for name in builder_names(region, outputs)]
+
+
 def is_common_in_class(region: Region, wish: str) -> bool:
     """Whether another method might want this name for another op, so that it tells neither."""
     method = region.scope
-    if not method.owner_class or wish.endswith(("saver", "_ops", "_variables", "_inputs")):
+    if not method.owner_class or wish.endswith(
+        ("saver", "savers", "_ops", "_variables", "_inputs")
+    ):
         return False
     others = [other for other in method.owner_class.body.children if other is not method]
     verb = last_name(getattr(region.sites[-1], "func", region.sites[-1]))

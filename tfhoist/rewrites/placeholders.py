@@ -12,6 +12,7 @@ from tfhoist.planning.build_plan import BuildOnce
 from tfhoist.planning.placeholders.feed import Column, Feed, Shape
 from tfhoist.planning.returned_assigns import as_seen_by_caller
 from tfhoist.rewrites.builder import BuilderFunction
+from tfhoist.rewrites.dict_key import DictKey
 from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.naming import op_names, value_name
 from tfhoist.rewrites.support_code import tensor_dtype
@@ -20,7 +21,11 @@ from tfhoist.rewrites.workspace import Workspace
 
 class Placeholder:
     def __init__(
-        self, workspace: Workspace, plan: BuildOnce, feed: Feed, builder: BuilderFunction | None
+        self,
+        workspace: Workspace,
+        plan: BuildOnce,
+        feed: Feed,
+        builder: BuilderFunction | DictKey | None,
     ) -> None:
         self._workspace, self._region, self._near = workspace, plan.region, plan.anchor
         self._editor, self._builder = workspace.editor(feed.value), builder
@@ -61,7 +66,7 @@ class Placeholder:
         return self._workspace.tensorflow(self._near)
 
     def _measured(self, name: str) -> str:
-        """The builder's parameter for the value's own `dtype`, `shape` or `ndim`."""
+        """How the ops read the value's own `dtype`, `shape` or `ndim`."""
         if self.feed.is_array:
             code = f"{self.value}.{name}"
         elif name == "dtype":
@@ -78,7 +83,9 @@ class Placeholder:
         """How the placeholder names a tensor that stands outside the region."""
         if self._handover:
             return self._as_in_caller(node, self._handover.spelled)
-        return self._builder.outside_tensor(node) if self._builder else self._editor.render(node)
+        if isinstance(self._builder, BuilderFunction):
+            return self._builder.outside_tensor(node)
+        return self._editor.render(node)
 
     def _as_in_caller(self, node: ast.expr, arguments: dict[ast.Name, ast.expr]) -> str:
         """The code of an expression, with the caller's arguments in place of the parameters."""

@@ -71,10 +71,14 @@ def rename(
     home: ast.AST,
     kept_name: Callable[[str], str] | None,
     has_own_scope: bool,
+    is_set_each_time: bool,
 ) -> None:
-    """`kept_name` names what has to outlast the call that builds it."""
+    """`kept_name` names what has to outlast the call that builds it.
+
+    With `is_set_each_time` the variables get their ops again just where the units stood.
+    """
     read = {name.id for operand in region.operands for name in names_in(operand)}
-    editor = workspace.editor(home)
+    editor = workspace.editor(region.units[0])
     by_name = defaultdict(list)
     for web in webs:
         by_name[web.old_name].append(web)
@@ -85,6 +89,10 @@ def rename(
             is_free &= _is_free_in(scope_of(home), name)
         if has_own_scope and name not in read and not any(web.outside for web in group):
             is_free = True
+        if is_set_each_time and name not in read:
+            for web in group:
+                web.name, web.is_merged = name, False
+            continue
         can_share = not any(web.outside for web in group[:-1])
         shared = name if is_free else ""
         for web in group:

@@ -1,4 +1,4 @@
-"""Rewrites that need no new op: delete dead code, or load a value into a Variable."""
+"""Rewrites that need no new op: delete dead code, use an earlier op, or load a value."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from collections import defaultdict
 from tfhoist.analysis.syntax.reaching import loads_of
 from tfhoist.analysis.syntax.scopes import comprehension_binding, scope_of
 from tfhoist.analysis.syntax.tree import names_in, statement_of
+from tfhoist.planning.built_earlier import UseEarlier
 from tfhoist.planning.delete import Delete
 from tfhoist.planning.load import Load, Loaded
 from tfhoist.rewrites.calls import call_code
@@ -21,6 +22,16 @@ from tfhoist.rewrites.workspace import Workspace
 def delete(plan: Delete, workspace: Workspace) -> None:
     for statement in plan.statements:
         workspace.editor(statement).remove(statement)
+
+
+def use_earlier(plan: UseEarlier, workspace: Workspace) -> None:
+    editor = workspace.editor(plan.unit)
+    editor.keeps_layout = True
+    if isinstance(plan.unit, ast.stmt):
+        editor.take(plan.unit, leaves_comments=True)
+        editor.remove(plan.unit)
+    else:
+        editor.substitute_with_name(plan.unit, plan.earlier.id)
 
 
 def load(plan: Load, workspace: Workspace) -> None:

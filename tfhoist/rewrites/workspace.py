@@ -14,10 +14,11 @@ from itertools import chain, count, takewhile
 
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.reaching import all_bindings, all_loads, bound_name
-from tfhoist.analysis.syntax.scopes import Module, scope_of
+from tfhoist.analysis.syntax.scopes import Module, code_of, scope_of
 from tfhoist.analysis.syntax.tree import parent, start
 from tfhoist.analysis.values.classes import is_self
 from tfhoist.catalog.model import Kind
+from tfhoist.planning.legality.cache_keys import Key
 from tfhoist.rewrites.editor import Editor
 
 _RESERVED = {*keyword.kwlist, *dir(builtins), "exec", "print"}
@@ -155,6 +156,10 @@ class Workspace:
         releases = self.program.releases
         package = "tensorflow.compat.v1" if releases.needs_compat(module) else "tensorflow"
         return releases.v1_spelling(near) or self.import_package(near, package, "tf", "tf1")
+
+    def key_code(self, key: Key, near: ast.AST) -> str:
+        tf = self.tensorflow(near) if "{tf}" in key.template else ""
+        return key.template.format(key.node and code_of(key.node), tf=tf)
 
     def tensorflow_outside(self, near: ast.AST) -> tuple[str, str | None]:
         """The same for a new top-level function, with the import if the module makes it late."""

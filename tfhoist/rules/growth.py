@@ -31,6 +31,7 @@ from tfhoist.analysis.syntax.tree import end, loops_around, start
 from tfhoist.catalog.model import Topic
 from tfhoist.planning.assumed_mode import assume_graph_mode
 from tfhoist.planning.build_once import place
+from tfhoist.planning.built_earlier import use_earlier
 from tfhoist.planning.delete import is_dead
 from tfhoist.planning.ladder import Outcome, Planner, climb, incomplete_plan, place_each_assign
 from tfhoist.planning.load import Load, as_load
@@ -101,6 +102,7 @@ class GrowthRule(Rule):
     """What to do by hand, where no planner has a fix."""
     planners: tuple[Planner, ...] = (
         as_load,
+        use_earlier,
         place,
         place_each_assign,
         keep_stored_ops,

@@ -16,8 +16,9 @@ from collections.abc import Iterable, Iterator
 
 from tfhoist.analysis.components import each_reachable, reachable
 from tfhoist.analysis.effects.usage import Usage
+from tfhoist.analysis.syntax.passes import followed
 from tfhoist.analysis.syntax.scopes import Scope, scope_of, source_order
-from tfhoist.analysis.syntax.tree import call_taking, is_called, parent
+from tfhoist.analysis.syntax.tree import call_taking, has_unpacking, is_called, last_name, parent
 from tfhoist.analysis.values.calls import Calls, in_source_order
 from tfhoist.analysis.values.classes import Classes
 from tfhoist.analysis.values.expressions import ValueAnalysis
@@ -153,7 +154,30 @@ class CompleteSearches:
         return self._gap_of_method(function) if function.owner_class else None
 
     def _looks_up_names(self, function: Scope) -> bool:
-        return bool(self._usage.of_library(function.module, "getattr", "globals", "eval"))
+        look_ups = self._usage.of_library(function.module, "getattr", "globals", "eval")
+        return any(self._may_find(parent(look_up), function) for look_up in look_ups)
+
+    def _may_find(self, call: ast.AST, function: Scope) -> bool:
+        if not isinstance(call, ast.Call) or has_unpacking(call):
+            return True
+        cls, given = function.owner_class, [followed(each) for each in call.args]
+        match last_name(call.func), given:
+            case "getattr", [_, ast.Constant(value=name), *_]:
+                return name == function.name
+            case "getattr", [owner, *_] if cls:
+                return not _is_imported_by_name(owner) and self._may_be_of(call.args[0], cls)
+            case "globals", []:
+                return cls is None
+        return True
+
+    def _may_be_of(self, node: ast.expr, cls: Scope) -> bool:
+        family = self._classes.family(cls)
+        return any(
+            value.ref in family
+            if value.kind in (Kind.INSTANCE, Kind.CLASS)
+            else value.kind is Kind.UNKNOWN
+            for value in self._values.of(node)
+        )
 
     def _gap_of_method(self, method: Scope) -> Incomplete | None:
         assert method.owner_class is not None
@@ -169,3 +193,7 @@ class CompleteSearches:
             if Kind.UNKNOWN in self._values.kinds(read.value) and call_taking(read):
                 return Incomplete(read, f"{name} may be passed to code that calls it")
         return None
+
+
+def _is_imported_by_name(node: ast.expr) -> bool:
+    return isinstance(node, ast.Call) and last_name(node.func) in ("import_module", "__import__")

@@ -185,9 +185,15 @@ class Invariance:
             return
         is_earlier = sole and scope_of(sole) is scope_of(name) and start(sole) < start(name)
         value = assigned_value(sole) if sole and is_earlier else None
+        whole = assigned_value(parent(sole)) if sole and is_earlier and not value else None
+        # `height, width = self.size` stays the same if the pair does, with all that it holds.
+        is_unpacked = isinstance(whole, ast.Name | ast.Attribute) and self._values.is_only(
+            whole, {Kind.LIST, Kind.TUPLE}
+        )
+        value = whole if is_unpacked else value
         if value is None or is_within(name, value):
             yield Variation(name, first)
-        elif found := next(self._variations(value, question, False), None):
+        elif found := next(self._variations(value, question, is_unpacked), None):
             yield Variation(name, parent(value), found.is_mutation)
 
     def _attribute(self, node: ast.Attribute, question: _Enquiry) -> Iterator[Variation]:
@@ -205,8 +211,14 @@ class Invariance:
             if scope_of(store) not in question.inside and question.extent.holds(store):
                 yield Variation(node, store)
         is_configured = self._values.kinds(owner) <= {Kind.LAYER, Kind.MODEL, Kind.OPTIMIZER}
-        if name not in ("shape", "dtype", "ndim") and not is_configured:
-            yield from self._mutated(owner, question, False)
+        if name in ("shape", "dtype", "ndim") or is_configured:
+            return
+        for change in self._mutated(owner, question, False):
+            # `rows.sort()` sets no attribute of `self`, though `rows` is of unknown origin.
+            changed = self._mutation.changed_by(change.culprit)
+            is_known = (self._mutation.objects(owner, is_deep=False) - {ANYWHERE}) & changed
+            if is_known or not changed or not is_self(owner):
+                yield change
 
     def _call(self, call: ast.Call, question: _Enquiry) -> Iterator[Variation]:
         action, called = self._actions.of(call), self._call_graph.called(call)

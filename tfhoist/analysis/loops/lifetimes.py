@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+import copy
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from tfhoist.analysis.components import reachable
@@ -52,6 +53,12 @@ class Lifetime(Extent):
         self._set_up = set_up
         self._ways = ways
         self._parts = parts
+        self._left_out: Collection[ast.AST] = ()
+
+    def without(self, nodes: Collection[ast.AST]) -> Lifetime:
+        narrower = copy.copy(self)
+        narrower._left_out = nodes
+        return narrower
 
     @property
     def parts(self) -> list[Extent]:
@@ -67,6 +74,8 @@ class Lifetime(Extent):
 
     def holds(self, node: ast.AST) -> bool:
         scope = scope_of(node)
+        if node in self._left_out:
+            return False
         if scope.is_function:
             return _changes_older_object(node) or not self._set_up.includes(node)
         last = end(outermost_loop_or(node))

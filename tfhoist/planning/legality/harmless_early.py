@@ -19,7 +19,7 @@ from tfhoist.analysis.regions.contexts import contexts, opened_contexts
 from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.guards import tests_before
 from tfhoist.analysis.syntax.passes import followed
-from tfhoist.analysis.syntax.reaching import all_bindings, reaching, reaching_before
+from tfhoist.analysis.syntax.reaching import all_bindings, reaching, reaching_before, sole_binding
 from tfhoist.analysis.syntax.scopes import Scope, comprehension_binding, operations_in, scope_of
 from tfhoist.analysis.syntax.tree import (
     Loop,
@@ -35,6 +35,7 @@ from tfhoist.analysis.syntax.tree import (
     loops_around,
     names_in,
     parent,
+    root,
     start,
 )
 from tfhoist.analysis.values.classes import is_self
@@ -231,13 +232,21 @@ def _tests_input(test: ast.expr, operands: list[ast.expr]) -> bool:
 
 def _is_switch(program: Program, test: ast.expr) -> bool:
     """Whether it is an option rather than a schedule: `step % 100 == 0` or `step > warmup`."""
-    if isinstance(parent(test), ast.While):
+    if isinstance(parent(test), ast.While) or _ends_run_early(test):
         return False
     if isinstance(test, ast.BoolOp):
         return any(_is_switch(program, part) for part in test.values)
     if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Gt | ast.GtE):
         return not _counts_up(program, test.left)
     return not any(isinstance(node, ast.Mod) for node in ast.walk(test))
+
+
+def _ends_run_early(test: ast.expr) -> bool:
+    """Whether it is a check on each pass that only raises: `if np.isnan(loss): raise Diverged`."""
+    check = parent(test)
+    if not isinstance(check, ast.If) or check.orelse:
+        return False
+    return isinstance(check.body[-1], ast.Raise) and _reads_pass(test)
 
 
 def _counts_up(program: Program, node: ast.expr) -> bool:
@@ -263,11 +272,20 @@ def _counts_up(program: Program, node: ast.expr) -> bool:
 def _reads_pass(test: ast.expr) -> bool:
     """Whether all that it tests is set anew inside the loop around it."""
     loops = loops_around(test)
-    variables = [name for name in names_in(test) if not is_called(name)]
+    functions = {root(call.func) for call in ast.walk(test) if isinstance(call, ast.Call)}
+    variables = [
+        name
+        for name in names_in(test)
+        if not is_called(name) and not (name in functions and _is_import(name))
+    ]
     return bool(loops and variables) and all(
         any(is_within(binding, loops[-1]) for binding in reaching(name).bindings)
         for name in variables
     )
+
+
+def _is_import(name: ast.Name) -> bool:
+    return isinstance(sole_binding(name), ast.alias)
 
 
 def _cannot_raise(operand: ast.expr) -> bool:

@@ -1,6 +1,6 @@
 """Kinds of Variable on which a feed, or `load`, does not do what assigning a constant did.
 
-One use anywhere in the program counts, for a Variable is not traced to the line that made it.
+One use anywhere in the program counts, unless the Variable is traced to the line that made it.
 """
 
 from __future__ import annotations
@@ -9,12 +9,22 @@ import ast
 
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.passes import followed
-from tfhoist.analysis.syntax.reaching import sole_binding
-from tfhoist.analysis.syntax.scopes import Module
-from tfhoist.analysis.syntax.tree import argument, call_taking, has_unpacking, literal
+from tfhoist.analysis.syntax.reaching import all_bindings, sole_binding
+from tfhoist.analysis.syntax.scopes import Module, scope_of
+from tfhoist.analysis.syntax.tree import (
+    argument,
+    assigned_value,
+    call_taking,
+    has_unpacking,
+    last_name,
+    literal,
+)
+from tfhoist.analysis.values.classes import is_self
 from tfhoist.catalog.model import Kind, Trait, has_trait
+from tfhoist.planning.new_attributes import misses_class
 
-_TAKING_OPTIONS = ("Variable", "get_variable", "variable_scope", "VariableScope", "arg_scope")
+_MAKERS = ("Variable", "get_variable")
+_SCOPES = ("variable_scope", "VariableScope", "arg_scope")
 _MAKING_RESOURCES = (
     *("enable_resource_variables", "ResourceVariable", "set_use_resource"),
     *("enable_v2_behavior", "keras", "eager", "v2"),
@@ -31,27 +41,56 @@ _BREAKING_LOAD = (
 def may_be_resource(program: Program, module: Module) -> bool:
     """A resource Variable adopts the memory of an array that is fed to its assign."""
     usage = program.usage
+    calls = usage.calls_of(module, "assign", *_MAKERS, *_SCOPES)
     is_opted_in = (
         usage.of(module, *_MAKING_RESOURCES)
         or usage.imports(module, "keras", "tf_keras", "sonnet", "tensorflow_hub")
         or _imports_part(program, module, "keras", "eager")
-        or _is_given(program, module, "use_resource", harmless=(False, None))
+        or _is_given(program, module, calls, "use_resource", harmless=(False, None))
     )
     is_release_1 = program.releases.of(module).major == 1
     return bool(is_opted_in) or not (is_release_1 or usage.of(module, *_AVOIDING_RESOURCES))
 
 
-def may_break_load(program: Program, module: Module) -> bool:
-    made = program.usage.calls_of(module, "Variable")
+def may_break_load(program: Program, module: Module, variables: list[ast.expr]) -> bool:
+    usage, traced = program.usage, [_makers(program, variable) for variable in variables]
+    if all(traced):
+        made = [call for calls in traced for call in calls]
+    else:
+        made = usage.calls_of(module, *_MAKERS)
+    plain = [call for call in made if last_name(call.func) != "get_variable"]
+    others = usage.calls_of(module, "assign", *_SCOPES)
     return bool(
-        program.usage.of(module, *_BREAKING_LOAD)
-        or _is_given(program, module, "partitioner", harmless=(None,))
-        or _is_given(program, module, "validate_shape", harmless=(True, None))
-        or any(len(call.args) > 2 for call in program.usage.calls_of(module, "assign"))
-        or any(argument(call, None, "shape") for call in made)
-        or (any(map(has_unpacking, made)) and program.project.companions(module, "shape"))
-        or any(_may_be_unfeedable(program, argument(call, 0, "initial_value")) for call in made)
+        usage.of(module, *_BREAKING_LOAD)
+        or _is_given(program, module, [*made, *others], "partitioner", harmless=(None,))
+        or _is_given(program, module, [*made, *others], "validate_shape", harmless=(True, None))
+        or any(len(call.args) > 2 for call in usage.calls_of(module, "assign"))
+        or any(argument(call, None, "shape") for call in plain)
+        or (any(map(has_unpacking, plain)) and program.project.companions(module, "shape"))
+        or any(_may_be_unfeedable(program, argument(call, 0, "initial_value")) for call in plain)
     )
+
+
+def _makers(program: Program, variable: ast.expr) -> list[ast.Call]:
+    """The calls that make the Variable of a name or of `self.name`. Empty if one is not seen."""
+    stores: list[ast.AST] = []
+    if isinstance(variable, ast.Name):
+        owner = scope_of(variable).owner_of(variable.id)
+        stores += [*all_bindings(owner, variable.id), *program.stores.unnamed(owner, variable.id)]
+    elif isinstance(variable, ast.Attribute) and is_self(variable.value):
+        cls = scope_of(variable).owner_class
+        found = program.stores.of_attribute(variable.value, variable.attr)
+        stores += [store for store in found if not misses_class(program, store, cls)]
+        if not cls or program.classes.declared(cls, variable.attr):
+            return []
+    values = [value for value in map(assigned_value, stores) if literal(value) is not None]
+    names = [program.symbols.name(value) if value else None for value in values]
+    if not set(names) <= set(_MAKERS):
+        return []
+    # Under `reuse`, one `get_variable` returns what another has made.
+    module = scope_of(variable).module
+    shared = program.usage.calls_of(module, "get_variable") if "get_variable" in names else []
+    return [*(value for value in values if isinstance(value, ast.Call)), *shared]
 
 
 def _may_be_unfeedable(program: Program, initial: ast.expr | None) -> bool:
@@ -65,10 +104,15 @@ def _may_be_unfeedable(program: Program, initial: ast.expr | None) -> bool:
     return is_constant and any(Kind.VARIABLE not in each for each in kinds)
 
 
-def _is_given(program: Program, module: Module, option: str, harmless: tuple[object, ...]) -> bool:
+def _is_given(
+    program: Program,
+    module: Module,
+    calls: list[ast.Call],
+    option: str,
+    harmless: tuple[object, ...],
+) -> bool:
     if not program.project.companions(module, option):
         return False
-    calls = program.usage.calls_of(module, "assign", *_TAKING_OPTIONS)
     given = filter(None, (argument(call, None, option) for call in calls))
     return any(map(has_unpacking, calls)) or any(literal(value) not in harmless for value in given)
 
