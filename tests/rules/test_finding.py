@@ -438,6 +438,16 @@ def prepare(rows):
     return pad(rows)
 for i in range(99):
     sess.run(loss, {x: prepare(np.ones(2))})
+== a helper that picks NumPy's function for an array
+def pad(rows):
+    is_tensor = not isinstance(rows, np.ndarray)
+    pad_with = tf.pad if is_tensor else unseen.pad
+    return pad_with(rows, [[1, 1]])
+def prepare(rows):
+    return pad(rows)
+padded = pad(w)
+for i in range(99):
+    sess.run(loss, {x: prepare(np.ones(2))})
 == an index into what a layer table returns
 from unseen import proposals
 class Net:

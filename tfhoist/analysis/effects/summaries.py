@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from tfhoist.analysis.effects.actions import Action, Actions
@@ -14,12 +14,13 @@ from tfhoist.analysis.effects.graphs import Graphs
 from tfhoist.analysis.effects.laziness import Laziness
 from tfhoist.analysis.effects.running import Running
 from tfhoist.analysis.effects.switches import given_for, switches_before
-from tfhoist.analysis.effects.type_tests import is_skipped_by
+from tfhoist.analysis.effects.type_tests import is_skipped_by, is_under_type_test
 from tfhoist.analysis.syntax.reaching import sole_binding
-from tfhoist.analysis.syntax.scopes import Scope
+from tfhoist.analysis.syntax.scopes import Scope, scope_of
 from tfhoist.analysis.syntax.tree import literal
 from tfhoist.analysis.values.calls import Calls
 from tfhoist.analysis.values.expressions import ValueAnalysis
+from tfhoist.catalog.model import Effect
 
 _Flags = tuple[tuple[ast.arg, object], ...]
 _NO_FLAGS: _Flags = ()
@@ -51,6 +52,7 @@ class Summaries:
         self._builds: dict[tuple[Scope, _Flags], list[Build]] = {}
         self._steps: dict[Scope, list[tuple[ast.AST, Build | Scope]]] = {}
         self._switches_before = cache(switches_before)
+        self._is_under_type_test = cache(partial(is_under_type_test, values))
         self._calls_in: dict[Extent, list[Build]] = {}
 
     def builds(self, node: ast.AST) -> list[Build]:
@@ -62,8 +64,18 @@ class Summaries:
         if any(map(self._running.is_running, called)):
             return []
         found = [b for f in called for b in self.built_by(f, self._flags(node, f, _NO_FLAGS))]
-        calls = self._calls.callees(node) if found else ()
-        return [b for b in found if not all(is_skipped_by(self._values, b.node, c) for c in calls)]
+        return [build for build in found if not self._is_for_other_types(build, node)]
+
+    def _is_for_other_types(self, build: Build, site: ast.AST) -> bool:
+        """Whether each call on the way from the site passes data, where it needs a tensor."""
+        if not self._is_under_type_test(build.node):
+            return False
+        below = self._call_graph.extent(site).called_functions
+        calls = self._calls.callers(scope_of(build.node))
+        own = [call for call in calls if call.site is site or scope_of(call.site) in below]
+        # A pure op that is overlooked costs a finding, and makes no fix wrong.
+        may_guess = build.action.effect is Effect.PURE
+        return bool(own) and all(is_skipped_by(self._values, build.node, c, may_guess) for c in own)
 
     def built_by(self, function: Scope, flags: _Flags = _NO_FLAGS) -> list[Build]:
         """The ops that each call of a function builds, in the order of its code."""
