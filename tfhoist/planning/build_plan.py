@@ -76,6 +76,8 @@ class BuildOnce(Plan):
             Home.BUILDER: "in a function that remembers its ops",
         }
         text = f"Build it once, {where.get(self.home, 'on first use')}"
+        if self.anchor is self.region.scope.node:
+            text = "Build it once, above the function"
         if self.is_in_dict:
             text = "Build it on first use, and keep it in a dict"
         if self.handover and self.handover.calls:

@@ -26,6 +26,7 @@ from tfhoist.analysis.syntax.reaching import all_bindings, all_loads, loads_of, 
 from tfhoist.analysis.syntax.scopes import Scope, comprehension_binding, is_elif, scope_of
 from tfhoist.analysis.syntax.tree import (
     LoopStatement,
+    block_of,
     has_unpacking,
     is_load,
     is_within,
@@ -34,6 +35,7 @@ from tfhoist.analysis.syntax.tree import (
     parent,
     same_code,
     start,
+    top_statement,
 )
 from tfhoist.analysis.values.value import Call
 from tfhoist.catalog.model import GRAPH_OBJECTS
@@ -82,13 +84,14 @@ def callers_code(region: Region) -> Iterator[CallersCode]:
         not is_script and program.releases.can_be_installed(function.module)
     ):
         return
-    for code in (_of_script(region) if is_script else None, _of_caller(region)):
+    for code in (*(_of_script(region) if is_script else ()), _of_caller(region)):
         is_plain = code and not is_elif(code.anchor) and not scope_of(code.anchor).body.yields
         if code and is_plain and stays_on_one_graph(program, code.ways, code.holds):
             yield code
 
 
-def _of_script(region: Region) -> CallersCode | None:
+def _of_script(region: Region) -> Iterator[CallersCode]:
+    """The ops become globals: just above the function, or else before its first call."""
     program, function, top = region.program, region.scope, region.scope.module.scope
     reads = [load for loads in function.body.loads.values() for load in loads]
     has_global_tensors = any(
@@ -97,12 +100,29 @@ def _of_script(region: Region) -> CallersCode | None:
     )
     span = program.spans.of(function) if has_global_tensors else None
     if not span or top not in span.ways:
-        return None
+        return
     # Before a `main()` the ops would come ahead of all the set-up that it does.
     first = min(span.ways[top], key=start)
     if not loops_around(first) and function not in program.call_graph.called(first):
-        return None
-    return CallersCode(program.call_graph, _around(region, span.ways[top]), span.ways, [])
+        return
+    calling = _around(region, span.ways[top])
+    assert isinstance(function.node, ast.FunctionDef)
+    block, last = block_of(function.node), top_statement(calling[-1])
+    if last in block and start(function.node) < start(calling[0]):
+        statements = block[block.index(function.node) : block.index(last) + 1]
+        if not _shifts_seeds(region, [s for s in statements if start(s) < start(calling[0])]):
+            yield CallersCode(program.call_graph, statements, span.ways, [])
+    yield CallersCode(program.call_graph, calling, span.ways, [])
+
+
+def _shifts_seeds(region: Region, passed: list[ast.stmt]) -> bool:
+    """New ops must not come ahead of a graph seed, or of the Variables that are made under it."""
+    program = region.program
+    seeds = program.usage.of(region.scope.module, "set_random_seed", "set_seed")
+    extent = Extent(program.call_graph, [s for s in passed if not isinstance(s, ast.FunctionDef)])
+    return bool(seeds) and (
+        any(map(extent.holds, seeds)) or any(map(program.summaries.builds, extent.operations))
+    )
 
 
 def _of_caller(region: Region) -> CallersCode | None:
@@ -280,7 +300,7 @@ def _tests_on_ways(
         stop = next((s for s in code.roots if is_within(site, s)), None) if scope is top else None
         if hazard(Region(program, [site]), given, stop):
             continue
-        tests = [test for test in tests_before(site, stop) if code.holds(test)]
+        tests = [t for t in tests_before(site, stop) if code.holds(t) and not _is_main_test(t)]
         tests = [test for test in tests if not _calls_either_way(test, code.ways[scope])]
         if scope is top:
             yield tests
@@ -288,6 +308,11 @@ def _tests_on_ways(
             seen.add(scope)
             above = _tests_on_ways(region, code, entering, scope, [], seen)
             yield from ([*more, *tests] for more in above)
+
+
+def _is_main_test(test: ast.expr) -> bool:
+    """It always holds in a script that nothing imports."""
+    return ast.unparse(test) == "__name__ == '__main__'"
 
 
 def _calls_either_way(test: ast.expr, sites: list[ast.AST]) -> bool:

@@ -281,7 +281,11 @@ class _Writer:
         elif plan.home is Home.BEFORE_LOOP:
             editor.insert_before(plan.anchor, built)
         elif plan.handover:
-            self._workspace.editor(plan.anchor).insert_before(plan.anchor, built)
+            caller = self._workspace.editor(plan.anchor)
+            is_above_function = plan.anchor is self._region.scope.node
+            (caller.define_before if is_above_function else caller.insert_before)(
+                plan.anchor, built
+            )
             hand_over(self._workspace, self._region.scope, plan.handover, self._outputs)
         elif plan.home is Home.CONSTRUCTOR:
             editor.insert_after(plan.anchor, built)
