@@ -60,9 +60,9 @@ class Search:
     """Every rule, selected or not."""
     wants: Callable[[str], bool]
     """Whether the rule of this name is selected."""
-    failed: Collection[Scope] = ()
+    failed: Collection[Scope | Module] = ()
     """Where an internal error ended an earlier attempt."""
-    visited: list[Scope] = field(default_factory=list)
+    visited: list[Scope | Module] = field(default_factory=list)
 
     def each_scope(self, scopes: Iterable[Scope]) -> Iterator[Scope]:
         """Go through scopes this way, and an internal error costs only the one that it is in."""
@@ -72,7 +72,11 @@ class Search:
                 yield scope
 
     def each_module(self) -> Iterator[Module]:
-        return (scope.module for scope in self.each_scope(m.scope for m in self.modules))
+        """Like `each_scope`. It parses none of them."""
+        for module in self.modules:
+            if module not in self.failed:
+                self.visited.append(module)
+                yield module
 
 
 def is_silenced(rule: str, nodes: Iterable[ast.AST]) -> bool:

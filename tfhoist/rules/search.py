@@ -34,7 +34,7 @@ def find_faults(
     rules = python_rules()
     wanted = {rule.name for rule in rules if modules and wants(rule.name, rule.formerly)}
     finders = dict.fromkeys(rule.find for rule in rules if wanted & {rule.name, rule.formerly})
-    failed: dict[_Finder, list[Scope]] = {find: [] for find in finders}
+    failed: dict[_Finder, list[Scope | Module]] = {find: [] for find in finders}
     errors: list[FileError] = []
     while True:
         program = analyse()
@@ -49,7 +49,7 @@ def find_faults(
                     errors.append(_failure(scopes[-1], error))
                 else:
                     del failed[find]
-                    errors.append(_failure(modules[0].scope, error))
+                    errors.append(_failure(modules[0], error))
                 break
         else:
             return SearchResult(program, _reported(faults, rules, wanted), errors)
@@ -73,7 +73,8 @@ def _reported(faults: list[Fault], rules: list[Rule], wanted: set[str]) -> list[
     return reported
 
 
-def _failure(scope: Scope, error: Exception) -> FileError:
+def _failure(place: Scope | Module, error: Exception) -> FileError:
+    scope = place.scope if isinstance(place, Module) else place
     if os.environ.get("TFHOIST_DEBUG"):
         traceback.print_exc()
     where = f"`{scope.qualified_name}`" if scope.is_function else "this file"

@@ -5,22 +5,19 @@ from __future__ import annotations
 import ast
 import re
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import accumulate
-from typing import Any, get_args
+from typing import Any
 
+from tfhoist.analysis.syntax.indexing import OPERATIONS, Body, Indexer
 from tfhoist.analysis.syntax.text import attribute_offsets, import_lines, offsets_of, words_in
 from tfhoist.analysis.syntax.tree import (
-    Comprehension,
     Function,
     Position,
     end,
     is_load,
     last_name,
-    names_in,
     own_nodes,
     parent,
     receiver,
@@ -29,7 +26,6 @@ from tfhoist.analysis.syntax.tree import (
 from tfhoist.sources import Source
 from tfhoist.sources.edits import line_starts
 
-_OPERATIONS = (ast.Call, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript, ast.AugAssign)
 # What follows a target: `=`, `+=`, an annotation, or more targets.
 _ASSIGNED = r"(?=\s*(?:[-+*/%&|^@<>]*=(?!=)|[,)\]:]|in\b))"
 _STORED_ATTRIBUTE = re.compile(rf"\.(\w+){_ASSIGNED}")
@@ -38,36 +34,6 @@ _OUTSIDE_ATTRIBUTE = re.compile(r"(?<!\bself)\.(\w+)")
 _CLASS_HEADER = re.compile(r"class \w+\s*(\([^:]*):")
 # A pattern that starts with letters is found ten times as fast as one that starts with `\b`.
 _DEFINED = re.compile(r"def(?<!\wdef)\s+(\w+)")
-_LEAF_FIELDS = frozenset({"ctx", "op", "ops", "arg", "type_comment"})
-_DEFINITIONS = frozenset({*get_args(Function), ast.ClassDef})
-_COMPREHENSIONS = frozenset(get_args(Comprehension))
-_NOTHING_TO_NOTE = frozenset({ast.Assign, ast.Expr, ast.If, ast.keyword, ast.List, ast.Tuple})
-
-
-@dataclass
-class Body:
-    """What a scope holds itself, apart from the bodies of the scopes inside it."""
-
-    bindings: dict[str, list[ast.AST]] = field(default_factory=lambda: defaultdict(list))
-    loads: dict[str, list[ast.Name]] = field(default_factory=lambda: defaultdict(list))
-    attributes: dict[str, list[ast.Attribute]] = field(default_factory=lambda: defaultdict(list))
-    operations: list[ast.AST] = field(default_factory=list)
-    """Calls, operators and attribute reads, inner ones first."""
-    driven: list[ast.expr] = field(default_factory=list)
-    """What its loops go through, and what its `with` statements enter."""
-    strings: list[ast.Constant] = field(default_factory=list)
-    results: list[ast.expr] = field(default_factory=list)
-    yields: list[ast.Yield | ast.YieldFrom] = field(default_factory=list)
-    exits: list[ast.stmt] = field(default_factory=list)
-    """Each `return`, `raise`, `assert`, `break` and `continue`."""
-    outer_names: dict[str, bool] = field(default_factory=dict)
-    """Names declared `global` (True) or `nonlocal` (False)."""
-    imported: dict[str, list[ast.alias]] = field(default_factory=dict)
-    """Imports, by the name that the other module has for them."""
-    list_targets: dict[str, list[ast.Name]] = field(default_factory=dict)
-    """The variables of its list comprehensions."""
-    star_imports: list[ast.ImportFrom] = field(default_factory=list)
-    children: list[Scope] = field(default_factory=list)
 
 
 class Scope:
@@ -137,7 +103,11 @@ class Scope:
 
     @cached_property
     def body(self) -> Body:
-        return _Indexer(self).body
+        return Indexer(self).body
+
+    def opening(self, node: ast.AST) -> Scope:
+        """A new scope, for a definition that stands in this one."""
+        return Scope(node, self, self.module)
 
     def children_at(self, line: int) -> list[Scope]:
         """The scopes directly inside this one that reach over a line."""
@@ -318,7 +288,7 @@ def operations_in(node: ast.AST) -> list[ast.AST]:
     return [
         inner
         for inner in own_nodes(node)
-        if isinstance(inner, _OPERATIONS)
+        if isinstance(inner, OPERATIONS)
         or (
             isinstance(inner, ast.Attribute)
             and is_load(inner)
@@ -330,129 +300,3 @@ def operations_in(node: ast.AST) -> list[ast.AST]:
 def comprehension_binding(name: ast.AST) -> ast.Name | None:
     """The comprehension's own variable that this name means, if it is one."""
     return name.__dict__.get("clause_target")
-
-
-@cache
-def _inner_fields(fields: tuple[str, ...]) -> list[str]:
-    return [name for name in fields if name not in _LEAF_FIELDS]
-
-
-class _Indexer:
-    def __init__(self, scope: Scope, targets: dict[str, ast.Name] | None = None) -> None:
-        """`targets` holds the variables of the comprehensions around a lambda."""
-        self.scope = scope
-        self.body = Body()
-        own = {parameter.arg for parameter in scope.parameters}
-        self._targets = {name: node for name, node in (targets or {}).items() if name not in own}
-        node = scope.node
-        for parameter in scope.parameters:
-            self.body.bindings[parameter.arg].append(parameter)
-        if isinstance(node, ast.Lambda):
-            self.body.results.append(node.body)
-        for child in node.body if isinstance(node.body, list) else [node.body]:
-            self._visit(child, node)
-        body = self.body
-        body.bindings, body.loads = dict(body.bindings), dict(body.loads)
-        body.attributes = dict(body.attributes)
-
-    def _visit(self, node: Any, above: ast.AST) -> None:
-        node.parent = above
-        node.scope = self.scope
-        kind = type(node)
-        if kind is ast.Name:
-            self._name(node, above)
-        elif kind is ast.Attribute:
-            self._visit(node.value, node)
-            self.body.attributes[node.attr].append(node)
-            if type(node.ctx) is ast.Load and getattr(above, "func", None) is not node:
-                self.body.operations.append(node)
-        elif kind is ast.Constant:
-            if type(node.value) is str and type(above) is not ast.Expr:
-                self.body.strings.append(node)
-        elif kind in _OPERATIONS:
-            self._children(node)
-            self.body.operations.append(node)
-        elif kind in _NOTHING_TO_NOTE:
-            self._children(node)
-        elif kind in _DEFINITIONS:
-            self._definition(node)
-        elif kind in _COMPREHENSIONS:
-            self._comprehension(node)
-        else:
-            self._note(node)
-            self._children(node)
-
-    def _children(self, node: ast.AST) -> None:
-        for name in _inner_fields(node._fields):
-            child = getattr(node, name, None)
-            if type(child) is list:
-                for item in child:
-                    if isinstance(item, ast.AST):
-                        self._visit(item, node)
-            elif isinstance(child, ast.AST):
-                self._visit(child, node)
-
-    def _name(self, node: Any, above: ast.AST) -> None:
-        target = self._targets.get(node.id)
-        if target:
-            node.clause_target = target
-        is_read = type(node.ctx) is ast.Load
-        if is_read or type(node.ctx) is ast.Del or type(above) is ast.AugAssign:
-            self.body.loads[node.id].append(node)
-        if not is_read and not target:
-            self.body.bindings[node.id].append(node)
-
-    def _definition(self, node: Any) -> None:
-        inner = Scope(node, self.scope, self.scope.module)
-        self.body.children.append(inner)
-        if isinstance(node, ast.Lambda):
-            # So every node of an expression knows its parent and its scope.
-            inner.__dict__["body"] = _Indexer(inner, self._targets).body
-        else:
-            self.body.bindings[node.name].append(node)
-        if isinstance(node, ast.ClassDef):
-            outside = [*node.bases, *node.keywords]
-        else:
-            outside = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
-        for child in (*getattr(node, "decorator_list", ()), *outside):
-            self._visit(child, node)
-
-    def _comprehension(self, node: Comprehension) -> None:
-        outer_targets = self._targets
-        self._targets = dict(outer_targets)
-        for clause in node.generators:
-            clause.__dict__.update(parent=node, scope=self.scope)
-            self._visit(clause.iter, clause)
-            self.body.driven.append(clause.iter)
-            stored = [name for name in names_in(clause.target) if isinstance(name.ctx, ast.Store)]
-            for name in stored if isinstance(node, ast.ListComp) else ():
-                self.body.list_targets.setdefault(name.id, []).append(name)
-            self._targets.update({name.id: name for name in stored})
-            for child in (clause.target, *clause.ifs):
-                self._visit(child, clause)
-        for child in [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]:
-            self._visit(child, node)
-        self._targets = outer_targets
-
-    def _note(self, node: ast.AST) -> None:
-        body = self.body
-        match node:
-            case ast.Return() | ast.Raise() | ast.Assert() | ast.Break() | ast.Continue():
-                body.exits.append(node)
-                if isinstance(node, ast.Return) and node.value:
-                    body.results.append(node.value)
-            case ast.For() | ast.AsyncFor():
-                body.driven.append(node.iter)
-            case ast.withitem():
-                body.driven.append(node.context_expr)
-            case ast.Yield() | ast.YieldFrom():
-                body.yields.append(node)
-            case ast.Global() | ast.Nonlocal() if self.scope.outer:
-                body.outer_names.update(dict.fromkeys(node.names, isinstance(node, ast.Global)))
-            case ast.ImportFrom() if node.names[0].name == "*":
-                body.star_imports.append(node)
-            case ast.alias():
-                body.bindings[node.asname or node.name.partition(".")[0]].append(node)
-                body.imported.setdefault(node.name, []).append(node)
-            case ast.ExceptHandler() | ast.MatchAs() | ast.MatchStar() if node.name:
-                body.bindings[node.name].append(node)
