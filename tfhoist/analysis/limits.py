@@ -49,6 +49,8 @@ LONG_LIST = 100_000
 NESTED_QUESTIONS = 200
 """Questions that the solver has open on the stack. Past it, they wait in a queue."""
 
+SCOPES_AHEAD = 64
+"""Scopes that are searched to show that a few files lead to no run. Past it, they may."""
 
 OPTION_DEPTH = 8
 """Steps back from a value to its sources. Past it, the value is not taken to have few values."""

@@ -25,6 +25,7 @@ from tfhoist.analysis.regions.finalized import late_builds
 from tfhoist.analysis.regions.graph_mode import assumes_graph, runs_only_eagerly
 from tfhoist.analysis.regions.leaks import Leak, Leaks, Leftover, first_state, is_state
 from tfhoist.analysis.regions.region import Region
+from tfhoist.analysis.regions.running_scopes import running_scopes
 from tfhoist.analysis.regions.search import apart_from_lookups
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import end, loops_around, start
@@ -46,11 +47,11 @@ from tfhoist.rules.rule import Fault, Remark, Rule, Search, is_silenced
 
 def growth_faults(search: Search) -> Iterator[Fault]:
     program = search.program
-    leaks, asked = Leaks(program), set(search.modules)
+    leaks = Leaks(program)
     rules = [rule for rule in search.rules if isinstance(rule, GrowthRule)]
     sorter = _Sorter(sorted(rules, key=lambda rule: rule.precedence), search.wants)
     reported: list[Fault] = []
-    for scope in search.each_scope(s for s in program.running.sites if s.module in asked):
+    for scope in search.each_scope(running_scopes(program, search.modules)):
         for regions in leaks.levels(scope):
             # What cannot be built at all is no leak, and has a rule of its own.
             late = {site for region, _ in late_builds(program, scope) for site in region.sites}

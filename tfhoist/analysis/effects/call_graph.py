@@ -151,12 +151,12 @@ class CallGraph:
 
     def called(self, node: ast.AST) -> list[Scope]:
         """The project's functions that a call, or the read of a property, enters itself."""
-        if isinstance(node, ast.Call) or self._may_be_property(node):
+        if isinstance(node, ast.Call) or self.may_be_property(node):
             calls = in_source_order(self._calls.callees(node))
             return list(dict.fromkeys(call.function for call in calls))
         return []
 
-    def _may_be_property(self, node: ast.AST) -> bool:
+    def may_be_property(self, node: ast.AST) -> bool:
         return isinstance(node, ast.Attribute) and node.attr in self._decorated
 
     @cached_property

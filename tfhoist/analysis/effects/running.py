@@ -23,6 +23,7 @@ from tfhoist.catalog.model import Effect, Kind
 _RUNNING = {s.name.partition(".")[2] for s in METHODS if s.effect is Effect.RUN} - {"__call__"}
 _RUNNING |= {"get_value", "set_value", "batch_get_value", "batch_set_value"}
 _SESSION_CALLS = frozenset({"run", "eval", "save", "restore", "load", "partial_run"})
+RUNNING_METHODS = _RUNNING | _SESSION_CALLS
 
 _KERAS = re.compile(
     r"import.*keras|keras.*import|keras\.(models|backend|Model|Sequential|applications)"
@@ -73,7 +74,10 @@ class Running:
                 if is_test(self._classes, scope):
                     continue
                 calls = self._candidates(scope, _RUNNING if has_keras else _SESSION_CALLS)
-                yield from (call for call in calls if _is_plainly_run(call) or self._runs.at(call))
+                yield from filter(self.is_run, calls)
+
+    def is_run(self, node: ast.AST) -> bool:
+        return _is_plainly_run(node) or self._runs.at(node) is not None
 
     def _candidates(self, scope: Scope, names: Iterable[str]) -> Iterator[ast.AST]:
         attributes = scope.body.attributes

@@ -27,6 +27,7 @@ class Project:
         self._bits = dict(zip(self._listed, bits.values(), strict=True))
         self._imports = [sum(bits.get(p, 0) for p in imported[path]) for path in bits]
         self._importers = [sum(bits.get(p, 0) for p in importers[path]) for path in bits]
+        self._is_bound: dict[str, bool] = {}
         self._imported: dict[int, int] = {}
         self._related: dict[tuple[Module, bool], int] = {}
 
@@ -62,6 +63,13 @@ class Project:
         """The functions and methods of this name that can be in one process with the module."""
         holders = self._members(self._relatives(module, True) & self._definitions.get(name, 0))
         return [function for holder in holders for function in holder.functions_named(name)]
+
+    def may_bind(self, name: str) -> bool:
+        """Whether any module may define the name or assign to it, told from the text alone."""
+        if name not in self._is_bound:
+            holders = self._members(self._holding(name))
+            self._is_bound[name] = any(module.may_bind(name) for module in holders)
+        return self._is_bound[name]
 
     @cached_property
     def _definitions(self) -> dict[str, int]:

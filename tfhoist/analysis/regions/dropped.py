@@ -75,17 +75,23 @@ def dropped_in_loops(program: Program, scope: Scope) -> Iterator[Leak]:
 
 def dropped_datasets(program: Program) -> Iterator[Leak]:
     """A library's method may make a Dataset just for what making it sets up."""
-    makers = (
+    makers = [
         parent(read)
         for module in program.project.modules.values()
         if "from_generator" in module.words or "from_tensor_slices" in module.words
         for scope in module.scopes_matching(_DATASET)
         for name in ("from_generator", "from_tensor_slices")
         for read in scope.body.attributes.get(name, ())
-        # Telling the mode may parse the whole project, so the syntax is asked first.
         if parent(read) in scope.body.results or isinstance(parent(parent(read)), ast.Expr)
-        if program.releases.mode(module) is not Mode.EAGER
-    )
+    ]
+    # Telling the mode may parse the whole project, so it waits until there is something to report.
+    if any(_dropped_after(program, makers)):
+        mode = program.releases.mode
+        on_graphs = [node for node in makers if mode(scope_of(node).module) is not Mode.EAGER]
+        yield from _dropped_after(program, on_graphs)
+
+
+def _dropped_after(program: Program, makers: list[ast.AST]) -> Iterator[Leak]:
     pending = [node for node in makers if isinstance(node, ast.Call)]
     seen = set()
     for call in pending:

@@ -177,6 +177,11 @@ class Module:
         """The names that may be assigned as attributes, told from the text alone."""
         return frozenset(_STORED_ATTRIBUTE.findall(self.source.text))
 
+    def may_bind(self, name: str) -> bool:
+        text = self.source.text
+        stands_alone = any(text[at - 1 : at] != "." for at in offsets_of(name, text))
+        return stands_alone or name in self.stored_attributes
+
     @cached_property
     def definitions(self) -> dict[str, list[int]]:
         """The names that may follow `def`, with their offsets, told from the text alone."""
