@@ -6,8 +6,9 @@ import ast
 import os
 import re
 import stat
+from array import array
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -175,8 +176,11 @@ class Source:
             raise self._error(refusal) from None
 
     @cached_property
-    def _starts(self) -> list[int]:
-        return line_starts(self.text)
+    def _starts(self) -> Sequence[int]:
+        return array("i", line_starts(self.text))
+
+    def line_at(self, offset: int) -> int:
+        return bisect_right(self._starts, offset)
 
     def offset(self, lineno: int, col_offset: int) -> int:
         """The offset of a line and a UTF-8 byte column from the tree."""
@@ -187,12 +191,12 @@ class Source:
         return self._file.spelled[start:end]
 
     def locate(self, offset: int) -> Location:
-        line = bisect_right(self._starts, offset)
+        line = self.line_at(offset)
         return self._file.locate(line, offset - self._starts[line - 1] + 1)
 
     def line_text(self, offset: int) -> str:
         """The user's line around an offset, without its ending."""
-        line = bisect_right(self._starts, offset)
+        line = self.line_at(offset)
         return self.spelling(self._starts[line - 1], self._starts[line] - 1)
 
     def suppressions(self) -> dict[int, frozenset[str] | None]:

@@ -79,7 +79,7 @@ class Signs:
     def _spelled(self, module: Module, word: str) -> Iterator[ast.AST]:
         yield from self._imports_of(module, word)
         yield from filter(is_load, module.attributes_named(word))
-        if module.scope.body.star_imports:
+        if module.has_star_import:
             for scope in module.scopes_mentioning(word):
                 if word not in scope.owner_of(word).body.bindings:
                     yield from scope.body.loads.get(word, ())

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
@@ -24,13 +24,13 @@ from tfhoist.analysis.syntax.tree import (
     start,
 )
 from tfhoist.sources import Source
-from tfhoist.sources.edits import line_starts
 
 # What follows a target: `=`, `+=`, an annotation, or more targets.
 _ASSIGNED = r"(?=\s*(?:[-+*/%&|^@<>]*=(?!=)|[,)\]:]|in\b))"
 _STORED_ATTRIBUTE = re.compile(rf"\.(\w+){_ASSIGNED}")
 _TARGETS = re.compile(r"[\n;:][ \t]*\(?(\w+[.,\[][\w.,\[\]() ]*)[-+*/%&|^]?=(?!=)")
 _OUTSIDE_ATTRIBUTE = re.compile(r"(?<!\bself)\.(\w+)")
+_STAR_IMPORT = re.compile(r"import[\s\\]*\*")
 _CLASS_HEADER = re.compile(r"class \w+\s*(\([^:]*):")
 # A pattern that starts with letters is found ten times as fast as one that starts with `\b`.
 _DEFINED = re.compile(r"def(?<!\wdef)\s+(\w+)")
@@ -45,7 +45,14 @@ class Scope:
         self.is_class = isinstance(node, ast.ClassDef)
         self.is_function = isinstance(node, Function)
         self.decorators: list[ast.expr] = getattr(node, "decorator_list", [])
+        self.positional: list[ast.arg] = []
+        self.parameters: list[ast.arg] = []
         node.opened = self
+        if self.is_function:
+            listed = node.args
+            self.positional = listed.posonlyargs + listed.args
+            every = (*self.positional, listed.vararg, *listed.kwonlyargs, listed.kwarg)
+            self.parameters = list(filter(None, every))
         for parameter in self.parameters:
             parameter.__dict__.update(parent=node, scope=self)
 
@@ -64,21 +71,6 @@ class Scope:
     @property
     def owner_class(self) -> Scope | None:
         return self.outer if self.is_function and self.outer and self.outer.is_class else None
-
-    @cached_property
-    def positional(self) -> list[ast.arg]:
-        if not isinstance(self.node, Function):
-            return []
-        return [*self.node.args.posonlyargs, *self.node.args.args]
-
-    @property
-    def parameters(self) -> list[ast.arg]:
-        if not isinstance(self.node, Function):
-            return []
-        listed = self.node.args
-        return list(
-            filter(None, (*self.positional, listed.vararg, *listed.kwonlyargs, listed.kwarg))
-        )
 
     @cached_property
     def defaults(self) -> dict[ast.arg, ast.expr]:
@@ -162,12 +154,16 @@ class Module:
         return Scope(self.source.parse(), None, self)
 
     @cached_property
-    def words(self) -> frozenset[str]:
+    def words(self) -> Set[str]:
         return words_in(self.source.text)
 
     @cached_property
-    def imported_words(self) -> frozenset[str]:
+    def imported_words(self) -> Set[str]:
         return words_in(" ".join(import_lines(self.source.text)))
+
+    @cached_property
+    def has_star_import(self) -> bool:
+        return bool(_STAR_IMPORT.search(self.source.text) and self.scope.body.star_imports)
 
     def mentions(self, word: str) -> bool:
         return word in self.words
@@ -235,9 +231,10 @@ class Module:
         return self._attributes[name]
 
     def scopes_mentioning(self, word: str) -> list[Scope]:
+        if word not in self.words:
+            return []
         if word not in self._mentions:
-            offsets = offsets_of(word, self.source.text) if word in self.words else ()
-            self._mentions[word] = self._scopes_at(offsets)
+            self._mentions[word] = self._scopes_at(offsets_of(word, self.source.text))
         return self._mentions[word]
 
     def scopes_matching(self, pattern: re.Pattern[str]) -> list[Scope]:
@@ -246,16 +243,12 @@ class Module:
 
     def _scopes_at(self, offsets: Iterable[int]) -> list[Scope]:
         found: dict[Scope, None] = {}
-        for line in dict.fromkeys([bisect_right(self._line_starts, at) for at in offsets]):
+        for line in dict.fromkeys(map(self.source.line_at, offsets)):
             around = [self.scope]
             for scope in around:
                 found[scope] = None
                 around += scope.children_at(line)
         return list(found)
-
-    @cached_property
-    def _line_starts(self) -> list[int]:
-        return line_starts(self.source.text)
 
     def span(self, node: Any) -> tuple[int, int]:
         offset = self.source.offset

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import string
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 # Turns all but the bytes of names into spaces, several times faster than a pattern finds them.
 _APART = bytes(b if b > 127 or chr(b).isalnum() or b == ord("_") else ord(" ") for b in range(256))
 _IN_NAMES = frozenset(string.ascii_letters + string.digits + "_")
+_GAP = " \t\n\\"
 
 
-def words_in(text: str) -> frozenset[str]:
+def words_in(text: str) -> Set[str]:
     words = set(text.encode(errors="replace").translate(_APART).decode().split())
-    return frozenset(map(sys.intern, words))
+    # The keys of a dict take half the room of a set.
+    return dict.fromkeys(map(sys.intern, words)).keys()
 
 
 def offsets_of(word: str, text: str) -> Iterator[int]:
@@ -29,7 +31,7 @@ def offsets_of(word: str, text: str) -> Iterator[int]:
 def attribute_offsets(name: str, text: str) -> Iterator[int]:
     """Where the name follows a dot."""
     for offset in offsets_of(name, text):
-        if text[max(offset - 80, 0) : offset].rstrip(" \t\n\\").endswith("."):
+        if text[offset - 1] == "." or text[max(offset - 80, 0) : offset].rstrip(_GAP).endswith("."):
             yield offset
 
 

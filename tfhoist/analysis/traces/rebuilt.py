@@ -128,11 +128,12 @@ def _binding_of_part(program: Program, statement: ast.stmt) -> ast.AST | None:
 
 def rebuilt_datasets(origins: Origins, module: Module) -> Iterator[Rebuilt]:
     program, seen = origins.program, set()
-    mode = program.releases.mode(module)
     for site in calls_in(module, "from_generator", *tensorflow2.MAPPING):
         is_source = program.symbols.name(site) == "data.Dataset.from_generator"
-        if mode is Mode.GRAPH or not (is_source or is_mapping(program, site)):
+        if not (is_source or is_mapping(program, site)):
             continue
+        if (mode := program.releases.mode(module)) is Mode.GRAPH:
+            return
         value = _last_stage(site)
         if value in seen or not (cause := eager_cause(program, site)):
             continue

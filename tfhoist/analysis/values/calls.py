@@ -183,11 +183,11 @@ class Calls:
             others = [m for m in self._parts.project.dependants(home, name) if m is not home]
             loads: list[ast.AST] = []
             for module in others:
-                is_imported = module.scope.body.star_imports or name in module.imported_words
+                is_imported = module.has_star_import or name in module.imported_words
                 for other in module.scopes_mentioning(name) if is_imported else ():
                     for alias in other.body.imported.get(name, ()):
                         loads += loads_of(alias)
-                    if module.scope.body.star_imports:
+                    if module.has_star_import:
                         loads += other.body.loads.get(name, ())
             self._elsewhere[home, name] = others, loads
         others, loads = self._elsewhere[home, name]
