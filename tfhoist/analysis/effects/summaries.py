@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
+from itertools import tee
 from typing import NamedTuple
 
 from tfhoist.analysis.effects.actions import Action, Actions
@@ -50,6 +51,7 @@ class Summaries:
         self._actions = actions
         self._laziness = laziness
         self._builds: dict[tuple[Scope, _Flags], list[Build]] = {}
+        self._walks: dict[tuple[Scope, _Flags], Iterator[Build]] = {}
         self._steps: dict[Scope, list[tuple[ast.AST, Build | Scope]]] = {}
         self._switches_before = cache(switches_before)
         self._is_under_type_test = cache(partial(is_under_type_test, values))
@@ -57,14 +59,26 @@ class Summaries:
 
     def builds(self, node: ast.AST) -> list[Build]:
         """The ops that an expression builds each time, by itself or in functions that run none."""
-        action = self._actions.of(node)
-        if action:
-            return [Build(node, action)] if action.builds else []
+        return list(self._each_build(node, self.built_by))
+
+    def builds_any(self, node: ast.AST) -> bool:
+        """It stops at the first op, for a model's builder may lead through most of a project."""
+        return any(self._each_build(node, self._each_built_by))
+
+    def _each_build(
+        self, node: ast.AST, built_by: Callable[[Scope, _Flags], Iterable[Build]]
+    ) -> Iterator[Build]:
+        if action := self._actions.of(node):
+            if action.builds:
+                yield Build(node, action)
+            return
         called = self._call_graph.called(node)
         if any(map(self._running.is_running, called)):
-            return []
-        found = [b for f in called for b in self.built_by(f, self._flags(node, f, _NO_FLAGS))]
-        return [build for build in found if not self._is_for_other_types(build, node)]
+            return
+        for function in called:
+            for build in built_by(function, self._flags(node, function, _NO_FLAGS)):
+                if not self._is_for_other_types(build, node):
+                    yield build
 
     def _is_for_other_types(self, build: Build, site: ast.AST) -> bool:
         """Whether each call on the way from the site passes data, where it needs a tensor."""
@@ -80,9 +94,15 @@ class Summaries:
     def built_by(self, function: Scope, flags: _Flags = _NO_FLAGS) -> list[Build]:
         """The ops that each call of a function builds, in the order of its code."""
         if (function, flags) not in self._builds:
-            found = self._collect(function, flags, set())
+            found = self._each_built_by(function, flags)
             self._builds[function, flags] = list(dict.fromkeys(found))
         return self._builds[function, flags]
+
+    def _each_built_by(self, function: Scope, flags: _Flags) -> Iterator[Build]:
+        """One walk serves all who ask, and goes only as far as they read."""
+        walk = self._walks.get((function, flags)) or self._collect(function, flags, set())
+        self._walks[function, flags], copy = tee(walk)
+        return copy
 
     def _collect(self, function: Scope, flags: _Flags, seen: set[object]) -> Iterator[Build]:
         """Each question walks the functions anew, so recursion leaves no answer half done."""

@@ -158,7 +158,7 @@ class Invariance:
                     yield from self._hidden(value.ref, question)
 
     def _is_new_op(self, node: ast.expr) -> bool:
-        return not isinstance(node, ast.Name) and bool(self._summaries.builds(node))
+        return not isinstance(node, ast.Name) and self._summaries.builds_any(node)
 
     def _rebindings(self, name: ast.Name, question: _Enquiry) -> Iterator[Variation]:
         owner, extent = scope_of(name).owner_of(name.id), question.extent

@@ -95,7 +95,7 @@ def _builds_after(program: Program, finalizer: ast.Call) -> list[ast.AST]:
     unchecked: list[ast.AST] = []
     for node in takewhile(lambda node: not _changes_graph(program, node), operations):
         unchecked.append(node)
-        if scope_of(node) is scope_of(finalizer) and program.summaries.builds(node):
+        if scope_of(node) is scope_of(finalizer) and program.summaries.builds_any(node):
             # This takes a search of the whole project, so it waits until there is a build.
             called = (f for each in unchecked for f in program.call_graph.called(each))
             if any(map(program.graphs.makes_graph, called)):

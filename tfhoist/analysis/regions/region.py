@@ -55,10 +55,8 @@ class Region:
     @cached_property
     def sites(self) -> list[ast.AST]:
         """The calls and operators in the region's own code that build, inner ones first."""
-        summaries = self.program.summaries
-        return [
-            node for unit in self.units for node in operations_in(unit) if summaries.builds(node)
-        ]
+        builds = self.program.summaries.builds_any
+        return [node for unit in self.units for node in operations_in(unit) if builds(node)]
 
     @cached_property
     def functions(self) -> list[Scope]:

@@ -58,7 +58,7 @@ class Units:
     def __init__(self, program: Program, scope: Scope, operations: list[ast.AST]) -> None:
         self._program = program
         self._scope = scope
-        self.builds = dict.fromkeys(filter(program.summaries.builds, operations))
+        self.builds = dict.fromkeys(filter(program.summaries.builds_any, operations))
         self._is_construction: dict[ast.AST, bool] = {}
 
     def around(self, build: ast.AST) -> ast.AST:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from tfhoist.analysis import limits
 from tfhoist.analysis.syntax.reaching import bound_name, loads_of, reaching
-from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
+from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of, source_order
 from tfhoist.analysis.syntax.tree import (
     assigned_value,
     call_taking,
@@ -32,15 +32,10 @@ if TYPE_CHECKING:
 
 
 def in_source_order(calls: Iterable[Call]) -> list[Call]:
-    return sorted(
-        calls,
-        key=lambda call: (
-            scope_of(call.site).module.path_parts,
-            start(call.site),
-            call.function.module.path_parts,
-            start(call.function.node),
-        ),
-    )
+    found = list(calls)
+    if len(found) > 1:
+        found.sort(key=lambda call: (source_order(call.site), source_order(call.function.node)))
+    return found
 
 
 def leading_to(
