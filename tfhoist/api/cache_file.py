@@ -16,7 +16,7 @@ from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import tfhoist
 
@@ -27,6 +27,7 @@ MAX_UNUSED_BYTES = 2 * 2**20
 
 _OWN_NAME = re.compile(r"[0-9a-f]{64}\.(cache|\w+\.partial)")
 _IMPORTED_AT = time.time()
+_PACKAGE = os.path.dirname(tfhoist.__file__)
 
 
 def digest_of(*parts: object) -> str:
@@ -61,7 +62,7 @@ class CacheFile:
             if not self._has_news:
                 # The files that were used last are the last to go.
                 os.utime(self._path)
-            elif _read_own_code() == _own_code():
+            elif (code := _own_code()) and code.files == _own_files():
                 _write(self._path, self._kept())
                 _prune(self._path.parent)
 
@@ -88,31 +89,44 @@ def _path_for(root: Path) -> Path | None:
     # A relative path, such as a `~` that stands for nothing, would lead into the project.
     if code is None or not os.path.isabs(folder):
         return None
-    return Path(folder, f"{digest_of(code, str(root))}.cache")
+    return Path(folder, f"{digest_of(code.digest, str(root))}.cache")
 
 
-def _read_own_code() -> str | None:
+class _OwnCode(NamedTuple):
+    digest: str
+    files: dict[str, int]
+
+
+@cache
+def _own_code() -> _OwnCode | None:
     """None if it has been changed under this process, which may then run a mixture."""
     import packaging
 
-    package = os.path.dirname(tfhoist.__file__)
-    whole = sha256(f"{sys.version} {packaging.__version__}".encode())
-    count = 0
-    for folder, inner, names in os.walk(package):
-        inner[:] = sorted(name for name in inner if name != "__pycache__")
-        for name in sorted(names):
-            path = os.path.join(folder, name)
-            with open(path, "rb", buffering=0) as file:
-                if _IMPORTED_AT < os.fstat(file.fileno()).st_ctime <= time.time():
-                    return None
-                data = file.read()
-            whole.update(os.fsencode(f"{path[len(package) :]} {len(data)} ") + data)
-            count += 1
+    files, now = _own_files(), time.time()
     # Inside an archive there are no files to tell one release from another.
-    return whole.hexdigest() if count else None
+    if not files or any(_IMPORTED_AT < changed / 1e9 <= now for changed in files.values()):
+        return None
+    whole = sha256(f"{sys.version} {packaging.__version__}".encode())
+    for path in sorted(files):
+        with open(path, "rb", buffering=0) as file:
+            data = file.read()
+        whole.update(os.fsencode(f"{path[len(_PACKAGE) :]} {len(data)} ") + data)
+    return _OwnCode(whole.hexdigest(), files)
 
 
-_own_code = cache(_read_own_code)
+def _own_files() -> dict[str, int]:
+    """When each of tfhoist's files was last changed."""
+    files, folders = {}, [_PACKAGE] if os.path.isdir(_PACKAGE) else []
+    for folder in folders:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if not entry.is_dir():
+                    status = entry.stat()
+                    # On Windows, `st_ctime` is when the file was made.
+                    files[entry.path] = max(status.st_ctime_ns, status.st_mtime_ns)
+                elif entry.name != "__pycache__":
+                    folders.append(entry.path)
+    return files
 
 
 def _checksum(path: Path, body: bytes) -> bytes:

@@ -273,19 +273,21 @@ def symbols(
 ) -> list[Symbol]:
     """One symbol for each name. A signature reads like "x:own axis"."""
     prefix = f"{under}." if under else ""
+    parameters, parameters_in_2 = _parameters(signature), _parameters(signature_in_2)
+    topic = topic or _TOPICS.get(result)
     return [
         Symbol(
             prefix + name,
             effect,
             result,
             element,
-            _parameters(signature),
+            parameters,
             any_shape,
             keeps_dtype,
             collection,
-            topic or _TOPICS.get(result),
-            traits=traits,
-            parameters_in_2=_parameters(signature_in_2),
+            topic,
+            traits,
+            parameters_in_2,
         )
         for name in names.split()
     ]

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import gc
+import sys
+from collections.abc import Callable, Iterable
 from typing import Annotated
 
 import typer
@@ -16,13 +18,7 @@ from tfhoist.cli.fix import fix
 from tfhoist.cli.trace import trace
 from tfhoist.cli.verify import verify
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(check)
-app.command()(fix)
-app.command()(verify)
-app.command()(trace)
-app.command()(bot)
-app.command()(explain)
+_COMMANDS = (check, fix, verify, trace, bot, explain)
 
 
 def _show_version(is_asked: bool) -> None:
@@ -31,7 +27,6 @@ def _show_version(is_asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool,
@@ -41,8 +36,21 @@ def _options(
     """Find TensorFlow graph construction that repeats at run time, and move it out."""
 
 
+def _app_with(commands: Iterable[Callable[..., None]]) -> typer.Typer:
+    made = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    made.callback()(_options)
+    for command in commands:
+        made.command()(command)
+    return made
+
+
+app = _app_with(_COMMANDS)
+
+
 def main() -> None:
     # Start-up makes many objects and no garbage, so the collector would search it in vain.
     gc.set_threshold(200_000)
+    # typer prepares every command that it knows of, whichever one runs.
+    named = [command for command in _COMMANDS if [command.__name__] == sys.argv[1:2]]
     with one_line_on_failure():
-        app(prog_name="tfhoist")
+        _app_with(named or _COMMANDS)(prog_name="tfhoist")

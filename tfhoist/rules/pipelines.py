@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from tfhoist.analysis.pipelines.model import Event
-from tfhoist.analysis.pipelines.pipeline import Pipeline, recover
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import Module, scope_of
 from tfhoist.analysis.values.unit_tests import is_test
@@ -18,6 +16,8 @@ from tfhoist.planning.refusals import Refusal
 from tfhoist.rules.rule import Fault, Rule, Search
 
 if TYPE_CHECKING:
+    from tfhoist.analysis.pipelines.model import Event
+    from tfhoist.analysis.pipelines.pipeline import Pipeline
     from tfhoist.planning.queues.plan import QueuePlan
 
 # Each pipeline that waits its turn costs a round of fixing.
@@ -68,7 +68,8 @@ def _planned_pipelines(program: Program, modules: list[Module]) -> Iterator[Plan
     hinted = [module for module in modules if any(hint in module.source.text for hint in HINTS)]
     if not hinted:
         return
-    # The planner is large, and most programs have no queue.
+    # The analysis and the planner are large, and most programs have no queue.
+    from tfhoist.analysis.pipelines.pipeline import recover
     from tfhoist.planning.queues.legality import check_convertible
     from tfhoist.planning.queues.strategy import plan_conversion
 

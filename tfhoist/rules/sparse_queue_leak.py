@@ -3,19 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from tfhoist.analysis.pipelines.model import (
-    Event,
-    Form,
-    Packed,
-    Put,
-    Take,
-    What,
-    marks_of,
-    may_be_sparse,
-    within,
-)
-from tfhoist.analysis.pipelines.pipeline import Pipeline
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.values.unit_tests import is_test
@@ -25,19 +14,22 @@ from tfhoist.planning.wording import quoted
 from tfhoist.rules.pipelines import PipelineRule, PlannedPipeline
 from tfhoist.rules.rule import Fault, Search
 
-# From this release on, each output of a batch call is known to wait for every restore.
-_RESTORES_ALL = (1, 13)
+if TYPE_CHECKING:
+    from tfhoist.analysis.pipelines.pipeline import Pipeline
+
 _STORE = "_store_sparse_tensors"
 _RESTORES = ("_restore_sparse_tensors", "_take_many_sparse_from_tensors_map")
 _STORES = "parks each SparseTensor in a map until its restore op runs"
-_RESTORE_FIRST = "fetch only what `_restore_sparse_tensors` returns, or port it to tf.data"
 
 
 def _faults(program: Program, planned: PlannedPipeline) -> Iterator[Fault]:
+    from tfhoist.analysis.pipelines.model import Packed
+    from tfhoist.rules.sparse_handles import leak_of
+
     pipeline, _, plan, refusal = planned
     found = {}
     for put in pipeline.puts:
-        if leak := _leak(program, pipeline, put):
+        if leak := leak_of(program, pipeline, put):
             store = put.tensors.node if isinstance(put.tensors, Packed) else None
             found[store or put.node] = leak
     for node, (cause, cure) in found.items():
@@ -47,46 +39,6 @@ def _faults(program: Program, planned: PlannedPipeline) -> Iterator[Fault]:
         )
 
 
-def _leak(program: Program, pipeline: Pipeline, put: Put) -> tuple[str, str] | None:
-    stored = put.tensors
-    tensors = stored.original if isinstance(stored, Packed) else stored
-    takes = [take for queue in put.queues for take in queue.takes]
-    is_stored = isinstance(stored, Packed) and stored.event and "store" in stored.event.name
-    # Nobody calls the private helper for tensors that are never sparse.
-    is_unseen = tensors is not None and any(v.form is Form.UNKNOWN for v in within(tensors))
-    if is_stored and (may_be_sparse(tensors) or is_unseen):
-        restores = [event for event in pipeline.events if event.what is What.RESTORE]
-        if not restores:
-            return "nothing in sight restores them", _RESTORE_FIRST
-        if any(_is_fetched_bare(pipeline, take) for take in takes):
-            return "the raw dequeue is used without it", _RESTORE_FIRST
-    if tensors is None or not any(value.sparse for value in within(tensors)):
-        return None
-    keep, many = put.args.get("keep_input"), put.args.get("enqueue_many")
-    if keep and keep.rowwise and many and many.constant is True:
-        cure = "drop the rows before the queue, or port it to tf.data"
-        return "the rows that `keep_input` drops are never restored", cure
-    release = program.releases.of(scope_of(put.node).module)
-    if release.target < _RESTORES_ALL and any(_is_fetched_bare(pipeline, take) for take in takes):
-        cause = release.explained("before 1.13 that is only when the sparse output is fetched")
-        return cause, "fetch the sparse output in every run, or port it to tf.data"
-    return None
-
-
-def _is_fetched_bare(pipeline: Pipeline, take: Take) -> bool:
-    def kinds(marks: frozenset[Event]) -> set[What]:
-        return {mark.what for mark in marks if take in mark.about}
-
-    walker = pipeline.walker
-    fetches = [event.about for event in walker.events if event.what is What.RUN]
-    fetches += [put.about for put in take.puts if put.name == "_enqueue"]
-    for frame in walker.frames:
-        if frame.caller is None and frame.result:
-            fetches += map(marks_of, frame.result.children() or [frame.result])
-    unrestored = {What.BARE, What.HANDLE}
-    return any(kinds(marks) & unrestored and What.RESTORED not in kinds(marks) for marks in fetches)
-
-
 def _stray_faults(search: Search, pipelines: list[Pipeline]) -> Iterator[Fault]:
     """A library may store for a queue that its user makes. If it never restores, that leaks."""
     program = search.program
@@ -94,6 +46,8 @@ def _stray_faults(search: Search, pipelines: list[Pipeline]) -> Iterator[Fault]:
     for module in search.modules:
         if not module.mentions(_STORE) or program.usage.of(module, *_RESTORES):
             continue
+        from tfhoist.rules.sparse_handles import RESTORE_FIRST
+
         for call in program.usage.calls_of(module, _STORE):
             scope = scope_of(call)
             if (
@@ -106,7 +60,7 @@ def _stray_faults(search: Search, pipelines: list[Pipeline]) -> Iterator[Fault]:
                     f"tfhoist could not find the queue that {located(call)} stores for",
                 )
                 message = f"{quoted(call)} {_STORES}, and nothing in the project restores them"
-                yield Fault("sparse-queue-leak", call, message, _RESTORE_FIRST, refusal=refusal)
+                yield Fault("sparse-queue-leak", call, message, RESTORE_FIRST, refusal=refusal)
 
 
 RULE = PipelineRule("sparse-queue-leak", faults=_faults, stray_faults=_stray_faults)
