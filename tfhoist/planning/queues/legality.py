@@ -20,7 +20,7 @@ from tfhoist.analysis.pipelines.model import (
 )
 from tfhoist.analysis.pipelines.pipeline import Pipeline
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.syntax.scopes import scope_of
+from tfhoist.analysis.syntax.scopes import scope_of, source_order
 from tfhoist.analysis.syntax.tree import is_called, loops_around, parent
 from tfhoist.analysis.values.classes import is_self
 from tfhoist.catalog import queues
@@ -187,7 +187,7 @@ def _check_put(put: Put) -> None:
         not kinds & {What.VOLATILE, What.VARIABLE, What.TABLE} and "keep_input" not in put.args
     )
     is_traced = What.TAKE in kinds or (is_fixed and many is not None and many.constant is True)
-    for mark in put.about:
+    for mark in sorted(put.about, key=lambda mark: source_order(mark.node)):
         if mark.what is What.OUTSIDE and isinstance(mark.node, ast.arg) and not is_traced:
             raise Refusal(
                 "examples-not-followed",
