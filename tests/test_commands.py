@@ -38,11 +38,11 @@ def test_check_shows_the_code_and_the_loop_without_colour(leaking):
     assert tfhoist(leaking, "check", "--exit-zero").returncode == 0
 
 
-def test_check_loads_neither_libcst_nor_tensorflow(leaking):
+def test_check_loads_neither_libcst_nor_tensorflow_nor_the_queue_analysis(leaking):
     log = tfhoist(leaking, "check", python=["-X", "importtime"]).stderr
     loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "tfhoist.planning.build_once" in loaded
-    assert not loaded & {"libcst", "tensorflow"}
+    assert not loaded & {"libcst", "tensorflow", "tfhoist.analysis.pipelines"}
 
 
 def test_a_dry_run_prints_only_the_patch(leaking):

@@ -11,7 +11,10 @@ import pytest
 from support.files import write_tree
 
 import tfhoist
+from tfhoist.analysis.limits import SCOPES_AHEAD
 from tfhoist.analysis.program import Program
+from tfhoist.analysis.syntax.python_3 import needs_python_3
+from tfhoist.analysis.syntax.scopes import Module
 from tfhoist.analysis.values.solver import Solver
 from tfhoist.sources import source
 
@@ -96,6 +99,52 @@ def test_a_file_that_cannot_bear_on_a_finding_is_parsed_only_if_it_is_named(tmp_
     assert CALLER in parsed and UNITS not in parsed
     tfhoist.check([tmp_path / "helper.py", tmp_path / "units.py"])
     assert parsed.count(UNITS) == 1
+
+
+def test_a_file_that_comes_to_no_run_leaves_the_projects_runs_unread(tmp_path, parsed):
+    write_tree(tmp_path, {"setup.py": "", "helper.py": HELPER, "a.py": CALLER, "units.py": UNITS})
+    assert not tfhoist.check(tmp_path / "units.py").findings
+    assert parsed == [UNITS]
+
+
+@pytest.mark.parametrize(
+    ("library", "use"),
+    [
+        ("def score(op):\n    return sess.run(op)\n", "library.score(op)"),
+        ("score = lambda op: sess.run(op)\n", "library.score(op)"),
+        (
+            "class Box:\n    def __init__(self):\n        self.score = lambda op: sess.run(op)\n"
+            "box = Box()\n",
+            "library.box.score(op)",
+        ),
+        (
+            "class Box:\n    @property\n    def score(self):\n        return sess.run(self.op)\n"
+            "box = Box()\n",
+            "library.box.op = op; print(library.box.score)",
+        ),
+        (
+            "".join(f"def f{n}(op):\n    return f{n + 1}(op)\n" for n in range(SCOPES_AHEAD + 1))
+            + f"def f{SCOPES_AHEAD + 1}(op):\n    return sess.run(op)\n",
+            "library.f0(op)",
+        ),
+    ],
+    ids=["function", "variable", "attribute", "property", "past the cap"],
+)
+def test_a_file_whose_runs_are_all_elsewhere_has_its_findings_when_named(tmp_path, library, use):
+    loop = f"for step in range(100):\n    op = tf.square(library.x)\n    {use}\n"
+    caller = f"import tensorflow as tf\nimport library, units\n{loop}"
+    files = {"setup.py": "", "library.py": HEADER + library, "a.py": caller, "units.py": UNITS}
+    whole = tfhoist.check(write_tree(tmp_path, files))
+    assert len(whole.findings) == 1
+    assert tfhoist.check(tmp_path / "a.py").findings == whole.findings
+
+
+@pytest.mark.parametrize(
+    ("line", "is_new"), [("return max(*rows)", False), ("return [*rows]", True)]
+)
+def test_the_dialect_is_told_from_bodies_that_nothing_has_indexed(tmp_path, line, is_new):
+    text = f"def unused(rows):\n    {line}\n"
+    assert needs_python_3(Module(source.Source(tmp_path / "a.py", text.encode()))) is is_new
 
 
 @pytest.mark.parametrize(("ending", "findings"), [("print 'done'\n", 1), ("def broken(:\n", 0)])

@@ -115,10 +115,10 @@ class Indexer:
     def _definition(self, node: Any) -> None:
         inner = self.scope.opening(node)
         self.body.children.append(inner)
-        if isinstance(node, ast.Lambda):
-            # So every node of an expression knows its parent and its scope.
+        if isinstance(node, ast.Lambda) or any(s.is_function for s in self.scope.enclosing()):
+            # So every node of an expression or of a function knows its parent and its scope.
             inner.__dict__["body"] = Indexer(inner, self._targets).body
-        else:
+        if not isinstance(node, ast.Lambda):
             self.body.bindings.setdefault(node.name, []).append(node)
         if isinstance(node, ast.ClassDef):
             outside = [*node.bases, *node.keywords]

@@ -6,7 +6,6 @@ import ast
 from weakref import WeakKeyDictionary
 
 from tfhoist.analysis.syntax.scopes import Module
-from tfhoist.analysis.syntax.tree import parent
 
 _SYNTAX = (
     *(ast.JoinedStr, ast.Nonlocal, ast.AsyncFunctionDef, ast.YieldFrom, ast.AnnAssign),
@@ -31,6 +30,7 @@ def _has_new_code(module: Module) -> bool:
 
 
 def _is_new(node: ast.AST, has_old_print: bool) -> bool:
+    """The walk goes through bodies that are not indexed, so no node is asked for its parent."""
     match node:
         case ast.arg(annotation=ast.expr()) | ast.FunctionDef(returns=ast.expr()):
             return True
@@ -40,12 +40,19 @@ def _is_new(node: ast.AST, has_old_print: bool) -> bool:
             return has_old_print
         case ast.Raise(cause=ast.expr()):
             return True
-        case ast.Starred():
-            return not isinstance(parent(node), ast.Call)
-        case ast.Import(names=[ast.alias(name=name)]) | ast.ImportFrom(module=str(name)):
-            return name in _MODULES and isinstance(parent(node), ast.Module)
+        case ast.List(items) | ast.Tuple(items) | ast.Set(items) | ast.ClassDef(bases=items):
+            return any(isinstance(item, ast.Starred) for item in items)
+        case ast.Module():
+            return any(map(_imports_new_module, node.body))
         case ast.arguments():
             return bool(node.kwonlyargs)
         case ast.Dict():
             return None in node.keys
     return isinstance(node, _SYNTAX)
+
+
+def _imports_new_module(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Import(names=[ast.alias(name=name)]) | ast.ImportFrom(module=str(name)):
+            return name in _MODULES
+    return False
