@@ -118,7 +118,7 @@ def _in_objects_dict(region: Region, terms: Terms) -> BuildOnce | None:
     if not region.scope.self_name or graph_block(region):
         return None
     inputs = _inputs_across_calls(region, terms)
-    own = list(filter(on_object.is_read_from_self, inputs.steady))
+    own = list(filter(on_object.is_read_from_self, inputs.read_at_building))
     is_kept = on_object.can_keep(region, own) or (
         is_on_only_graph(region) and on_object.can_keep_any(region)
     )
