@@ -15,16 +15,13 @@ from collections import defaultdict
 
 from tfhoist.analysis.effects.runs import Run
 from tfhoist.analysis.regions.units import filled_names
-from tfhoist.analysis.syntax.reaching import sole_binding
 from tfhoist.analysis.syntax.scopes import code_of, scope_of
 from tfhoist.analysis.syntax.tree import (
-    block_of,
     is_within,
     last_name,
     parent,
     start,
     statement_of,
-    top_statement,
 )
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.build_plan import BuildOnce
@@ -37,7 +34,8 @@ from tfhoist.rewrites.builder import BuilderFunction
 from tfhoist.rewrites.code_text import indented, one_to_a_line
 from tfhoist.rewrites.dict_key import DictKey
 from tfhoist.rewrites.handover import hand_over
-from tfhoist.rewrites.naming import builder_names, dict_names, is_common_in_class, op_names
+from tfhoist.rewrites.kept_ops import Keeper
+from tfhoist.rewrites.naming import builder_names, dict_names, op_names
 from tfhoist.rewrites.placeholders import Placeholder
 from tfhoist.rewrites.renaming import Web, rename, webs_of
 from tfhoist.rewrites.workspace import Workspace
@@ -58,6 +56,7 @@ class _Writer:
         self._named: dict[ast.AST, str] = {}
         is_steady = not (plan.feeds or plan.keys)
         self._twins = first_twins(self._region) if is_steady else {u: u for u in self._region.units}
+        self._keeper = Keeper(plan, workspace)
         self._webs = webs_of(self._region)
         self._builder = BuilderFunction(plan, workspace) if plan.builder else None
         self._key = DictKey(plan, workspace) if plan.is_in_dict else None
@@ -87,17 +86,8 @@ class _Writer:
             self._builder.take_keys()
         if self._plan.handover:
             self._enter_caller(self._plan.handover)
-        kept = self._store if self._is_stored else None
-        has_own_scope = self._builder is not None
-        rename(
-            self._workspace,
-            self._region,
-            self._webs,
-            self._plan.anchor,
-            kept,
-            has_own_scope,
-            self._is_set_each_time(),
-        )
+        kept_name = self._keeper.new_store if self._is_stored else None
+        rename(self._workspace, self._plan, self._webs, kept_name)
         for unit in self._region.units:
             self._build(unit)
             for web in self._webs:
@@ -109,23 +99,6 @@ class _Writer:
         self._feed_runs()
         self._place()
 
-    def _is_set_each_time(self) -> bool:
-        """Whether one statement, in the place of the units, unpacks what was kept."""
-        plan, units = self._plan, self._region.units
-        is_unpacked = plan.is_in_dict or plan.home in (Home.INSTANCE, Home.MODULE, Home.BUILDER)
-        if not is_unpacked or self._is_stored or not all(isinstance(u, ast.stmt) for u in units):
-            return False
-        block = block_of(plan.anchor)
-        first = block.index(units[0]) if units[0] in block else None
-        is_stretch = first is not None and block[first : first + len(units)] == units
-        is_there = is_stretch and block.index(plan.anchor) - (first or 0) in range(len(units) + 1)
-        # A branch may leave a variable as it was.
-        is_certain = all(
-            first_set in units and isinstance(first_set, ast.Assign)
-            for first_set in (statement_of(w.bindings[0]) for w in self._webs if w.outside)
-        )
-        return is_there and is_certain
-
     def _enter_caller(self, handover: Handover) -> None:
         """New names have to be free in both functions, and the ops read the caller's variables."""
         body = self._region.scope.body
@@ -136,27 +109,9 @@ class _Writer:
             if self._region.unit_of(name):
                 self._editor.substitute(name, code_of(given))
 
-    def _store(self, *wishes: str) -> str:
-        """A new attribute or global, which outlasts the call."""
-        private = [f"_{wish.lstrip('_')}" for wish in wishes]
-        job = f"_{self._region.scope.name.strip('_')}"
-        qualified = f"{job}{private[0]}"
-        if self._plan.home is not Home.MODULE and is_common_in_class(self._region, wishes[0]):
-            private.insert(0, f"{job}_op")
-        if not private[-1].endswith(("_op", "_ops", "saver", "savers", "_variables", "_inputs")):
-            private.append(f"{private[-1]}_op")
-        if self._plan.home is Home.MODULE:
-            verbs = {last_name(run.call.func) for run in self._region.uses.runs}
-            private = ["_restorer", *private] if verbs == {"restore"} and not self._key else private
-            return self._workspace.names.variable(
-                top_statement(self._plan.anchor), *private, qualified
-            )
-        name = self._workspace.names.attribute(self._plan.anchor, *private, qualified)
-        return f"{self._region.scope.self_name}.{name}"
-
     def _output(self, *wishes: str) -> str:
         if self._is_stored:
-            name = self._store(*wishes)
+            name = self._keeper.new_store(*wishes)
         else:
             name = self._workspace.names.variable(self._plan.anchor, *wishes)
         self._outputs.append(name)
@@ -283,9 +238,8 @@ class _Writer:
         elif plan.handover:
             caller = self._workspace.editor(plan.anchor)
             is_above_function = plan.anchor is self._region.scope.node
-            (caller.define_before if is_above_function else caller.insert_before)(
-                plan.anchor, built
-            )
+            insert = caller.define_before if is_above_function else caller.insert_before
+            insert(plan.anchor, built)
             hand_over(self._workspace, self._region.scope, plan.handover, self._outputs)
         elif plan.home is Home.CONSTRUCTOR:
             editor.insert_after(plan.anchor, built)
@@ -293,15 +247,8 @@ class _Writer:
             self._call_builder(self._builder)
         elif self._key:
             editor.insert_before(plan.anchor, self._kept_in_dict(self._key))
-        elif plan.loop and plan.keys:
-            stem = self._outputs[-1].removesuffix("_op")
-            saved = self._workspace.names.variable(plan.anchor, f"{stem}_{self._gathered}")
-            editor.insert_before(plan.loop, f"{saved} = None")
-            editor.insert_before(plan.anchor, self._when_list_changes(saved, built))
         elif plan.loop:
-            last = self._outputs[-1]
-            editor.insert_before(plan.loop, f"{last} = None")
-            editor.insert_before(plan.anchor, f"if {last} is None:\n{indented(built)}")
+            editor.insert_before(plan.anchor, self._keeper.guard(self._outputs[-1], built))
         else:
             editor.insert_before(plan.anchor, self._kept_in_store())
         for statement, lines in self._left.items():
@@ -350,96 +297,32 @@ class _Writer:
         """The one variable that leaves the ops, if the attribute can be read in its place."""
         webs = [web for web in self._webs if [web.name] == self._outputs and web.outside]
         is_plain = len(webs) == 1 and not (self._plan.feeds or self._plan.restart)
-        if not is_plain or webs[0].is_merged:
-            return None
-        return webs[0] if all(map(sole_binding, webs[0].outside)) else None
+        return webs[0] if is_plain and webs[0].is_read_plainly else None
 
     def _kept_in_store(self) -> str:
         unpacking = []
         if self._is_stored:
             store, lines = self._outputs[-1], self._built
         elif web := self._sole_web():
-            store = self._store(web.name)
+            store = self._keeper.new_store(web.name)
             lines = self._ending_with(f"{store} = ")
             for load in web.outside:
                 self._editor.substitute(load, store)
         else:
-            store = self._store(*builder_names(self._region, self._outputs))
+            store = self._keeper.new_store(*builder_names(self._region, self._outputs))
             lines = self._ending_with(f"{store} = ")
             unpacking = [f"{', '.join(self._outputs)} = {store}"]
-        self._declare(store)
-        built = self._in_graph("\n".join(lines))
-        if not self._plan.keys:
-            return "\n".join([f"if {store} is None:", indented(built), *unpacking])
-        saved = self._store(f"{store.partition('.')[2].removesuffix('_op')}_{self._gathered}")
-        self._declare(saved)
-        return "\n".join([self._when_list_changes(saved, built), *unpacking])
+        return "\n".join([self._keeper.guard(store, self._in_graph("\n".join(lines))), *unpacking])
 
     def _kept_in_dict(self, key: DictKey) -> str:
         plan, unit = self._plan, self._region.units[-1]
-        wishes = dict_names(self._region, self._outputs)
-        if plan.loop:
-            store = self._workspace.names.variable(plan.loop, *wishes)
-            self._editor.insert_before(plan.loop, f"{store} = {{}}")
-        else:
-            store = self._store(*wishes)
-            self._declare(store, "{}")
-        computing, code = key.written()
+        store = self._keeper.new_store(*dict_names(self._region, self._outputs))
+        key_lines, code = key.written()
         item = f"{store}[{code}]"
         built = self._in_graph("\n".join(self._ending_with(f"{item} = ")))
-        lines = [*self._remarks(), *computing, f"if {code} not in {store}:", indented(built)]
+        guard = self._keeper.dict_guard(store, key_lines, code, built)
         is_read_at_once = statement_of(unit) is plan.anchor and not hasattr(plan.anchor, "body")
         if is_read_at_once and self._outputs == [self._named.get(unit)] and not self._built[1:]:
             self._leave(unit, item)
-            return "\n".join(lines)
-        return "\n".join([*lines, f"{', '.join(self._outputs)} = {item}"])
-
-    def _remarks(self) -> list[str]:
-        """Why ops that have no argument are built again."""
-        keys = self._plan.keys
-        if not keys or not all(key.template.startswith("len(") for key in keys):
-            return []
-        what = "the Variables" if self._gathered == "variables" else "the ops"
-        maker = "A Saver" if "Saver" in code_of(self._region.sites[0]) else "This op"
-        return [f"# {maker} covers only {what} that exist when it is made."]
-
-    @property
-    def _gathered(self) -> str:
-        key = self._plan.keys[0]
-        is_of_variables = key.node and self._workspace.program.values.leaf_kinds(key.node) == {
-            Kind.VARIABLE
-        }
-        return "variables" if is_of_variables or "variables" in key.template else "inputs"
-
-    def _when_list_changes(self, saved: str, built: str) -> str:
-        """The guard of ops that are made of a whole list or collection."""
-        key, site = self._plan.keys[0], code_of(self._region.sites[0])
-        tf, is_saver, _ = site.partition(".train.Saver(")
-        if key.node:
-            items = code_of(key.node)
-        else:
-            tf = tf if is_saver else self._workspace.tensorflow(self._plan.anchor)
-            items = key.template.format(tf=tf).removeprefix("len(").removesuffix(")")
-        guard = [f"if {saved} != {items}:", indented(f"{built}\n{saved} = {items}")]
-        return "\n".join([*self._remarks(), *guard])
-
-    def _declare(self, store: str, empty: str = "None") -> None:
-        plan, editor = self._plan, self._editor
-        if plan.declared is None:
-            function = self._region.scope.node
-            assert isinstance(function, ast.FunctionDef)
-            editor.declare_global(top_statement(function), f"{store} = {empty}")
-            if not plan.is_in_dict:
-                # One at a time, so that they share a statement.
-                self._workspace.shared[editor.module, f"global in {function.name}"] = ""
-                editor.mark_global(function, store)
-            return
-        (statement, is_after), name = plan.declared, store.partition(".")[2]
-        if isinstance(statement, ast.ClassDef) and statement is parent(self._region.scope.node):
-            editor.declare_in_class(statement, f"{name} = {empty}")
-        else:
-            insert = editor.insert_after if is_after else editor.insert_before
-            insert(statement, f"{scope_of(statement).self_name}.{name} = {empty}")
-        for reset in plan.resets:
-            line = f"{scope_of(reset).self_name}.{name} = {empty}"
-            editor.insert_after(reset, f"{line}  # Built again on its next use.")
+            return guard
+        return f"{guard}\n{', '.join(self._outputs)} = {item}"

@@ -17,7 +17,17 @@ from tfhoist.analysis.components import connected
 from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.reaching import all_bindings, all_loads, loads_of, reaching
 from tfhoist.analysis.syntax.scopes import Scope, scope_of
-from tfhoist.analysis.syntax.tree import assigned_value, last_name, names_in, parent, start
+from tfhoist.analysis.syntax.tree import (
+    assigned_value,
+    block_of,
+    last_name,
+    names_in,
+    parent,
+    start,
+    statement_of,
+)
+from tfhoist.planning.build_plan import BuildOnce
+from tfhoist.planning.plans import Home
 from tfhoist.rewrites.naming import op_names
 from tfhoist.rewrites.workspace import Workspace
 
@@ -28,8 +38,10 @@ class Web:
 
     bindings: list[ast.AST]
     outside: list[ast.AST] = field(default_factory=list)
+    is_read_plainly: bool = False
+    """No use may also see a binding that stays."""
     is_merged: bool = False
-    """Some use may also see a binding that stays, so the old name has to be set in place."""
+    """It gets a new name, and the old one has to be set in place."""
     name: str = ""
 
     @property
@@ -41,7 +53,7 @@ def webs_of(region: Region) -> list[Web]:
     webs = [Web(sorted(group, key=start)) for group in connected(region.bindings, _links(region))]
     for web in webs:
         web.outside = list(dict.fromkeys(u for b in web.bindings for u in region.outside_loads(b)))
-        web.is_merged = not all(_sees_only(load, web, region) for load in web.outside)
+        web.is_read_plainly = all(_sees_only(load, web, region) for load in web.outside)
     return sorted(webs, key=lambda web: start(web.bindings[0]))
 
 
@@ -65,18 +77,11 @@ def _sees_only(load: ast.AST, web: Web, region: Region) -> bool:
 
 
 def rename(
-    workspace: Workspace,
-    region: Region,
-    webs: list[Web],
-    home: ast.AST,
-    kept_name: Callable[[str], str] | None,
-    has_own_scope: bool,
-    is_set_each_time: bool,
+    workspace: Workspace, plan: BuildOnce, webs: list[Web], kept_name: Callable[[str], str] | None
 ) -> None:
-    """`kept_name` names what has to outlast the call that builds it.
-
-    With `is_set_each_time` the variables get their ops again just where the units stood.
-    """
+    """`kept_name` names what has to outlast the call that builds it."""
+    region, home, has_own_scope = plan.region, plan.anchor, plan.builder is not None
+    is_set_each_time = not kept_name and _is_set_each_time(plan, webs)
     read = {name.id for operand in region.operands for name in names_in(operand)}
     editor = workspace.editor(region.units[0])
     by_name = defaultdict(list)
@@ -91,7 +96,7 @@ def rename(
             is_free = True
         if is_set_each_time and name not in read:
             for web in group:
-                web.name, web.is_merged = name, False
+                web.name = name
             continue
         can_share = not any(web.outside for web in group[:-1])
         shared = name if is_free else ""
@@ -102,11 +107,25 @@ def rename(
                 web.name = shared = shared or _fresh(workspace, home, web)
             else:
                 web.name = _fresh(workspace, home, web)
-            web.is_merged &= web.name != name
+            web.is_merged = web.name != name and not web.is_read_plainly
             inside = [load for b in web.bindings for load in loads_of(b) if region.unit_of(load)]
             for node in [*web.bindings, *inside, *([] if web.is_merged else web.outside)]:
                 if web.name != name:
                     editor.substitute(node, web.name)
+
+
+def _is_set_each_time(plan: BuildOnce, webs: list[Web]) -> bool:
+    """Whether one statement, in the place of the units, gives the variables what was kept."""
+    units, block = plan.region.units, block_of(plan.anchor)
+    is_unpacked = plan.is_in_dict or plan.home in (Home.INSTANCE, Home.MODULE, Home.BUILDER)
+    first = units[0]
+    if not is_unpacked or not isinstance(first, ast.stmt) or first not in block:
+        return False
+    stretch = block[block.index(first) :][: len(units) + 1]
+    # A branch may leave a variable as it was.
+    setters = [statement_of(web.bindings[0]) for web in webs if web.outside]
+    is_certain = all(each in units and isinstance(each, ast.Assign) for each in setters)
+    return is_certain and stretch[: len(units)] == units and plan.anchor in stretch
 
 
 def _is_free_in(scope: Scope, name: str) -> bool:
