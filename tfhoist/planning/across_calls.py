@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
 from tfhoist.analysis.effects.call_graph import Extent
 from tfhoist.analysis.regions.contexts import contexts
 from tfhoist.analysis.regions.region import Region
-from tfhoist.analysis.syntax.reaching import reaching_before, sole_binding
+from tfhoist.analysis.syntax.reaching import reaching, reaching_before
 from tfhoist.analysis.syntax.scopes import is_elif, scope_of
 from tfhoist.analysis.syntax.tree import (
     block_of,
     loops_around,
     names_in,
-    root,
     start,
     statement_of,
 )
 from tfhoist.analysis.values.classes import is_self
-from tfhoist.catalog.model import Kind
 from tfhoist.planning import iterators, on_object, remembered
 from tfhoist.planning.build_plan import (
     BuildOnce,
@@ -32,9 +31,10 @@ from tfhoist.planning.build_plan import (
     namespaces,
     plan_for,
 )
+from tfhoist.planning.dict_keys import object_arguments
 from tfhoist.planning.first_use import first_use
 from tfhoist.planning.handover import callers_code, handover
-from tfhoist.planning.legality.cache_keys import Key, object_key
+from tfhoist.planning.legality.cache_keys import Key
 from tfhoist.planning.legality.harmless_early import (
     callers_dependency,
     hazard,
@@ -94,11 +94,17 @@ def across_calls(region: Region, terms: Terms) -> BuildOnce:
     with suppress(Refusal):
         if takes_globals(region) and (plan := _for_whole_span(region, terms, Home.MODULE)):
             return plan
-    if plan := _in_objects_dict(region, terms):
-        return plan
-    is_plain = not graph_block(region)
+    with suppress(Refusal):
+        if plan := _in_objects_dict(region, terms) or _in_global_dict(region, terms):
+            return plan
     region = inside_graph_block(region)
     inputs = _inputs_across_calls(region, terms)
+    _add_own_keys(region, inputs)
+    return in_builder(region, terms, inputs, remembered.across_calls(region, inputs))
+
+
+def _add_own_keys(region: Region, inputs: Inputs) -> None:
+    """What stays the same for one object is a key, where all objects share the ops."""
     own = list(filter(on_object.is_read_from_self, inputs.steady))
     keys = [key for node in own for key in on_object.keys_for(region, node)]
     # The object stands for all of its own attributes.
@@ -106,18 +112,27 @@ def across_calls(region: Region, terms: Terms) -> BuildOnce:
     aliases = [key for key in keys if key.node and not any(map(is_self, names_in(key.node)))]
     inputs.keys[:0] = [owners[0], *aliases] if owners else keys
     inputs.steady = [node for node in inputs.steady if owners or node not in own]
-    builder = remembered.across_calls(region, inputs)
+
+
+def _in_global_dict(region: Region, terms: Terms) -> BuildOnce | None:
+    if graph_block(region):
+        return None
+    has_one_graph = is_on_only_graph(region)
+    arguments = object_arguments(region) if has_one_graph else []
+    inputs = _inputs_across_calls(region, terms, arguments)
+    _add_own_keys(region, inputs)
     # A global that is keyed by `self` would keep every object alive.
-    is_plain &= inputs.is_keyed and not builder.functions and not owners
-    is_plain &= builder.is_on_one_graph or is_on_only_graph(region)
-    plan = in_dict(region, terms, inputs, Home.MODULE) if is_plain else None
-    return plan or in_builder(region, terms, inputs, builder)
+    if not inputs.is_keyed or any(key.node and is_self(key.node) for key in inputs.keys):
+        return None
+    if not has_one_graph and not remembered.keys_tell_graph(region, inputs):
+        return None
+    return in_dict(region, terms, inputs, Home.MODULE)
 
 
 def _in_objects_dict(region: Region, terms: Terms) -> BuildOnce | None:
     if not region.scope.self_name or graph_block(region):
         return None
-    inputs = _inputs_across_calls(region, terms)
+    inputs = _inputs_across_calls(region, terms, object_arguments(region))
     own = list(filter(on_object.is_read_from_self, inputs.read_at_building))
     is_kept = on_object.can_keep(region, own) or (
         is_on_only_graph(region) and on_object.can_keep_any(region)
@@ -201,30 +216,17 @@ def _in_constructor(region: Region, terms: Terms) -> BuildOnce | None:
     return plan_for(whole, terms, inputs, Home.CONSTRUCTOR, last)
 
 
-def _inputs_across_calls(region: Region, terms: Terms) -> Inputs:
+def _inputs_across_calls(region: Region, terms: Terms, objects: Sequence[ast.Name] = ()) -> Inputs:
+    """Each of these arguments is a key, and so counts as staying the same."""
     function = region.scope
-    inputs = inputs_of(region, terms, region.program.lifetimes.of(function), function.node)
-    inputs.keys = [_by_owner(region, key) for key in inputs.keys]
+    parameters = [binding for name in objects for binding in reaching(name).bindings]
+    lifetime = region.program.lifetimes.of(function)
+    extent = lifetime.without(parameters) if objects else lifetime
+    inputs = inputs_of(region, terms, extent, function.node)
+    inputs.keys[:0] = [Key("{}", name) for name in objects]
     if terms.shares_variables:
         inputs.keys.append(Key("{tf}.get_variable_scope().name"))
     return inputs
-
-
-def _by_owner(region: Region, key: Key) -> Key:
-    """An argument stands for those of its attributes that never change."""
-    program, node = region.program, key.node
-    owner = root(node) if isinstance(node, ast.Attribute | ast.Subscript) else None
-    parameter = sole_binding(owner) if isinstance(owner, ast.Name) and not is_self(owner) else None
-    if not node or not isinstance(owner, ast.Name) or not isinstance(parameter, ast.arg):
-        return key
-    if not program.values.is_only(owner, {Kind.INSTANCE}):
-        return key
-    lifetime, ignored = program.lifetimes.of(region.scope), {*region.bindings, parameter}
-    if program.invariance.variation(node, lifetime, ignored, follows=True):
-        return key
-    with suppress(Refusal):
-        return object_key(region, owner, region.scope.node) or key
-    return key
 
 
 def before_lambda(region: Region, terms: Terms) -> BuildOnce | None:

@@ -10,6 +10,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
+from functools import partial
 
 from tfhoist.analysis.components import connected
 from tfhoist.analysis.effects.runs import Run
@@ -37,7 +38,7 @@ def shared_plans(outcomes: list[Outcome]) -> list[Outcome]:
         if isinstance(plan, BuildOnce) and not plan.assumption
     }
     # If the wider group has no plan, the narrower ones keep theirs.
-    for marks_of in (_same_run, _same_place, _same_code):
+    for marks_of in (_same_run, partial(_same_place, 1), partial(_same_place, _REACH), _same_code):
         for group in _groups(plans, marks_of):
             regions = [outcomes[index].region for index in group]
             if shared := _shared(regions, [plans[index] for index in group]):
@@ -86,11 +87,11 @@ def _same_run(plan: BuildOnce) -> Iterator[Hashable]:
         yield from (run for run in runs if plan.home in _GUARDED or not _is_unpacked(run))
 
 
-def _same_place(plan: BuildOnce) -> Iterator[Hashable]:
+def _same_place(reach: int, plan: BuildOnce) -> Iterator[Hashable]:
     if plan.home in _GUARDED and not plan.savers:
         block = block_of(plan.anchor)
         first = block.index(plan.anchor)
-        for statement in block[first : first + _REACH + 1]:
+        for statement in block[first : first + reach + 1]:
             yield statement, _depends_on_values(plan)
 
 

@@ -77,7 +77,7 @@ def across_calls(region: Region, inputs: Inputs) -> Remembered:
         for function in functions
     )
     is_script = is_closed and has_one_graph(program, region.scope.module)
-    found = Remembered(is_script or _keys_tell_graph(region, inputs))
+    found = Remembered(is_script or keys_tell_graph(region, inputs))
     for name in _local_reads(region, inputs.steady):
         if definition := _private_function(region, name):
             if definition not in found.functions:
@@ -93,7 +93,7 @@ def across_calls(region: Region, inputs: Inputs) -> Remembered:
     return found
 
 
-def _keys_tell_graph(region: Region, inputs: Inputs) -> bool:
+def keys_tell_graph(region: Region, inputs: Inputs) -> bool:
     """Whether a tensor is in the key, and remembering it keeps no finished graph alive."""
     program, function = region.program, region.scope
     nodes = [key.node for key in inputs.keys if key.node and region.is_graph_object(key.node)]

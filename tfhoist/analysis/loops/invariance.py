@@ -168,10 +168,11 @@ class Invariance:
             return
         else:
             bindings = [*all_bindings(owner, name.id), *self._stores.unnamed(owner, name.id)]
-        is_local = isinstance(extent, Lifetime) and owner.is_function
 
         def is_held(binding: ast.AST) -> bool:
-            return binding not in question.ignored and (is_local or extent.holds(binding))
+            if isinstance(extent, Lifetime) and owner.is_function:
+                return binding not in question.ignored and binding not in extent.left_out
+            return binding not in question.ignored and extent.holds(binding)
 
         # One is enough, and a binding outside the extent's own code takes a long search.
         first = next(filter(is_held, bindings), None)

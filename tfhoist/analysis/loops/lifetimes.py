@@ -53,11 +53,11 @@ class Lifetime(Extent):
         self._set_up = set_up
         self._ways = ways
         self._parts = parts
-        self._left_out: Collection[ast.AST] = ()
+        self.left_out: Collection[ast.AST] = ()
 
     def without(self, nodes: Collection[ast.AST]) -> Lifetime:
         narrower = copy.copy(self)
-        narrower._left_out = nodes
+        narrower.left_out = nodes
         return narrower
 
     @property
@@ -74,7 +74,7 @@ class Lifetime(Extent):
 
     def holds(self, node: ast.AST) -> bool:
         scope = scope_of(node)
-        if node in self._left_out:
+        if node in self.left_out:
             return False
         if scope.is_function:
             return _changes_older_object(node) or not self._set_up.includes(node)

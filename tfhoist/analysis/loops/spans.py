@@ -43,7 +43,7 @@ class Span(Lifetime):
         self, call_graph: CallGraph, lifetime: Lifetime, ways: Ways, parts: list[Extent]
     ) -> None:
         Extent.__init__(self, call_graph, [])
-        self._lifetime, self._parts = lifetime, parts
+        self._lifetime, self._parts, self.left_out = lifetime, parts, ()
         self.ways = ways
         """For each scope that may lead to the function, the places in it that do."""
 
