@@ -12,7 +12,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterator
 
-from tfhoist.analysis.loops.spans import Ways
+from tfhoist.analysis.loops.spans import Span, Ways
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.regions.contexts import contexts
 from tfhoist.analysis.regions.region import Region
@@ -75,6 +75,14 @@ def _is_for_others(region: Region) -> bool:
 
 def stays_on_one_graph(program: Program, ways: Ways, holds: Callable[[ast.AST], bool]) -> bool:
     """Whether all the calls that some code makes find the same default graph, device and scope."""
+    return not any(map(holds, _changes_of_graph(program, ways)))
+
+
+def has_one_graph_during(program: Program, span: Span) -> bool:
+    return not span.reaches_any(_changes_of_graph(program, span.ways))
+
+
+def _changes_of_graph(program: Program, ways: Ways) -> list[ast.expr]:
     module = next(iter(ways)).module
     changes = program.usage.of(module, *_NEW_GRAPHS, *_NEW_MODES)
     if makes_graphs(program, module):
@@ -82,7 +90,7 @@ def stays_on_one_graph(program: Program, ways: Ways, holds: Callable[[ast.AST], 
     changes += [
         m for sites in ways.values() for site in sites for m in contexts(program, site, None)
     ]
-    return not any(map(holds, changes))
+    return changes
 
 
 def reads_property(program: Program, node: ast.AST) -> bool:

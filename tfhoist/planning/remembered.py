@@ -23,7 +23,11 @@ from tfhoist.analysis.syntax.tree import assigned_value, is_load, names_in, pare
 from tfhoist.catalog.model import CONTAINERS, Kind
 from tfhoist.planning.legality.cache_keys import is_shown_whole, object_key, value_keys
 from tfhoist.planning.legality.invariant import Inputs
-from tfhoist.planning.own_graph import changes_graph_after_start, has_one_graph, stays_on_one_graph
+from tfhoist.planning.own_graph import (
+    changes_graph_after_start,
+    has_one_graph,
+    has_one_graph_during,
+)
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import place_of, quoted
 
@@ -102,7 +106,7 @@ def keys_tell_graph(region: Region, inputs: Inputs) -> bool:
     if not changes_graph_after_start(program, function.module):
         return bool(nodes)
     span = program.spans.of(function)
-    return has_tensor and span is not None and stays_on_one_graph(program, span.ways, span.reaches)
+    return has_tensor and span is not None and has_one_graph_during(program, span)
 
 
 def _local_reads(region: Region, nodes: list[ast.expr]) -> Iterator[ast.Name]:

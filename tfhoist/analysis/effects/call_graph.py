@@ -91,7 +91,14 @@ class Extent:
             yield from function.body.operations
 
     def each_function(self) -> Iterator[Scope]:
-        return iter(self.functions) if "functions" in vars(self) else self._each_function()
+        if "functions" in vars(self):
+            yield from self.functions
+            return
+        found: dict[Scope, None] = {}
+        for function in self._each_function():
+            found[function] = None
+            yield function
+        self.functions = found
 
     @cached_property
     def _whole(self) -> list[Scope]:

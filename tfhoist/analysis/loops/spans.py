@@ -52,11 +52,16 @@ class Span(Lifetime):
         return [node for part in self._parts for node in part.own_operations]
 
     def holds(self, node: ast.AST) -> bool:
-        return self.reaches(node) and self._lifetime.holds(node)
+        return any(part.holds(node) for part in self._parts) and self._lifetime.holds(node)
 
-    def reaches(self, node: ast.AST) -> bool:
+    def reaches_any(self, nodes: list[ast.expr]) -> bool:
         """Unlike `holds`, it counts the constructors of other objects too."""
-        return any(part.holds(node) for part in self._parts)
+        scopes = set(map(scope_of, nodes))
+        if any(part.holds_directly(node) for part in self._parts for node in nodes):
+            return True
+        # The functions can be most of the project, so the search stops at the first.
+        functions = (function for part in self._parts for function in part.each_function())
+        return bool(scopes) and not scopes.isdisjoint(functions)
 
 
 class Spans:
