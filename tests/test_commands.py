@@ -38,11 +38,12 @@ def test_check_shows_the_code_and_the_loop_without_colour(leaking):
     assert tfhoist(leaking, "check", "--exit-zero").returncode == 0
 
 
-def test_check_loads_neither_libcst_nor_tensorflow_nor_the_queue_analysis(leaking):
+def test_check_loads_only_what_its_findings_need(leaking):
     log = tfhoist(leaking, "check", python=["-X", "importtime"]).stderr
     loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "tfhoist.planning.build_once" in loaded
-    assert not loaded & {"libcst", "tensorflow", "tfhoist.analysis.pipelines"}
+    assert not loaded & {"libcst", "tensorflow"}
+    assert not loaded & {"tfhoist.analysis.pipelines", "tfhoist.planning.traces"}
 
 
 def test_a_dry_run_prints_only_the_patch(leaking):

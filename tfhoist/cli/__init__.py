@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import sys
 from collections.abc import Callable, Iterable
@@ -50,6 +51,8 @@ app = _app_with(_COMMANDS)
 def main() -> None:
     # Start-up makes many objects and no garbage, so the collector would search it in vain.
     gc.set_threshold(200_000)
+    # Its last search, as Python exits, would take a tenth of a short run.
+    atexit.register(gc.freeze)
     # typer prepares every command that it knows of, whichever one runs.
     named = [command for command in _COMMANDS if [command.__name__] == sys.argv[1:2]]
     with one_line_on_failure():

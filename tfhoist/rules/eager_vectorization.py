@@ -13,8 +13,6 @@ from tfhoist.analysis.traces.functions import calls_in
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.planning.plans import Plan
 from tfhoist.planning.refusals import Refusal
-from tfhoist.planning.traces.trace_around import plan_trace_around
-from tfhoist.planning.traces.trace_statements import plan_trace_statements
 from tfhoist.planning.wording import quoted
 from tfhoist.rules.causes import how_often
 from tfhoist.rules.rule import Fault, Rule
@@ -29,6 +27,9 @@ def _faults(origins: Origins, module: Module) -> Iterator[Fault]:
     for call in calls_in(module, "jacobian", "batch_jacobian", "vectorized_map"):
         is_eager = _traces_itself(origins, call) and not may_be_traced(origins, call)
         if is_eager and (cause := eager_cause(program, call)):
+            from tfhoist.planning.traces.trace_around import plan_trace_around
+            from tfhoist.planning.traces.trace_statements import plan_trace_statements
+
             message = f"{quoted(call.func)} traces a new function {how_often(cause)}"
             scope = scope_of(call)
             if scope not in wrappers:

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from tfhoist.analysis.syntax.scopes import Module, scope_of
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.analysis.traces.rebuilt import rebuilt_views
-from tfhoist.planning.traces.submodel_once import plan_view
 from tfhoist.planning.wording import quoted
 from tfhoist.rules.causes import how_often
 from tfhoist.rules.rule import Fault, Rule
@@ -20,6 +19,8 @@ _ADVICE = (
 
 def _faults(origins: Origins, module: Module) -> Iterator[Fault]:
     for built in rebuilt_views(origins, module):
+        from tfhoist.planning.traces.submodel_once import plan_view
+
         message = (
             f"{quoted(built.site)} makes a new model of the same layers, which is traced again, "
             f"{how_often(built.cause)}"

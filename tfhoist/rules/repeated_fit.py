@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from tfhoist.analysis.syntax.scopes import Module
 from tfhoist.analysis.traces.keras_calls import keras_calls
 from tfhoist.analysis.traces.origins import Origins
-from tfhoist.planning.traces.batch_method import plan_on_batch
 from tfhoist.planning.wording import quoted
 from tfhoist.rules.causes import how_often
 from tfhoist.rules.rule import Fault, Rule
@@ -16,6 +15,8 @@ from tfhoist.rules.tracing import attempt, fault, in_each_module
 
 def _faults(origins: Origins, module: Module) -> Iterator[Fault]:
     for found in keras_calls(origins, module, "fit", "evaluate"):
+        from tfhoist.planning.traces.batch_method import plan_on_batch
+
         message = f"{quoted(found.call.func)} builds a new input pipeline {how_often(found.cause)}"
         advice = (
             f"Give `{found.name}` all the batches in one call, or change the code so that "

@@ -15,7 +15,6 @@ from tfhoist.analysis.traces.causes import cause_of_remaking
 from tfhoist.analysis.traces.functions import TracedFunction
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.catalog.model import CONTAINERS, HOLDS_WEIGHTS, PLAIN_DATA, Kind
-from tfhoist.planning.traces.trace_once import captured, place_trace
 from tfhoist.planning.wording import quoted
 from tfhoist.rules.causes import how_often
 from tfhoist.rules.rule import Fault, Rule
@@ -31,6 +30,8 @@ def _faults(origins: Origins, module: Module) -> Iterator[Fault]:
     for trace in origins.traces(module):
         cause = cause_of_remaking(program, trace)
         if cause and not _serves_new_objects(origins, trace, cause):
+            from tfhoist.planning.traces.trace_once import place_trace
+
             node = trace.node
             name = f"`{node.name}`" if isinstance(node, ast.FunctionDef) else quoted(node)
             message = f"{name} is a new `tf.function`, traced again, {how_often(cause)}"
@@ -40,6 +41,8 @@ def _faults(origins: Origins, module: Module) -> Iterator[Fault]:
 
 def _serves_new_objects(origins: Origins, trace: TracedFunction, cause: Cause) -> bool:
     """A new model or optimizer needs a new function, for only a first trace may make Variables."""
+    from tfhoist.planning.traces.trace_once import captured
+
     program, scope = origins.program, scope_of(trace.node)
     given = [a for call in trace.calls if scope_of(call) is scope for a in arguments(call)]
     objects = [a for a in given if program.values.leaf_kinds(a) & HOLDS_WEIGHTS]

@@ -8,7 +8,6 @@ from tfhoist.analysis.syntax.scopes import Module
 from tfhoist.analysis.syntax.tree import last_name
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.analysis.traces.rebuilt import rebuilt_datasets
-from tfhoist.planning.traces.dataset_once import plan_dataset
 from tfhoist.rules.causes import how_often
 from tfhoist.rules.rule import Fault, Rule
 from tfhoist.rules.tracing import attempt, fault, in_each_module
@@ -21,6 +20,8 @@ _ADVICE = (
 
 def _faults(origins: Origins, module: Module) -> Iterator[Fault]:
     for built in rebuilt_datasets(origins, module):
+        from tfhoist.planning.traces.dataset_once import plan_dataset
+
         message = (
             f"`{last_name(built.site.func)}` traces its function again, for the same data, "
             f"{how_often(built.cause)}"

@@ -15,7 +15,6 @@ from tfhoist.analysis.traces.changes import ChangingValues, python_kinds
 from tfhoist.analysis.traces.origins import Origins, default_of
 from tfhoist.catalog.model import NUMBERS, SCALARS, Kind
 from tfhoist.planning.legality.few_values import Options
-from tfhoist.planning.traces.tensor_argument import plan_tensors
 from tfhoist.planning.wording import place_of, quoted
 from tfhoist.rules.rule import Fault, Rule
 from tfhoist.rules.tracing import attempt, fault, in_each_module
@@ -25,6 +24,8 @@ def _faults(origins: Origins, module: Module) -> Iterator[Fault]:
     for site in traced_calls(origins, module):
         changing = [given for given in site.arguments if _is_new_value(origins, site, given)]
         if changing:
+            from tfhoist.planning.traces.tensor_argument import plan_tensors
+
             value = changing[0].value
             is_here = not changing[0].through
             message = (

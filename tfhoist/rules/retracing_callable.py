@@ -15,7 +15,6 @@ from tfhoist.analysis.traces.functions import TracedFunction
 from tfhoist.analysis.traces.origins import Origins
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.plans import Plan
-from tfhoist.planning.traces.trace_once import place_trace
 from tfhoist.planning.wording import quoted
 from tfhoist.rules.causes import how_often
 from tfhoist.rules.rule import Fault, Rule
@@ -64,6 +63,8 @@ def _is_method(origins: Origins, read: ast.Attribute) -> bool:
 def _plan(
     origins: Origins, site: TracedCall, given: TracedArgument, made: ast.AST, cause: Cause
 ) -> Plan:
+    from tfhoist.planning.traces.trace_once import place_trace
+
     program = origins.program
     if isinstance(made, ast.Lambda | ast.FunctionDef):
         functions = [opened_by(made)]

@@ -14,7 +14,6 @@ from tfhoist.catalog import tensorflow2
 from tfhoist.catalog.model import CONTAINERS, SCALARS
 from tfhoist.planning.plans import Plan
 from tfhoist.planning.refusals import Refusal
-from tfhoist.planning.traces.relax_shapes import plan_relaxing
 from tfhoist.planning.wording import place_of, quoted
 from tfhoist.rules.rule import Fault, Rule
 from tfhoist.rules.tracing import attempt, fault, in_each_module
@@ -34,6 +33,8 @@ def _faults(origins: Origins, module: Module) -> Iterator[Fault]:
         for value in (given.value for given in site.arguments):
             is_list = program.values.is_only(value, CONTAINERS | SCALARS)
             if not is_list and (change := changes.of_length(value)):
+                from tfhoist.planning.traces.relax_shapes import plan_relaxing
+
                 message = (
                     f"{quoted(site.call.func)} is traced again for each new shape of "
                     f"{quoted(value)}, which changes at {place_of(change, value)}"
