@@ -21,6 +21,8 @@ RANDOM_LAYERS = (
 LAYERS_OF_FUNCTIONS = ("Lambda", "make_template")
 
 SHRINK_COLLECTIONS = ("get_collection_ref", "clear_collection")
+ADD_SAVEABLES = ("SAVEABLE_OBJECTS", "MutableHashTable", "MutableDenseHashTable", "DenseHashTable")
+"""A Saver covers these as well as the Variables."""
 SILENT_READERS = {
     SUMMARIES: (
         *("MonitoredTrainingSession", "MonitoredSession", "SingularMonitoredSession"),

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.regions.units import filled_names
-from tfhoist.analysis.syntax.scopes import is_elif, operations_in, scope_of
-from tfhoist.analysis.syntax.tree import last_name, parent
+from tfhoist.analysis.syntax.scopes import is_elif, operations_in
+from tfhoist.analysis.syntax.tree import parent
 from tfhoist.catalog.model import Effect
 from tfhoist.planning.legality.collected_ops import later_readers
 from tfhoist.planning.legality.harmless_early import catcher
@@ -43,7 +43,7 @@ def is_dead(region: Region) -> bool:
     builders = map(region.program.builders.of, region.functions)
     if any(map(region.outside_loads, region.bindings)) or any(b.effects for b in builders):
         return False
-    if region.bindings and _may_be_read_unnamed(region):
+    if region.bindings and region.program.usage.reads_unnamed(region.scope):
         return False
     for unit in region.units:
         if not all(map(region.is_internal, filled_names(unit))):
@@ -55,19 +55,6 @@ def is_dead(region: Region) -> bool:
 
 def _readers(region: Region) -> Iterator[ast.expr]:
     return (reader for build in region.builds for reader in later_readers(region, build))
-
-
-def _may_be_read_unnamed(region: Region) -> bool:
-    """`template.format(**locals())` and `eval(text)` read variables that no code spells."""
-    usage, scope = region.program.usage, region.scope
-    if not scope.is_function and usage.of_library(scope.module, "globals"):
-        return True
-    for call in map(parent, usage.of_library(scope.module, "locals", "vars", "eval")):
-        if isinstance(call, ast.Call) and scope in scope_of(call).enclosing():
-            is_eval = last_name(call.func) == "eval"
-            if is_eval or (not call.args and scope_of(call) is scope):
-                return True
-    return False
 
 
 def _is_read_elsewhere(region: Region, target: ast.expr) -> bool:

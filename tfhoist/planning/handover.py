@@ -80,6 +80,8 @@ def callers_code(region: Region) -> Iterator[CallersCode]:
     if not isinstance(node, ast.FunctionDef) or function.outer is not function.module.scope:
         return
     is_script = program.project.is_script(function.module)
+    if program.usage.reads_unnamed(function):
+        return
     if function.body.yields or (
         not is_script and program.releases.can_be_installed(function.module)
     ):

@@ -48,7 +48,7 @@ def _is_collection(region: Region, node: ast.expr, extent: Extent) -> bool:
     program, read = region.program, followed(node)
     if not isinstance(node, ast.Name) or not isinstance(read, ast.Call):
         return False
-    if not program.collections.read_by(read) or program.collections.shrinker(read, extent):
+    if not program.collections.read_by(read) or program.collections.unseen_changer(read, extent):
         return False
     is_same = all(is_steady(region, extent, given) for given in arguments(read))
     return is_same and not program.invariance.mutator(node, extent)

@@ -86,7 +86,7 @@ class Collections:
                 self.holding(build), names
             ):
                 return build.node
-        return self.shrinker(reader, extent) or self.first_training(reader, extent)
+        return self.unseen_changer(reader, extent) or self.first_training(reader, extent)
 
     def first_training(self, reader: ast.AST, extent: Extent) -> ast.AST | None:
         """Keras makes its optimizer's Variables when a model is first trained."""
@@ -96,9 +96,12 @@ class Collections:
         found = self._usage.of(module, *sorted(models.TRAINING)) if has_keras else []
         return next(filter(extent.holds, found), None)
 
-    def shrinker(self, reader: ast.AST, extent: Extent) -> ast.AST | None:
-        """What in the extent may take something out of a collection."""
-        found = self._usage.of(scope_of(reader).module, *hidden_inputs.SHRINK_COLLECTIONS)
+    def unseen_changer(self, reader: ast.AST, extent: Extent) -> ast.AST | None:
+        """What in the extent may change what the reader gets, without adding to its collection."""
+        module = scope_of(reader).module
+        found = self._usage.of(module, *hidden_inputs.SHRINK_COLLECTIONS)
+        if self._symbols.name(reader) == "train.Saver":
+            found += self._usage.of(module, *hidden_inputs.ADD_SAVEABLES)
         return next((n for n in found if extent.holds(n) or self._is_kept_open(n, reader)), None)
 
     def _is_kept_open(self, function: ast.expr, reader: ast.AST) -> bool:

@@ -15,8 +15,8 @@ from collections.abc import Iterable, Iterator
 from tfhoist import catalog
 from tfhoist.analysis.project.index import Project
 from tfhoist.analysis.syntax.reaching import reaching
-from tfhoist.analysis.syntax.scopes import Module, source_order
-from tfhoist.analysis.syntax.tree import is_called, is_load, parent
+from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of, source_order
+from tfhoist.analysis.syntax.tree import is_called, is_load, last_name, parent
 from tfhoist.analysis.values.calls import Calls
 from tfhoist.analysis.values.expressions import ValueAnalysis
 from tfhoist.analysis.values.value import UNLISTED, Value, kinds
@@ -49,6 +49,17 @@ class Usage:
         spelled = self._spelled(module, [name.rpartition(".")[2] for name in names])
         wanted = {Value(Kind.EXTERNAL, name) for name in names}
         return [node for node in spelled if wanted & self._values.of(node)]
+
+    def reads_unnamed(self, scope: Scope) -> bool:
+        """`template.format(**locals())` and `eval(text)` read variables that no code spells."""
+        if not scope.is_function and self.of_library(scope.module, "globals"):
+            return True
+        for call in map(parent, self.of_library(scope.module, "locals", "vars", "eval")):
+            if isinstance(call, ast.Call) and scope in scope_of(call).enclosing():
+                is_eval = last_name(call.func) == "eval"
+                if is_eval or (not call.args and scope_of(call) is scope):
+                    return True
+        return False
 
     def imports(self, module: Module, *packages: str) -> bool:
         """Whether one of these top-level packages is imported, in a function too."""

@@ -262,6 +262,8 @@ class Region:
 
     def with_helpers(self, is_steady: Callable[[ast.expr], bool]) -> Region:
         """The region with the plain assignments that serve it alone and always give one value."""
+        if self.scope.is_function and self.program.usage.reads_unnamed(self.scope):
+            return self
         helpers = {
             statement
             for operand in filter(is_steady, self.operands)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from tfhoist.analysis import limits
 from tfhoist.analysis.syntax.reaching import bound_name, loads_of, reaching
-from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of, source_order
+from tfhoist.analysis.syntax.scopes import Module, Scope, opened_by, scope_of, source_order
 from tfhoist.analysis.syntax.tree import (
     assigned_value,
     call_taking,
@@ -257,6 +257,9 @@ class Calls:
                     if not is_load(name)
                     for use in loads_of(name)
                 ]
+            case ast.FunctionDef() | ast.Lambda() if node in opened_by(above).defaults.values():
+                defaults = opened_by(above).defaults.items()
+                return [use for name, given in defaults if given is node for use in loads_of(name)]
             case ast.Return() | ast.Lambda() if scope_of(node).is_function:
                 return [call.site for call in self.callers(scope_of(node))]
         call = call_taking(node)

@@ -61,7 +61,7 @@ def collection_keys(region: Region, reader: ast.Call, extent: Extent) -> list[Ke
     if not names:
         return []
     is_by_size = all(name in _SIZES or re.fullmatch(r"\w+", name) for name in names)
-    changer = program.collections.shrinker(reader, extent)
+    changer = program.collections.unseen_changer(reader, extent)
     if framework.ANY_COLLECTION in names or not is_by_size or changer:
         where = f" ({place_of(changer, reader)})" if changer else ""
         raise Refusal(

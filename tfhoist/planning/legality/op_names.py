@@ -17,7 +17,7 @@ from tfhoist.analysis.syntax.scopes import code_of, scope_of
 from tfhoist.analysis.syntax.tree import argument, literal, parent
 from tfhoist.catalog.model import Effect
 from tfhoist.planning.refusals import Refusal
-from tfhoist.planning.wording import place_of
+from tfhoist.planning.wording import place_of, quoted
 
 _BY_NAME = (
     "get_tensor_by_name",
@@ -25,10 +25,19 @@ _BY_NAME = (
     "as_graph_element",
     "convert_variables_to_constants",
 )
+_SWEEPS = ("add_check_numerics_ops",)
 
 
 def check_names(region: Region, is_shared_whole: bool) -> None:
     """With `is_shared_whole`, the one op that is built is just what the first one was."""
+    program, first = region.program, region.units[0]
+    for sweep in () if is_shared_whole else program.usage.of(region.scope.module, *_SWEEPS):
+        if program.lifetimes.may_follow(sweep, first):
+            raise Refusal(
+                "collected-ops",
+                f"{quoted(sweep)} ({place_of(sweep, first)}) checks every op of the graph, and "
+                "would find this one missing or in need of a feed",
+            )
     for name, string in look_ups(region):
         is_first = re.fullmatch(rf"(.*/)?{re.escape(name)}(:\d+)?", str(literal(string)))
         if not (is_first and is_shared_whole):
