@@ -463,3 +463,18 @@ def test_a_tf_that_comes_from_another_module_is_not_imported_again(tmp_path):
 
     assert "dataset = tf.data.TextLineDataset(" in text
     assert "import tensorflow" not in text
+
+
+@pytest.mark.parametrize(("name", "new"), [("_name_queue", "_name_dataset"), ("name_queue",) * 2])
+def test_only_a_private_function_is_renamed(fix, name, new):
+    code = f"""
+        def {name}():
+            return tf.train.string_input_producer(["a", "b"])
+
+        _, line = tf.TextLineReader().read({name}())
+        batch = tf.train.batch([line], 4)
+        """
+    _, text = fix(code)
+
+    assert "tf.data" in text
+    assert text.count(f"{new}()") == 2

@@ -16,6 +16,7 @@ from verify.harness import (
     verify,
 )
 
+import tfhoist
 from tfhoist.report.measurements import headline
 
 FRAME = program("""
@@ -220,3 +221,26 @@ def test_a_shuffle_has_to_stay_in_its_own_pipeline(tmp_path):
     with one_original(tmp_path, with_pipeline(queue, frame), ports) as verdict_on:
         assert_equivalent(verdict_on("right"))
         assert_different(verdict_on("wrong"), "in another pipeline")
+
+
+@pytest.mark.tensorflow
+def test_buckets_and_a_changed_header_on_tensorflow_1_4(tmp_path):
+    run = command(python=other_python("TFHOIST_TEST_PYTHON27"))
+    before = """\
+import tensorflow as tf
+def rows(size, capacity=8):
+    (row,) = tf.train.slice_input_producer([[1, 2, 3, 4]], shuffle=False, capacity=capacity)
+    return tf.contrib.training.bucket_by_sequence_length(row, [row], size, [3])[1][0]
+summary = tf.summary.scalar("total", tf.reduce_sum(rows(2)))
+merged = tf.summary.merge_all()
+with tf.Session() as sess:
+    tf.train.start_queue_runners(sess)
+    for step in range(1):
+        sess.run(merged)
+"""
+    (tmp_path / "main.py").write_text(before)
+    tfhoist.fix([tmp_path], target_tf="1.4")
+    after = (tmp_path / "main.py").read_text()
+
+    assert "def rows(size):" in after
+    assert_equivalent(verify(tmp_path / "both", before, after, run=run))

@@ -247,7 +247,7 @@ class Conversion:
         return found
 
     def misnamed(self) -> dict[Scope, set[str]]:
-        """The local variables that are called a queue, and now hold its dataset."""
+        """The local variables and private functions that are called a queue, and give a dataset."""
         datasets = {queue for queue in self.filled if not is_shared(queue)}
         found: dict[Scope, set[str]] = {}
         for frame in self.changes:
@@ -261,6 +261,12 @@ class Conversion:
                     continue
                 if not isinstance(bindings[0], ast.arg) or self._has_known_callers(scope):
                     found.setdefault(scope, set()).add(name)
+            is_private = scope.name.startswith("_") and scope.outer is scope.module.scope
+            is_returned = is_only_parts(frame.result) and datasets.issuperset(
+                parts_of(frame.result)
+            )
+            if is_private and is_returned and "queue" in scope.name:
+                found.setdefault(scope.module.scope, set()).add(scope.name)
         return found
 
     def _has_known_callers(self, function: Scope) -> bool:

@@ -53,7 +53,11 @@ def take_loose_comments(editor: Editor, statement: ast.stmt, names: set[str] | N
         return ""
     for line in found:
         editor.substitute_span(first + line.start(), first + line.end(), "")
-    return "\n".join(line[1] for line in found)
+    margin = editor.margin(statement)
+    return "\n".join(
+        line[0].removeprefix(margin).rstrip("\n") if line[0].startswith(margin) else line[1]
+        for line in found
+    )
 
 
 def comments_and_code(editor: Editor, statement: ast.stmt) -> tuple[list[str], str]:

@@ -36,15 +36,23 @@ def rename_queues(editor: Editor, holders: dict[str, set[str]], others: list[Mod
         for name in sorted(holders.get(scope.qualified_name, ())):
             bindings = all_bindings(scope, name)
             is_own = all(
-                isinstance(binding, ast.Name | ast.arg) and scope_of(binding) is scope
+                isinstance(binding, ast.Name | ast.arg | ast.FunctionDef)
+                and scope_of(binding) is scope
                 for binding in bindings
             )
             if not bindings or not is_own or _is_keyword(name, [editor.module, *others]):
+                continue
+            is_shared = scope.outer is None and (
+                editor.module.strings_with(name) or any(other.mentions(name) for other in others)
+            )
+            if is_shared or any(getattr(binding, "decorator_list", None) for binding in bindings):
                 continue
             wish = re.sub(r"(data_?)?queue", "dataset", name).replace("Queue", "Dataset")
             chosen.append(free_name(scope, [wish, f"input_{wish}"], chosen))
             for node in (*bindings, *all_loads(scope, name)):
                 first = editor.module.span(node)[0]
+                if isinstance(node, ast.FunctionDef):
+                    first = editor.module.source.text.index(name, first)
                 editor.substitute_span(first, first + len(name), chosen[-1])
 
 

@@ -52,7 +52,8 @@ class PlainExpression(object):
 def found_in(nodes):
     # type: (list[Any]) -> list[PlainExpression]
     callees = {node.func for node in nodes if isinstance(node, ast.Call)}
-    read = (n for n in nodes if not isinstance(getattr(n, "ctx", None), (ast.Store, ast.Del)))
+    # On Python 2 a parameter is a name too, with a context of its own.
+    read = (n for n in nodes if isinstance(getattr(n, "ctx", ast.Load()), ast.Load))
     with_leaves = ((node, _leaves(node)) for node in read if node not in callees)
     return [PlainExpression(node, leaves) for node, leaves in with_leaves if leaves]
 

@@ -13,7 +13,7 @@ if MYPY:
     from typing import Any  # noqa: F401
 
 _NUMBERED = re.compile(r"(.*)_(\d+)$")
-_QUEUE_TAG = re.compile(r"fraction_(of|over)_(\d|\w*full)")
+_QUEUE_TAG = re.compile(r"fraction_(of|over)_(\d|\w*full)|bucket_queue_\d+/size$")
 _LOGS = "TensorBoard's logs"
 
 _plain_tags = {}  # type: dict[str, str]
