@@ -229,7 +229,7 @@ def test_buckets_and_a_changed_header_on_tensorflow_1_4(tmp_path):
     before = """\
 import tensorflow as tf
 def rows(size, capacity=8):
-    (row,) = tf.train.slice_input_producer([[1, 2, 3, 4]], shuffle=False, capacity=capacity)
+    (row,) = tf.train.slice_input_producer([[1, 2, 3, 4]], capacity=capacity)
     return tf.contrib.training.bucket_by_sequence_length(row, [row], size, [3])[1][0]
 summary = tf.summary.scalar("total", tf.reduce_sum(rows(2)))
 merged = tf.summary.merge_all()

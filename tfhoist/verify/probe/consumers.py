@@ -80,11 +80,19 @@ def upstream(ops, stop_at=(), through_queues=False):
         seen.add(op)
         found.append(op)
         if through_queues and _is_queue(op):
-            pending += [user for user in op.outputs[0].consumers() if "Enqueue" in user.type]
+            pending += _enqueues_on(op)
         elif not op.type.startswith(stop_at):
             pending += sorted(op.control_inputs, key=lambda control: control.name)
             pending += [tensor.op for tensor in op.inputs][::-1]
     return found
+
+
+def _enqueues_on(handle):
+    # type: (Any) -> list[Any]
+    """An enqueue under a `cond`, as for a bucket, gets its queue through a Switch."""
+    users = [user for output in handle.outputs for user in output.consumers()]
+    switched = [op for user in users if user.type.endswith("Switch") for op in _enqueues_on(user)]
+    return [user for user in users if "Enqueue" in user.type] + switched
 
 
 def _is_queue(op):
