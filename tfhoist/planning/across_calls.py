@@ -133,11 +133,7 @@ def _in_objects_dict(region: Region, terms: Terms) -> BuildOnce | None:
     if not region.scope.self_name or graph_block(region):
         return None
     inputs = _inputs_across_calls(region, terms, object_arguments(region))
-    own = list(filter(on_object.is_read_from_self, inputs.read_at_building))
-    is_kept = on_object.can_keep(region, own) or (
-        is_on_only_graph(region) and on_object.can_keep_any(region)
-    )
-    if not is_kept or not inputs.is_keyed:
+    if not inputs.is_keyed or not _is_kept_by_object(region, inputs):
         return None
     declared = on_object.place_for_none(region)
     # A dict that is set on the class would be shared by all of its objects.
@@ -146,6 +142,13 @@ def _in_objects_dict(region: Region, terms: Terms) -> BuildOnce | None:
     if plan := in_dict(region, terms, inputs, Home.INSTANCE):
         plan.declared = declared
     return plan
+
+
+def _is_kept_by_object(region: Region, inputs: Inputs) -> bool:
+    own = list(filter(on_object.is_read_from_self, inputs.read_at_building))
+    return on_object.can_keep(region, own) or (
+        is_on_only_graph(region) and on_object.can_keep_any(region)
+    )
 
 
 def _on_object(region: Region, terms: Terms) -> BuildOnce | None:
@@ -163,6 +166,18 @@ def _on_object(region: Region, terms: Terms) -> BuildOnce | None:
     lifetime = region.program.lifetimes.of(region.scope)
     is_guarded = can_keep_any and is_for_one_list(region, inputs, lifetime)
     return _on_first_call(region, terms, inputs) if is_guarded else None
+
+
+def on_object_anyway(region: Region, terms: Terms) -> BuildOnce | None:
+    """Ops that need a guard in their loop can as well outlast the call, in case it is repeated."""
+    if not region.scope.self_name or terms.iterator or terms.shares_variables:
+        return None
+    with suppress(Refusal):
+        inputs = _inputs_across_calls(region, terms)
+        is_plain = not inputs.keys and not inputs.feeds and _is_kept_by_object(region, inputs)
+        if is_plain and not callers_dependency(region.program, region.scope):
+            return _on_first_call(region, terms, inputs)
+    return None
 
 
 def _on_first_call(

@@ -27,7 +27,7 @@ from tfhoist.analysis.syntax.tree import (
     statement_of,
 )
 from tfhoist.planning import iterators, remembered
-from tfhoist.planning.across_calls import across_calls, before_lambda, in_caller
+from tfhoist.planning.across_calls import across_calls, before_lambda, in_caller, on_object_anyway
 from tfhoist.planning.build_plan import (
     BuildOnce,
     in_builder,
@@ -99,6 +99,7 @@ def _attempts(region: Region, terms: Terms) -> Iterator[Callable[[], BuildOnce |
             yield partial(_before_loop, region, terms, loop, may_feed=repeats)
         if repeats:
             yield partial(_next_in_loop, region, terms, loop)
+            yield partial(on_object_anyway, region, terms)
             yield partial(_in_loop, region, terms, loop)
 
 

@@ -10,12 +10,10 @@ from tfhoist.analysis.syntax.reaching import sole_binding
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import (
     argument,
-    arguments,
     last_name,
     parent,
     receiver,
     root,
-    start,
 )
 from tfhoist.catalog.model import Kind
 from tfhoist.rewrites import calls
@@ -108,9 +106,8 @@ def _merged(workspace: Workspace, feed: ast.expr, entries: list[Entry]) -> str:
 
 def keep_every_checkpoint(workspace: Workspace, saver: ast.Call) -> None:
     editor = workspace.editor(saver)
-    code, given = editor.render(saver), argument(saver, 3, "max_to_keep")
-    if given:
-        index = sorted(arguments(saver), key=start).index(given)
-        editor.substitute(saver, calls.with_argument_replaced(code, index, "None"))
+    if given := argument(saver, 3, "max_to_keep"):
+        editor.substitute(given, "None")
     else:
+        code = editor.render(saver)
         editor.substitute(saver, calls.with_keyword(code, "max_to_keep", "None"))

@@ -320,7 +320,11 @@ class ValueAnalysis:
         declared = classes.declared(cls, name)
         yield from self.as_members(declared, kind)
         if not any(isinstance(binding, Function) for binding in declared):
-            for store in classes.stores(cls, name):
+            stores = classes.stores(cls, name)
+            if kind is Kind.INSTANCE and not (stores or declared or classes.foreign_bases(cls)):
+                # A base class reads what only its subclasses set.
+                stores = [s for other in classes.family(cls) for s in classes.stores(other, name)]
+            for store in stores:
                 yield from self.bound(store)
         if not declared:
             for base in classes.foreign_bases(cls):
