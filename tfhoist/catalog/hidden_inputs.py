@@ -34,4 +34,5 @@ SILENT_READERS = {
 
 RUN_BY_SESSIONS = tuple(symbol.name for symbol in OPS if Trait.CALLS_PYTHON in symbol.traits)
 """The Python function that one of these is given runs with the op."""
+SESSIONS_WITH_HOOKS = ("MonitoredTrainingSession", "MonitoredSession", "SingularMonitoredSession")
 HOOKS = ("SessionRunHook", "Callback")

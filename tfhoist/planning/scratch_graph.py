@@ -42,6 +42,7 @@ from tfhoist.analysis.syntax.tree import (
     start,
     statement_of,
 )
+from tfhoist.catalog import hidden_inputs
 from tfhoist.catalog.model import CONTAINERS, GRAPH_OBJECTS, PLAIN_DATA, Effect, Kind
 from tfhoist.planning.legality.harmless_early import callers_dependency
 from tfhoist.planning.legality.op_names import look_ups
@@ -58,7 +59,6 @@ _OF_NO_GRAPH = (
 _WITHOUT_TENSORFLOW = sys.stdlib_module_names | {
     *("numpy", "scipy", "pandas", "cv2", "PIL", "skimage", "imageio", "matplotlib", "tqdm")
 }
-_WITH_HOOKS = ("MonitoredTrainingSession", "MonitoredSession", "SingularMonitoredSession")
 _SAME_ON_ANY_GRAPH = ("name_scope", "device", "control_dependencies")
 
 
@@ -317,7 +317,7 @@ class _Stretch:
         if any(argument(call, 0, "target") for call in plain):
             return False
         return all(origin in plain for origin in origins) or not program.usage.of(
-            module, *_WITH_HOOKS
+            module, *hidden_inputs.SESSIONS_WITH_HOOKS
         )
 
     def _feeds_itself(self, run: Run) -> bool:
@@ -356,7 +356,9 @@ class _Stretch:
         elif len(made) == 1 and configs and self._is_visible(configs[0]):
             plan.config = configs[0]
         else:
-            plan.is_plain_session = all(last_name(call.func) not in _WITH_HOOKS for call in made)
+            plan.is_plain_session = all(
+                last_name(call.func) not in hidden_inputs.SESSIONS_WITH_HOOKS for call in made
+            )
             plan.copies_config = bool(configs) or any(map(has_unpacking, made))
 
     def _is_visible(self, node: ast.expr) -> bool:

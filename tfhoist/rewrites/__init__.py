@@ -14,6 +14,7 @@ from tfhoist.analysis.syntax.tree import block_of
 from tfhoist.planning.build_plan import BuildOnce
 from tfhoist.planning.built_earlier import UseEarlier
 from tfhoist.planning.delete import Delete
+from tfhoist.planning.in_numpy import InNumpy
 from tfhoist.planning.load import Load
 from tfhoist.planning.models.compile_once import CompileOnce
 from tfhoist.planning.models.fresh_graph import FreshGraph
@@ -33,6 +34,7 @@ from tfhoist.planning.traces.trace_once import TraceOnce
 from tfhoist.planning.traces.trace_statements import TraceStatements
 from tfhoist.rewrites.build_once import build_once
 from tfhoist.rewrites.estimator import release_writers
+from tfhoist.rewrites.in_numpy import in_numpy
 from tfhoist.rewrites.models import compile_once, fresh_graph, load_once
 from tfhoist.rewrites.queues import convert_pipeline
 from tfhoist.rewrites.scratch_graph import scratch_graph
@@ -49,6 +51,7 @@ _WRITERS: dict[type[Plan], Callable[[Any, Workspace], None]] = {
     BuildOnce: build_once,
     Delete: delete,
     Load: load,
+    InNumpy: in_numpy,
     UseEarlier: use_earlier,
     CompileOnce: compile_once,
     FreshGraph: fresh_graph,

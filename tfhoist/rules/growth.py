@@ -34,6 +34,7 @@ from tfhoist.planning.assumed_mode import assume_graph_mode
 from tfhoist.planning.build_once import place
 from tfhoist.planning.built_earlier import use_earlier
 from tfhoist.planning.delete import is_dead
+from tfhoist.planning.in_numpy import in_numpy
 from tfhoist.planning.ladder import Outcome, Planner, climb, incomplete_plan, place_each_assign
 from tfhoist.planning.load import Load, as_load
 from tfhoist.planning.neighbours import shared_plans
@@ -103,6 +104,7 @@ class GrowthRule(Rule):
     """What to do by hand, where no planner has a fix."""
     planners: tuple[Planner, ...] = (
         as_load,
+        in_numpy,
         use_earlier,
         place,
         place_each_assign,

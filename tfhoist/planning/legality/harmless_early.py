@@ -132,7 +132,7 @@ def hazard(
 
 def _is_built_anywhere(region: Region, unit: ast.AST, operands: list[ast.expr]) -> bool:
     """Whether no choice of options could make the ops fail to build, as `probs[:, 1]` can."""
-    if region.functions or not all(map(_cannot_raise, operands)):
+    if region.functions or not all(_cannot_raise(region.program, each) for each in operands):
         return False
     for site in (site for site in region.sites if is_within(site, unit)):
         symbol = region.program.symbols.of(site)
@@ -288,9 +288,12 @@ def _is_import(name: ast.Name) -> bool:
     return isinstance(sole_binding(name), ast.alias)
 
 
-def _cannot_raise(operand: ast.expr) -> bool:
+def _cannot_raise(program: Program, operand: ast.expr) -> bool:
     if isinstance(operand, ast.UnaryOp):
-        return _cannot_raise(operand.operand)
+        return _cannot_raise(program, operand.operand)
+    if isinstance(operand, ast.Attribute) and is_self(operand.value):
+        is_set = not _may_be_unset(program, operand) and not program.call_graph.called(operand)
+        return is_set and program.values.is_only(operand, {Kind.VARIABLE})
     return isinstance(operand, ast.Name | ast.Constant)
 
 

@@ -72,8 +72,9 @@ def plan_relaxing(origins: Origins, trace: TracedFunction) -> RelaxShapes:
     for extent in between_calls(origins, trace.calls, scope_of(trace.node)):
         code.check_captures(extent)
     release = origins.program.releases.of(scope_of(near).module)
-    is_early = release.newest is not None and release.newest < _FIRST_WITH_NEW_NAME
-    if is_early:
+    # The old name works on every release. A lower end of 2.0 shows only that the code is for 2.
+    ends = [release.newest, release.oldest if release.oldest != (2, 0) else None]
+    if any(end and end < _FIRST_WITH_NEW_NAME for end in ends):
         return RelaxShapes(near, "experimental_relax_shapes", assumption=assumption)
     return RelaxShapes(
         near, "reduce_retracing", assumption=assumption, needs_release=_FIRST_WITH_NEW_NAME
