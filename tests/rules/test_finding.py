@@ -865,3 +865,18 @@ def test_only_the_arm_for_graph_mode_leaks(snippets):
     """
     (finding,) = snippets.findings(code)
     assert finding.place.line_text.endswith("# here")
+
+
+def test_a_loop_that_trains_each_layer_in_turn_is_no_finding(snippets):
+    assert not snippets.findings("""
+        class Layer:
+            def __init__(self):
+                self.weights = tf.Variable(1.0)
+            def cost(self):
+                return tf.square(self.weights)
+        layers = [Layer() for _ in open("sizes")]
+        for i in range(len(layers)):
+            cost = layers[i].cost()
+            for step in range(99):
+                sess.run(cost)
+    """)

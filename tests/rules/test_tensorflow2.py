@@ -73,11 +73,12 @@ def test_the_predict_of_keras_1_builds_no_pipeline(layer, is_reported, snippets)
     assert bool(snippets.findings(code, start)) == is_reported
 
 
-@pytest.mark.parametrize("target", ["2.4", ">=2.2"])
-def test_an_old_release_gets_its_own_spelling(target, snippets):
+@pytest.mark.parametrize("pin", ["==2.4", ">=2.2"])
+def test_an_old_release_gets_its_own_spelling(pin, snippets):
+    snippets.write(f"tensorflow{pin}\n", "", "requirements.txt")
     code = "total = tf.function(lambda x: x)\nfor i in range(99):\n    total(np.ones(i))\n"
 
-    assert "experimental_relax_shapes=True" in snippets.fixed(code, EAGER, target_tf=target)
+    assert "experimental_relax_shapes=True" in snippets.fixed(code, EAGER)
 
 
 @pytest.mark.parametrize(

@@ -190,7 +190,11 @@ class Region:
             # A new optimizer for each rate is no part of a model that the loop walks.
             if values.is_only(operand, {Kind.OPTIMIZER}) and actions.of(followed(operand)):
                 continue
-            if values.holds_graph_objects(operand) or actions.must_be_graph_object(operand):
+            if (
+                values.holds_graph_objects(operand)
+                or actions.must_be_graph_object(operand)
+                or (isinstance(operand, ast.Subscript) and method_called_on(operand) in self.sites)
+            ):
                 yield operand
         for site in self.sites:
             symbol = self.program.symbols.of(site)
