@@ -44,9 +44,9 @@ from tfhoist.planning.legality.movable import Terms
 from tfhoist.planning.list_guard import is_for_one_list
 from tfhoist.planning.own_graph import (
     graph_block,
-    has_one_graph_during,
     is_on_only_graph,
     may_be_on_other_graph,
+    stays_on_one_graph,
     takes_globals,
 )
 from tfhoist.planning.plans import Home
@@ -191,7 +191,7 @@ def _on_first_call(
 def _for_whole_span(region: Region, terms: Terms, home: Home) -> BuildOnce | None:
     """Where all the calls are seen, the graph and its collections may be shown to stay the same."""
     span = region.program.spans.of(region.scope)
-    if not span or not has_one_graph_during(region.program, span):
+    if not span or not stays_on_one_graph(region.program, span.ways, span):
         return None
     whole = region.with_helpers(partial(is_steady, region, span))
     inputs = inputs_of(whole, terms, span, region.scope.node)

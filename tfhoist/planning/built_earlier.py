@@ -88,7 +88,7 @@ def _is_the_same(region: Region, stretch: list[ast.stmt]) -> bool:
     reads = [*namespaces(region), *(n for node in inputs.steady for n in names_in(node))]
     is_rebound = any(program.invariance.variation(read, extent, region.bindings) for read in reads)
     is_changed = inputs.keys or inputs.feeds or inputs.assumptions or is_rebound
-    is_on_one_graph = stays_on_one_graph(program, {region.scope: []}, extent.holds)
+    is_on_one_graph = stays_on_one_graph(program, {region.scope: []}, extent)
     return is_on_one_graph and not is_changed and not must_wait(region, terms, extent)
 
 

@@ -88,7 +88,9 @@ def callers_code(region: Region) -> Iterator[CallersCode]:
         return
     for code in (*(_of_script(region) if is_script else ()), _of_caller(region)):
         is_plain = code and not is_elif(code.anchor) and not scope_of(code.anchor).body.yields
-        if code and is_plain and stays_on_one_graph(program, code.ways, code.holds):
+        if code and is_plain and stays_on_one_graph(program, code.ways, code):
+            if code.calls:
+                code.given = dict(_steady_arguments(region, code))
             yield code
 
 
@@ -144,9 +146,7 @@ def _of_caller(region: Region) -> CallersCode | None:
     is_run = is_run or program.spans.of(function) is not None
     if not is_run or program.repetition.cause(statements[0], region.subject):
         return None
-    code = CallersCode(program.call_graph, statements, {caller: sites}, calls)
-    code.given = dict(_steady_arguments(region, code))
-    return code
+    return CallersCode(program.call_graph, statements, {caller: sites}, calls)
 
 
 def _is_unpacked(site: ast.AST) -> bool:

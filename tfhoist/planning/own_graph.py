@@ -10,9 +10,10 @@ An op goes into the graph of its inputs, but a placeholder has none and goes int
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from tfhoist.analysis.loops.spans import Span, Ways
+from tfhoist.analysis.effects.call_graph import Extent
+from tfhoist.analysis.loops.spans import Ways
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.regions.contexts import contexts
 from tfhoist.analysis.regions.region import Region
@@ -73,16 +74,8 @@ def _is_for_others(region: Region) -> bool:
     return is_in_package and program.releases.can_be_installed(module)
 
 
-def stays_on_one_graph(program: Program, ways: Ways, holds: Callable[[ast.AST], bool]) -> bool:
+def stays_on_one_graph(program: Program, ways: Ways, code: Extent) -> bool:
     """Whether all the calls that some code makes find the same default graph, device and scope."""
-    return not any(map(holds, _changes_of_graph(program, ways)))
-
-
-def has_one_graph_during(program: Program, span: Span) -> bool:
-    return not span.reaches_any(_changes_of_graph(program, span.ways))
-
-
-def _changes_of_graph(program: Program, ways: Ways) -> list[ast.expr]:
     module = next(iter(ways)).module
     changes = program.usage.of(module, *_NEW_GRAPHS, *_NEW_MODES)
     if makes_graphs(program, module):
@@ -90,7 +83,7 @@ def _changes_of_graph(program: Program, ways: Ways) -> list[ast.expr]:
     changes += [
         m for sites in ways.values() for site in sites for m in contexts(program, site, None)
     ]
-    return changes
+    return not code.reaches_any(changes)
 
 
 def reads_property(program: Program, node: ast.AST) -> bool:

@@ -26,7 +26,7 @@ from tfhoist.planning.legality.invariant import Inputs
 from tfhoist.planning.own_graph import (
     changes_graph_after_start,
     has_one_graph,
-    has_one_graph_during,
+    stays_on_one_graph,
 )
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import place_of, quoted
@@ -106,7 +106,7 @@ def keys_tell_graph(region: Region, inputs: Inputs) -> bool:
     if not changes_graph_after_start(program, function.module):
         return bool(nodes)
     span = program.spans.of(function)
-    return has_tensor and span is not None and has_one_graph_during(program, span)
+    return has_tensor and span is not None and stays_on_one_graph(program, span.ways, span)
 
 
 def _local_reads(region: Region, nodes: list[ast.expr]) -> Iterator[ast.Name]:

@@ -76,6 +76,12 @@ class Extent:
     def holds(self, node: ast.AST) -> bool:
         return self.holds_directly(node) or scope_of(node) in self.functions
 
+    def reaches_any(self, nodes: Sequence[ast.AST]) -> bool:
+        """Its functions can be most of the project, so the search stops at the first."""
+        scopes = set(map(scope_of, nodes))
+        is_direct = any(map(self.holds_directly, nodes))
+        return is_direct or (bool(scopes) and not scopes.isdisjoint(self.each_function()))
+
     @cached_property
     def own_operations(self) -> list[ast.AST]:
         return list(dict.fromkeys(node for root in self.roots for node in operations_in(root)))

@@ -54,14 +54,9 @@ class Span(Lifetime):
     def holds(self, node: ast.AST) -> bool:
         return any(part.holds(node) for part in self._parts) and self._lifetime.holds(node)
 
-    def reaches_any(self, nodes: list[ast.expr]) -> bool:
+    def reaches_any(self, nodes: Sequence[ast.AST]) -> bool:
         """Unlike `holds`, it counts the constructors of other objects too."""
-        scopes = set(map(scope_of, nodes))
-        if any(part.holds_directly(node) for part in self._parts for node in nodes):
-            return True
-        # The functions can be most of the project, so the search stops at the first.
-        functions = (function for part in self._parts for function in part.each_function())
-        return bool(scopes) and not scopes.isdisjoint(functions)
+        return any(part.reaches_any(nodes) for part in self._parts)
 
 
 class Spans:
