@@ -281,13 +281,14 @@ def test_a_patch_says_when_it_leaves_out_part_of_the_range(floor, is_said, write
     assert ("written for TensorFlow 1.15, and needs 1.0 or later" in finding.advice) == is_said
 
 
-@pytest.mark.parametrize(("stacking", "fix"), [("tf.pack", "unsafe"), ("tf.stack", "safe")])
+@pytest.mark.parametrize(
+    ("stacking", "fix"),
+    [("tf.pack(", "unsafe"), ("tf.concat(0, ", "unsafe"), ("tf.stack(", "safe")],
+)
 def test_a_conversion_is_unsafe_where_the_importer_needs_tensorflow_0(stacking, fix, write):
     rows = "tf.train.slice_input_producer([tf.constant([1, 2])])"
     reader = f"import tensorflow as tf\ndef read():\n    return tf.train.batch({rows}, 2)\n"
-    main = (
-        f"import reader\nboth = {stacking}([reader.read()])\ntf.train.start_queue_runners(sess)\n"
-    )
+    main = f"import reader\nboth = {stacking}[reader.read()])\ntf.train.start_queue_runners(sess)\n"
     folder = write({"reader.py": reader, "main.py": SESSION + main})
 
     assert [finding.fix for finding in tfhoist.check(folder).findings] == [fix]

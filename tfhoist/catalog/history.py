@@ -22,6 +22,7 @@ ONLY_IN_0 = _under(
     "sub mul neg pack unpack select batch_matmul scalar_summary histogram_summary image_summary "
     "merge_all_summaries train.SummaryWriter nn.seq2seq nn.rnn",
 )
+AXIS_FIRST_IN_0 = _under("tensorflow", "concat split")
 RENAMED_IN_1 = {
     "sub": "subtract",
     "mul": "multiply",

@@ -53,7 +53,7 @@ _LEADING_WORDS = "versions?|releases?|tested|developed|works|only|on|with|under|
 _IN_PROSE = re.compile(
     rf"\b(?:tensorflow(?:[-_]gpu)?|tf)(?:\b|(?=[012]\.))(?:[ *`_:(|,-]|{_LEADING_WORDS})*"
     rf"{_VERSIONS.pattern}(?:(?:[ *`,/&]|and|or)+{_VERSIONS.pattern})*",
-    re.IGNORECASE,
+    re.IGNORECASE | re.ASCII,
 )
 
 

@@ -36,7 +36,7 @@ _ASSERTED_FLOOR = re.compile(
     re.MULTILINE,
 )
 
-IMPORTERS = "an importer's"
+OTHERS = "another module's"
 """How a source starts that is a name in another file."""
 
 
@@ -55,7 +55,6 @@ class Releases:
         self._chosen = _chosen(settings)
         self._signs = Signs(project)
         self._folders: dict[Path, PinFolder] = {}
-        self._by_importers: dict[Module, Release | None] = {}
         self._firm: dict[Module, Release] = {}
         self._modes: dict[Module, Mode] = {}
         self._switches: dict[Module, set[Mode]] = {}
@@ -63,6 +62,7 @@ class Releases:
         # Many modules have the same companions, and ask the same about them.
         self._circles: dict[int, Modules] = {}
         self._dated = cache(self._first_dated)
+        self._dated_to_0 = cache(self._first_for_0)
         self._asserted = cache(_asserted_floor)
         self._switches_among = cache(lambda near: {m for n in near for m in self._switches_in(n)})
         self._any_looks_eager = cache(lambda near: any(map(self._looks_eager, near)))
@@ -71,17 +71,9 @@ class Releases:
         release = self._without_readme(module)
         for folder in self._folders_above(module):
             release = release.narrowed(folder.in_readme)
-        return release.narrowed(self._dated_by_importers(module))
-
-    def _dated_by_importers(self, module: Module) -> Release | None:
-        """An importer that needs TensorFlow 0 may be dead code, so this is the weakest evidence."""
-        if module not in self._by_importers:
-            importers = tuple(self._project.dependants(module))
-            early = Release(None, history.LAST_OF_0)
-            found = self._dated(importers, history.ONLY_IN_0, early)
-            sources = tuple(f"{IMPORTERS} {use}" for use in found.sources) if found else ()
-            self._by_importers[module] = found and replace(found, sources=sources)
-        return self._by_importers[module]
+        # Another module that needs TensorFlow 0 may be dead code, so it is the weakest evidence.
+        early = self._dated_to_0(self._companions(module))
+        return release.narrowed(early and replace(early, sources=(f"{OTHERS} {early.sources[0]}",)))
 
     def mode(self, module: Module) -> Mode:
         if module not in self._modes:
@@ -158,7 +150,7 @@ class Releases:
     def _dated_by_api(self, module: Module) -> Iterator[Release | None]:
         own, near = (module,), self._companions(module)
         if not self._signs.needed(module, history.COMPAT):
-            yield self._dated(own, history.ONLY_IN_0, Release(None, history.LAST_OF_0))
+            yield self._dated_to_0(own)
         for modules in (own, near):
             one = self._dated(modules, history.ONLY_IN_1, Release(None, history.LAST_OF_1))
             two = self._dated(modules, history.ONLY_IN_2, Release((2, 0), None))
@@ -187,6 +179,14 @@ class Releases:
                 use = f"`{name.replace('tensorflow.', 'tf.', 1)}` in {module.source.path.name}"
                 return replace(release, sources=(use,))
         return None
+
+    def _first_for_0(self, modules: Modules) -> Release | None:
+        early = Release(None, history.LAST_OF_0)
+        for module in modules:
+            if call := self._signs.axis_first(module):
+                use = f"`{call.replace('tensorflow.', 'tf.', 1)}` in {module.source.path.name}"
+                return replace(early, sources=(use,))
+        return self._dated(modules, history.ONLY_IN_0, early)
 
     def _switched(self, module: Module) -> Mode | None:
         """The mode that a call such as `disable_eager_execution()` sets."""

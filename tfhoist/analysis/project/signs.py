@@ -26,7 +26,7 @@ from tfhoist.analysis.syntax.tree import (
     parent,
     receiver,
 )
-from tfhoist.catalog.history import KERAS_1_KEYWORDS
+from tfhoist.catalog.history import AXIS_FIRST_IN_0, KERAS_1_KEYWORDS
 
 Names = frozenset[str]
 """Full names. Each stands for all that is below it, too."""
@@ -34,6 +34,9 @@ Names = frozenset[str]
 _ABOUT_THE_RELEASE = re.compile(r"version|hasattr|(^|_)(tf_?|v)[12]($|_)", re.IGNORECASE)
 _MISSING_NAME = {"ImportError", "ModuleNotFoundError", "AttributeError"}
 _ELSEWHERE = "?"
+
+# Only to pass over the files that have none.
+_NUMBER_FIRST = re.compile(r"(concat|split)\s*\(\s*\d+\s*,")
 
 
 class Signs:
@@ -74,6 +77,18 @@ class Signs:
                 is_taker = isinstance(call, ast.Call) and last_name(call.func) in takers
                 if is_taker and argument(call, None, keyword) and not has_fallback(call):  # type: ignore[arg-type]
                     return keyword
+        return None
+
+    def axis_first(self, module: Module) -> str | None:
+        """A call such as `tf.concat(1, parts)`, whose arguments TensorFlow 1.0 turned round."""
+        found = (
+            self.uses(module, AXIS_FIRST_IN_0) if _NUMBER_FIRST.search(module.source.text) else ()
+        )
+        for node, name in found:
+            call = parent(node)
+            first = call.args[0] if isinstance(call, ast.Call) and call.args else None
+            if type(literal(first)) is int and not has_fallback(node):
+                return f"{name}({literal(first)}, ...)"
         return None
 
     def _spelled(self, module: Module, word: str) -> Iterator[ast.AST]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tfhoist.analysis.project.release import IMPORTERS
+from tfhoist.analysis.project.release import OTHERS
 from tfhoist.analysis.project.release_range import Release, spelled
 from tfhoist.catalog import queues
 from tfhoist.catalog.history import LAST_OF_1, Version
@@ -16,8 +16,8 @@ class TargetRelease:
         self.range = self._told = release
         self.needed = queues.FIRST_WITH_DATASETS
         # A README tells what the code was written for, and is seldom brought up to date.
-        # An importer may be dead code.
-        weak = ("readme", IMPORTERS)
+        # Another module may be dead code.
+        weak = ("readme", OTHERS)
         is_only_told = all(source.lower().startswith(weak) for source in release.sources)
         if release.target < self.needed and is_only_told:
             self.range = Release(self.needed, LAST_OF_1, release.sources)
