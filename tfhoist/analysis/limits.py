@@ -52,6 +52,9 @@ NESTED_QUESTIONS = 200
 SCOPES_AHEAD = 64
 """Scopes that are searched to show that a few files lead to no run. Past it, they may."""
 
+REACHED = 400
+"""Functions that are searched to show that some code keeps to one graph. Past it, it may not."""
+
 OPTION_DEPTH = 8
 """Steps back from a value to its sources. Past it, the value is not taken to have few values."""
 

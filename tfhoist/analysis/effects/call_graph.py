@@ -8,6 +8,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
+from tfhoist.analysis import limits
 from tfhoist.analysis.components import each_reachable, reachable
 from tfhoist.analysis.effects.implicit_calls import ImplicitCalls
 from tfhoist.analysis.effects.usage import Usage
@@ -77,10 +78,12 @@ class Extent:
         return self.holds_directly(node) or scope_of(node) in self.functions
 
     def reaches_any(self, nodes: Sequence[ast.AST]) -> bool:
-        """Its functions can be most of the project, so the search stops at the first."""
+        """Whether it may. Its functions can be most of the project, so the search has a cap."""
         scopes = set(map(scope_of, nodes))
-        is_direct = any(map(self.holds_directly, nodes))
-        return is_direct or (bool(scopes) and not scopes.isdisjoint(self.each_function()))
+        if any(map(self.holds_directly, nodes)):
+            return True
+        functions = enumerate(self.each_function() if scopes else ())
+        return any(each in scopes or count == limits.REACHED for count, each in functions)
 
     @cached_property
     def own_operations(self) -> list[ast.AST]:
