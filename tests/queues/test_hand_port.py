@@ -1,5 +1,6 @@
 """A converted pipeline reads as if it had been ported by hand."""
 
+import json
 import re
 from pathlib import Path
 from textwrap import dedent
@@ -75,6 +76,11 @@ def fix(tmp_path):
             (),
         ),
         ("started_in_a_callee", "sess.run(", ("_IteratorStarter", "queue")),
+        ("session_of_a_model", "model.session.graph.get_collection(", ("Starter", "queue")),
+        ("session_out_of_view", "_IteratorStarter(iterator)", ()),
+        ("rearranged_tuples", "return [square, other, number, other_square]", ("arrange",)),
+        ("rearranged_tuples", "numbers, squares = dataset.", ()),
+        ("method_that_cannot_run", "self.image = ", ("dequeue", "self.label", "self.dataset")),
     ],
 )
 def test_a_program_that_also_runs(fix, program, written, left_out):
@@ -478,3 +484,63 @@ def test_only_a_private_function_is_renamed(fix, name, new):
 
     assert "tf.data" in text
     assert text.count(f"{new}()") == 2
+
+
+@pytest.mark.parametrize(
+    "addition", ["Reader().dequeue(2)", "Reader().label = 1", "setattr(Reader(), input(), 1)"]
+)
+def test_a_batching_method_stays_if_it_may_run(fix, addition):
+    _, text = fix((PROGRAMS / "method_that_cannot_run.py").read_text(), addition)
+
+    assert "def dequeue" in text
+
+
+@pytest.mark.parametrize("addition", ["train()", "for _ in range(2):\n    set_up()"])
+def test_a_session_that_may_be_started_twice_keeps_its_starter(fix, addition):
+    code = (PROGRAMS / "session_of_a_model.py").read_text().replace("from harness import tf", "")
+    _, text = fix(code, addition)
+
+    assert "_IteratorStarter(iterator)" in text
+
+
+@pytest.mark.parametrize(("test", "is_endless"), [("is not None", True), ("== 2", False)])
+def test_padded_batches_are_batched_again_only_if_one_may_be_short(tmp_path, test, is_endless):
+    code = (PROGRAMS / "tf1_endless_padding.py").read_text()
+    (tmp_path / "main.py").write_text(code.replace("is not None", test))
+    tfhoist.fix([tmp_path], target_tf="1.4")
+    text = (tmp_path / "main.py").read_text()
+
+    assert ("set_shape" in text, "unbatch" in text) == (is_endless, not is_endless)
+
+
+def fix_notebook(folder, prose, metadata):
+    codes = [
+        "import tensorflow as tf\n" + LINES + "sess = tf.Session()",
+        "tf.train.start_queue_runners(sess)",
+        "print(sess.run(batch))",
+    ]
+    cells = [{"cell_type": "markdown", "source": [prose]}]
+    cells += [{"cell_type": "code", "metadata": metadata, "source": [code]} for code in codes]
+    path = folder / "lesson.ipynb"
+    path.write_text(json.dumps({"cells": cells}, indent=1))
+    repair = tfhoist.fix([folder], target_tf="1.15")
+    assert not repair.errors
+    return repair, ["".join(cell["source"]) for cell in json.loads(path.read_text())["cells"]]
+
+
+@pytest.mark.parametrize(
+    ("metadata", "left"), [({}, []), ({"tags": ["a"]}, ["# This cell's code is no longer needed."])]
+)
+def test_no_cell_is_left_empty(tmp_path, metadata, left):
+    _, cells = fix_notebook(tmp_path, "Read the lines.", metadata)
+
+    assert "tf.data" in cells[1]
+    assert cells[2:] == [*left, "print(sess.run(batch))"]
+
+
+def test_a_notebook_that_explains_its_queue_is_not_gutted(tmp_path):
+    repair, cells = fix_notebook(tmp_path, "Define a `QueueRunner`.", {})
+
+    assert "tf.data" not in cells[1]
+    assert [finding.fix for finding in repair.left] == ["unsafe"]
+    assert "lesson.ipynb" in repair.left[0].reason

@@ -13,6 +13,7 @@ import tfhoist
 PROGRAMS = Path(__file__).with_name("programs")
 NAMES = sorted(path.stem for path in PROGRAMS.glob("*.py") if path.stem != "harness")
 CASES = [case for case in load_cases() if case.kind == "queue"]
+OLD_TARGETS = {"tf1_endless_padding": "1.4"}
 PYTHON27 = os.environ.get("TFHOIST_TEST_PYTHON27")
 # It runs on Python 2.7 too.
 OBSERVER = """\
@@ -27,7 +28,7 @@ print(len([name for name in types if re.search("Queue|Reader|SparseTensorsMap", 
 """
 
 
-def compare(folder, run):
+def compare(folder, run, target_tf=None):
     observer = folder.with_name("observed") / "observer.py"
 
     def observe():
@@ -37,7 +38,9 @@ def compare(folder, run):
         return printed, int(queue_ops)
 
     printed, queue_ops = observe()
-    repair = tfhoist.fix([folder], unsafe_fixes=folder.name.startswith("unsafe_"))
+    repair = tfhoist.fix(
+        [folder], unsafe_fixes=folder.name.startswith("unsafe_"), target_tf=target_tf
+    )
 
     assert printed
     assert queue_ops
@@ -77,7 +80,7 @@ def test_a_shape_of_pipeline(name, runner, run, tmp_path):
     folder.mkdir()
     shutil.copy(PROGRAMS / "harness.py", folder)
     shutil.copy(PROGRAMS / f"{name}.py", folder / "main.py")
-    compare(folder, run)
+    compare(folder, run, OLD_TARGETS.get(name))
 
 
 @pytest.mark.skipif(not PYTHON27, reason="TFHOIST_TEST_PYTHON27 is not set")

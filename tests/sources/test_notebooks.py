@@ -171,7 +171,7 @@ def test_an_edit_gives_what_the_notebooks_own_writer_would_save(writer):
         ("a\r\nb\r\nc", "b", "x\ny", "a\r\nx\r\ny\r\nc"),
         ("a\nlast", "last\n", "", "a"),
         ("a\nlast\n", "last\n", "", "a\n"),
-        ("only", "only\n", "", ""),
+        ("%%time\nonly", "only\n", "", "%%time\n# This cell's code is no longer needed."),
     ],
 )
 def test_a_cell_keeps_its_header_and_its_endings(cell, old, new, expected):
@@ -194,7 +194,16 @@ def test_whole_lines_are_replaced_across_cells():
 
     edited = source.edited([replacing(source, "a\n\nb\n\nc\n", "new\n")])
 
-    assert cells_of(edited) == ["z\nnew", "", "y"]
+    assert cells_of(edited) == ["z\nnew", "y"]
+
+
+@pytest.mark.parametrize("gone", ["a", "b", "c"])
+def test_an_emptied_cell_is_removed(gone):
+    source = read("a", "b", "c")
+
+    edited = source.edited([replacing(source, f"{gone}\n", "")])
+
+    assert cells_of(edited) == [*"abc".replace(gone, "")]
 
 
 def test_indented_lines_at_the_top_of_a_cell_end_the_block_above():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from tfhoist.sources.edits import Edit, spliced
@@ -30,6 +30,19 @@ def with_new_texts(document: str, texts: Mapping[JsonPath, str]) -> str:
         for span, text in _find(document, _skip(document, 0), texts)
     ]
     return spliced(document, sorted(edits, key=lambda edit: edit.start))
+
+
+def without_items(document: str, paths: Collection[JsonPath]) -> str:
+    """Each path leads to an item of a list that keeps at least one other."""
+    for *holder, index in sorted(paths, reverse=True):
+        start = _skip(document, 0)
+        for key in holder:
+            start = _members(document, start)[key].start
+        items = list(_members(document, start).values())
+        at = int(index)
+        cut = (items[at - 1].end, items[at].end) if at else (items[0].start, items[1].start)
+        document = spliced(document, [Edit(*cut, "")])
+    return document
 
 
 def _find(document: str, start: int, texts: Mapping[JsonPath, str]) -> Iterator[tuple[_Span, str]]:

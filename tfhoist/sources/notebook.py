@@ -12,12 +12,13 @@ from typing import Any
 
 from tfhoist.sources import magics
 from tfhoist.sources.edits import LINE_ENDING, Edit, Location, SourceError, spliced, with_newlines
-from tfhoist.sources.json_text import JsonPath, with_new_texts
+from tfhoist.sources.json_text import JsonPath, with_new_texts, without_items
 from tfhoist.sources.lexer import logical_lines
 from tfhoist.sources.script import refuse_binary
 
 # Two empty lines come first, where `notebook_script` puts what a script needs at its top.
 PREAMBLE = "\n\n"
+_EMPTIED = "# This cell's code is no longer needed."
 _PYTHON = re.compile(r"python|pyspark", re.IGNORECASE)
 # A kernel's name is the user's choice, so only these tell of another language.
 _OTHER_KERNEL = re.compile(
@@ -125,10 +126,32 @@ class Notebook:
                     "an edit would spread a statement over two cells", cell.first_line
                 )
         texts = {cell.address: _edited_cell(cell, inside) for cell, inside in by_cell.items()}
-        data = self._bom + with_new_texts(self._json, texts).encode("utf-8", "backslashreplace")
+        emptied = [
+            c for c in by_cell if c.body.strip() and texts[c.address].strip() == c.header.strip()
+        ]
+        texts.update({cell.address: cell.header + _EMPTIED for cell in emptied})
+        removed = [cell.address[:-1] for cell in emptied if self._can_remove(cell, emptied)]
+        document = without_items(with_new_texts(self._json, texts), removed)
+        data = self._bom + document.encode("utf-8", "backslashreplace")
         if Notebook(data)._hidden() != self._hidden():
             raise SourceError("an edit would change a magic or a shell line")
         return data
+
+    def _can_remove(self, cell: _Cell, emptied: list[_Cell]) -> bool:
+        """A magic or a tag still does something, and a skipped cell is known by its number."""
+        if cell.header or cell.address[0] != "cells" or any(n > cell.number for n in self._skipped):
+            return False
+        cells = json.loads(self._json)["cells"]
+        metadata = cells[cell.number - 1].get("metadata") or {}
+        return len(cells) > len(emptied) and isinstance(metadata, dict) and not metadata.get("tags")
+
+    def prose(self) -> Iterator[tuple[int, str]]:
+        """The number and the text of each Markdown cell or heading."""
+        cells = _all_cells(json.loads(self._json)) if self._cells else []
+        for number, (_, cell) in enumerate(cells, 1):
+            source = cell.get("source")
+            if cell["cell_type"] in ("markdown", "heading") and isinstance(source, str | list):
+                yield number, "".join(map(str, source))
 
     def _within_blocks(self, edits: Sequence[Edit]) -> Iterator[Edit]:
         """Indented lines that are put at the top of a cell end the block in the cell above."""
@@ -198,18 +221,18 @@ def _kernel(notebook: Any) -> tuple[str, str]:
     return language, str(details.get("version") or kernel.get("name")).removeprefix("python")
 
 
-def _code_cells(notebook: Any) -> Iterator[tuple[int, JsonPath, str]]:
-    cells: list[tuple[JsonPath, Any]]
+def _all_cells(notebook: Any) -> list[tuple[JsonPath, Any]]:
     if "worksheets" in notebook:  # format 3
-        key = "input"
-        cells = [
+        return [
             (("worksheets", sheet, "cells", index), cell)
             for sheet, worksheet in enumerate(notebook["worksheets"])
             for index, cell in enumerate(worksheet["cells"])
         ]
-    else:
-        key = "source"
-        cells = [(("cells", index), cell) for index, cell in enumerate(notebook["cells"])]
-    for number, (address, cell) in enumerate(cells, 1):
+    return [(("cells", index), cell) for index, cell in enumerate(notebook["cells"])]
+
+
+def _code_cells(notebook: Any) -> Iterator[tuple[int, JsonPath, str]]:
+    key = "input" if "worksheets" in notebook else "source"
+    for number, (address, cell) in enumerate(_all_cells(notebook), 1):
         if cell["cell_type"] == "code" and cell.get(key):
             yield number, (*address, key), "".join(cell[key])

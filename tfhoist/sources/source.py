@@ -113,6 +113,10 @@ class Source:
             return [f"skipped, since its language is {language} and not Python"]
         return [f"a cell was skipped: {cause}" for cause in self.skipped_cells.values()]
 
+    def prose(self) -> Iterable[tuple[int, str]]:
+        """A notebook's text cells, each with its number."""
+        return () if isinstance(self._file, Script) else self._file.prose()
+
     def _parse_what_parses(self) -> ast.Module:
         try:
             return self._first_parse()

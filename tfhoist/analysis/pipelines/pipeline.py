@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING
 from tfhoist.analysis import limits
 from tfhoist.analysis.components import connected
 from tfhoist.analysis.pipelines.api_calls import calls_in, is_global_call
+from tfhoist.analysis.pipelines.broken_methods import broken_methods
 from tfhoist.analysis.pipelines.model import (
     PARTS,
     Event,
@@ -47,6 +48,8 @@ class Pipeline:
 
     events: list[Event]
     walker: Walker
+    broken_methods: list[Scope]
+    """Methods of its classes that would batch it, but that nothing calls and that cannot run."""
 
     @cached_property
     def members(self) -> frozenset[Event]:
@@ -108,10 +111,12 @@ def recover(program: Program, modules: Iterable[Module]) -> list[Pipeline]:
     if not around:
         return []
     seeds: list[Scope] = []
+    broken: list[Scope] = []
     for module in around:
-        found = calls[module] if module in calls else pipeline_calls(program, module)
+        found = calls[module] if module in calls else list(pipeline_calls(program, module))
         seeds += [*map(scope_of, found), *_method_users(module)]
-    involved = _with_callers(program, seeds)
+        broken += broken_methods(program, found)
+    involved = _with_callers(program, seeds).difference(broken)
     followed: set[ast.AST] = set()
     for _ in range(limits.PIPELINE_WALKS):
         walker = _walk(program, involved, followed)
@@ -120,7 +125,9 @@ def recover(program: Program, modules: Iterable[Module]) -> list[Pipeline]:
             break
         followed = followed | needed
     return [
-        pipeline for pipeline in _grouped(walker) if pipeline.heads and _carries_input(pipeline)
+        pipeline
+        for pipeline in _grouped(walker, broken)
+        if pipeline.heads and _carries_input(pipeline)
     ]
 
 
@@ -222,7 +229,7 @@ def _is_watched(mark: Event) -> bool:
     return bool(isinstance(mark, Take) and mark.puts) or mark.what is What.HANDLE
 
 
-def _grouped(walker: Walker) -> Iterator[Pipeline]:
+def _grouped(walker: Walker, broken: list[Scope]) -> Iterator[Pipeline]:
     events = [event for event in walker.events if event.what in PARTS]
     links: list[tuple[Event, Event]] = []
     first_at: dict[ast.AST, Event] = {}
@@ -232,4 +239,5 @@ def _grouped(walker: Walker) -> Iterator[Pipeline]:
         if event.what is not What.MISUSE:
             links.append((event, first_at.setdefault(event.node, event)))
     for group in connected(events, links):
-        yield Pipeline(group, walker)
+        classes = {event.frame.scope.owner_class for event in group}
+        yield Pipeline(group, walker, [m for m in broken if m.owner_class in classes])

@@ -13,7 +13,7 @@ from tfhoist.analysis.syntax.reaching import loads_of
 from tfhoist.analysis.syntax.tree import statement_of
 from tfhoist.catalog import queues
 from tfhoist.catalog.model import Kind
-from tfhoist.planning.queues.chain import Chain
+from tfhoist.planning.queues.chain import Batching, Chain
 from tfhoist.planning.queues.code import Code, OldName, builtin_call, formula
 from tfhoist.planning.queues.draft import Draft
 from tfhoist.planning.queues.flows import direct_target, is_taken_apart
@@ -23,7 +23,7 @@ from tfhoist.planning.queues.wording import located
 from tfhoist.planning.refusals import Refusal
 
 
-def bucket_stages(chain: Chain, take: Take) -> list[Piece]:
+def bucket_stages(chain: Chain, take: Take, batching: Batching) -> list[Piece]:
     draft, size = chain.draft, take.args["batch_size"]
     kinds = draft.program.values.kinds(size.node) if size.node else frozenset()
     if size.form is Form.LIST or kinds & {Kind.LIST, Kind.TUPLE}:
@@ -41,7 +41,6 @@ def bucket_stages(chain: Chain, take: Take) -> list[Piece]:
         draft.name_for(take.node, "choose_bucket"), (length, example), (NewReturn(number),)
     )
     bucket, examples = draft.local("bucket", "bucket_id"), draft.local("examples", "same_bucket")
-    batching = chain.batching(take)
     batches = Chain(draft, chain.step, examples).batch(batching, padded_like=chain.variable)
     batcher = NewFunction(
         draft.name_for(take.node, "batch_bucket"),

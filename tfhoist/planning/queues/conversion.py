@@ -29,7 +29,7 @@ from tfhoist.analysis.pipelines.model import (
 from tfhoist.analysis.pipelines.pipeline import Pipeline
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import Scope, scope_of, source_order
-from tfhoist.analysis.syntax.tree import has_unpacking, parent
+from tfhoist.analysis.syntax.tree import has_unpacking, parent, statement_of
 from tfhoist.catalog import queues
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.queues.code import Code, Identifier, NewName, TensorFlowName
@@ -291,6 +291,9 @@ class Conversion:
             by_scope.setdefault(scope_of(node), FunctionChanges()).substitutes[node] = code
         for statement in self.outer_graph:
             by_scope.setdefault(scope_of(statement), FunctionChanges()).outer_graph.add(statement)
+        for method in self.pipeline.broken_methods:
+            definition = statement_of(method.node)
+            by_scope.setdefault(scope_of(definition), FunctionChanges()).dropped.add(definition)
         for start in self.initialization.starts:
             runs = initializer_run(start, self.initializers_in_view, self.collects_initializers)
             chunk = Chunk(start.statement, None, [*runs], is_after=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from tfhoist.analysis.effects.complete import Incomplete
 from tfhoist.analysis.pipelines.model import What, marks_of, takes_of
@@ -17,6 +18,7 @@ from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import place_of
 
 _PLAIN_DECORATORS = ("staticmethod", "classmethod", "property")
+_QUEUE_IN_PROSE = re.compile(r"queue|_input_producer|train\.Coordinator|队列", re.IGNORECASE)
 
 
 def check_whole(conversion: Conversion) -> None:
@@ -27,6 +29,7 @@ def check_whole(conversion: Conversion) -> None:
         check()
     _check_parsers(conversion)
     _check_decorators(conversion)
+    _check_notebook_text(conversion)
     for function, sites in conversion.adapted.items():
         _check_callers(conversion, function, sites)
 
@@ -101,6 +104,18 @@ def _check_decorators(conversion: Conversion) -> None:
                 conversion.assumptions.append(
                     f"{located(decorator)} keeps no tensor that `{frame.scope.name}` returns"
                 )
+
+
+def _check_notebook_text(conversion: Conversion) -> None:
+    """A notebook that explains its queues would go on explaining code that is gone."""
+    starters = conversion.program.project.companions(conversion.home, "start_queue_runners")
+    changed = [frame.scope.module for frame, changes in conversion.changes.items() if changes]
+    for source in (module.source for module in dict.fromkeys([*changed, *starters])):
+        if cells := [number for number, text in source.prose() if _QUEUE_IN_PROSE.search(text)]:
+            conversion.assumptions.append(
+                f"you rewrite the text of {source.path.name}, which explains the queues that the "
+                f"fix takes away (cell {cells[0]})"
+            )
 
 
 def _check_callers(conversion: Conversion, function: Scope, sites: set[ast.AST]) -> None:

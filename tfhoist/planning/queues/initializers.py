@@ -43,6 +43,7 @@ from tfhoist.analysis.syntax.tree import (
 from tfhoist.catalog import queues
 from tfhoist.planning.legality.all_uses import all_uses
 from tfhoist.planning.queues.code import Code, LiteralValue, Member, OldName, method_call
+from tfhoist.planning.queues.runner_starts import start_at_most_once, starts_beside
 from tfhoist.planning.queues.wording import located
 from tfhoist.planning.refusals import Refusal
 
@@ -59,10 +60,10 @@ class InitializedBy(Enum):
 
 
 class RunnerStart(NamedTuple):
-    """A statement that starts the queue runners, and the name of its session."""
+    """A statement that starts the queue runners, and its session."""
 
     statement: ast.stmt
-    session: str
+    session: Code
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Initialization:
 
 def initializer_run(start: RunnerStart, in_view: list[Code], has_collection: bool) -> list[Code]:
     """What a session runs where it started the queue runners."""
-    session, fetches = OldName(start.session), list(dict.fromkeys(in_view))
+    session, fetches = start.session, list(dict.fromkeys(in_view))
     if has_collection and not _runs_collection(start.statement):
         fetches.append(method_call(Member(session, "graph"), "get_collection", INITIALIZERS))
     return [method_call(session, "run", fetch) for fetch in fetches]
@@ -179,7 +180,7 @@ def _opening(binding: ast.AST | None) -> ast.expr | None:
 
 def _starts_in_view(program: Program, pipeline: Pipeline, home: Module) -> list[RunnerStart]:
     """Every start of the runners, if each script has one and no session can meet two."""
-    calls = tensorflow_calls(program, home, ["start_queue_runners"])
+    calls = starts_beside(program, pipeline, home)
     scripts = {[*event.frame.lineage()][-1].scope.module for event in pipeline.heads_of_all_runs}
     if not scripts <= {scope_of(call).module for call in calls}:
         return []
@@ -195,14 +196,30 @@ def _starts_in_view(program: Program, pipeline: Pipeline, home: Module) -> list[
             and {k.arg for k in call.keywords} <= {"sess", "coord"}
         )
         is_statement = isinstance(parent(call), ast.Expr | ast.Assign)
-        if not (isinstance(session, ast.Name) and is_plain and is_statement):
+        spelled = _spelled_again(program, session)
+        if not (spelled and is_plain and is_statement):
             return []
         is_alone = [scope_of(other) for other in calls].count(scope_of(call)) == 1
-        is_new = is_alone and _is_new_session(program, session, call)
-        if not is_new and not (len(calls) == 1 and _is_stopped(call)):
+        is_new = (
+            is_alone and isinstance(session, ast.Name) and _is_new_session(program, session, call)
+        )
+        is_last = len(calls) == 1 and isinstance(session, ast.Name) and _is_stopped(call)
+        if not (is_new or is_last or start_at_most_once(program, calls)):
             return []
-        starts.append(RunnerStart(statement_of(call), session.id))
+        starts.append(RunnerStart(statement_of(call), spelled))
     return starts
+
+
+def _spelled_again(program: Program, session: ast.expr | None) -> Code | None:
+    """A variable or an attribute. A property might give another session the second time."""
+    match session:
+        case ast.Name(name):
+            return OldName(name)
+        case ast.Attribute(value, name):
+            owner = _spelled_again(program, value)
+            is_computed = program.project.functions_named(scope_of(session).module, name)
+            return Member(owner, name) if owner and not is_computed else None
+    return None
 
 
 def _opens_session(program: Program, node: ast.AST | None) -> bool:

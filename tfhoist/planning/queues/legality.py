@@ -57,7 +57,7 @@ def check_convertible(program: Program, pipeline: Pipeline, near: list[Pipeline]
         raise _lost(f"the queue that {located(head)} reads from")
     _check_holders(program, pipeline, threads)
     # A batch call that the walk could not trace back may be fed by these single records.
-    if all(take.puts or not take.reader for take in pipeline.takes):
+    if all(take.puts or not _gives_records(take) for take in pipeline.takes):
         return
     for put in (put for other in near for put in other.puts):
         if not any(mark.what is What.TAKE for mark in put.about) and _has_unseen_input(put):
@@ -65,6 +65,10 @@ def check_convertible(program: Program, pipeline: Pipeline, near: list[Pipeline]
                 "examples-not-followed",
                 f"its records may go to {located(put.node)}, whose input tfhoist could not follow",
             )
+
+
+def _gives_records(take: Take) -> bool:
+    return bool(take.reader) or any(queue.name in queues.PRODUCERS for queue in take.queues)
 
 
 def _lost(what: str) -> Refusal:

@@ -34,6 +34,7 @@ from tfhoist.planning.queues.code import (
     method_call,
 )
 from tfhoist.planning.queues.draft import Draft
+from tfhoist.planning.queues.endless_batches import FullBatches
 from tfhoist.planning.queues.flows import Flow, direct_target, is_list, is_taken_apart, only_repacks
 from tfhoist.planning.queues.handed_rows import column_names, replace_attribute
 from tfhoist.planning.queues.legality import reads_of
@@ -210,6 +211,7 @@ class OpenDatasets:
         takes: frozenset[Take],
         finisher: Finisher | None = None,
         targets: list[ast.expr] | None = None,
+        full: FullBatches | None = None,
     ) -> None:
         """Put the dataset in the place of an expression that gave its elements."""
         draft, value = self.draft, self.frame.values[site]
@@ -240,6 +242,9 @@ class OpenDatasets:
         element: Code = method_call(iterator, "get_next", name=self._name_of(take, step))
         if finisher:
             element = call(finisher.function, Spread(element) if finisher.spreads else element)
+        if full:
+            sizing, element = full.sized(Chain(draft, step, variable), element)
+            lines += sizing
         self.emit(step, variable, lines)
         if take.name == queues.BUCKETING and site is take.node:
             element = with_inner_list(draft, take, site, element)

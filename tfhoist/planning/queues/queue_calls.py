@@ -36,6 +36,7 @@ from tfhoist.planning.queues.code import (
     method_call,
     old_names_in,
 )
+from tfhoist.planning.queues.endless_batches import FullBatches, full_batches
 from tfhoist.planning.queues.flows import direct_target
 from tfhoist.planning.queues.generators import GeneratorInput
 from tfhoist.planning.queues.legality import extra_loops, is_shared, reads_of, site_in
@@ -210,16 +211,29 @@ class QueueCalls:
         assert take.source
         return Filled(self._draft.spell(take.source, step, take))
 
+    def _full_batches(self, chain: Chain, takes: list[Take], filled: Filled) -> FullBatches | None:
+        if takes[1:] or filled.finisher or not filled.is_padded or self._datasets.is_open(takes):
+            return None
+        return full_batches(chain, takes[0], chain.batching(takes[0]))
+
     @staticmethod
-    def _batched(chain: Chain, take: Take, filled: Filled) -> list[Piece]:
-        if take.name == queues.BUCKETING:
-            return bucket_stages(chain, take)
+    def _batched(chain: Chain, take: Take, filled: Filled, are_full: bool = False) -> list[Piece]:
         batching = chain.batching(take)
+        if are_full:
+            batching = batching._replace(keeps_rest=TRUE)
+        if take.name == queues.BUCKETING:
+            return bucket_stages(chain, take, batching)
         is_padded = batching.is_padded and filled.is_padded
         return chain.batch(batching._replace(is_padded=is_padded), filled.dataset)
 
     def _finish(
-        self, lines: list[Piece], chain: Chain, filled: Filled, takes: list[Take], site: ast.AST
+        self,
+        lines: list[Piece],
+        chain: Chain,
+        filled: Filled,
+        takes: list[Take],
+        site: ast.AST,
+        full: FullBatches | None = None,
     ) -> None:
         datasets, finisher = self._datasets, filled.finisher
         # An old release runs the finisher after `get_next`, for no SparseTensor can leave a `map`.
@@ -233,7 +247,7 @@ class QueueCalls:
             datasets.mover.check_sparse(self._frame.values[site], site)
         ahead = PrefetchElements(ONE if takes[1:] else batches_ahead(chain, takes[0]))
         datasets.emit(chain.step, chain.variable, [*lines, chain.link(ahead)])
-        datasets.deliver(site, chain.step, chain.variable, frozenset(takes), finisher)
+        datasets.deliver(site, chain.step, chain.variable, frozenset(takes), finisher, full=full)
 
     def batch(self, puts: list[Put], site: ast.AST, step: Step, test: Code = TRUE) -> None:
         """One batch call, or two between which a test chooses."""
@@ -244,11 +258,11 @@ class QueueCalls:
             may_shuffle=not puts[1:]
         )
         takes = [put.queues[0].takes[0] for put in puts]
-        sides = []
+        sides, full = [], self._full_batches(chain, takes, filled)
         for take in takes:
             shuffle = [] if filled.is_shuffled else chain.shuffle(take, filled.mixes_before_maps)
-            sides.append([*shuffle, *self._batched(chain, take, filled)])
-        self._finish(branched(test, sides[0], sides[-1]), chain, filled, takes, site)
+            sides.append([*shuffle, *self._batched(chain, take, filled, bool(full))])
+        self._finish(branched(test, sides[0], sides[-1]), chain, filled, takes, site, full)
 
     def prefetch_queue(self, put: Put, step: Step) -> None:
         chain, filled = QueueInput(self._datasets, put, step).fill()

@@ -6,6 +6,7 @@ from tfhoist.analysis.pipelines.api_calls import api_spellings
 from tfhoist.analysis.pipelines.pipeline import Pipeline
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import Module
+from tfhoist.planning.queues.arranging import unpack_batches
 from tfhoist.planning.queues.conversion import Choice, Conversion
 from tfhoist.planning.queues.draft import Draft
 from tfhoist.planning.queues.early_shuffles import shuffle_records_first
@@ -67,4 +68,5 @@ def _finished(conversion: Conversion, editable: frozenset[Module]) -> QueuePlan:
     join_chunks(plan)
     shuffle_records_first(conversion, plan)
     shorten_chains(plan)
+    unpack_batches(plan)
     return plan
