@@ -544,3 +544,22 @@ def test_a_notebook_that_explains_its_queue_is_not_gutted(tmp_path):
     assert "tf.data" not in cells[1]
     assert [finding.fix for finding in repair.left] == ["unsafe"]
     assert "lesson.ipynb" in repair.left[0].reason
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_fixed"),
+    [
+        ("", "", True),
+        ("groups.start_in_session(sess)", "groups.start_in_session(sess); groups.join()", False),
+        ("self._coord.request_stop(error)", "self.retry()", False),
+        ("self._groups += 1", "self._inputs.reverse()", False),
+        ("zip(self._inputs, row)", "zip(self._inputs[::-1], row)", False),
+    ],
+)
+def test_a_feeder_is_an_unsafe_fix_if_it_only_feeds(fix, old, new, is_fixed):
+    repair, _ = fix((PROGRAMS / "unsafe_feeder_with_a_list.py").read_text().replace(old, new))
+    first, second = repair.left
+
+    assert first.fix == "unsafe"
+    assert (second.fix == "unsafe") == is_fixed
+    assert is_fixed or second.reason_code == "queue-fed-from-python"

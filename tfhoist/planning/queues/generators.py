@@ -39,7 +39,7 @@ from tfhoist.planning.queues.elements import declared_shapes
 from tfhoist.planning.queues.legality import reads_of
 from tfhoist.planning.queues.plan import ListChange, NewFunction, NewReturn, Piece
 from tfhoist.planning.queues.producer_threads import may_start_again, producer_thread, shared_state
-from tfhoist.planning.queues.stages import GeneratedElements, MapElements
+from tfhoist.planning.queues.stages import GeneratedElements, MapElements, RepeatEpochs
 from tfhoist.planning.queues.wording import function_at, located
 from tfhoist.planning.refusals import Refusal
 
@@ -68,13 +68,33 @@ class GeneratorInput:
             assume(
                 f"{located(shared)} gives the same when {name} runs only as the batches are taken"
             )
-        dtypes = together([self._dtype(index) for index in range(len(producer.values))])
-        stage = GeneratedElements(self._generator(), dtypes, together(self._shapes()))
+        if producer.listed:
+            assume(f"{located(producer.values[0])} has just one value for each placeholder")
+            dtypes, shapes = self._described_by(producer.listed)
+        else:
+            dtypes = together([self._dtype(index) for index in range(len(producer.values))])
+            shapes = together(self._shapes())
+        stage = GeneratedElements(self._generator(), dtypes, shapes)
         self._drop_thread()
         lines: list[Piece] = [chain.start(stage)]
+        if producer.is_repeated:
+            assume(
+                f"each call of {name} gives an example, for a repeat ends at one that gives none"
+            )
+            lines.append(chain.link(RepeatEpochs(NONE)))
         if any(self._is_sparse):
             lines += self._sparse_again()
         return [*lines, chain.unbatch()] if self._put.name == "enqueue_many" else lines
+
+    def _described_by(self, placeholders: ast.expr) -> tuple[Code, Code]:
+        """The dtypes and the shapes, from a list of placeholders that now serves only for that."""
+        if declared_shapes(self._put):
+            raise self._refusal(f"{located(self._put.queues[0].node)} has shapes of its own")
+        each, listed = self._draft.local("p", "placeholder"), self._draft.code(placeholders)
+        return (
+            formula("tuple(each.dtype for each in listed)", each=each, listed=listed),
+            formula("tuple(each.shape for each in listed)", each=each, listed=listed),
+        )
 
     def _own_argument(self, index: int, position: int, name: str) -> Code:
         given = argument(self._producer.placeholders[index], position, name)
@@ -113,12 +133,13 @@ class GeneratorInput:
         """Change the thread's function, and return what starts it."""
         producer, function = self._producer, self._producer.function
         idle = [p for p in producer.arguments if all(map(producer.accounts_for, loads_of(p)))]
+        are_tuples = [True] if producer.listed else self._is_sparse
         for draft in _drafts(self._conversion, function):
             values = [
                 builtin_call("tuple", draft.code(value))
-                if is_sparse and not isinstance(value, ast.Tuple)
+                if is_tuple and not isinstance(value, ast.Tuple)
                 else draft.code(value)
-                for value, is_sparse in zip(producer.values, self._is_sparse, strict=True)
+                for value, is_tuple in zip(producer.values, are_tuples, strict=True)
             ]
             draft.substitute(producer.run, formula("yield values", values=together(values)))
             draft.changes.parameters = ListChange(frozenset(idle)) if idle else None

@@ -32,6 +32,8 @@ from tfhoist.analysis.syntax.tree import (
 )
 from tfhoist.catalog.model import SCALARS, Kind
 from tfhoist.planning.legality.all_uses import all_uses
+from tfhoist.planning.queues.placeholder_lists import placeholder_list, zipped_row
+from tfhoist.planning.queues.thread_classes import thread_class
 from tfhoist.planning.queues.wording import located
 from tfhoist.planning.refusals import Refusal
 
@@ -49,6 +51,10 @@ class ProducerThread:
     arguments: dict[ast.arg, ast.expr]
     needless: list[ast.stmt]
     """The statements that make, start and join the thread, and close the queue."""
+    listed: ast.expr | None = None
+    """A list of the placeholders that the feed zips with its one value. The list stays."""
+    is_repeated: bool = False
+    """The thread calls the function again whenever it returns."""
 
     @property
     def function(self) -> Scope:
@@ -62,13 +68,23 @@ class ProducerThread:
 
 def producer_thread(program: Program, put: Put) -> ProducerThread:
     try:
-        placeholders = _placeholders(put)
+        if put.has_runner or len(put.queues) != 1 or "names" in put.queues[0].args:
+            raise Incomplete(put.node, "has a QueueRunner, named components or a choice of queues")
+        listed = placeholder_list(program, put)
+        placeholders = [] if listed else _placeholders(put)
         run, feed = _only_run(program, put)
-        values = [_fed_value(program, put, placeholder, feed) for placeholder in placeholders]
-        if len(values) != len(feed.keys):
-            raise Incomplete(feed, "feeds more than the queue's placeholders")
-        thread, target = _only_thread(program, run)
-        needless = [*_thread_statements(thread), *_closing(program, put, scope_of(run))]
+        if listed:
+            row, feeding = zipped_row(program, put, listed, feed)
+            values = [row]
+        else:
+            values, feeding = _fed_values(program, put, placeholders, feed), []
+        _check_only_produces(run)
+        if own := thread_class(program, scope_of(run)):
+            thread, target, needless = own
+        else:
+            thread, target = _only_thread(program, run)
+            needless = [*_thread_statements(thread), *_closing(program, put, scope_of(run))]
+        needless = [*feeding, *needless]
         if any(_is_joined_in(loop, needless) for loop in _own_loops(put, thread)):
             raise Incomplete(thread, "starts the function again in each pass of a loop")
         arguments = _arguments(scope_of(run), thread)
@@ -79,7 +95,9 @@ def producer_thread(program: Program, put: Put) -> ProducerThread:
             "`Dataset.from_generator` only where one thread function feeds its placeholders. "
             f"Here {located(gap.node)} {gap}",
         ) from None
-    return ProducerThread(placeholders, run, values, thread, target, arguments, needless)
+    return ProducerThread(
+        placeholders, run, values, thread, target, arguments, needless, listed, bool(own)
+    )
 
 
 def _placeholders(put: Put) -> list[ast.Call]:
@@ -95,8 +113,6 @@ def _placeholders(put: Put) -> list[ast.Call]:
             )
         assert isinstance(own[0], ast.Call)
         found.append(own[0])
-    if put.has_runner or len(put.queues) != 1 or "names" in put.queues[0].args:
-        raise Incomplete(put.node, "has a QueueRunner, named components or a choice of queues")
     return found
 
 
@@ -109,7 +125,7 @@ def _final_uses(program: Program, source: ast.AST) -> list[ast.AST]:
     return sorted(uses, key=source_order)
 
 
-def _only_run(program: Program, put: Put) -> tuple[ast.Call, ast.Dict]:
+def _only_run(program: Program, put: Put) -> tuple[ast.Call, ast.expr]:
     # `self.enqueue = queue.enqueue(...)` gives the op the name of the method.
     uses = [use for use in _final_uses(program, put.node) if parent(use) is not put.node]
     if len(uses) != 1:
@@ -119,9 +135,20 @@ def _only_run(program: Program, put: Put) -> tuple[ast.Call, ast.Dict]:
     if not run or run.fetches is not uses[0] or not isinstance(parent(run.call), ast.Expr):
         raise Incomplete(uses[0], "is not run by a statement of its own")
     count = len(run.call.args) + len(run.call.keywords)
-    if not isinstance(run.feed, ast.Dict) or count > 2:
+    if run.feed is None or count > 2:
         raise Incomplete(run.call, "is given more than a `feed_dict` that is written out")
     return run.call, run.feed
+
+
+def _fed_values(
+    program: Program, put: Put, placeholders: list[ast.Call], feed: ast.expr
+) -> list[ast.expr]:
+    if not isinstance(feed, ast.Dict):
+        raise Incomplete(feed, "is not a `feed_dict` that is written out")
+    values = [_fed_value(program, put, placeholder, feed) for placeholder in placeholders]
+    if len(values) != len(feed.keys):
+        raise Incomplete(feed, "feeds more than the queue's placeholders")
+    return values
 
 
 def _fed_value(program: Program, put: Put, placeholder: ast.Call, feed: ast.Dict) -> ast.expr:
@@ -137,11 +164,15 @@ def _fed_value(program: Program, put: Put, placeholder: ast.Call, feed: ast.Dict
     return value
 
 
-def _only_thread(program: Program, run: ast.Call) -> tuple[ast.Call, ast.expr]:
+def _check_only_produces(run: ast.Call) -> None:
     function = scope_of(run)
     is_plain = isinstance(function.node, ast.FunctionDef) and not function.decorators
     if not is_plain or function.body.yields or function.body.results:
         raise Incomplete(run, "does not stand in a function that only produces")
+
+
+def _only_thread(program: Program, run: ast.Call) -> tuple[ast.Call, ast.expr]:
+    function = scope_of(run)
     uses = program.complete.possible_sites(function)
     thread = call_taking(uses[0]) if len(uses) == 1 else None
     is_complete = not program.calls.is_cut_short(function)
