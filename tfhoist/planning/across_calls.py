@@ -130,7 +130,7 @@ def _in_global_dict(region: Region, terms: Terms) -> BuildOnce | None:
 
 
 def _in_objects_dict(region: Region, terms: Terms) -> BuildOnce | None:
-    if not region.scope.self_name or graph_block(region):
+    if not on_object.method_around(region.scope) or graph_block(region):
         return None
     inputs = _inputs_across_calls(region, terms, object_arguments(region))
     if not inputs.is_keyed or not _is_kept_by_object(region, inputs):
@@ -170,7 +170,7 @@ def _on_object(region: Region, terms: Terms) -> BuildOnce | None:
 
 def on_object_anyway(region: Region, terms: Terms) -> BuildOnce | None:
     """Ops that need a guard in their loop can as well outlast the call, in case it is repeated."""
-    if not region.scope.self_name or terms.iterator or terms.shares_variables:
+    if not on_object.method_around(region.scope) or terms.iterator or terms.shares_variables:
         return None
     with suppress(Refusal):
         inputs = _inputs_across_calls(region, terms)

@@ -58,6 +58,21 @@ _PLACE_MATTERS = (
 )
 
 
+def method_around(function: Scope) -> Scope | None:
+    """The function if it is a method, or else the method whose `self` it sees as a closure."""
+    for scope in function.enclosing():
+        if not isinstance(scope.node, ast.FunctionDef | ast.AsyncFunctionDef):
+            return None
+        if scope.self_name:
+            return scope if function.owner_of(scope.self_name) is scope else None
+    return None
+
+
+def _class_around(function: Scope) -> Scope | None:
+    method = method_around(function)
+    return method.owner_class if method else None
+
+
 def is_read_from_self(node: ast.expr) -> bool:
     names = names_in(node)
     behind = [followed(name) for name in names if scope_of(name).owner_of(name.id).is_function]
@@ -68,8 +83,8 @@ def is_read_from_self(node: ast.expr) -> bool:
 
 def can_keep(region: Region, own_operands: list[ast.expr]) -> bool:
     """Whether `self` is tied to one graph by what it holds, and takes new attributes."""
-    program, cls = region.program, region.scope.owner_class
-    if not cls or not region.scope.self_name or not takes_more_tensors(program, cls):
+    program, cls = region.program, _class_around(region.scope)
+    if not cls or not takes_more_tensors(program, cls):
         return False
     hidden = [read for f in region.functions for read in program.builders.of(f).reads]
     is_on_self = any(map(is_self, own_operands))
@@ -88,8 +103,8 @@ def _runs_on_only_graph(region: Region) -> bool:
 
 def can_keep_any(region: Region) -> bool:
     """Whether `self` can keep ops that are known to be for the right graph."""
-    program, cls = region.program, region.scope.owner_class
-    if not cls or not region.scope.self_name or not takes_attributes(program, cls):
+    program, cls = region.program, _class_around(region.scope)
+    if not cls or not takes_attributes(program, cls):
         return False
     sessions = [run.session for run in region.uses.runs if run.session]
     # An object that holds a session could not be pickled or copied before, either.
@@ -106,7 +121,7 @@ def _is_short_lived(region: Region) -> bool:
     if not repeated:
         return False
     extent = program.call_graph.extent(repeated)
-    return any(map(extent.holds, constructions(program, region.scope.owner_class)))
+    return any(map(extent.holds, constructions(program, _class_around(region.scope))))
 
 
 def keys_for(region: Region, node: ast.expr) -> list[Key]:
@@ -192,7 +207,7 @@ class Declaration(NamedTuple):
 
 def place_for_none(region: Region) -> Declaration:
     """Where `self._op = None` surely runs before the method: last in the constructor, or first."""
-    program, cls = region.program, region.scope.owner_class
+    program, cls = region.program, _class_around(region.scope)
     assert cls is not None
     assert isinstance(cls.node, ast.ClassDef)
     constructor = program.classes.method(cls, "__init__")

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import ast
 
-from tfhoist.analysis.syntax.scopes import code_of, scope_of
+from tfhoist.analysis.syntax.scopes import Scope, code_of, scope_of
 from tfhoist.analysis.syntax.tree import last_name, parent, top_statement
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.build_plan import BuildOnce
+from tfhoist.planning.on_object import method_around
 from tfhoist.planning.plans import Home
 from tfhoist.rewrites.code_text import indented
 from tfhoist.rewrites.naming import is_common_in_class
@@ -24,6 +25,12 @@ class Keeper:
     def __init__(self, plan: BuildOnce, workspace: Workspace) -> None:
         self._plan, self._region, self._workspace = plan, plan.region, workspace
         self._editor = workspace.editor(plan.region.units[0])
+
+    @property
+    def _method(self) -> Scope:
+        method = method_around(self._region.scope)
+        assert method is not None
+        return method
 
     def new_store(self, *wishes: str) -> str:
         """A name that outlasts the pass or the call: a variable, a global or an attribute."""
@@ -39,7 +46,7 @@ class Keeper:
             private.append(f"{private[-1]}_op")
         if plan.home is not Home.MODULE:
             name = names.attribute(plan.anchor, *private, qualified)
-            return f"{self._region.scope.self_name}.{name}"
+            return f"{self._method.self_name}.{name}"
         verbs = {last_name(run.call.func) for run in self._region.uses.runs}
         if verbs == {"restore"} and not plan.is_in_dict:
             private.insert(0, "_restorer")
@@ -94,7 +101,7 @@ class Keeper:
             self._declare_global(store, empty)
         else:
             (statement, is_after), name = plan.declared, store.partition(".")[2]
-            if isinstance(statement, ast.ClassDef) and statement is parent(self._region.scope.node):
+            if isinstance(statement, ast.ClassDef) and statement is parent(self._method.node):
                 editor.declare_in_class(statement, f"{name} = {empty}")
             else:
                 insert = editor.insert_after if is_after else editor.insert_before
