@@ -200,3 +200,23 @@ def test_only_a_library_keeps_the_signature_of_an_imported_function(is_library, 
 
     assert ("def show(session, tensor):" in fixed) == is_library
     assert ("def show(session, tensor_norm):" in fixed) != is_library
+
+
+def test_a_caller_in_another_file_passes_the_op_in(snippets):
+    library = snippets.write(
+        """
+        import tensorflow as tf
+        def double(v):
+            return tf.add(v, v)
+        def save(session, path):
+            saver = tf.train.Saver()
+            saver.save(session, path)
+        """,
+        "",
+        "model.py",
+    )
+    fixed = snippets.fixed("from model import save\nfor i in range(99):\n    save(sess, 'net')\n")
+
+    assert "saver = tf.train.Saver(max_to_keep=None)\nfor i" in fixed
+    assert fixed.endswith("save(sess, 'net', saver)\n")
+    assert library.read_text("utf-8").endswith("path, saver):\n    saver.save(session, path)\n")

@@ -214,7 +214,9 @@ def _means_the_same(region: Region, name: ast.Name, anchor: ast.stmt) -> bool:
     imports = [*all_bindings(own, name.id)], [*all_bindings(other, name.id)]
     if not any(imports):
         return not (own.body.star_imports or other.body.star_imports)
-    is_still_used = not all(map(region.unit_of, all_loads(own, name.id)))
+    # The ops of the other functions that run a session may move out too.
+    users = set(map(scope_of, all_loads(own, name.id))) - {region.scope}
+    is_still_used = not all(map(region.program.running.is_running, users))
     spellings = [{_absolute_import(binding) for binding in each} for each in imports]
     is_early = all(start(binding) < start(anchor) for binding in imports[1])
     is_same = spellings[0] == spellings[1] and len(spellings[0]) == 1 and None not in spellings[0]

@@ -40,7 +40,7 @@ class Result(Enum):
 
 
 @dataclass(frozen=True)
-class Step:
+class Translated:
     """One op, and the NumPy function in its place. A cast has none."""
 
     call: ast.Call
@@ -54,7 +54,7 @@ class Step:
 
 @dataclass(eq=False)
 class InNumpy(Plan):
-    steps: list[Step]
+    steps: list[Translated]
     run: Run
 
     def summary(self) -> str:
@@ -62,7 +62,7 @@ class InNumpy(Plan):
 
 
 def in_numpy(region: Region) -> InNumpy | None:
-    program, steps = region.program, dict[ast.AST, Step]()
+    program, steps = region.program, dict[ast.AST, Translated]()
     if region.functions or not all(map(_is_plain_unit, region.units)):
         return None
     for site in region.sites:
@@ -88,7 +88,7 @@ def _is_plain_unit(unit: ast.AST) -> bool:
     return False
 
 
-def _step(region: Region, call: ast.AST, steps: dict[ast.AST, Step]) -> Step | None:
+def _step(region: Region, call: ast.AST, steps: dict[ast.AST, Translated]) -> Translated | None:
     if not isinstance(call, ast.Call) or has_unpacking(call) or not call.args:
         return None
     name = region.program.symbols.name(call).removeprefix("math.")
@@ -98,17 +98,17 @@ def _step(region: Region, call: ast.AST, steps: dict[ast.AST, Step]) -> Step | N
         case (("argmax" | "argmin"), _):
             return _position(region, call, name)
         case (("equal" | "not_equal"), [Result.INDICES, Result.INDICES]) if count == 2:
-            return Step(call, name, call.args, Result.FLAGS)
+            return Translated(call, name, call.args, Result.FLAGS)
         case "cast", [Result.FLAGS, *_] if count == 2 and _is_float32(argument(call, 1, "dtype")):
-            return Step(call, None, call.args[:1], Result.ONES)
+            return Translated(call, None, call.args[:1], Result.ONES)
         case "to_float", [Result.FLAGS] if count == 1:
-            return Step(call, None, call.args, Result.ONES)
+            return Translated(call, None, call.args, Result.ONES)
         case (("reduce_mean" | "reduce_sum"), [Result.ONES]) if count == 1:
-            return Step(call, name.removeprefix("reduce_"), call.args, Result.TOTAL)
+            return Translated(call, name.removeprefix("reduce_"), call.args, Result.TOTAL)
     return None
 
 
-def _position(region: Region, call: ast.Call, name: str) -> Step | None:
+def _position(region: Region, call: ast.Call, name: str) -> Translated | None:
     program, data = region.program, call.args[0]
     given = argument(call, 1, "axis", "dimension")
     axis = literal(given) if given else 0
@@ -118,7 +118,7 @@ def _position(region: Region, call: ast.Call, name: str) -> Step | None:
     if not is_data or region.is_internal(data) or program.values.holds_graph_objects(data):
         return None
     is_plain = fetch_of(program, data) or isinstance(followed(data), ast.List | ast.ListComp)
-    return Step(call, name, [data], Result.INDICES, axis, needs_array=not is_plain)
+    return Translated(call, name, [data], Result.INDICES, axis, needs_array=not is_plain)
 
 
 def _is_float32(dtype: ast.expr | None) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from tfhoist.analysis.syntax.tree import block_of, parent
-from tfhoist.planning.in_numpy import InNumpy, Step
+from tfhoist.planning.in_numpy import InNumpy, Translated
 from tfhoist.rewrites.calls import call_code
 from tfhoist.rewrites.workspace import Workspace
 
@@ -32,7 +32,7 @@ def _is_next(made: ast.Assign, taken: ast.Assign) -> bool:
     return is_adjacent and len(taken.targets) == 1
 
 
-def _code(step: Step, workspace: Workspace) -> str:
+def _code(step: Translated, workspace: Workspace) -> str:
     np = workspace.numpy(step.call)
     given = list(map(workspace.editor(step.call).expression, step.given))
     if step.function is None:

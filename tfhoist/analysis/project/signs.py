@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from tfhoist.analysis.project.index import Project
+from tfhoist.analysis.syntax.guards import tests_before
 from tfhoist.analysis.syntax.reaching import bound_name
 from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
 from tfhoist.analysis.syntax.tree import (
@@ -87,7 +88,9 @@ class Signs:
         for node, name in found:
             call = parent(node)
             first = call.args[0] if isinstance(call, ast.Call) and call.args else None
-            if type(literal(first)) is int and not has_fallback(node):
+            # In code that has been ported, such a call survives only in a branch that is not taken.
+            is_certain = not has_fallback(node) and not any(tests_before(node, None))
+            if type(literal(first)) is int and is_certain:
                 return f"{name}({literal(first)}, ...)"
         return None
 
