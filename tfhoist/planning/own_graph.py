@@ -159,7 +159,9 @@ def _is_entered(region: Region, anchor: ast.stmt) -> bool:
                 return len(program.usage.of(region.scope.module, "Graph")) <= 1
             is_opened = last_name(getattr(item.context_expr, "func", item)) == "Session"
             if kinds == {Kind.SESSION} and is_opened:
-                return all(sole_binding(session) is item.optional_vars for session in sessions)
+                is_named = all(sole_binding(session) is item.optional_vars for session in sessions)
+                has_default = len(sessions) < len(region.uses.runs)
+                return is_named and not (has_default and _opens_session_later(region, anchor))
     return False
 
 
