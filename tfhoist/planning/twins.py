@@ -25,7 +25,9 @@ def likeness(region: Region, unit: ast.AST) -> Hashable | None:
         return None
     alone = Region(region.program, [unit])
     is_pure = all(build.action.effect is Effect.PURE for build in alone.builds)
-    if not is_pure or alone.functions or alone.uses.escapes:
+    # Nothing can tell one `no_op` from another.
+    is_idle = region.program.symbols.name(unit) == "no_op"
+    if not is_idle and (not is_pure or alone.functions or alone.uses.escapes):
         return None
     if not all(map(region.program.invariance.is_pure, alone.operands)):
         return None

@@ -129,7 +129,15 @@ def _spliced(
     after = [item for index, item in enumerate(items) if index >= position and index not in dropped]
     spliced = [*before, *added, *after]
     if items:
-        spliced[-1] = spliced[-1].with_changes(comma=items[-1].comma)
+        # A closing bracket on a line of its own belongs to whichever item is last.
+        ending = {
+            field: getattr(items[-1], field)
+            for field in ("comma", "whitespace_after_arg", "whitespace_after_param")
+            if hasattr(items[-1], field)
+        }
+        bare = dict.fromkeys(ending, _NO_SPACE) | {"comma": _COMMA}
+        spliced = [item.with_changes(**bare) if item is items[-1] else item for item in spliced]
+        spliced[-1] = spliced[-1].with_changes(**ending)
     return spliced
 
 
