@@ -880,3 +880,21 @@ def test_a_loop_that_trains_each_layer_in_turn_is_no_finding(snippets):
             for step in range(99):
                 sess.run(cost)
     """)
+
+
+def test_a_loop_that_calls_each_of_its_functions_once_is_no_finding(snippets):
+    code = """
+        def restorer(path):
+            def restore(session):
+                tf.train.Saver().restore(session, path)
+            return restore
+        def start(initializers):
+            for initializer in initializers:
+                initializer(sess)
+        restorers = []
+        for path in open("list"):
+            restorers.append(restorer(path))
+    """
+
+    assert not snippets.findings(code + "    start(restorers)\n")
+    assert snippets.findings(code + "    while True:\n            start(restorers)\n")

@@ -29,11 +29,13 @@ from tfhoist.analysis.syntax.entry_names import converts_a_node
 from tfhoist.analysis.syntax.guards import omitted_before, optional_parameter
 from tfhoist.analysis.syntax.one_pass import runs_once_in
 from tfhoist.analysis.syntax.passes import depends_on_pass, is_collected, is_short, walks_a_model
+from tfhoist.analysis.syntax.reaching import sole_binding
 from tfhoist.analysis.syntax.scopes import Scope, code_of, scope_of
 from tfhoist.analysis.syntax.tree import (
     Loop,
     arguments,
     is_within,
+    iterations,
     last_name,
     loops_around,
     parent,
@@ -196,6 +198,12 @@ class Repetition:
         if walks_a_model(loop) or self._fills_a_crew(node, loop, subject.owner):
             return False
         if subject.may_be_model and self._only_sets_up(loop):
+            return False
+        # `for set_up in initializers: set_up(sess)` calls each of them once.
+        called = getattr(node, "func", None)
+        if isinstance(called, ast.Name) and any(
+            sole_binding(called) is target for target, _ in iterations(loop)
+        ):
             return False
         # One op for each Variable is a walk over the model, not a repetition.
         return not any(depends_on_pass(given, loop) for given in subject.inputs)
