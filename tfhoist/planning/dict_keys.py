@@ -11,13 +11,11 @@ each of them once and can compare what cannot be hashed.
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
 
 from tfhoist.analysis.regions.region import Region
-from tfhoist.analysis.syntax.passes import followed
+from tfhoist.analysis.syntax.passes import names_behind
 from tfhoist.analysis.syntax.reaching import all_bindings, sole_binding
 from tfhoist.analysis.syntax.scopes import code_of, scope_of
-from tfhoist.analysis.syntax.tree import names_in, start
 from tfhoist.analysis.values.classes import is_self
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.legality.cache_keys import Key, is_shown_whole, object_key
@@ -39,20 +37,13 @@ def fits_dict(region: Region, inputs: Inputs) -> bool:
 def object_arguments(region: Region) -> list[ast.Name]:
     """The objects of the project that the ops are given. Each stands for its own attributes."""
     found: dict[str, ast.Name] = {}
-    for name in (name for operand in region.operands for name in _names_behind(operand)):
+    for name in (name for operand in region.operands for name in names_behind(operand)):
         is_parameter = isinstance(sole_binding(name), ast.arg) and not is_self(name)
         is_own = scope_of(name).owner_of(name.id) is region.scope
         is_kept = len(all_bindings(region.scope, name.id)) == 1
         if is_parameter and is_own and is_kept and _is_lasting_object(region, name):
             found.setdefault(name.id, name)
     return list(found.values())
-
-
-def _names_behind(node: ast.expr) -> Iterator[ast.Name]:
-    for name in names_in(node):
-        source = followed(name)
-        is_earlier = scope_of(source) is scope_of(name) and start(source) < start(name)
-        yield from _names_behind(source) if is_earlier else [name]
 
 
 def _is_lasting_object(region: Region, name: ast.Name) -> bool:

@@ -21,7 +21,7 @@ from tfhoist.analysis.effects.call_graph import CallGraph, Extent
 from tfhoist.analysis.loops.spans import Ways, stretch
 from tfhoist.analysis.regions.contexts import contexts
 from tfhoist.analysis.regions.region import Region
-from tfhoist.analysis.syntax.guards import tests_before
+from tfhoist.analysis.syntax.guards import is_main_test, tests_before
 from tfhoist.analysis.syntax.reaching import all_bindings, all_loads, loads_of, sole_binding
 from tfhoist.analysis.syntax.scopes import Scope, comprehension_binding, is_elif, scope_of
 from tfhoist.analysis.syntax.tree import (
@@ -38,6 +38,7 @@ from tfhoist.analysis.syntax.tree import (
     top_statement,
 )
 from tfhoist.analysis.values.value import Call
+from tfhoist.catalog import hidden_inputs
 from tfhoist.catalog.model import GRAPH_OBJECTS
 from tfhoist.planning.legality.harmless_early import hazard
 from tfhoist.planning.legality.invariant import Inputs
@@ -122,7 +123,7 @@ def _of_script(region: Region) -> Iterator[CallersCode]:
 def _shifts_seeds(region: Region, passed: list[ast.stmt]) -> bool:
     """New ops must not come ahead of a graph seed, or of the Variables that are made under it."""
     program = region.program
-    seeds = program.usage.of(region.scope.module, "set_random_seed", "set_seed")
+    seeds = program.usage.of(region.scope.module, *hidden_inputs.GRAPH_SEEDS)
     extent = Extent(program.call_graph, [s for s in passed if not isinstance(s, ast.FunctionDef)])
     return bool(seeds) and (
         any(map(extent.holds, seeds)) or any(map(program.summaries.builds, extent.operations))
@@ -304,7 +305,8 @@ def _tests_on_ways(
         stop = next((s for s in code.roots if is_within(site, s)), None) if scope is top else None
         if hazard(Region(program, [site]), given, stop):
             continue
-        tests = [t for t in tests_before(site, stop) if code.holds(t) and not _is_main_test(t)]
+        # A script that nothing imports always enters its main block.
+        tests = [t for t in tests_before(site, stop) if code.holds(t) and not is_main_test(t)]
         tests = [test for test in tests if not _calls_either_way(test, code.ways[scope])]
         if scope is top:
             yield tests
@@ -312,11 +314,6 @@ def _tests_on_ways(
             seen.add(scope)
             above = _tests_on_ways(region, code, entering, scope, [], seen)
             yield from ([*more, *tests] for more in above)
-
-
-def _is_main_test(test: ast.expr) -> bool:
-    """It always holds in a script that nothing imports."""
-    return ast.unparse(test) == "__name__ == '__main__'"
 
 
 def _calls_either_way(test: ast.expr, sites: list[ast.AST]) -> bool:

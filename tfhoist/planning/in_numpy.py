@@ -19,7 +19,6 @@ from tfhoist.analysis.syntax.tree import (
     argument,
     arguments,
     has_unpacking,
-    last_name,
     literal,
     loops_around,
     parent,
@@ -130,10 +129,8 @@ def _only_fetches(region: Region, run: Run) -> bool:
     """Whether nothing but its result is lost with the run, and it happens once for each build."""
     program = region.program
     given = [a for a in (run.session, run.feed) if a]
-    extras = [a for a in arguments(run.call) if a not in (run.fetches, *given)]
-    is_plain = last_name(run.call.func) in ("run", "eval") and not (run.is_keras or run.is_wrapped)
     is_used = not isinstance(parent(run.call), ast.Expr)
     is_once = all(loops_around(unit) == loops_around(run.call) for unit in region.units)
     has_hooks = program.usage.of(region.scope.module, *hidden_inputs.SESSIONS_WITH_HOOKS)
     is_pure = all(map(program.invariance.is_pure, given))
-    return is_plain and is_used and is_once and is_pure and not extras and not has_hooks
+    return run.is_plain and is_used and is_once and is_pure and not has_hooks

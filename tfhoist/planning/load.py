@@ -102,10 +102,8 @@ def as_load(region: Region) -> Load | None:
 
 def _only_runs(program: Program, run: Run) -> bool:
     """Whether the statement runs the ops with no options, and uses no result."""
-    extras = [a for a in arguments(run.call) if a not in (run.fetches, run.session, run.feed)]
-    is_plain = last_name(run.call.func) in ("run", "eval") and not (run.is_keras or run.is_wrapped)
     can_repeat = run.session is None or program.invariance.is_pure(run.session)
-    return is_plain and can_repeat and not extras and _is_dropped(program, run.call)
+    return run.is_plain and can_repeat and _is_dropped(program, run.call)
 
 
 def _is_dropped(program: Program, call: ast.Call) -> bool:

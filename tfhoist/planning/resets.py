@@ -18,9 +18,9 @@ from tfhoist.analysis.effects.call_graph import Extent
 from tfhoist.analysis.loops.lifetimes import Lifetime
 from tfhoist.analysis.loops.spans import stretch
 from tfhoist.analysis.regions.region import Region
-from tfhoist.analysis.syntax.passes import followed
+from tfhoist.analysis.syntax.passes import names_behind
 from tfhoist.analysis.syntax.scopes import Scope, scope_of, source_order
-from tfhoist.analysis.syntax.tree import Jump, start
+from tfhoist.analysis.syntax.tree import Jump, parent
 from tfhoist.analysis.values.classes import is_self
 from tfhoist.planning.new_attributes import misses_class
 
@@ -54,13 +54,9 @@ def until_reset(region: Region) -> UntilReset | None:
 
 def _own_attributes(node: ast.expr) -> Iterator[ast.Attribute]:
     """Each `self.name` that it reads, directly or through a variable."""
-    for inner in ast.walk(node):
-        if isinstance(inner, ast.Attribute) and is_self(inner.value):
-            yield inner
-        elif isinstance(inner, ast.Name):
-            source = followed(inner)
-            if scope_of(source) is scope_of(inner) and start(source) < start(inner):
-                yield from _own_attributes(source)
+    for name in filter(is_self, names_behind(node)):
+        if isinstance(read := parent(name), ast.Attribute):
+            yield read
 
 
 def _is_set_by_other_method(region: Region, store: ast.AST) -> bool:

@@ -10,6 +10,7 @@ from tfhoist.analysis.effects.usage import Usage
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import (
     argument,
+    arguments,
     last_name,
     parent,
     receiver,
@@ -38,6 +39,14 @@ class Run:
         if self.feed_position is None:
             return None
         return argument(self.call, self.feed_position, self.feed_keyword)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is a session's own `run` or an `eval`, with no option but a feed."""
+        is_own = last_name(self.call.func) in ("run", "eval")
+        parts = (self.fetches, self.session, self.feed)
+        has_options = any(given not in parts for given in arguments(self.call))
+        return is_own and not (self.is_keras or self.is_wrapped or has_options)
 
 
 class Runs:

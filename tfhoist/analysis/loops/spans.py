@@ -20,7 +20,7 @@ from tfhoist.analysis.effects.complete import CompleteSearches
 from tfhoist.analysis.effects.usage import Usage
 from tfhoist.analysis.loops.lifetimes import Lifetime, Lifetimes
 from tfhoist.analysis.project.index import Project
-from tfhoist.analysis.syntax.guards import tests_before
+from tfhoist.analysis.syntax.guards import is_main_test, tests_before
 from tfhoist.analysis.syntax.scopes import Scope, is_elif, scope_of
 from tfhoist.analysis.syntax.tree import (
     ancestors,
@@ -141,8 +141,7 @@ class Spans:
         others = [scope.module for scope in ways if not scope.is_function and scope is not top]
         if all(importers.isdisjoint(self._project.dependants(other)) for other in others):
             return False
-        tests = ([*map(ast.unparse, tests_before(site, None))] for site in ways[top])
-        return not all("__name__ == '__main__'" in each for each in tests)
+        return not all(any(map(is_main_test, tests_before(site, None))) for site in ways[top])
 
     def _parts(
         self, function: Scope, ways: Ways, sites: list[ast.AST], seen: set[Scope]

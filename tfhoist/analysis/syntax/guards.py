@@ -39,6 +39,10 @@ def tests_before(node: ast.AST, stop: ast.AST | None) -> Iterator[ast.expr]:
             yield from (earlier.test for earlier in earlier_exits(child))
 
 
+def is_main_test(test: ast.expr) -> bool:
+    return ast.unparse(test) == "__name__ == '__main__'"
+
+
 class Branch(NamedTuple):
     """The code that is reached only if a test comes out one way."""
 

@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from tfhoist.analysis.syntax.reaching import loads_of, reaching, sole_binding
+from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import (
     Loop,
     assigned_value,
@@ -14,6 +15,7 @@ from tfhoist.analysis.syntax.tree import (
     iterations,
     last_name,
     literal,
+    names_in,
     parent,
     start,
 )
@@ -111,6 +113,14 @@ def followed(node: ast.expr) -> ast.expr:
             break
         node = value
     return node
+
+
+def names_behind(node: ast.expr) -> Iterator[ast.Name]:
+    """The names that it reads, where a variable stands for what its scope gave it further up."""
+    for name in names_in(node):
+        source = followed(name)
+        is_earlier = scope_of(source) is scope_of(name) and start(source) < start(name)
+        yield from names_behind(source) if is_earlier else [name]
 
 
 def walks_a_model(loop: Loop) -> bool:
