@@ -60,8 +60,9 @@ def _readers(region: Region) -> Iterator[ast.expr]:
 def _is_read_elsewhere(region: Region, target: ast.expr) -> bool:
     if not isinstance(target, ast.Attribute):
         return not isinstance(target, ast.Name)
+    lifetime = region.program.lifetimes.of(region.scope)
     reads = region.program.calls.reads_of(target)
-    return not all(read is target or region.program.set_up.includes(read) for read in reads)
+    return any(read is not target and lifetime.holds(read) for read in reads)
 
 
 def deletion(region: Region) -> Delete:

@@ -33,6 +33,11 @@ class SetUp:
         outermost = outermost_loop_or(node)
         return not any(start(run) < end(outermost) and self._is_use(run) for run in runs)
 
+    def sites_above(self, node: ast.AST) -> list[ast.AST]:
+        """The calls on the same object that lead to the node."""
+        first = self._own_sites(scope_of(node))
+        return reachable(first, lambda site: self._own_sites(scope_of(site)))
+
     def _is_use(self, site: ast.AST) -> bool:
         called = self._call_graph.called(site)
         return not called or any(function.name != "__init__" for function in called)
@@ -45,8 +50,11 @@ class SetUp:
         return self._constructing[function]
 
     def _own_callers(self, method: Scope) -> list[Scope]:
-        sites = [call.site for call in self._calls.callers(method)]
-        return [scope_of(site) for site in sites if _is_on_self(site)]
+        return list(map(scope_of, self._own_sites(method)))
+
+    def _own_sites(self, method: Scope) -> list[ast.AST]:
+        calls = self._calls.callers(method) if method.is_function else ()
+        return [call.site for call in calls if _is_on_self(call.site)]
 
     def _serves_constructor(self, method: Scope) -> bool:
         if not method.owner_class:

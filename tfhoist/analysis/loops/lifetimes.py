@@ -27,6 +27,7 @@ from tfhoist.analysis.syntax.tree import (
     receiver,
     root,
     start,
+    statement_of,
 )
 from tfhoist.analysis.values.calls import Calls
 from tfhoist.analysis.values.classes import is_self
@@ -40,17 +41,19 @@ class _Ways(NamedTuple):
 
 
 class Lifetime(Extent):
-    """Everything but the set-up."""
+    """Everything but the set-up that comes before the first call."""
 
     def __init__(
         self,
         call_graph: CallGraph,
         set_up: SetUp,
+        function: Scope,
         ways: list[_Ways],
         parts: list[Extent],
     ) -> None:
         super().__init__(call_graph, [])
         self._set_up = set_up
+        self._function = function
         self._ways = ways
         self._parts = parts
         self.left_out: Collection[ast.AST] = ()
@@ -73,14 +76,22 @@ class Lifetime(Extent):
                     yield function
 
     def holds(self, node: ast.AST) -> bool:
-        scope = scope_of(node)
         if node in self.left_out:
             return False
-        if scope.is_function:
-            return _changes_older_object(node) or not self._set_up.includes(node)
-        last = end(outermost_loop_or(node))
-        is_after_call = any(way.firsts.get(scope, last) < last for way in self._ways)
-        return is_after_call or not self._set_up.includes(node)
+        if scope_of(node).is_function and _changes_older_object(node):
+            return True
+        if not self._set_up.includes(node):
+            return True
+        # A constructor may make the calls itself, and may even hold the whole training loop.
+        return self._is_called_before(node, _done_by(node)) or any(
+            self._is_called_before(site, _done_by(site) if loops_around(site) else start(site))
+            for site in self._set_up.sites_above(node)
+        )
+
+    def _is_called_before(self, place: ast.AST, last: Position) -> bool:
+        scope = scope_of(place)
+        is_earlier = any(way.firsts.get(scope, last) < last for way in self._ways)
+        return is_earlier or scope is self._function
 
 
 class Lifetimes:
@@ -146,7 +157,7 @@ class Lifetimes:
         parts += [
             self._call_graph.extent(f.node) for f in self._call_graph.background(function.module)
         ]
-        return Lifetime(self._call_graph, self._set_up, ways, parts)
+        return Lifetime(self._call_graph, self._set_up, function, ways, parts)
 
     def _ways_to(self, sites: Sequence[ast.AST]) -> _Ways:
         found = self._calls.leading_to(sites)
@@ -155,6 +166,12 @@ class Lifetimes:
 
     def _is_top(self, scope: Scope) -> bool:
         return not scope.is_function or not self._calls.callers(scope)
+
+
+def _done_by(node: ast.AST) -> Position:
+    """Where it has surely run for the last time. A target is set after the value to its right."""
+    statement = statement_of(node)
+    return end(outermost_loop_or(statement if isinstance(statement, ast.Assign) else node))
 
 
 def _changes_older_object(node: ast.AST) -> bool:
