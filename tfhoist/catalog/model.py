@@ -198,6 +198,8 @@ class Trait(Flag):
     """The function that it is given is called when the op runs, not when it is built."""
     TAKES_NO_DATA = auto()
     """Its arguments can only be tensors, Variables or ops."""
+    DOES_NOTHING = auto()
+    """Nothing can tell one such op from another."""
     FILLS_VARIABLES = auto()
     """It initializes or restores Variables."""
     METRIC = auto()

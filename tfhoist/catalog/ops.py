@@ -158,7 +158,7 @@ ARRAYS = [
         "sparse_add sparse_concat sparse_reorder sparse_reshape sparse.to_dense"
     ),
     *_loose("group", result=Kind.OPERATION, traits=Trait.TAKES_NO_DATA),
-    *_pure("no_op", result=Kind.OPERATION),
+    *_pure("no_op", result=Kind.OPERATION, traits=Trait.DOES_NOTHING),
     *_pure(
         "variables_initializer initialize_variables",
         result=Kind.OPERATION,

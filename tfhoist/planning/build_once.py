@@ -137,6 +137,9 @@ def _before_loop(region: Region, terms: Terms, loop: Loop, may_feed: bool) -> Bu
         option = _option_around(region, statement, extent)
         if not option or hazard(region, operands, statement, repeated=option):
             return None
+        # A guard is no longer than a second test, and it also serves the next call.
+        if may_feed and (plan := on_object_anyway(region, terms)):
+            return plan
     plan = plan_for(region, terms, inputs, Home.BEFORE_LOOP, statement)
     plan.option = option
     return plan
@@ -147,7 +150,7 @@ def _option_around(region: Region, loop: ast.stmt, extent: Extent) -> ast.expr |
     program = region.program
     users = [*region.units, *region.outputs, *(run.call for run in region.uses.runs)]
     for _, choice in ancestors(region.units[0], loop):
-        if not isinstance(choice, ast.If) or is_elif(choice) or not dotted(choice.test):
+        if not isinstance(choice, ast.If) or is_elif(choice) or not _is_option(choice.test):
             continue
         holds_all = all(any(is_within(user, s) for s in choice.body) for user in users)
         is_fixed = program.invariance.is_pure(choice.test) and not program.invariance.variation(
@@ -158,6 +161,17 @@ def _option_around(region: Region, loop: ast.stmt, extent: Extent) -> ast.expr |
                 None if hazard(Region(program, [choice.test]), [choice.test], loop) else choice.test
             )
     return None
+
+
+def _is_option(test: ast.expr) -> bool:
+    """Whether it is short enough to be written twice: `verbose`, `not quiet`, `log is not None`."""
+    match test:
+        case (
+            ast.UnaryOp(op=ast.Not(), operand=option)
+            | ast.Compare(left=option, ops=[ast.Is() | ast.IsNot()], comparators=[ast.Constant()])
+        ):
+            return bool(dotted(option))
+    return bool(dotted(test))
 
 
 def _captured_bindings(region: Region) -> Iterator[ast.AST]:

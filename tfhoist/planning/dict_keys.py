@@ -16,6 +16,7 @@ from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.passes import names_behind
 from tfhoist.analysis.syntax.reaching import all_bindings, sole_binding
 from tfhoist.analysis.syntax.scopes import code_of, scope_of
+from tfhoist.analysis.syntax.tree import call_taking
 from tfhoist.analysis.values.classes import is_self
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.legality.cache_keys import Key, is_shown_whole, object_key
@@ -64,9 +65,12 @@ def _is_plain(region: Region, key: Key) -> bool:
     if reads_property(program, node) or not program.invariance.is_pure(node):
         return False
     if key.template == "repr({})":
-        return is_shown_whole(program, node) and not region.is_graph_object(node)
+        if region.is_graph_object(node):
+            # The `repr` of many Variables would slow a small step, but not a save.
+            return program.values.is_only(call_taking(node) or node, {Kind.SAVER})
+        return is_shown_whole(program, node)
     if key.template == "{}":
-        return all(
+        return program.actions.must_be_tensor(node) or all(
             value.kind not in (Kind.UNKNOWN, Kind.EXTERNAL)
             and not (value.kind is Kind.INSTANCE and program.classes.foreign_bases(value.ref))
             for value in program.values.of(node)

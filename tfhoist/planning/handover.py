@@ -43,6 +43,7 @@ from tfhoist.catalog.model import GRAPH_OBJECTS
 from tfhoist.planning.legality.harmless_early import hazard
 from tfhoist.planning.legality.invariant import Inputs
 from tfhoist.planning.own_graph import stays_on_one_graph
+from tfhoist.planning.twins import first_twins
 
 _MOST_NEW_PARAMETERS = 4
 
@@ -186,7 +187,7 @@ def handover(region: Region, inputs: Inputs, code: CallersCode) -> Handover | No
         return None
     if not _is_harmless_early(region, inputs, code, list(spelled.values())):
         return None
-    outputs = _outputs(region)
+    outputs = _outputs(region, inputs)
     if outputs is None or _overwrites_callers_variable(region, scope_of(code.anchor)):
         return None
     if not code.calls:
@@ -240,9 +241,10 @@ def _overwrites_callers_variable(region: Region, caller: Scope) -> bool:
     return is_read and not region.program.releases.is_on_python_3(caller.module)
 
 
-def _outputs(region: Region) -> int | None:
+def _outputs(region: Region, inputs: Inputs) -> int | None:
     """How many values the function needs. None if one of them may be mixed up with another."""
-    expressions = [unit for unit in region.units if isinstance(unit, ast.expr)]
+    units = region.units if inputs.feeds else set(first_twins(region).values())
+    expressions = [unit for unit in units if isinstance(unit, ast.expr)]
     used = [binding for binding in region.bindings if region.outside_loads(binding)]
     loads = [load for binding in used for load in region.outside_loads(binding)]
     return len(expressions) + len(used) if all(map(sole_binding, loads)) else None

@@ -97,8 +97,9 @@ def _same_place(reach: int, plan: BuildOnce) -> Iterator[Hashable]:
 
 def _same_code(plan: BuildOnce) -> Iterator[Hashable]:
     region = plan.region
-    if not (plan.feeds or plan.keys or region.units[1:]):
-        yield from filter(None, [likeness(region, region.units[0])])
+    own = {likeness(region, unit) for unit in region.units}
+    if not (plan.feeds or plan.keys) and len(own) == 1:
+        yield from filter(None, own)
 
 
 def _depends_on_values(plan: BuildOnce) -> frozenset[str]:

@@ -26,6 +26,7 @@ from tfhoist.analysis.syntax.scopes import (
 )
 from tfhoist.analysis.syntax.tree import (
     call_taking,
+    dotted,
     is_load,
     is_within,
     last_name,
@@ -36,13 +37,14 @@ from tfhoist.analysis.syntax.tree import (
 from tfhoist.analysis.values.classes import is_self
 from tfhoist.planning.legality.cache_keys import Key, is_shown_whole, object_key, value_keys
 from tfhoist.planning.legality.harmless_early import hazard
+from tfhoist.planning.legality.invariant import is_steady
 from tfhoist.planning.new_attributes import (
     constructions,
     copies_objects,
     takes_attributes,
     takes_more_tensors,
 )
-from tfhoist.planning.own_graph import changes_graph
+from tfhoist.planning.own_graph import changes_graph, reads_property
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import quoted
 
@@ -89,8 +91,27 @@ def can_keep(region: Region, own_operands: list[ast.expr]) -> bool:
     hidden = [read for f in region.functions for read in program.builders.of(f).reads]
     is_on_self = any(map(is_self, own_operands))
     held = [*own_operands, *(filter(is_read_from_self, hidden) if is_on_self else ())]
-    is_tied = any(map(region.is_graph_object, held)) or _runs_on_only_graph(region)
+    is_tied = (
+        any(map(region.is_graph_object, held))
+        or _runs_on_only_graph(region)
+        or _runs_in_own_session(region)
+    )
     return is_tied and not _is_short_lived(region)
+
+
+def _runs_in_own_session(region: Region) -> bool:
+    """Whether the ops only run in a session that the object never replaces, and so on its graph."""
+    runs = region.uses.runs
+    is_only_run = bool(runs) and not region.uses.escapes
+    return is_only_run and all(
+        run.session and _is_own_for_good(region, run.session) for run in runs
+    )
+
+
+def _is_own_for_good(region: Region, node: ast.expr) -> bool:
+    program, stored = region.program, followed(node)
+    is_own = dotted(stored) and is_read_from_self(stored) and not reads_property(program, stored)
+    return bool(is_own) and is_steady(region, program.lifetimes.of(region.scope), node)
 
 
 def _runs_on_only_graph(region: Region) -> bool:

@@ -100,7 +100,9 @@ def across_calls(region: Region, inputs: Inputs) -> Remembered:
 def keys_tell_graph(region: Region, inputs: Inputs) -> bool:
     """Whether a tensor is in the key, and remembering it keeps no finished graph alive."""
     program, function = region.program, region.scope
-    nodes = [key.node for key in inputs.keys if key.node and region.is_graph_object(key.node)]
+    # The `repr` of a tensor is the same in the next graph.
+    held = [key.node for key in inputs.keys if key.node and key.template != "repr({})"]
+    nodes = list(filter(region.is_graph_object, held))
     # The empty lists of two graphs are equal, which matters only where there can be two.
     has_tensor = any(not program.values.kinds(node) & CONTAINERS for node in nodes)
     if not changes_graph_after_start(program, function.module):

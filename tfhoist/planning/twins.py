@@ -16,7 +16,7 @@ from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.reaching import reaching
 from tfhoist.analysis.syntax.scopes import comprehension_binding
 from tfhoist.analysis.syntax.tree import is_within, names_in, parent
-from tfhoist.catalog.model import Effect
+from tfhoist.catalog.model import Effect, Trait, has_trait
 
 
 def likeness(region: Region, unit: ast.AST) -> Hashable | None:
@@ -25,8 +25,7 @@ def likeness(region: Region, unit: ast.AST) -> Hashable | None:
         return None
     alone = Region(region.program, [unit])
     is_pure = all(build.action.effect is Effect.PURE for build in alone.builds)
-    # Nothing can tell one `no_op` from another.
-    is_idle = region.program.symbols.name(unit) == "no_op"
+    is_idle = has_trait(region.program.symbols.of(unit), Trait.DOES_NOTHING)
     if not is_idle and (not is_pure or alone.functions or alone.uses.escapes):
         return None
     if not all(map(region.program.invariance.is_pure, alone.operands)):

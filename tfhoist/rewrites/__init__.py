@@ -19,6 +19,7 @@ from tfhoist.planning.load import Load
 from tfhoist.planning.models.compile_once import CompileOnce
 from tfhoist.planning.models.fresh_graph import FreshGraph
 from tfhoist.planning.models.load_once import LoadOnce
+from tfhoist.planning.own_initializers import OwnInitializers
 from tfhoist.planning.plans import Plan
 from tfhoist.planning.queues.plan import QueuePlan
 from tfhoist.planning.release_writers import ReleaseWriters
@@ -36,6 +37,7 @@ from tfhoist.rewrites.build_once import build_once
 from tfhoist.rewrites.estimator import release_writers
 from tfhoist.rewrites.in_numpy import in_numpy
 from tfhoist.rewrites.models import compile_once, fresh_graph, load_once
+from tfhoist.rewrites.own_initializers import own_initializers
 from tfhoist.rewrites.queues import convert_pipeline
 from tfhoist.rewrites.scratch_graph import scratch_graph
 from tfhoist.rewrites.statements import delete, load, use_earlier
@@ -52,6 +54,7 @@ _WRITERS: dict[type[Plan], Callable[[Any, Workspace], None]] = {
     Delete: delete,
     Load: load,
     InNumpy: in_numpy,
+    OwnInitializers: own_initializers,
     UseEarlier: use_earlier,
     CompileOnce: compile_once,
     FreshGraph: fresh_graph,

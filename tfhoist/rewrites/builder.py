@@ -85,7 +85,8 @@ class BuilderFunction:
         if node is None or key.template != "{}":
             return False
         kinds = region.program.values.kinds(node)
-        return not kinds & {Kind.UNKNOWN, Kind.EXTERNAL, Kind.INSTANCE}
+        is_known = not kinds & {Kind.UNKNOWN, Kind.EXTERNAL, Kind.INSTANCE}
+        return is_known or region.program.actions.must_be_tensor(node)
 
     def _serves_as_tuple(self, node: ast.expr | None) -> bool:
         """Whether the ops only go through the list, wherever they read it."""

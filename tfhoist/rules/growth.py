@@ -38,6 +38,7 @@ from tfhoist.planning.in_numpy import in_numpy
 from tfhoist.planning.ladder import Outcome, Planner, climb, incomplete_plan, place_each_assign
 from tfhoist.planning.load import Load, as_load
 from tfhoist.planning.neighbours import shared_plans
+from tfhoist.planning.own_initializers import as_own_initializers
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.scratch_graph import on_scratch_graph
 from tfhoist.planning.stored_ops import keep_stored_ops
@@ -106,6 +107,7 @@ class GrowthRule(Rule):
         as_load,
         in_numpy,
         use_earlier,
+        as_own_initializers,
         place,
         place_each_assign,
         keep_stored_ops,

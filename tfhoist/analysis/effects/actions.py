@@ -127,7 +127,7 @@ class Actions:
 
     def must_be_graph_object(self, node: ast.AST) -> bool:
         """Whether its place allows nothing else: it is assigned to, advanced or differentiated."""
-        signs = self._is_only_tensor_of_operator, self._lists_graph_objects, self._is_fetched_too
+        signs = self.must_be_tensor, self._lists_graph_objects, self._is_fetched_too
         if any(sign(node) for sign in signs):
             return True
         call = method_called_on(node) or call_taking(node)
@@ -136,8 +136,17 @@ class Actions:
             return False
         if receiver(call) is node:
             return not self._symbols.name(call)
-        is_target = action.symbol.position("ref") == 0 and argument(call, 0, "ref") is node
-        return is_target or Trait.TAKES_NO_DATA in action.symbol.traits
+        return Trait.TAKES_NO_DATA in action.symbol.traits
+
+    def must_be_tensor(self, node: ast.AST) -> bool:
+        """Whether its place allows only one tensor or Variable, and no list of them."""
+        call = method_called_on(node) or call_taking(node)
+        action = self.of(call) if call else None
+        if not call or not action or not action.symbol:
+            return self._is_only_tensor_of_operator(node)
+        if receiver(call) is node:
+            return action.symbol.name.startswith("VARIABLE.")
+        return action.symbol.position("ref") == 0 and argument(call, 0, "ref") is node
 
     def _is_only_tensor_of_operator(self, node: ast.AST) -> bool:
         """The `mask` of `sess.run(mask - 0.5)`: a session fetches no array."""

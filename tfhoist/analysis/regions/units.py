@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from tfhoist.analysis.effects.uses import ADDING
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.syntax.reaching import loads_of
+from tfhoist.analysis.syntax.reaching import loads_of, sole_binding
 from tfhoist.analysis.syntax.scopes import Scope, comprehension_binding, scope_of
 from tfhoist.analysis.syntax.tree import (
     Comprehension,
@@ -22,7 +22,7 @@ from tfhoist.analysis.syntax.tree import (
     receiver,
     statement_of,
 )
-from tfhoist.catalog.model import Effect, Kind
+from tfhoist.catalog.model import Effect, Kind, Trait, has_trait
 
 _PARTS = ("op", "indices", "values", "dense_shape")
 
@@ -106,6 +106,8 @@ class Units:
         if not all(map(self._is_local, targets)):
             return False
         value = statement.value
+        if has_trait(self._program.symbols.of(value), Trait.DOES_NOTHING) and _is_merged(statement):
+            return False
         if isinstance(value, ast.List | ast.Tuple | ast.Dict) and not self._is_filled(statement):
             parts = value.values if isinstance(value, ast.Dict) else value.elts
             return unit in parts and all(part in self.builds for part in parts)
@@ -173,6 +175,12 @@ class Units:
         action = self._program.actions.of(manager)
         is_context = action is not None and action.effect is Effect.CONTEXT
         return is_context and Kind.SESSION not in self._program.values.kinds(manager)
+
+
+def _is_merged(statement: ast.stmt) -> bool:
+    """Whether its variable has another value in another branch, so that it has to stay there."""
+    loads = [load for name in stored_names(statement) for load in loads_of(name)]
+    return not all(map(sole_binding, loads))
 
 
 def _skips(statement: ast.stmt, holder: ast.stmt) -> bool:

@@ -107,7 +107,8 @@ def object_key(region: Region, operand: ast.expr, around: ast.AST) -> Key | None
             "used again",
         )
     if not kinds & CONTAINERS:
-        is_list = Kind.UNKNOWN in kinds and (
+        # A parameter that the project leaves at None is there for other callers to give.
+        is_list = (Kind.UNKNOWN in kinds or not kinds) and (
             isinstance(parent(operand), ast.For | ast.comprehension)
             or last_name(getattr(parent(operand), "func", operand)) in ("zip", "Saver", "gradients")
         )

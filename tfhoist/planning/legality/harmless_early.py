@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from tfhoist.analysis.effects.call_graph import Extent
 from tfhoist.analysis.effects.complete import Incomplete
@@ -37,6 +37,7 @@ from tfhoist.analysis.syntax.tree import (
     parent,
     root,
     start,
+    statement_of,
 )
 from tfhoist.analysis.values.classes import is_self
 from tfhoist.analysis.values.value import Value
@@ -138,7 +139,7 @@ def _is_built_anywhere(region: Region, unit: ast.AST, operands: list[ast.expr]) 
         symbol = region.program.symbols.of(site)
         if isinstance(site, ast.Call):
             is_unary = symbol and symbol.any_shape and len(arguments(site)) == 1
-            if not (is_unary or (symbol and symbol.topic)):
+            if not (is_unary or has_trait(symbol, Trait.DOES_NOTHING) or (symbol and symbol.topic)):
                 return False
         elif isinstance(site, ast.Subscript) or len(operands) > 1:
             return False
@@ -328,16 +329,35 @@ def _may_be_unset(program: Program, node: ast.Attribute) -> bool:
             return True
         if owner.kind is Kind.INSTANCE and not program.classes.declared(owner.ref, node.attr):
             stores = program.classes.stores(owner.ref, node.attr)
-            if not any(is_certain(program, store, node) for store in stores):
+            if not any(is_certain(program, store, node, others=stores) for store in stores):
                 return True
     return False
 
 
-def is_certain(program: Program, store: ast.AST, use: ast.AST, depth: int = 4) -> bool:
-    """Whether a store to an attribute surely happens before a use of it."""
+def _is_in_every_branch(stores: Collection[ast.AST], statement: ast.AST) -> bool:
+    if not isinstance(statement, ast.If):
+        return any(statement_of(store) is statement for store in stores)
+    return not any(isinstance(node, ast.Return) for node in ast.walk(statement)) and all(
+        any(_is_in_every_branch(stores, inner) for inner in arm)
+        for arm in (statement.body, statement.orelse)
+    )
+
+
+def is_certain(
+    program: Program,
+    store: ast.AST,
+    use: ast.AST,
+    depth: int = 4,
+    others: Collection[ast.AST] = (),
+) -> bool:
+    """Whether a store to an attribute, or one of the others in its stead, precedes a use of it."""
     scope = scope_of(store)
-    if any(not isinstance(parent(test), ast.Assert) for test in tests_before(store, None)):
-        return False
+    for check in map(parent, tests_before(store, None)):
+        is_passed = isinstance(check, ast.If) and not is_within(use, check)
+        if not isinstance(check, ast.Assert) and not (
+            is_passed and _is_in_every_branch(others, check)
+        ):
+            return False
     if scope.name == "__init__" or (scope is scope_of(use) and start(store) < start(use)):
         return True
     try:

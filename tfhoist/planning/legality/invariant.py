@@ -19,6 +19,7 @@ from tfhoist.analysis.loops.spans import Span
 from tfhoist.analysis.regions.contexts import contexts, opened_contexts
 from tfhoist.analysis.regions.region import Region, wraps_data
 from tfhoist.analysis.syntax.guards import tests_before
+from tfhoist.analysis.syntax.passes import followed
 from tfhoist.analysis.syntax.reaching import reaching
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import arguments, is_within, start
@@ -161,6 +162,8 @@ class Inputs:
         if key := object_key(self._region, operand, self._around):
             if not is_pure:
                 self.impure_keys.append(operand)
+            if isinstance(read := followed(operand), ast.Call):
+                check_collection_settles(self._region, read, self._extent)
             self.keys.append(key)
         elif values.holds_graph_objects(operand):
             raise Refusal(

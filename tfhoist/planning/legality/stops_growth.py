@@ -14,7 +14,7 @@ import ast
 from tfhoist.analysis.effects.call_graph import Extent
 from tfhoist.analysis.loops.repetition import Subject
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.regions.region import Region
+from tfhoist.analysis.regions.region import Region, makes_state
 from tfhoist.analysis.syntax.guards import tests_before
 from tfhoist.analysis.syntax.passes import followed
 from tfhoist.analysis.syntax.reaching import reaching
@@ -48,14 +48,17 @@ def check_shape_recurs(region: Region, feed: Feed) -> None:
 
 def check_collection_settles(region: Region, reader: ast.Call, extent: Extent) -> None:
     """A collection that grows now and then costs new ops only then."""
-    program = region.program
+    program, loop = region.program, region.cause and region.cause.loop
     changer = program.collections.changer(reader, extent)
+    if changer and loop:
+        builds = program.summaries.each_tensorflow_call(program.call_graph.extent(loop))
+        changer = next((build.node for build in builds if makes_state(build)), changer)
     if changer is None or {*tests_before(changer, None)} - {*tests_before(reader, None)}:
         return
     if changer is program.collections.first_training(reader, extent):
         return
     cause = program.repetition.cause(changer, Subject(region.subject.runs))
-    if cause and region.cause and cause.loop and cause.loop is region.cause.loop:
+    if cause and loop and cause.loop is loop:
         raise Refusal(
             "changing-collection",
             f"{quoted(changer)} ({place_of(changer, reader)}) adds to the collection that "
