@@ -63,6 +63,7 @@ class Releases:
         self._circles: dict[int, Modules] = {}
         self._dated = cache(self._first_dated)
         self._dated_to_0 = cache(self._first_for_0)
+        self._axis_first = cache(self._signs.axis_first)
         self._asserted = cache(_asserted_floor)
         self._switches_among = cache(lambda near: {m for n in near for m in self._switches_in(n)})
         self._any_looks_eager = cache(lambda near: any(map(self._looks_eager, near)))
@@ -183,7 +184,7 @@ class Releases:
     def _first_for_0(self, modules: Modules) -> Release | None:
         early = Release(None, history.LAST_OF_0)
         for module in modules:
-            if call := self._signs.axis_first(module):
+            if call := self._axis_first(module):
                 use = f"`{call.replace('tensorflow.', 'tf.', 1)}` in {module.source.path.name}"
                 return replace(early, sources=(use,))
         return self._dated(modules, history.ONLY_IN_0, early)

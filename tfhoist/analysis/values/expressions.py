@@ -68,9 +68,10 @@ class ValueAnalysis:
     def __init__(self, parts: FixedPoint) -> None:
         self._parts = parts
         self._ask = parts.solver.ask
+        self._finals = parts.solver.finals(self._of)
 
     def of(self, node: ast.AST) -> Values:
-        return self._ask(self._of, node)
+        return self._finals.get(node) or self._ask(self._of, node)
 
     def kinds(self, node: ast.AST) -> frozenset[Kind]:
         return kinds(self.of(node))

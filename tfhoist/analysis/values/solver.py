@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import OrderedDict, defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from tfhoist.analysis import limits
@@ -42,7 +42,7 @@ class Solver:
         """What was worked out while this stood still rests on final answers, and can be kept."""
 
     def ask(self, compute: Callable[..., Iterable[Item]], *about: Hashable) -> frozenset[Item]:
-        final = self._final[compute].get(about)
+        final = self._final[compute].get(about[0] if len(about) == 1 else about)
         if final is not None:
             return final
         wording = compute, about
@@ -63,6 +63,10 @@ class Solver:
         else:
             self._settle()
         return question.answer
+
+    def finals(self, compute: Callable[..., Iterable[Item]]) -> Mapping[object, frozenset[Item]]:
+        """The final answers to a question about one thing, for a caller that asks very often."""
+        return self._final[compute]
 
     def unless_empty(self, fallback: object) -> None:
         """The answer to the present question, if nothing else is found in the end."""
@@ -88,7 +92,7 @@ class Solver:
         """Most answers equal an earlier one, which then serves for both."""
         compute, about = question.wording
         answer = self._distinct.setdefault(question.answer, question.answer)
-        self._final[compute][about] = answer
+        self._final[compute][about[0] if len(about) == 1 else about] = answer
         return answer
 
     def _settle(self) -> None:
