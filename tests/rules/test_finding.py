@@ -898,3 +898,16 @@ def test_a_loop_that_calls_each_of_its_functions_once_is_no_finding(snippets):
 
     assert not snippets.findings(code + "    start(restorers)\n")
     assert snippets.findings(code + "    while True:\n            start(restorers)\n")
+
+
+@pytest.mark.parametrize(("library", "count"), [("tensorlayer.layers", 1), ("transforms", 0)])
+def test_tf_may_come_from_the_star_import_of_a_wrapper(snippets, library, count):
+    snippets.write(f"from {library} import *\n", "", name="model.py")
+    code = """
+        from model import *
+        rate, sess = tf.Variable(0.1), tf.Session()
+        for epoch in range(100):
+            sess.run(tf.assign(rate, 0.1 * epoch))
+    """
+
+    assert len(snippets.findings(code, "")) == count

@@ -220,3 +220,15 @@ def test_a_caller_in_another_file_passes_the_op_in(snippets):
     assert "saver = tf.train.Saver(max_to_keep=None)\nfor i" in fixed
     assert fixed.endswith("save(sess, 'net', saver)\n")
     assert library.read_text("utf-8").endswith("path, saver):\n    saver.save(session, path)\n")
+
+
+def test_new_code_uses_the_alias_though_a_dotted_import_comes_first(snippets):
+    code = """
+        import tensorflow.python.platform
+        import tensorflow as tf
+        w, sess = tf.Variable(1.0), tf.Session()
+        for i in range(99):
+            sess.run(w * float(i))
+    """
+
+    assert "i_input = tf.placeholder(" in snippets.fixed(code, "")

@@ -56,7 +56,7 @@ class Program:
         self.complete = CompleteSearches(
             self.values, self.classes, self.calls, solved.unresolved, self.usage
         )
-        self.stores = Stores(self.project, self.values, self.classes, self.usage)
+        self.stores = Stores(self.project, self.values, self.classes, self.calls, self.usage)
         implicit = ImplicitCalls(self.values, self.results, self.classes)
         self.runs = Runs(self.values, self.calls, self.symbols, self.usage)
         self.call_graph = CallGraph(

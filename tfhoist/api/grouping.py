@@ -23,7 +23,7 @@ from tfhoist.sources import Settings
 from tfhoist.sources.languages import language_of
 from tfhoist.sources.source import read_bytes
 
-_TENSORFLOW = ("tensorflow", "keras", "tf_slim")
+_TENSORFLOW = ("tensorflow", "keras", "tf_slim", "tensorlayer", "tflearn")
 _JSON_LINE = re.compile(r'\\n|^\s*"|",\s*"|\["', re.MULTILINE)
 
 

@@ -26,6 +26,8 @@ PACKAGES = {
     "tf_slim": "contrib.slim",
     "tensorflow_hub": "hub",
 }
+WRAPPERS = ("tensorlayer", "tflearn")
+"""Libraries whose `from ... import *` hands on the name `tf`."""
 _SAME_NAMESPACE = re.compile(
     r"^(compat\.v[12]|python(?=\.keras|\.data\.[A-Z])|contrib(?=\.keras))(\.|$)"
 )

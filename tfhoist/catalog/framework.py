@@ -172,7 +172,7 @@ COLLECTIONS = [
         collection=f"{LOCAL} {VARIABLES}",
     ),
     *symbols(
-        "tables_initializer",
+        "tables_initializer initializers.tables_initializer",
         Effect.GATHERS,
         Kind.OPERATION,
         collection=TABLES,

@@ -160,7 +160,7 @@ ARRAYS = [
     *_loose("group", result=Kind.OPERATION, traits=Trait.TAKES_NO_DATA),
     *_pure("no_op", result=Kind.OPERATION, traits=Trait.DOES_NOTHING),
     *_pure(
-        "variables_initializer initialize_variables",
+        "variables_initializer initialize_variables initializers.variables",
         result=Kind.OPERATION,
         topic=Topic.INITIALIZER,
         traits=Trait.TAKES_NO_DATA | Trait.FILLS_VARIABLES,

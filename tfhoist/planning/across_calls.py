@@ -154,7 +154,8 @@ def _is_kept_by_object(region: Region, inputs: Inputs) -> bool:
 def _on_object(region: Region, terms: Terms) -> BuildOnce | None:
     inputs = _inputs_across_calls(region, terms)
     own = list(filter(on_object.is_read_from_self, inputs.steady))
-    if not inputs.is_keyed and on_object.can_keep(region, own):
+    can_keep = on_object.can_keep(region, own)
+    if can_keep and not inputs.is_keyed:
         return _in_constructor(region, terms) or _on_first_call(region, terms, inputs)
     can_keep_any = on_object.can_keep_any(region)
     with suppress(Refusal):
@@ -164,7 +165,7 @@ def _on_object(region: Region, terms: Terms) -> BuildOnce | None:
         if plan := _until_reset(region, terms):
             return plan
     lifetime = region.program.lifetimes.of(region.scope)
-    is_guarded = can_keep_any and is_for_one_list(region, inputs, lifetime)
+    is_guarded = (can_keep or can_keep_any) and is_for_one_list(region, inputs, lifetime)
     return _on_first_call(region, terms, inputs) if is_guarded else None
 
 

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from tfhoist.analysis.effects.call_graph import Extent
-from tfhoist.analysis.regions.contexts import contexts
+from tfhoist.analysis.regions.contexts import contexts, lent_contexts
 from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.guards import tests_before
 from tfhoist.analysis.syntax.reaching import all_bindings, reaching
@@ -48,6 +48,7 @@ from tfhoist.planning.list_guard import is_for_one_list
 from tfhoist.planning.placeholders.feed import Observing
 from tfhoist.planning.plans import Home
 from tfhoist.planning.refusals import Refusal
+from tfhoist.planning.wording import place_of, quoted
 
 
 def place(region: Region, observing: Observing = Observing.NOTHING) -> BuildOnce:
@@ -105,6 +106,12 @@ def _attempts(region: Region, terms: Terms) -> Iterator[Callable[[], BuildOnce |
 
 def _loop_extent(region: Region, loop: Loop) -> Extent:
     program = region.program
+    if manager := next(lent_contexts(program, loop), None):
+        raise Refusal(
+            "changing-setting",
+            f"the loop's generator yields under {quoted(manager)} ({place_of(manager, loop)}), "
+            "which bears on each new op",
+        )
     if not any(is_within(node, loop) for node in region.scope.body.yields):
         return program.call_graph.extent(loop)
     # The consumer of a generator runs between its passes.

@@ -44,9 +44,9 @@ def is_for_one_list(region: Region, inputs: Inputs, extent: Extent) -> bool:
 
 
 def _is_collection(region: Region, node: ast.expr, extent: Extent) -> bool:
-    """Whether it is a variable that holds a new list of always the same collection."""
+    """Whether it gives a new list of always the same collection."""
     program, read = region.program, followed(node)
-    if not isinstance(node, ast.Name) or not isinstance(read, ast.Call):
+    if not isinstance(read, ast.Call):
         return False
     if not program.collections.read_by(read) or program.collections.unseen_changer(read, extent):
         return False

@@ -22,7 +22,7 @@ from tfhoist.planning.build_plan import BuildOnce
 from tfhoist.planning.ladder import Outcome
 from tfhoist.planning.plans import Home
 from tfhoist.planning.refusals import Refusal
-from tfhoist.planning.scratch_graph import ScratchGraph
+from tfhoist.planning.scratch_graph import ScratchGraph, on_scratch_graph
 from tfhoist.planning.twins import likeness
 
 _GUARDED = (Home.VARIABLE, Home.INSTANCE, Home.MODULE, Home.BUILDER)
@@ -51,7 +51,7 @@ def shared_plans(outcomes: list[Outcome]) -> list[Outcome]:
 
 def _on_shared_scratch_graphs(outcomes: list[Outcome]) -> list[Outcome]:
     """A scratch graph takes all that its statements build, whatever else could be done for it."""
-    scratches = [plan for _, plan, _ in outcomes if isinstance(plan, ScratchGraph)]
+    scratches = _joined([plan for _, plan, _ in outcomes if isinstance(plan, ScratchGraph)])
     shared = []
     for outcome in outcomes:
         region, own, _ = outcome
@@ -59,6 +59,27 @@ def _on_shared_scratch_graphs(outcomes: list[Outcome]) -> list[Outcome]:
         is_less_safe = plan and plan.assumption and own and not own.assumption
         shared.append(Outcome(region, plan) if plan and not is_less_safe else outcome)
     return shared
+
+
+def _joined(scratches: list[ScratchGraph]) -> list[ScratchGraph]:
+    """One `with` serves statements that follow each other."""
+    joined: list[ScratchGraph] = []
+    for plan in scratches:
+        if joined and (both := _with_next(joined[-1], plan)):
+            joined[-1] = both
+        else:
+            joined.append(plan)
+    return joined
+
+
+def _with_next(one: ScratchGraph, other: ScratchGraph) -> ScratchGraph | None:
+    block = block_of(one.statements[-1])
+    following = block[block.index(one.statements[-1]) + 1 :]
+    sessions = {run.session and code_of(run.session) for run in (*one.runs, *other.runs)}
+    if following[:1] != other.statements[:1] or len(sessions) != 1:
+        return None
+    both = on_scratch_graph(Region(one.region.program, [*one.region.units, *other.region.units]))
+    return both if both and not both.assumption else None
 
 
 def _groups(

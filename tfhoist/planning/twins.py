@@ -16,7 +16,7 @@ from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.reaching import reaching
 from tfhoist.analysis.syntax.scopes import comprehension_binding
 from tfhoist.analysis.syntax.tree import is_within, names_in, parent
-from tfhoist.catalog.model import Effect, Trait, has_trait
+from tfhoist.catalog.model import Effect, Symbol, Topic, Trait, has_trait
 
 
 def likeness(region: Region, unit: ast.AST) -> Hashable | None:
@@ -24,7 +24,7 @@ def likeness(region: Region, unit: ast.AST) -> Hashable | None:
     if not isinstance(unit, ast.expr):
         return None
     alone = Region(region.program, [unit])
-    is_pure = all(build.action.effect is Effect.PURE for build in alone.builds)
+    is_pure = all(_is_interchangeable(*build.action) for build in alone.builds)
     is_idle = has_trait(region.program.symbols.of(unit), Trait.DOES_NOTHING)
     if not is_idle and (not is_pure or alone.functions or alone.uses.escapes):
         return None
@@ -33,6 +33,10 @@ def likeness(region: Region, unit: ast.AST) -> Hashable | None:
     names = [name for name in names_in(unit) if not comprehension_binding(name)]
     sources = tuple(reaching(name).bindings for name in names)
     return ast.dump(unit), sources, tuple(contexts(region.program, unit, None))
+
+
+def _is_interchangeable(effect: Effect, symbol: Symbol | None) -> bool:
+    return effect is Effect.PURE or bool(symbol and symbol.topic is Topic.INITIALIZER)
 
 
 def first_twins(region: Region) -> dict[ast.AST, ast.AST]:

@@ -212,7 +212,7 @@ class _Writer:
         entries: dict[Run, dict[feeds.Entry, None]] = defaultdict(dict)
         every: dict[feeds.Entry, None] = {}
         for placeholder in self._placeholders:
-            entry = placeholder.name, placeholder.value, bool(placeholder.feed.column)
+            entry = placeholder.name, placeholder.fed, bool(placeholder.feed.column)
             every[entry] = None
             for run in placeholder.feed.runs:
                 entries[run][entry] = None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from tfhoist.analysis.syntax.scopes import Scope
 from tfhoist.analysis.syntax.tree import arguments, start
@@ -10,6 +11,9 @@ from tfhoist.planning.handover import Handover
 from tfhoist.rewrites import calls
 from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.workspace import Workspace
+
+# With the lines that are indented under it.
+_ENTRY = r"^(([ \t]+)(?::param )?){}: .*\n(?:\2[ \t]+\S.*\n)*"
 
 
 def hand_over(workspace: Workspace, function: Scope, handover: Handover, names: list[str]) -> None:
@@ -31,6 +35,27 @@ def hand_over(workspace: Workspace, function: Scope, handover: Handover, names: 
     editor.substitute_span(
         first, last, calls.with_parameters(old, dropped, handover.position, names)
     )
+    _update_docstring(editor, function, handover, names)
+
+
+def _update_docstring(
+    editor: Editor, function: Scope, handover: Handover, names: list[str]
+) -> None:
+    """A docstring that lists the parameters, one to an entry, goes on doing so."""
+    assert isinstance(function.node, ast.FunctionDef)
+    if not ast.get_docstring(function.node):
+        return
+    first, last = editor.module.span(function.node.body[0])
+    text = editor.module.source.spelling(first, last)
+    for position, parameter in enumerate(function.parameters, 1):
+        entry = re.search(_ENTRY.format(parameter.arg), text, re.MULTILINE)
+        if not entry or entry.end() == len(text):
+            continue
+        lines = [] if parameter in handover.spent else [entry[0]]
+        if position == handover.position:
+            lines += [f"{entry[1]}{name}: built once by the caller.\n" for name in names]
+        if lines != [entry[0]]:
+            editor.substitute_span(first + entry.start(), first + entry.end(), "".join(lines))
 
 
 def _span_of_parameters(editor: Editor, function: Scope) -> tuple[int, int]:

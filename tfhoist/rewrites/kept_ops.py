@@ -39,7 +39,7 @@ class Keeper:
             return names.variable(plan.anchor, *wishes)
         private = [f"_{wish.lstrip('_')}" for wish in wishes]
         job = f"_{self._region.scope.name.strip('_')}"
-        qualified = f"{job}{private[0]}"
+        qualified = f"{'_checkpoint' if job == '_save' else job}{private[0]}"
         if plan.home is not Home.MODULE and is_common_in_class(self._region, wishes[0]):
             private.insert(0, f"{job}_op")
         if not private[-1].endswith(_MARKED):

@@ -12,6 +12,7 @@ from tfhoist.planning.build_plan import BuildOnce
 from tfhoist.planning.placeholders.feed import Column, Feed, Shape
 from tfhoist.planning.returned_assigns import as_seen_by_caller
 from tfhoist.rewrites.builder import BuilderFunction
+from tfhoist.rewrites.calls import call_code
 from tfhoist.rewrites.dict_key import DictKey
 from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.naming import op_names, value_name
@@ -60,6 +61,16 @@ class Placeholder:
         if stem in ("input", "inputs"):
             return [f"{stem}_placeholder"]
         return [f"{stem}_{suffix}", f"{stem}_placeholder"]
+
+    @property
+    def fed(self) -> str:
+        """The code that stands in the feed."""
+        if not self.feed.is_copied:
+            return self.value
+        copy = f"{self._workspace.numpy(self._near)}.array"
+        if self.feed.column:
+            return call_code("map", [copy, self.value])
+        return call_code(copy, [self.value])
 
     @property
     def _tf(self) -> str:
@@ -119,6 +130,7 @@ class Placeholder:
             feed.dtype,
             feed.shape,
             feed.sizes,
+            feed.is_copied,
             is_rebound and feed.peer,
             *(n and code_of(n) for n in nodes),
         )

@@ -11,11 +11,20 @@ from tfhoist.analysis.effects.usage import Usage
 from tfhoist.analysis.project.index import Project
 from tfhoist.analysis.syntax.reaching import all_bindings
 from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
-from tfhoist.analysis.syntax.tree import is_called, is_load, last_name, literal, parent
+from tfhoist.analysis.syntax.tree import (
+    call_taking,
+    is_called,
+    is_load,
+    last_name,
+    literal,
+    loops_around,
+    parent,
+)
+from tfhoist.analysis.values.calls import Calls
 from tfhoist.analysis.values.classes import Classes
 from tfhoist.analysis.values.expressions import ValueAnalysis
 from tfhoist.analysis.values.value import kinds
-from tfhoist.catalog import python
+from tfhoist.catalog import models, python
 from tfhoist.catalog.model import CONTAINERS, Kind
 
 _FROM_A_CLASS = (Kind.INSTANCE, Kind.CLASS)
@@ -45,8 +54,9 @@ class _StoresByClass:
 
 class Stores:
     def __init__(
-        self, project: Project, values: ValueAnalysis, classes: Classes, usage: Usage
+        self, project: Project, values: ValueAnalysis, classes: Classes, calls: Calls, usage: Usage
     ) -> None:
+        self._calls = calls
         self._project = project
         self._values = values
         self._classes = classes
@@ -68,6 +78,40 @@ class Stores:
                 if self._values.kinds(read.value) & (CONTAINERS | {Kind.ARRAY})
             ]
         return self._detached[circle]
+
+    def is_set_by_library(self, owner: ast.expr, name: str) -> bool:
+        """Whether a base class from a library may set it again, as it does a callback's `model`."""
+        classes = self._classes
+        return any(
+            classes.foreign_bases(cls)
+            and not (classes.declared(cls, name) or classes.stores(cls, name))
+            and not self._is_handed_over_once(cls)
+            for cls in (v.ref for v in self._values.of(owner) if v.kind is Kind.INSTANCE)
+        )
+
+    def _is_handed_over_once(self, cls: Scope) -> bool:
+        """Whether each of its objects goes to one call, and so serves one model."""
+        uses = [use for use in self._calls.uses(cls.node) if not _names_base(use)]
+        return bool(uses) and all(
+            is_called(use) and self._is_used_once(parent(use)) for use in uses
+        )
+
+    def _is_used_once(self, node: ast.AST) -> bool:
+        above = parent(node)
+        if isinstance(above, ast.List | ast.Tuple):
+            return self._is_used_once(above)
+        if call := call_taking(node):
+            return last_name(call.func) in models.TRAINING and not self._calls.callees(call)
+        match above:
+            case ast.Assign(targets=[ast.Name() as target]):
+                # `history.losses` only reads from it.
+                uses = [u for u in self._calls.uses(target) if not _is_owner_of_attribute(u)]
+                return len(uses) == 1 and (
+                    scope_of(uses[0]) is scope_of(target)
+                    and loops_around(uses[0]) == loops_around(target)
+                    and self._is_used_once(uses[0])
+                )
+        return False
 
     def of_attribute(self, owner: ast.expr, name: str) -> list[ast.AST]:
         """`thing.name = ...` and `setattr`, where the thing may be the owner."""
@@ -144,3 +188,13 @@ def _may_rebind(builtin: ast.Name) -> bool:
     above = parent(parent(builtin))
     is_stored = isinstance(above, ast.Subscript) and not is_load(above)
     return builtin.id == "exec" or is_stored or last_name(above) == "update"
+
+
+def _names_base(use: ast.AST) -> bool:
+    """The `Watch` of `super(Watch, self)`, or of `class Other(Watch)`."""
+    above = parent(use)
+    return isinstance(above, ast.ClassDef) or last_name(getattr(above, "func", above)) == "super"
+
+
+def _is_owner_of_attribute(use: ast.AST) -> bool:
+    return isinstance(parent(use), ast.Attribute) and not is_called(parent(use))

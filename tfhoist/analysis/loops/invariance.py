@@ -208,6 +208,8 @@ class Invariance:
     ) -> Iterator[Variation]:
         if self._values.kinds(owner) <= {Kind.TENSORFLOW}:
             return
+        if isinstance(question.extent, Lifetime) and self._stores.is_set_by_library(owner, name):
+            yield Variation(node, node)
         for store in self._stores.of_attribute(owner, name):
             if scope_of(store) not in question.inside and question.extent.holds(store):
                 yield Variation(node, store)

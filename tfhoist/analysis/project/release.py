@@ -94,8 +94,9 @@ class Releases:
                 meanings = set(map(_imported_as, bindings))
                 if any(meaning.endswith("compat.v1") for meaning in meanings):
                     return name
-                if "tensorflow" in meanings:
-                    plain = plain or name
+                # `import tensorflow.python.platform` binds the package's own name in passing.
+                if "tensorflow" in meanings and plain in (None, "tensorflow"):
+                    plain = name
         return plain and (f"{plain}.compat.v1" if self.needs_compat(module) else plain)
 
     def can_be_installed(self, module: Module) -> bool:

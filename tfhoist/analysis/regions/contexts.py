@@ -5,10 +5,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from tfhoist.analysis.components import reachable
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.passes import followed
 from tfhoist.analysis.syntax.scopes import scope_of
-from tfhoist.analysis.syntax.tree import ancestors, argument, last_name
+from tfhoist.analysis.syntax.tree import Loop, ancestors, argument, iterations, last_name
 from tfhoist.catalog.model import PLAIN_DATA, Effect, Kind, Symbol
 
 _NEUTRAL = PLAIN_DATA | {Kind.WRITER, Kind.STREAM}
@@ -24,6 +25,20 @@ def contexts(program: Program, node: ast.AST, stop: ast.AST | None) -> Iterator[
                 if _may_switch_graph(program, manager):
                     yield manager
             elif not kinds <= _NEUTRAL or opened_contexts(program, manager):
+                yield manager
+
+
+def lent_contexts(program: Program, loop: Loop) -> Iterator[ast.expr]:
+    """The `with` items in which a generator yields to the loop. They hold during each pass."""
+    graph = program.call_graph
+    sources = [node for _, source in iterations(loop) for node in ast.walk(source)]
+    driven = [f for n in sources if isinstance(n, ast.expr) for f in graph.implicit.driving(n)]
+    # One generator may hand on the items of another.
+    generators = reachable(driven, lambda f: [c for c in graph.callees(f) if c.body.yields])
+    for node in (node for generator in generators for node in generator.body.yields):
+        for manager in contexts(program, node, None):
+            is_own = program.values.kinds(manager) & {Kind.GRAPH, Kind.SESSION}
+            if is_own or opened_contexts(program, manager):
                 yield manager
 
 

@@ -157,6 +157,9 @@ class ValueAnalysis:
             if source.kind is Kind.TENSORFLOW and name not in _BUILTINS:
                 if catalog.lookup(catalog.join(source.ref, name)):
                     yield from self.member(source, name)
+            elif source.kind is Kind.EXTERNAL and name == "tf":
+                if source.ref.partition(".")[0] in catalog.WRAPPERS:
+                    yield Value(Kind.TENSORFLOW, "")
             elif source.kind is Kind.MODULE:
                 other = self._parts.project.module_at(source.ref)
                 if other and other not in seen:

@@ -48,6 +48,8 @@ from tfhoist.planning.twins import is_built_either_way
 # Handlers for what only a run, or the user, can raise.
 _NO_BUILD_ERRORS = re.compile(r"\berrors\.|OutOfRange|KeyboardInterrupt|StopIteration|SystemExit")
 
+_COUNTING = ("enumerate", "tqdm")
+
 
 def own_dependency(program: Program, node: ast.AST) -> ast.expr | None:
     """The `control_dependencies` around a node, if there is one."""
@@ -151,6 +153,8 @@ def _has_a_pass(loop: Loop) -> bool:
         return literal(loop.test) in (True, 1)
     for _, source in iterations(loop):
         source = followed(source)
+        while isinstance(source, ast.Call) and last_name(source.func) in _COUNTING and source.args:
+            source = followed(source.args[0])
         if isinstance(source, ast.Call) and last_name(source.func) in ("range", "xrange"):
             bounds = [literal(followed(bound)) for bound in source.args]
             numbers = [bound for bound in bounds if isinstance(bound, int)]

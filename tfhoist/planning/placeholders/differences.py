@@ -79,7 +79,10 @@ def _check_memory_not_kept(region: Region, feed: Feed) -> None:
         is_assign = symbol.result is Kind.TENSOR
         if is_assign and not may_be_resource(program, region.scope.module):
             continue
-        if change := later_change(program, feed.column.item if feed.column else value):
+        change = later_change(program, feed.column.item if feed.column else value)
+        if change and is_assign:
+            feed.is_copied = True
+        elif change:
             raise Refusal(
                 "shared-array",
                 f"{quoted(node)} would keep the memory of {quoted(value)}, not a copy, and "

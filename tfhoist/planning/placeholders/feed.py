@@ -53,6 +53,8 @@ class Feed:
     runs: list[Run] = field(default_factory=list)
     is_named: bool = False
     """It has to be computed where it stood, and kept in a variable until it is fed."""
+    is_copied: bool = False
+    """An op would keep the memory of the array, which changes later."""
     column: Column | None = None
     lift: Lift | None = None
     constant: ast.Call | None = None

@@ -102,9 +102,10 @@ def units_on(region: Region, feed: Feed) -> list[ast.AST]:
 def sites_on(region: Region, feed: Feed) -> Iterator[ast.AST]:
     """The region's calls and operators that the placeholder can reach."""
     first, *later = units_on(region, feed)
+    given = feed.column.item if feed.column else feed.value
     for site in region.sites:
         unit = region.unit_of(site)
-        is_around = unit is first and (hasattr(first, "body") or is_within(feed.value, site))
+        is_around = unit is first and (hasattr(first, "body") or is_within(given, site))
         if is_around or unit in later:
             yield site
 
