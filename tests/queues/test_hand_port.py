@@ -136,7 +136,7 @@ def test_names_comments_and_docstrings_say_queue_no_more(fix):
 
     assert "queue" not in text.lower()
     assert "# Batch the numbers.\n" in text
-    assert "        line: A tensor from the input dataset.\n" in text
+    assert "        line: A string tensor with one record.\n" in text
 
 
 def test_a_flag_stays_in_use_or_is_named(fix):

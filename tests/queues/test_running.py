@@ -91,3 +91,65 @@ def test_sparse_batches_on_1_4(tmp_path):
         return done.stdout
 
     compare(load_case("queue_python2_sparse").copy(tmp_path), run)
+
+
+DECODER = """\
+import tensorflow.compat.v1 as tf
+
+SIDE = 2
+
+
+class Picture:
+    pass
+
+
+def decode(names):
+    picture, area = Picture(), 2 * 2
+    picture.key, record = tf.FixedLengthRecordReader(1 + area).read(names)
+    picture.pixels = tf.reshape(tf.decode_raw(record, tf.uint8)[1:], [SIDE, SIDE])
+    return picture
+
+
+def pictures(files):
+    picture = decode(tf.train.string_input_producer(files, shuffle=False))
+    return tf.train.batch([picture.pixels], 2)
+"""
+DECODER_TEST = """\
+import unittest
+
+import decoder
+import tensorflow.compat.v1 as tf
+from harness import plain, show
+
+
+class DecoderTest(unittest.TestCase):
+    def test_keys(self):
+        with tf.Session() as sess:
+            names = tf.FIFOQueue(1, [tf.string], shapes=())
+            sess.run(names.enqueue(["pictures"]))
+            picture = decoder.decode(names)
+            print(plain(sess.run([picture.key, picture.pixels])))
+
+
+with open("pictures", "wb") as file:
+    file.write(bytearray(range(15)))
+show(decoder.pictures(["pictures"]))
+DecoderTest().test_keys()
+"""
+
+
+@pytest.mark.tensorflow
+def test_a_unit_test_keeps_its_queue_and_takes_over_the_read(run, tmp_path):
+    shutil.copy(PROGRAMS / "harness.py", tmp_path)
+    (tmp_path / "decoder.py").write_text(DECODER)
+    (tmp_path / "main.py").write_text(DECODER_TEST)
+    printed = run(tmp_path / "main.py")
+
+    repair = tfhoist.fix([tmp_path])
+
+    converted = (tmp_path / "decoder.py").read_text()
+    assert not repair.left
+    assert "def decode(record, key=None):" in converted
+    assert "RECORD_BYTES = 1 + 2 * 2\n" in converted
+    assert "record_bytes=decoder.RECORD_BYTES" in (tmp_path / "main.py").read_text()
+    assert run(tmp_path / "main.py") == printed

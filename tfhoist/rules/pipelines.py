@@ -10,13 +10,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import Module, scope_of
-from tfhoist.analysis.values.unit_tests import is_test
 from tfhoist.catalog.queues import HINTS
 from tfhoist.planning.refusals import Refusal
 from tfhoist.rules.rule import Fault, Rule, Search
 
 if TYPE_CHECKING:
-    from tfhoist.analysis.pipelines.model import Event
     from tfhoist.analysis.pipelines.pipeline import Pipeline
     from tfhoist.planning.queues.plan import QueuePlan
 
@@ -57,36 +55,26 @@ class PipelineRule(Rule):
     find: Callable[[Search], Iterable[Fault]] = pipeline_faults
 
 
-def _serves_a_test(program: Program, event: Event) -> bool:
-    """Whether a unit test builds this part, itself or through a helper that is kept beside it."""
-    scopes = [frame.scope for frame in event.frame.lineage()]
-    home = scopes[0].module
-    return any(is_test(program.classes, scope) for scope in scopes if scope.module is home)
-
-
 def _planned_pipelines(program: Program, modules: list[Module]) -> Iterator[PlannedPipeline]:
     hinted = [module for module in modules if any(hint in module.source.text for hint in HINTS)]
     if not hinted:
         return
     # The analysis and the planner are large, and most programs have no queue.
     from tfhoist.analysis.pipelines.pipeline import recover
-    from tfhoist.planning.queues.legality import check_convertible
     from tfhoist.planning.queues.strategy import plan_conversion
 
     editable = frozenset(modules)
     pipelines = recover(program, hinted)
     for pipeline in pipelines:
-        runs = [run for run in pipeline.heads_of_all_runs if not _serves_a_test(program, run)]
+        runs = [run for run in pipeline.heads_of_all_runs if not pipeline.serves_a_test(run)]
         heads = [head for head in pipeline.heads if any(run.node is head.node for run in runs)]
         if not heads:
             continue
-        home = scope_of(heads[0].node).module
-        around = program.project.companions(home)
+        around = program.project.companions(pipeline.home)
         near = [other for other in pipelines if scope_of(other.heads[0].node).module in around]
         plan, refusal = None, None
         try:
-            check_convertible(program, pipeline, near)
-            plan = plan_conversion(program, pipeline, editable)
+            plan = plan_conversion(program, pipeline, near, editable)
             plan.waits_its_turn = 1 < len(near) <= _MAX_TURNS
         except Refusal as raised:
             refusal = raised

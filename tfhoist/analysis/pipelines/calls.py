@@ -53,6 +53,7 @@ if TYPE_CHECKING:
 _ALIASED = frozenset({"partial", *PIPELINE_CALLS})
 _CALLING = frozenset({"cond", "case", "map_fn", "while_loop", "scan", "foldl", "foldr"})
 _INSPECTING = frozenset({"len", "isinstance", "type", "hasattr", "str", "repr", "range", "xrange"})
+_OF_OPS = frozenset({What.GRAPH, What.STATEFUL})
 _PRINTING = frozenset({"print", "pprint", "format", "write", "info", "debug", "warning", "warn"})
 
 
@@ -345,7 +346,10 @@ class Caller:
                 row.insert(0, evaluator.made(Form.PYTHON, node))
             return evaluator.listed(node, [evaluator.listed(None, row)], is_open=True)
         if name in _INSPECTING:
-            return evaluator.made(Form.PYTHON, node, *inputs)
+            # The length of a list of tensors is a plain number.
+            value = evaluator.made(Form.PYTHON, node, *inputs)
+            value.marks = frozenset(mark for mark in value.marks if mark.what not in _OF_OPS)
+            return value
         return None
 
     def _foreign(self, node: ast.Call, owner: Val | None, inputs: list[Val]) -> Val:

@@ -63,12 +63,26 @@ class Equivalents:
         for name, held in self._names.items():
             if held is value:
                 return name
+        # What the function itself calls it is the same for each of its callers.
+        for node, held in self._frame.values.items():
+            if held is value and isinstance(node, ast.Attribute) and self._now(node) is value:
+                return dotted(node)
         for name, held in self._names.items():
             if isinstance(held, Entries) and held.form is Form.OBJECT:
                 for key, entry in held.entries.items():
                     if entry is value:
                         return f"{name}.{key}"
         return None
+
+    def _now(self, node: ast.expr) -> Val | None:
+        """What a variable, or a chain of attributes on one, holds at the step."""
+        if isinstance(node, ast.Attribute):
+            owner = self._now(node.value)
+            is_object = isinstance(owner, Entries) and owner.form is Form.OBJECT
+            return (
+                owner.entries.get(node.attr) if is_object and isinstance(owner, Entries) else None
+            )
+        return self._names.get(node.id) if isinstance(node, ast.Name) else None
 
     def _global_holder(self, value: Val) -> str | None:
         """A variable of the step's own module that is assigned this value, and nothing else."""

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -33,6 +33,7 @@ from tfhoist.analysis.pipelines.queue_api import unpacked
 from tfhoist.analysis.pipelines.walker import Walker
 from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
 from tfhoist.analysis.syntax.tree import is_called, last_name, loops_around, start
+from tfhoist.analysis.values.unit_tests import is_test
 from tfhoist.catalog import queues
 
 if TYPE_CHECKING:
@@ -50,10 +51,18 @@ class Pipeline:
     walker: Walker
     broken_methods: list[Scope]
     """Methods of its classes that would batch it, but that nothing calls and that cannot run."""
+    test_reads: list[Take] = field(default_factory=list)
+    """Where its helpers read from queues that a unit test makes, and that stay as they are."""
 
     @cached_property
     def members(self) -> frozenset[Event]:
         return frozenset(self.events)
+
+    @cached_property
+    def home(self) -> Module:
+        """A module that each of its scripts loads. One script may know nothing of the others."""
+        modules = dict.fromkeys(event.frame.scope.module for event in (*self.heads, *self.events))
+        return max(modules, key=lambda module: len(self.walker.program.project.companions(module)))
 
     @property
     def queues(self) -> list[Queue]:
@@ -82,6 +91,26 @@ class Pipeline:
     def heads(self) -> list[Event]:
         """Where the data comes in, once for each place in the code."""
         return list({event.node: event for event in self.heads_of_all_runs}.values())
+
+    def serves_a_test(self, event: Event) -> bool:
+        """Whether a unit test builds this part, itself or through a helper in its file."""
+        scopes = [frame.scope for frame in event.frame.lineage()]
+        classes, home = self.walker.program.classes, scopes[0].module
+        return any(is_test(classes, scope) for scope in scopes if scope.module is home)
+
+    def without_tests(self) -> Pipeline | None:
+        """The rest of it, if unit tests give its helpers queues of their own."""
+        links = [(event, other) for event in self.events for other in event.about]
+        spared: set[Event] = set()
+        for run in connected(self.events, links):
+            own = [event for event in run if isinstance(event, Queue)]
+            if own and all(map(self.serves_a_test, own)):
+                spared.update(run)
+        if not spared:
+            return None
+        reads = [take for take in self.takes if take in spared and not self.serves_a_test(take)]
+        rest = [event for event in self.events if event not in spared]
+        return Pipeline(rest, self.walker, self.broken_methods, reads)
 
 
 def pipeline_calls(program: Program, module: Module) -> Iterator[ast.Call]:

@@ -20,7 +20,7 @@ from tfhoist.analysis.pipelines.model import (
 )
 from tfhoist.analysis.pipelines.queue_api import Parts, bound_arguments
 from tfhoist.analysis.syntax.scopes import scope_of
-from tfhoist.analysis.syntax.tree import argument
+from tfhoist.analysis.syntax.tree import argument, last_name
 from tfhoist.catalog import queues
 from tfhoist.catalog.model import BUILDING, Effect, Kind
 
@@ -42,6 +42,8 @@ class Library:
         args = bound_arguments(node, name, self._walker.step.frame) if name else {}
         if name in queues.PIPELINE_CALLS:
             return self._parts.function(node, name, args, inputs)
+        if self._registers_runner(node, dotted, inputs):
+            return self._parts.function(node, "add_queue_runner", {"qr": inputs[1]}, inputs[1:])
         if name in queues.PARSERS:
             return self._parser(node, name, args, inputs)
         if name == "match_filenames_once":
@@ -60,6 +62,14 @@ class Library:
         elif name == "cast":
             value.dtype = args.get("dtype")
         return value
+
+    def _registers_runner(self, node: ast.Call, dotted: str, inputs: list[Val]) -> bool:
+        """Whether it is `add_queue_runner`, written out."""
+        if not dotted.endswith("add_to_collection") or len(node.args) != 2:
+            return False
+        key = self._program.symbols.name(node.args[0]) or last_name(node.args[0])
+        is_of_runners = key.endswith("QUEUE_RUNNERS") or inputs[0].constant == "queue_runners"
+        return is_of_runners and bool(parts_of(inputs[1]))
 
     def reader(self, node: ast.Call, name: str) -> Val:
         args = bound_arguments(node, name, self._walker.step.frame)

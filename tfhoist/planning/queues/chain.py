@@ -178,7 +178,8 @@ class Chain:
         self, owner: ast.AST, source: Code | None = None, is_named: bool = False
     ) -> tuple[list[Piece], Code]:
         """The lines that prepare an iterator, and the expression for it."""
-        lines = self._empty_summary() if self.conversion.needs_summary and not source else []
+        needs_summary = not source and self.conversion.needs_summary(self.draft.scope)
+        lines = self._empty_summary() if needs_summary else []
         is_one_shot = self.conversion.initialization.by is InitializedBy.NOBODY
         maker = "make_one_shot_iterator" if is_one_shot else "make_initializable_iterator"
         iterator = method_call(source or self.variable, maker)

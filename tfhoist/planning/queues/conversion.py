@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
+from typing import NamedTuple
 
 from tfhoist.analysis.effects.complete import Incomplete
 from tfhoist.analysis.pipelines.model import (
@@ -35,8 +36,8 @@ from tfhoist.catalog.model import Kind
 from tfhoist.planning.queues.code import Code, Identifier, NewName, TensorFlowName
 from tfhoist.planning.queues.initializers import Initialization, InitializedBy, initializer_run
 from tfhoist.planning.queues.legality import is_shared
-from tfhoist.planning.queues.plan import Chunk, FunctionChanges, QueuePlan
-from tfhoist.planning.queues.summaries import may_merge_nothing
+from tfhoist.planning.queues.plan import Chunk, FunctionChanges, QueuePlan, Role
+from tfhoist.planning.queues.summaries import has_own_summary, may_merge_nothing
 from tfhoist.planning.queues.target_release import TargetRelease
 from tfhoist.planning.queues.wording import function_at
 from tfhoist.planning.refusals import Refusal
@@ -54,6 +55,8 @@ class Choice(Enum):
     """A helper that reads a record is given one, rather than return a dataset."""
     PASS_ROWS = auto()
     """A row goes to its helpers as an argument, rather than in an attribute."""
+    PASS_READER_COUNT = auto()
+    """A helper that returns a dataset is told how many readers worked side by side."""
 
 
 @dataclass(eq=False)
@@ -66,6 +69,11 @@ class Export:
     takes: frozenset[Take]
 
 
+class NewConstant(NamedTuple):
+    name: NewName
+    definition: Chunk
+
+
 class Conversion:
     def __init__(
         self,
@@ -75,8 +83,8 @@ class Conversion:
         initialization: Initialization,
     ) -> None:
         self.program, self.pipeline, self.strategy = program, pipeline, strategy
-        self.home = scope_of(pipeline.heads[0].node).module
-        self.release = TargetRelease(program.releases.of(self.home))
+        self.home = pipeline.home
+        self.release = TargetRelease(program.releases.of(scope_of(pipeline.heads[0].node).module))
         self.initialization = initialization
         self.initializers_in_view: list[Code] = []
         self.collects_initializers = False
@@ -86,11 +94,19 @@ class Conversion:
         self.mapped: set[Step] = set()
         """The steps that now run inside a function that a dataset maps."""
         self.mapped_marks: set[Event] = set()
+        self.mapped_code: set[tuple[Frame, ast.AST]] = set()
+        """All that runs there, also where it is only a part of a statement, such as a result."""
         self.adapted: dict[Scope, set[ast.AST]] = {}
         """Functions that take or return something new, with the calls that know it."""
         self.adapted_frames: set[Frame] = set()
         self.returned: dict[Frame, tuple[frozenset[Take], list[int]]] = {}
         """Frames that return a dataset, and the places in their tuple that held no examples."""
+        self.record_takers: set[Scope] = set()
+        """The helpers that are given a record in the place of a queue."""
+        self.test_keys: dict[Scope, Identifier] = {}
+        """Their optional parameters for keys that only unit tests read."""
+        self.constants: dict[ast.AST | None, NewConstant] = {}
+        """By the expression that a helper computed it with."""
         self.dissolved: set[Scope] = set()
         self.batched_parsers: set[Event] = set()
         self.exports: list[Export] = []
@@ -100,6 +116,8 @@ class Conversion:
         """The rows that no attribute holds any more."""
         self.row_parameters: dict[Frame, tuple[Identifier, Val]] = {}
         """The helpers that are given such a row instead."""
+        self.reader_counts: dict[Frame, Identifier] = {}
+        """The new parameter by which a helper knows how many readers it stands for."""
         self.filled: set[Queue] = set()
         self.assumptions: list[str] = []
         self.checks: list[Callable[[], None]] = []
@@ -136,9 +154,8 @@ class Conversion:
                 found.update(readers)
         return found
 
-    @cached_property
-    def needs_summary(self) -> bool:
-        """Whether the queues' own summaries may be all that `merge_all()` finds."""
+    def needs_summary(self, function: Scope) -> bool:
+        """Whether, where it runs, the queues' own summaries may be all that `merge_all()` finds."""
         with_summaries = {
             *queues.PRODUCERS,
             *queues.BATCHERS,
@@ -146,8 +163,10 @@ class Conversion:
             "summary",
             "prefetch_queue",
         }
-        has_any = any(event.name in with_summaries for event in self.pipeline.events)
-        return has_any and may_merge_nothing(self.program, self.home)
+        if not any(event.name in with_summaries for event in self.pipeline.events):
+            return False
+        is_summarized = has_own_summary(self.program, self.pipeline)
+        return not is_summarized and may_merge_nothing(self.program, function.module)
 
     def parts(self, step: Step) -> list[Event]:
         return [e for e in step.events if e.what in PARTS and e in self.pipeline.members]
@@ -179,11 +198,14 @@ class Conversion:
 
     def mapped_frames(self) -> list[Frame]:
         """The calls that now run inside a mapped function."""
-        return [
-            frame
-            for frame in self.pipeline.walker.frames
-            if frame.caller and not self.mapped.isdisjoint(frame.caller.enclosing())
-        ]
+        return [*filter(self.runs_mapped, self.pipeline.walker.frames)]
+
+    def runs_mapped(self, frame: Frame) -> bool:
+        return any(
+            (inner.caller.frame, inner.call.site) in self.mapped_code
+            for inner in frame.lineage()
+            if inner.caller and inner.call
+        )
 
     def is_gone(self, node: ast.AST, run: Frame | None = None) -> bool:
         """Whether code is removed, moved into a new function or written anew.
@@ -269,6 +291,15 @@ class Conversion:
                 found.setdefault(scope.module.scope, set()).add(scope.name)
         return found
 
+    def roles(self) -> dict[Scope, set[Role]]:
+        found = {scope: {Role.TAKES_RECORD} for scope in self.record_takers}
+        for frame in self.changes:
+            parts = parts_of(frame.result) if is_only_parts(frame.result) else []
+            is_filled = parts and all(q in self.filled and not is_shared(q) for q in parts)
+            if is_filled or (frame in self.returned and not self.returned[frame][1]):
+                found.setdefault(frame.scope, set()).add(Role.RETURNS_DATASET)
+        return found
+
     def _has_known_callers(self, function: Scope) -> bool:
         """Whether each keyword that a call gives it is in sight."""
         if function in self.adapted:
@@ -294,6 +325,9 @@ class Conversion:
         for method in self.pipeline.broken_methods:
             definition = statement_of(method.node)
             by_scope.setdefault(scope_of(definition), FunctionChanges()).dropped.add(definition)
+        for constant in self.constants.values():
+            changes = by_scope.setdefault(constant.name.scope, FunctionChanges())
+            changes.chunks.append(constant.definition)
         for start in self.initialization.starts:
             runs = initializer_run(start, self.initializers_in_view, self.collects_initializers)
             chunk = Chunk(start.statement, None, [*runs], is_after=True)

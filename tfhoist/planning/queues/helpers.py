@@ -52,6 +52,7 @@ from tfhoist.planning.queues.legality import is_shared
 from tfhoist.planning.queues.open_datasets import OpenDatasets
 from tfhoist.planning.queues.plan import assign
 from tfhoist.planning.queues.queue_calls import QueueCalls
+from tfhoist.planning.queues.reader_counts import pass_reader_count
 from tfhoist.planning.queues.signatures import exchange, passed_arguments
 from tfhoist.planning.queues.wording import function_at, located
 from tfhoist.planning.refusals import Refusal
@@ -210,6 +211,7 @@ class Helpers:
                 self._attributes.export(flows, step, is_after=False)
             if dead:
                 exchange(caller, callee, dead, [], [])
+            pass_reader_count(caller, callee, step)
         self._port(callee, incoming)
 
     def _pass_dataset(

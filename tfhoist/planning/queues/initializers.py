@@ -103,8 +103,7 @@ def _runs_collection(start: ast.stmt) -> bool:
 def choose_initialization(
     program: Program, pipeline: Pipeline, captured: list[Event], editable: frozenset[Module]
 ) -> Initialization:
-    head = pipeline.heads[0].node
-    home = scope_of(head).module
+    home = pipeline.home
     managed = tensorflow_calls(program, home, queues.MANAGED_SESSIONS)
     reloads = tensorflow_calls(program, home, ["import_meta_graph"])
     # Local Variables are initialised together with the tables, in no order.

@@ -13,7 +13,7 @@ from __future__ import annotations
 import ast
 
 from tfhoist.analysis.pipelines.api_calls import tensorflow_name
-from tfhoist.analysis.pipelines.model import Entries, Event, Form, Items, What, marks_of
+from tfhoist.analysis.pipelines.model import Entries, Event, Form, Items, Val, What, marks_of
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import ancestors, is_load, is_within, last_name, names_in
 from tfhoist.catalog import queues
@@ -29,10 +29,15 @@ _IN_GRAPH = {What.GRAPH, What.TABLE}
 def outlives_mapping(conversion: Conversion, store: Event) -> bool:
     """Whether what a store writes to was there before the mapped function was called."""
     holder = store.args.get("holder")
-    if not (isinstance(holder, Entries | Items) and holder.node and holder.frame):
+    if not (holder and holder.node and holder.frame and _is_made_where_it_stands(holder)):
         return True
-    callers = [frame.caller for frame in holder.frame.lineage()]
-    return not conversion.is_gone(holder.node) and conversion.mapped.isdisjoint(callers)
+    return not conversion.is_gone(holder.node) and not conversion.runs_mapped(holder.frame)
+
+
+def _is_made_where_it_stands(holder: Val) -> bool:
+    """Other values may be a second name for something older."""
+    is_shape = isinstance(holder.node, ast.Call) and last_name(holder.node.func) == "as_list"
+    return isinstance(holder, Entries | Items) or holder.form is Form.LIST or is_shape
 
 
 def lift_kept_tensor(conversion: Conversion, store: Event) -> None:

@@ -90,6 +90,7 @@ class Mover:
         near = [e for e in (*step.touched, *step.events) if self._frame in e.frame.lineage()]
         own = {event for event in near if site_in(self._frame, event) in inside}
         self._conversion.mapped_marks |= own
+        self._conversion.mapped_code.update((self._frame, node) for node in inside)
         self._claimed += nodes
         self._effects.check([event for event in step.events if event in own])
 

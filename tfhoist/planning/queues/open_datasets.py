@@ -37,10 +37,10 @@ from tfhoist.planning.queues.draft import Draft
 from tfhoist.planning.queues.endless_batches import FullBatches
 from tfhoist.planning.queues.flows import Flow, direct_target, is_list, is_taken_apart, only_repacks
 from tfhoist.planning.queues.handed_rows import column_names, replace_attribute
-from tfhoist.planning.queues.legality import reads_of
 from tfhoist.planning.queues.mapped_function import Mover
 from tfhoist.planning.queues.plan import CommentsOf, Piece, assign
 from tfhoist.planning.queues.stages import ZipDatasets
+from tfhoist.planning.queues.tested_helpers import reads_of_key
 from tfhoist.planning.queues.thread_copies import thread_number
 from tfhoist.planning.queues.wording import located
 from tfhoist.planning.refusals import Refusal
@@ -102,6 +102,8 @@ class OpenDatasets:
 
     def threads(self, flows: list[Flow], step: Step) -> Code:
         """How many threads worked on these examples."""
+        if given := self.conversion.reader_counts.get(self.frame):
+            return given
         nodes = {take.node for flow in flows for take in flow.takes}
         own = [put for flow in flows for take in flow.takes for put in take.puts]
         if own and all(self.frame in put.frame.lineage() for put in own):
@@ -200,7 +202,7 @@ class OpenDatasets:
             return False
         if isinstance(target, ast.Tuple | ast.List) and len(target.elts) == 2:
             key = target.elts[0]
-            return isinstance(key, ast.Subscript) or bool(reads_of(self.draft.program, key))
+            return isinstance(key, ast.Subscript) or bool(reads_of_key(self.conversion, key))
         return True
 
     def deliver(
@@ -296,8 +298,12 @@ class OpenDatasets:
         elif flow.is_spread and not all(map(is_taken_apart, loads_of(names[0]))):
             flow.prologue = [assign(flow.names[0], builtin_call("list", flow.names[0]))]
         is_producer = any(t.node is site and t.name in queues.PRODUCERS for t in flow.takes)
-        comments = [] if is_producer else [CommentsOf(statement)]
-        self.emit(self.frame.steps[statement], flow.variable, comments)
+        self.emit(self.frame.steps[statement], flow.variable, [])
+        if not is_producer:
+            # They go above the first link that stands for the statement.
+            chunks = [c for c in draft.changes.chunks if c.statement is statement and c.pieces]
+            own = [chunk for chunk in chunks if chunk.variable == flow.variable]
+            (own or draft.changes.chunks[-1:])[0].pieces.insert(0, CommentsOf(statement))
         draft.drop(statement)
 
 

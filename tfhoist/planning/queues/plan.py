@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import NamedTuple, TypeAlias
 
 from tfhoist.analysis.syntax.scopes import Module, Scope
@@ -100,6 +101,8 @@ class ListChange:
     position: int = 0
     """The index of the old item before which the new ones go."""
     added: tuple[Code, ...] = ()
+    appended: tuple[Code, ...] = ()
+    """Optional ones, which go last."""
 
 
 @dataclass
@@ -138,6 +141,13 @@ class RowHelper(NamedTuple):
         return self.parameter == OldName(parameter.arg)
 
 
+class Role(Enum):
+    """What a converted helper now does, for its docstring to say."""
+
+    TAKES_RECORD = auto()
+    RETURNS_DATASET = auto()
+
+
 @dataclass(eq=False)
 class QueuePlan(Plan):
     changes: dict[Scope, FunctionChanges]
@@ -150,6 +160,7 @@ class QueuePlan(Plan):
     """How each of those modules names the queue API, for the clean-up of the new text."""
     misnamed: dict[Scope, set[str]] = field(default_factory=dict)
     """The variables that are called a queue, and now hold a dataset."""
+    roles: dict[Scope, set[Role]] = field(default_factory=dict)
     row_helpers: dict[Scope, RowHelper] = field(default_factory=dict)
     idle_settings: list[str] = field(default_factory=list)
     waits_its_turn: bool = False

@@ -39,11 +39,12 @@ from tfhoist.planning.queues.code import (
 from tfhoist.planning.queues.endless_batches import FullBatches, full_batches
 from tfhoist.planning.queues.flows import direct_target
 from tfhoist.planning.queues.generators import GeneratorInput
-from tfhoist.planning.queues.legality import extra_loops, is_shared, reads_of, site_in
+from tfhoist.planning.queues.legality import is_shared, reads_of, site_in
 from tfhoist.planning.queues.open_datasets import OpenDatasets, as_list
 from tfhoist.planning.queues.plan import CommentsOf, NewAssignment, Piece, assign
 from tfhoist.planning.queues.producers import producer_stages
 from tfhoist.planning.queues.queue_input import Filled, QueueInput
+from tfhoist.planning.queues.reader_counts import put_of_copies
 from tfhoist.planning.queues.readers import ReaderStages
 from tfhoist.planning.queues.settings import batches_ahead
 from tfhoist.planning.queues.stages import MapElements, PrefetchElements
@@ -162,12 +163,10 @@ class QueueCalls:
 
     def _copies(self, take: Take, step: Step) -> Code | None:
         """How many readers work side by side, if there are several."""
-        for put in take.puts:
-            readers = parts_of(take.reader)
-            is_listed = put.repeat and is_within(site_in(put.frame, readers[0]), put.repeat.element)
-            if put.threads and (is_listed or extra_loops(readers[0], take.queues[0])):
-                return self._draft.try_spell(put.threads, step)
-        return None
+        if given := self._conversion.reader_counts.get(self._frame):
+            return given
+        put = put_of_copies(take)
+        return self._draft.try_spell(put.threads, step) if put and put.threads else None
 
     def take(self, take: Take, site: ast.AST, step: Step) -> None:
         draft, datasets = self._draft, self._datasets

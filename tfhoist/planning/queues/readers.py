@@ -10,8 +10,17 @@ from __future__ import annotations
 import ast
 
 from tfhoist.analysis.pipelines.api_calls import tensorflow_name
-from tfhoist.analysis.pipelines.model import Either, Event, Take, Val, options, parts_of
-from tfhoist.analysis.syntax.tree import last_name
+from tfhoist.analysis.pipelines.model import (
+    Either,
+    Event,
+    Take,
+    Val,
+    is_only_parts,
+    options,
+    parts_of,
+)
+from tfhoist.analysis.syntax.reaching import loads_of
+from tfhoist.analysis.syntax.tree import block_of, last_name, start
 from tfhoist.catalog import queues
 from tfhoist.planning.queues.chain import Chain
 from tfhoist.planning.queues.code import (
@@ -21,15 +30,19 @@ from tfhoist.planning.queues.code import (
     Code,
     LiteralValue,
     NewCall,
+    NewName,
     TensorFlowName,
     TupleOf,
+    UserCode,
     conditional,
     formula,
+    identifiers_in,
     is_false,
     method_call,
     tf_call,
 )
-from tfhoist.planning.queues.plan import NewComment, NewFunction, NewReturn, Piece, assign
+from tfhoist.planning.queues.conversion import NewConstant
+from tfhoist.planning.queues.plan import Chunk, NewComment, NewFunction, NewReturn, Piece, assign
 from tfhoist.planning.queues.stages import BatchElements, ExpandElements, MapElements
 from tfhoist.planning.queues.wording import located
 from tfhoist.planning.refusals import Refusal
@@ -122,12 +135,37 @@ class ReaderStages:
             return tf_call(
                 "data.FixedLengthRecordDataset",
                 self._file,
-                argument(reader, "record_bytes"),
+                self._record_size(reader),
                 header_bytes=argument(reader, "header_bytes"),
                 footer_bytes=argument(reader, "footer_bytes"),
             )
         compression = self._compression(reader, reader.args.get("options"))
         return tf_call("data.TFRecordDataset", self._file, compression_type=compression)
+
+    def _record_size(self, reader: Event) -> Code:
+        """A size that a helper worked out from numbers becomes a constant of the module."""
+        size, helper = self._chain.argument(reader, "record_bytes"), reader.frame.scope
+        module, constants = helper.module.scope, self._chain.conversion.constants
+        is_sum = isinstance(size, UserCode) and not size.is_in_source and not identifiers_in(size)
+        node = reader.args["record_bytes"].node if is_sum else None
+        if not node or helper.outer is not module or self._draft.scope.module is not helper.module:
+            return size
+        # Each caller has to come to the same size.
+        runs = [
+            event for event in self._chain.conversion.pipeline.events if event.node is reader.node
+        ]
+        is_fixed = not any(loads_of(p) for p in helper.parameters if not _is_queue(p, runs))
+        earlier = [s for s in block_of(helper.node) if start(s) < start(helper.node)]
+        above = [statement for statement in earlier if isinstance(statement, ast.Assign)]
+        if not above or not is_fixed:
+            return size
+        name = NewName(module, node, ("RECORD_BYTES", f"{helper.name.strip('_').upper()}_BYTES"))
+        lines = [
+            NewComment(f"The size of the records that {helper.name} decodes."),
+            assign(name, size),
+        ]
+        constants.setdefault(node, NewConstant(name, Chunk(above[-1], None, [*lines], True)))
+        return name
 
     def _trimmed(self, reader: Event, records: Code) -> Code:
         """A file's records without its header, and in chunks that stop at its end."""
@@ -203,3 +241,7 @@ class ReaderStages:
         )
         scan = formula("tf.data.experimental.scan(tf.constant(0, tf.int64), step)", step=locate)
         return [NewFunction(locate, (position, record), body)], method_call(records, "apply", scan)
+
+
+def _is_queue(parameter: ast.arg, runs: list[Event]) -> bool:
+    return all(is_only_parts(run.frame.values.get(parameter)) for run in runs)

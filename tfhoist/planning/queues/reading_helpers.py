@@ -35,6 +35,7 @@ from tfhoist.planning.queues.flows import Flow, direct_target
 from tfhoist.planning.queues.open_datasets import OpenDatasets, record_alone
 from tfhoist.planning.queues.queue_calls import QueueCalls
 from tfhoist.planning.queues.signatures import exchange, passed_arguments
+from tfhoist.planning.queues.tested_helpers import keep_key_for_tests
 from tfhoist.planning.queues.wording import function_at
 from tfhoist.planning.refusals import Refusal
 
@@ -119,6 +120,10 @@ class ReadingHelpers:
             if is_only_parts(caller.frame.values.get(given))
         ]
         exchange(caller, callee, old, names, [record] if record else [*own])
+        if take.name == "read" and len(names) == 1:
+            self._conversion.record_takers.add(child.scope)
+            if not inner:
+                keep_key_for_tests(callee, take)
         return own
 
     def _drop_plumbing(self, callee: Draft, take: Take) -> None:

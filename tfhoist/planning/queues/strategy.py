@@ -13,17 +13,33 @@ from tfhoist.planning.queues.early_shuffles import shuffle_records_first
 from tfhoist.planning.queues.final_checks import check_whole
 from tfhoist.planning.queues.handed_rows import note_row_helpers
 from tfhoist.planning.queues.initializers import Initialization, choose_initialization
+from tfhoist.planning.queues.legality import check_convertible
 from tfhoist.planning.queues.long_lists import producers_of_long_lists
 from tfhoist.planning.queues.plan import QueuePlan
 from tfhoist.planning.queues.settings import idle_settings
 from tfhoist.planning.queues.shortening import join_chunks, shorten_chains
 from tfhoist.planning.queues.statements import port
+from tfhoist.planning.queues.tested_helpers import read_in_test
 from tfhoist.planning.queues.unused_parameters import drop_unused_parameters
 from tfhoist.planning.queues.wording import function_at
 from tfhoist.planning.refusals import Refusal
 
 
-def plan_conversion(program: Program, pipeline: Pipeline, editable: frozenset[Module]) -> QueuePlan:
+def plan_conversion(
+    program: Program, pipeline: Pipeline, near: list[Pipeline], editable: frozenset[Module]
+) -> QueuePlan:
+    """The queues that a unit test makes are converted too if they can be, and otherwise stay."""
+    try:
+        check_convertible(program, pipeline, near)
+        return _best_plan(program, pipeline, editable)
+    except Refusal:
+        if not (rest := pipeline.without_tests()):
+            raise
+    check_convertible(program, rest, near)
+    return _best_plan(program, rest, editable)
+
+
+def _best_plan(program: Program, pipeline: Pipeline, editable: frozenset[Module]) -> QueuePlan:
     """Where a choice of the strategy leads to a refusal, do without it."""
     refusals, strategies = [], [frozenset(Choice)]
     for strategy in strategies:
@@ -49,6 +65,8 @@ def _port_all(conversion: Conversion) -> None:
     roots = [[*event.frame.lineage()][-1] for event in conversion.pipeline.events]
     for frame in dict.fromkeys(roots):
         port(Draft(conversion, frame), [])
+    for take in conversion.pipeline.test_reads:
+        read_in_test(conversion, take)
 
 
 def _finished(conversion: Conversion, editable: frozenset[Module]) -> QueuePlan:
@@ -63,6 +81,7 @@ def _finished(conversion: Conversion, editable: frozenset[Module]) -> QueuePlan:
     plan.around, plan.editable = program.project.companions(conversion.home), editable
     plan.spellings = api_spellings(program, conversion.home)
     plan.misnamed, plan.idle_settings = conversion.misnamed(), idle_settings(conversion)
+    plan.roles = conversion.roles()
     drop_unused_parameters(program, plan)
     note_row_helpers(conversion, plan)
     join_chunks(plan)

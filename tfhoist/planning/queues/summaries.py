@@ -7,9 +7,12 @@ from collections.abc import Iterator
 
 from tfhoist.analysis import limits
 from tfhoist.analysis.pipelines.api_calls import calls_in, tensorflow_calls, tensorflow_name
+from tfhoist.analysis.pipelines.model import Event, Step, Take, What
+from tfhoist.analysis.pipelines.pipeline import Pipeline
+from tfhoist.analysis.pipelines.walker import Walker
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.reaching import sole_binding
-from tfhoist.analysis.syntax.scopes import Module, Scope, scope_of
+from tfhoist.analysis.syntax.scopes import Module, Scope, code_of, scope_of
 from tfhoist.analysis.syntax.tree import (
     Position,
     argument,
@@ -34,6 +37,41 @@ def may_merge_nothing(program: Program, home: Module) -> bool:
         and not _has_summary(program, scope_of(merge), start(merge), merge, ())
         for merge in _merges(program, home)
     )
+
+
+def has_own_summary(program: Program, pipeline: Pipeline) -> bool:
+    """Whether each function that takes the batches goes straight on to make a summary."""
+    merging = {scope_of(merge) for merge in _merges(program, pipeline.home)}
+    ends = [take for take in pipeline.takes if not take.puts]
+    events = pipeline.walker.events
+    return all(
+        take.frame.scope not in merging and _summarizes(take, events[events.index(take) + 1 :])
+        for take in ends
+    )
+
+
+def _summarizes(take: Take, later: list[Event]) -> bool:
+    for event in later:
+        if event.frame is not take.frame or event.what in (What.SKIPPED_CALL, What.UNSEEN_CALL):
+            return False
+        if event.what is What.SUMMARY and _is_plain_summary(event.node):
+            conditions = [branch for branch in event.step.path if branch not in take.step.path]
+            if all(_is_taken(step, side) for step, side in conditions):
+                return True
+    return False
+
+
+def _is_plain_summary(call: ast.AST) -> bool:
+    """Whether it surely goes into the default collection."""
+    if not isinstance(call, ast.Call) or has_unpacking(call) or call.args[2:]:
+        return False
+    is_known = last_name(call.func) in ("scalar", "histogram", "image")
+    return is_known and not argument(call, None, "collections") and "contrib" not in code_of(call)
+
+
+def _is_taken(step: Step, side: bool) -> bool:
+    test = Walker.test_of(step)
+    return test is not None and test.constant is side
 
 
 def _merges(program: Program, home: Module) -> Iterator[ast.expr]:

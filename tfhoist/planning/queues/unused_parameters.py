@@ -77,7 +77,7 @@ def _unused(function: Scope, changes: FunctionChanges) -> list[ast.arg]:
     new_code = [
         [chunk.pieces for chunk in changes.chunks],
         [*changes.substitutes.values()],
-        [change.added for change in changes.arguments.values()],
+        [(change.added, change.appended) for change in changes.arguments.values()],
     ]
     needed, gone = old_names_in(new_code), [*changes.dropped, *changes.substitutes]
     found = []

@@ -68,6 +68,7 @@ def _call_of(call: ast.Call, changes: FunctionChanges | None) -> NewCall:
         *(expression_of(item, changes) for item in before if item not in removed),
         *(change.added if change else ()),
         *(expression_of(item, changes) for item in after if item not in removed),
+        *(change.appended if change else ()),
     )
     return NewCall(expression_of(call.func, changes), arguments)
 

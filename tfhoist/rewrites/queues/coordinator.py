@@ -162,13 +162,15 @@ def _drop_threads(editor: Editor, creation: ast.Call, starts: list[ast.Call]) ->
     calls = [method_called_on(load) for load in _reads(target)]
     joins = [call for call in calls if call and last_name(call.func) == "join"]
     for join in joins:
-        threads = join.args[0] if len(join.args) == 1 and not join.keywords else None
+        threads = join.args[0] if len(join.args) == 1 else None
         binding = sole_binding(threads) if threads else None
         value = assigned_value(binding) if binding else None
         is_empty = value in starts or (isinstance(value, ast.List) and not value.elts)
         if threads and binding and is_empty and loads_of(binding) == [threads]:
             editor.remove(statement_of(binding))
-            editor.substitute(threads, "")
+            first, last = editor.module.span(threads)
+            rest = editor.module.span(join.keywords[0])[0] if join.keywords else last
+            editor.substitute_span(first, rest, "")
 
 
 def _is_no_threads(node: ast.expr, removed: list[ast.AST]) -> bool:

@@ -18,6 +18,7 @@ from tfhoist.planning.queues.code import OldName
 from tfhoist.planning.queues.plan import QueuePlan
 from tfhoist.planning.refusals import Refusal
 from tfhoist.rewrites.editor import Editor
+from tfhoist.rewrites.queues.aliases import drop_aliases
 from tfhoist.rewrites.queues.columns import map_helpers_directly, name_columns, spread_into_helpers
 from tfhoist.rewrites.queues.coordinator import IdleCoordinators
 from tfhoist.rewrites.queues.dead_code import DeadCode
@@ -60,7 +61,9 @@ def write(plan: QueuePlan, workspace: Workspace) -> None:
         others = [now[other] for other in plan.around if other is not module]
         held = {s.qualified_name: names for s, names in plan.misnamed.items() if s.module is module}
         now[module] = _again(now[module], partial(rename_queues, holders=held, others=others))
-        now[module] = _again(now[module], partial(update_prose, original=module))
+        now[module] = _again(now[module], partial(drop_aliases, original=module))
+        roles = {s.qualified_name: own for s, own in plan.roles.items() if s.module is module}
+        now[module] = _again(now[module], partial(update_prose, original=module, roles=roles))
     for module in changed:
         for name in sorted(_unbound(now[module]) - _unbound(module)):
             raise _own_fault(f"it would leave `{name}` in {module.source.path.name} undefined")

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import libcst as cst
 
 from tfhoist.analysis.syntax.tree import arguments as arguments_of
+from tfhoist.planning.queues.code import Code
 from tfhoist.planning.queues.plan import ListChange
 from tfhoist.planning.queues.user_code import written_arguments
 from tfhoist.rewrites.editor import Editor
@@ -28,8 +29,7 @@ def change_arguments(
         outline.substitute(part, stand_in.value)
     parsed = cst.parse_expression(f"({outline.render(call)})")
     assert isinstance(parsed, cst.Call)
-    added = [printer.argument(item) for item in change.added]
-    arguments = _changed(parsed.args, given, change, added, "whitespace_after_arg")
+    arguments = _changed(parsed.args, given, change, printer.argument, "whitespace_after_arg")
     if not arguments:
         parsed = parsed.with_changes(whitespace_before_args=cst.SimpleWhitespace(""))
     editor.substitute(call, printer.text(parsed.with_changes(args=arguments, lpar=[], rpar=[])))
@@ -40,9 +40,12 @@ def change_parameters(
 ) -> None:
     first = editor.module.span(function)[0]
     last, parsed = _header(editor.module.source.text, first)
-    added = [printer.parameter(item) for item in change.added]
     listed = _changed(
-        parsed.params.params, function.args.args, change, added, "whitespace_after_param"
+        parsed.params.params,
+        function.args.args,
+        change,
+        printer.parameter,
+        "whitespace_after_param",
     )
     changed = parsed.with_changes(params=parsed.params.with_changes(params=listed))
     editor.substitute_span(first, last, printer.text(changed).removesuffix(":pass\n"))
@@ -65,20 +68,24 @@ def _changed(
     items: Sequence[_Item],
     nodes: Sequence[ast.AST],
     change: ListChange,
-    added: list[_Item],
+    build: Callable[[Code], _Item],
     trailing: str,
 ) -> list[_Item]:
     """`trailing` names the field for the space between an item and the closing bracket."""
     kept: list[_Item] = []
     for index, (item, node) in enumerate(zip(items, nodes, strict=True)):
         if index == change.position:
-            kept += added
+            kept += map(build, change.added)
         if node not in change.removed:
             kept.append(item)
         elif kept and _breaks_line(item) and not _breaks_line(kept[-1]):
             kept[-1] = kept[-1].with_changes(comma=item.comma)
-    if change.position >= len(items):
-        kept += added
+    last = (*(change.added if change.position >= len(items) else ()), *change.appended)
+    for new in map(build, last):
+        # A list with a line for each item stays so.
+        if kept and items[1:] and all(map(_breaks_line, items[:-1])):
+            kept[-1] = kept[-1].with_changes(comma=items[-2].comma)
+        kept.append(new)
     if kept and items:
         ending = {"comma": items[-1].comma, trailing: getattr(items[-1], trailing)}
         kept[-1] = kept[-1].with_changes(**ending)

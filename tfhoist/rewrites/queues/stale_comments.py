@@ -1,4 +1,4 @@
-"""Take out of comments and docstrings what they say about queues that are gone.
+"""Take out of comments what they say about queues that are gone.
 
 # Make an input queue.                        (nothing)
 # Batch the inputs using a queue.       ->    # Batch the inputs.
@@ -12,11 +12,14 @@ import re
 from tfhoist.analysis.pipelines.api_calls import all_scopes
 from tfhoist.analysis.syntax.scopes import Module, Scope
 from tfhoist.analysis.syntax.tree import last_name
+from tfhoist.planning.queues.plan import Role
 from tfhoist.rewrites.editor import Editor
+from tfhoist.rewrites.queues.docstrings import update_docstring
 
 _ONLY_PLUMBING = re.compile(
     r"#+\s*(make|create|define|build|construct|set up)s? (\w+ ){0,4}\w*(queue|reader)s?\b"
     r"( (for|of|that|to|from|with)( (?!and\b|but\b|not\b)\w+)+)?\.?\s*"
+    r"|#+\s*(start|launch) (all |the |input )*(en)?queue[ _](runner|thread)s?\.?\s*"
     r"|#+\s*\(?(internally )?us(es|ing) (\w+ ){0,2}\w*queues?\.?\)?\s*",
     re.IGNORECASE,
 )
@@ -50,13 +53,13 @@ def without_queue_talk(comments: list[str]) -> list[str]:
     return [] if is_stale else comments
 
 
-def update_prose(editor: Editor, original: Module) -> None:
+def update_prose(editor: Editor, original: Module, roles: dict[str, set[Role]]) -> None:
     """Bring the comments and the docstring of each function that has changed up to date."""
     before = {scope.qualified_name: scope for scope in all_scopes(original)}
     for scope in all_scopes(editor.module):
         old = before.get(scope.qualified_name)
         if old and scope.is_function and ast.dump(old.node) != ast.dump(scope.node):
-            _update_parameters(editor, old, scope)
+            update_docstring(editor, old, scope, roles.get(scope.qualified_name, set()))
             names = (last_name(node) for node in ast.walk(scope.node))
             if not any(map(_QUEUE_IN_CODE.search, names)):
                 _update_comments(editor, scope)
@@ -88,30 +91,3 @@ def _is_sentence(lines: list[str], index: int) -> bool:
     is_open_above = index > 0 and not lines[index - 1].rstrip().endswith(".")
     below = "".join(lines[index + 1 : index + 2]).lstrip("# \t(")
     return not is_open_above and not below[:1].islower()
-
-
-def _update_parameters(editor: Editor, old: Scope, new: Scope) -> None:
-    """The docstring's entry for a parameter goes with it, or describes the one in its place."""
-    if not isinstance(new.node, ast.FunctionDef) or not ast.get_docstring(new.node):
-        return
-    were, are = ([parameter.arg for parameter in scope.parameters] for scope in (old, new))
-    added = [name for name in are if name not in were]
-    first, last = editor.module.span(new.node.body[0])
-    text = editor.module.source.spelling(first, last)
-    for name in (name for name in were if name not in are):
-        entry = re.search(
-            rf"^(([ \t]+)(?::param )?){name}: .*\n(?:\2[ \t]+\S.*\n)*(?=[^\0]*['\"]$)",
-            text,
-            re.MULTILINE,
-        )
-        if entry and entry.end() < len(text):
-            lines = [f"{entry[1]}{other}: {_described(other)}\n" for other in added]
-            editor.substitute_span(first + entry.start(), first + entry.end(), "".join(lines))
-            added = []
-
-
-def _described(parameter: str) -> str:
-    if parameter.endswith(("path", "filename")):
-        return "A string tensor with the path of a file."
-    is_whole = "dataset" in parameter.lower() or parameter == "examples"
-    return "A tf.data.Dataset." if is_whole else "A tensor from the input dataset."

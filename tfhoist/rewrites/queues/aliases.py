@@ -1,0 +1,68 @@
+"""Take away the variables through which a new dataset only passes.
+
+rows = load(files)                          dataset = load(files)
+dataset = rows                        ->    dataset = dataset.map(parse)
+dataset = dataset.map(parse)                return dataset
+parsed = dataset
+return parsed
+"""
+
+from __future__ import annotations
+
+import ast
+
+from tfhoist.analysis.pipelines.api_calls import all_scopes
+from tfhoist.analysis.syntax.reaching import all_bindings, all_loads
+from tfhoist.analysis.syntax.scopes import Module, Scope, code_of, scope_of
+from tfhoist.analysis.syntax.tree import block_of, names_in, parent
+from tfhoist.rewrites.editor import Editor
+
+
+def drop_aliases(editor: Editor, original: Module) -> None:
+    editor.keeps_layout = True
+    before = {scope.qualified_name: scope for scope in all_scopes(original)}
+    for scope in all_scopes(editor.module):
+        old = before.get(scope.qualified_name)
+        if not old or not scope.is_function or "locals" in scope.body.loads:
+            continue
+        written = {ast.dump(node) for node in ast.walk(old.node) if isinstance(node, ast.Assign)}
+        bindings = [binding for group in scope.body.bindings.values() for binding in group]
+        for statement in map(parent, bindings):
+            match statement:
+                case ast.Assign([ast.Name() as alias], ast.Name() as source):
+                    is_new = ast.dump(statement) not in written and _is_local(scope, alias, source)
+                    if is_new and _drop(editor, statement, alias, source):
+                        # Another alias may lean on this one.
+                        break
+
+
+def _is_local(scope: Scope, *names: ast.Name) -> bool:
+    return all(
+        scope.owner_of(name.id) is scope
+        and all(scope_of(load) is scope for load in all_loads(scope, name.id))
+        for name in names
+    )
+
+
+def _drop(editor: Editor, statement: ast.Assign, alias: ast.Name, source: ast.Name) -> bool:
+    scope, block = scope_of(statement), block_of(statement)
+    index = block.index(statement)
+    if Editor(editor.module).take(statement) != code_of(statement):
+        return False
+    match block[index + 1 : index + 2]:
+        case [ast.Return(ast.Name() as result)] if all_loads(scope, alias.id) == [result]:
+            editor.substitute(result, source.id)
+            editor.remove(statement)
+            return True
+    binding, *others = all_bindings(scope, source.id)
+    making = parent(binding)
+    if others or all_loads(scope, source.id) != [source] or not isinstance(making, ast.Assign):
+        return False
+    if making not in block[:index]:
+        return False
+    between = block[block.index(making) + 1 : index]
+    if any(name.id == alias.id for line in between for name in names_in(line)):
+        return False
+    editor.substitute(binding, alias.id)
+    editor.remove(statement)
+    return True
