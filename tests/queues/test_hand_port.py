@@ -563,3 +563,15 @@ def test_a_feeder_is_an_unsafe_fix_if_it_only_feeds(fix, old, new, is_fixed):
     assert first.fix == "unsafe"
     assert (second.fix == "unsafe") == is_fixed
     assert is_fixed or second.reason_code == "queue-fed-from-python"
+
+
+def test_what_only_started_a_thread_goes_with_it(tmp_path):
+    script = tmp_path / "main.py"
+    script.write_text((PROGRAMS / "unsafe_feeders_with_starters.py").read_text())
+
+    tfhoist.fix([tmp_path], unsafe_fixes=True, target_tf="1.15")
+
+    text = script.read_text().replace("starts the thread", "")
+    assert text.count("def generate_examples(self):") == 2
+    assert "yield np.array(samples)" in text
+    assert not re.search("thread|start_|placeholder|def feed", text)

@@ -38,9 +38,7 @@ def compare(folder, run, target_tf=None):
         return printed, int(queue_ops)
 
     printed, queue_ops = observe()
-    repair = tfhoist.fix(
-        [folder], unsafe_fixes=folder.name.startswith("unsafe_"), target_tf=target_tf
-    )
+    repair = tfhoist.fix([folder], unsafe_fixes="unsafe_" in folder.name, target_tf=target_tf)
 
     assert printed
     assert queue_ops

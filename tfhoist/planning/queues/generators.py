@@ -8,12 +8,11 @@ def produce(sess):                              def produce():
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable
 
 from tfhoist.analysis.pipelines.api_calls import tensorflow_name
-from tfhoist.analysis.pipelines.model import Form, Frame, Put, known_items
-from tfhoist.analysis.syntax.reaching import all_bindings, loads_of
-from tfhoist.analysis.syntax.scopes import Scope, scope_of
-from tfhoist.analysis.syntax.tree import argument, literal, parent, start, statement_of
+from tfhoist.analysis.pipelines.model import Form, Put, known_items
+from tfhoist.analysis.syntax.tree import argument, is_within, parent, statement_of
 from tfhoist.catalog import queues
 from tfhoist.planning.queues.chain import Chain
 from tfhoist.planning.queues.code import (
@@ -22,32 +21,82 @@ from tfhoist.planning.queues.code import (
     Code,
     Identifier,
     ListOf,
-    Member,
-    OldName,
     Spread,
     TensorFlowName,
     TupleOf,
     builtin_call,
-    call,
     formula,
     tf_call,
     together,
 )
-from tfhoist.planning.queues.conversion import Conversion
-from tfhoist.planning.queues.draft import Draft
 from tfhoist.planning.queues.elements import declared_shapes
+from tfhoist.planning.queues.feeding_runners import FeedingRunner, feeding_runner
+from tfhoist.planning.queues.generator_functions import (
+    GeneratorFunction,
+    drop_everywhere,
+    no_generator,
+)
 from tfhoist.planning.queues.legality import reads_of
-from tfhoist.planning.queues.plan import ListChange, NewFunction, NewReturn, Piece
+from tfhoist.planning.queues.plan import NewFor, NewFunction, NewReturn, Piece
 from tfhoist.planning.queues.producer_threads import may_start_again, producer_thread, shared_state
 from tfhoist.planning.queues.stages import GeneratedElements, MapElements, RepeatEpochs
-from tfhoist.planning.queues.wording import function_at, located
+from tfhoist.planning.queues.wording import located
 from tfhoist.planning.refusals import Refusal
 
 _INT64 = TensorFlowName("int64")
 _SPARSE_SHAPES = TupleOf((ListOf((NONE, NONE)), ListOf((NONE,)), ListOf((NONE,))))
 
 
-class GeneratorInput:
+def generated_stages(chain: Chain, put: Put) -> list[Piece]:
+    runner = feeding_runner(chain.draft.program, put)
+    return _from_runner(chain, put, runner) if runner else _GeneratorInput(chain, put).stages()
+
+
+def _from_runner(chain: Chain, put: Put, runner: FeedingRunner) -> list[Piece]:
+    draft, row = chain.draft, chain.draft.local("row", "one_row")
+    chain.conversion.assumptions.append(
+        f"each row of {located(runner.rows)} has just one value for each placeholder, in arrays "
+        "that are not filled again"
+    )
+    for statement in runner.needless:
+        draft.drop(statement)
+    name = draft.name_for(put.node, "generate_examples")
+    giving = formula("yield values", values=builtin_call("tuple", row))
+    function = NewFunction(name, (), (NewFor(row, draft.code(runner.rows), (giving,)),))
+    described = _described_by(chain, put, runner.listed, runner.accounts_for)
+    return [function, chain.start(GeneratedElements(name, *described))]
+
+
+def _described_by(
+    chain: Chain, put: Put, listed: ast.expr, goes: Callable[[ast.AST], bool]
+) -> tuple[Code, Code]:
+    """The dtypes and the shapes: the queue's, or else those of its list of placeholders."""
+    draft, queue = chain.draft, put.queues[0]
+    assert put.tensors and put.tensors.node
+    if isinstance(put.tensors.node, ast.ListComp):
+        chain.conversion.assumptions.append(f"{located(listed)} has more than one placeholder")
+    if not declared_shapes(put):
+        each, code = draft.local("p", "placeholder"), draft.code(listed)
+        return (
+            formula("tuple(each.dtype for each in listed)", each=each, listed=code),
+            formula("tuple(each.shape for each in listed)", each=each, listed=code),
+        )
+    match making := parent(put.tensors.node):
+        case ast.Assign([holder]):
+            reads = reads_of(draft.program, holder)
+            if all(goes(read) or is_within(read, put.node) for read in reads):
+                draft.drop(making)
+    dtypes, shapes = (_as_tuple(chain.argument(queue, name)) for name in ("dtypes", "shapes"))
+    return dtypes, shapes
+
+
+def _as_tuple(code: Code) -> Code:
+    return (
+        TupleOf(code.items) if isinstance(code, ListOf | TupleOf) else builtin_call("tuple", code)
+    )
+
+
+class _GeneratorInput:
     def __init__(self, chain: Chain, put: Put) -> None:
         self._chain, self._draft, self._put = chain, chain.draft, put
         self._conversion, self._program = chain.conversion, chain.draft.program
@@ -69,14 +118,15 @@ class GeneratorInput:
                 f"{located(shared)} gives the same when {name} runs only as the batches are taken"
             )
         if producer.listed:
-            assume(f"{located(producer.values[0])} has just one value for each placeholder")
-            dtypes, shapes = self._described_by(producer.listed)
+            for feed in producer.feeds:
+                assume(f"{located(feed.values[0])} has just one value for each placeholder")
+            dtypes, shapes = _described_by(chain, self._put, producer.listed, producer.accounts_for)
         else:
-            dtypes = together([self._dtype(index) for index in range(len(producer.values))])
+            dtypes = together([self._dtype(index) for index in range(len(self._is_sparse))])
             shapes = together(self._shapes())
-        stage = GeneratedElements(self._generator(), dtypes, shapes)
-        self._drop_thread()
-        lines: list[Piece] = [chain.start(stage)]
+        generator = GeneratorFunction(self._draft, self._put, producer).written(self._is_sparse)
+        self._drop_placeholders()
+        lines: list[Piece] = [chain.start(GeneratedElements(generator, dtypes, shapes))]
         if producer.is_repeated:
             assume(
                 f"each call of {name} gives an example, for a repeat ends at one that gives none"
@@ -85,16 +135,6 @@ class GeneratorInput:
         if any(self._is_sparse):
             lines += self._sparse_again()
         return [*lines, chain.unbatch()] if self._put.name == "enqueue_many" else lines
-
-    def _described_by(self, placeholders: ast.expr) -> tuple[Code, Code]:
-        """The dtypes and the shapes, from a list of placeholders that now serves only for that."""
-        if declared_shapes(self._put):
-            raise self._refusal(f"{located(self._put.queues[0].node)} has shapes of its own")
-        each, listed = self._draft.local("p", "placeholder"), self._draft.code(placeholders)
-        return (
-            formula("tuple(each.dtype for each in listed)", each=each, listed=listed),
-            formula("tuple(each.shape for each in listed)", each=each, listed=listed),
-        )
 
     def _own_argument(self, index: int, position: int, name: str) -> Code:
         given = argument(self._producer.placeholders[index], position, name)
@@ -123,68 +163,12 @@ class GeneratorInput:
         return [_SPARSE_SHAPES if is_sparse else shape for shape, is_sparse in pairs]
 
     def _refusal(self, cause: str) -> Refusal:
-        return Refusal(
-            "queue-fed-from-python",
-            f"{located(self._put.node)} is fed by {function_at(self._producer.function)}, which "
-            f"would become a generator, but {cause}",
-        )
+        return no_generator(self._put, self._producer, cause)
 
-    def _generator(self) -> Code:
-        """Change the thread's function, and return what starts it."""
-        producer, function = self._producer, self._producer.function
-        idle = [p for p in producer.arguments if all(map(producer.accounts_for, loads_of(p)))]
-        are_tuples = [True] if producer.listed else self._is_sparse
-        for draft in _drafts(self._conversion, function):
-            values = [
-                builtin_call("tuple", draft.code(value))
-                if is_tuple and not isinstance(value, ast.Tuple)
-                else draft.code(value)
-                for value, is_tuple in zip(producer.values, are_tuples, strict=True)
-            ]
-            draft.substitute(producer.run, formula("yield values", values=together(values)))
-            draft.changes.parameters = ListChange(frozenset(idle)) if idle else None
-        given = [self._late(value) for p, value in producer.arguments.items() if p not in idle]
-        target = self._target()
-        is_earlier = start(function.node) < start(self._put.node)
-        if not given and (is_earlier or isinstance(target, Member)):
-            return target
-        return formula("lambda: started", started=call(target, *given))
-
-    def _target(self) -> Code:
-        target, scope = self._producer.target, self._draft.scope
-        if isinstance(target, ast.Name):
-            return self._late(target)
-        cls = self._producer.function.owner_class
-        is_own_method = (
-            isinstance(target, ast.Attribute)
-            and ast.unparse(target.value) == scope_of(target).self_name
-            and cls is scope.owner_class
-        )
-        if not is_own_method or not scope.self_name:
-            raise self._refusal("that function is not available where the dataset would be built")
-        return Member(OldName(scope.self_name), self._producer.function.name)
-
-    def _late(self, node: ast.expr) -> Code:
-        """What the thread was given, read when the first batch is asked for."""
-        if literal(node) is not ...:
-            return self._draft.code(node)
-        if isinstance(node, ast.Name):
-            owner = scope_of(node).owner_of(node.id)
-            is_same = self._draft.scope.owner_of(node.id) is owner
-            if is_same and len(all_bindings(owner, node.id)) == 1:
-                return OldName(node.id)
-        raise self._refusal(f"{located(node)} is not available where the dataset would be built")
-
-    def _drop_thread(self) -> None:
-        producer = self._producer
-        made = [statement_of(placeholder) for placeholder in producer.placeholders]
-        for statement in (*producer.needless, *made):
-            loop = parent(statement)
-            is_emptied = isinstance(loop, ast.For) and set(loop.body) <= set(producer.needless)
-            for draft in _drafts(self._conversion, scope_of(statement)):
-                draft.drop(loop if isinstance(loop, ast.For) and is_emptied else statement)
-        for statement in made:
+    def _drop_placeholders(self) -> None:
+        for statement in map(statement_of, self._producer.placeholders):
             assert isinstance(statement, ast.Assign)
+            drop_everywhere(self._conversion, statement)
             for target in statement.targets:
                 for read in reads_of(self._program, target):
                     self._draft.expect_gone(read)
@@ -209,10 +193,3 @@ class GeneratorInput:
         name = draft.name_for(put.node, "make_sparse")
         function = NewFunction(name, parameters, (NewReturn(together(tensors)),))
         return [function, self._chain.link(MapElements(name, ONE))]
-
-
-def _drafts(conversion: Conversion, scope: Scope) -> list[Draft]:
-    """One for each run of a function. A thread's function may have none that the walk saw."""
-    known = dict.fromkeys([*conversion.pipeline.walker.frames, *conversion.changes])
-    frames = [frame for frame in known if frame.scope is scope] or [Frame(scope)]
-    return [Draft(conversion, frame) for frame in frames]

@@ -25,12 +25,14 @@ from tfhoist.analysis.syntax.tree import is_called, loops_around, parent
 from tfhoist.analysis.values.classes import is_self
 from tfhoist.catalog import queues
 from tfhoist.catalog.model import Kind
+from tfhoist.planning.queues.feeding_runners import FeedingRunner, feeding_runner
 from tfhoist.planning.queues.producer_threads import ProducerThread, producer_thread
 from tfhoist.planning.queues.target_release import TargetRelease
 from tfhoist.planning.queues.wording import function_at, located
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import place_of
 
+_Feeder = ProducerThread | FeedingRunner
 _NAMESPACES = {Kind.TENSORFLOW, Kind.EXTERNAL, Kind.MODULE, Kind.FLAGS}
 
 
@@ -40,10 +42,10 @@ def check_convertible(program: Program, pipeline: Pipeline, near: list[Pipeline]
     if release.target < queues.FIRST_WITH_DATASETS:
         sentence = f"{located(head)} needs tf.data in its place, which came in TensorFlow 1.4"
         raise Refusal("release-too-old", release.explained(sentence))
-    threads = []
+    threads: list[_Feeder] = []
     for put in pipeline.puts:
         if any(mark.what is What.FED for mark in put.about):
-            threads.append(producer_thread(program, put))
+            threads.append(feeding_runner(program, put) or producer_thread(program, put))
         else:
             _check_put(put)
     for event in pipeline.events:
@@ -299,7 +301,7 @@ def _is_replica(put: Put) -> bool:
     return bool(put.repeat) or any(extra_loops(put, queue) for queue in put.queues)
 
 
-def _check_holders(program: Program, pipeline: Pipeline, threads: list[ProducerThread]) -> None:
+def _check_holders(program: Program, pipeline: Pipeline, threads: list[_Feeder]) -> None:
     walker = pipeline.walker
     for target, parts in walker.holders:
         if pipeline.members.isdisjoint(parts):

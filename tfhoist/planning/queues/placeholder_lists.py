@@ -14,17 +14,13 @@ from tfhoist.analysis.effects.complete import Incomplete
 from tfhoist.analysis.pipelines.api_calls import tensorflow_name
 from tfhoist.analysis.pipelines.model import Put
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.syntax.reaching import loads_of, sole_binding
 from tfhoist.analysis.syntax.scopes import source_order
 from tfhoist.analysis.syntax.tree import (
     argument,
-    assigned_value,
-    block_of,
     dotted,
     is_load,
     last_name,
     parent,
-    statement_of,
 )
 
 _CHANGES_A_LIST = ("append", "extend", "insert", "pop", "remove", "reverse", "sort", "clear")
@@ -34,41 +30,43 @@ def placeholder_list(program: Program, put: Put) -> ast.expr | None:
     """The variable or attribute that is enqueued, if it holds a list of new dense placeholders."""
     given = argument(put.node, 0, "vals") if isinstance(put.node, ast.Call) else None
     made = put.tensors.node if put.tensors else None
-    if put.name != "enqueue" or not given or not dotted(given) or not isinstance(made, ast.List):
+    if put.name != "enqueue" or not given or not dotted(given):
         return None
+    match made:
+        case ast.List([_, _, *_] as items):
+            pass
+        case ast.ListComp(item):
+            items = [item]
+        case _:
+            return None
     are_new = all(
         isinstance(item, ast.Call) and tensorflow_name(program, item) == "placeholder"
-        for item in made.elts
+        for item in items
     )
-    return given if are_new and made.elts[1:] else None
+    return given if are_new else None
 
 
-def zipped_row(
-    program: Program, put: Put, listed: ast.expr, feed: ast.expr
-) -> tuple[ast.expr, list[ast.stmt]]:
-    """What the list is zipped with, and the statement that only makes the feed, if there is one."""
+def zipped_row(program: Program, put: Put, listed: ast.expr, feed: ast.expr) -> ast.expr:
+    """What a `feed_dict` zips the list with."""
     assert put.tensors and put.tensors.node
     carriers = program.complete.carriers([put.tensors.node])
-    zipping, making = _made_just_before(feed)
-    match zipping:
-        case ast.Call(ast.Name("dict"), [ast.Call(ast.Name("zip"), [keys, row], [])], []):
+    match _pairs(feed):
+        case ast.Call(ast.Name("zip"), [keys, row], []):
             if keys in carriers and ast.dump(keys) == ast.dump(listed):
                 _check_unchanged(carriers)
-                return row, making
+                return row
     raise Incomplete(feed, "does not zip the queue's list of placeholders with one value")
 
 
-def _made_just_before(feed: ast.expr) -> tuple[ast.expr | None, list[ast.stmt]]:
-    binding = sole_binding(feed) if isinstance(feed, ast.Name) else None
-    if binding is None or isinstance(binding, ast.arg):
-        return feed, []
-    making, run = statement_of(binding), statement_of(feed)
-    block = block_of(run)
-    is_next = block[: block.index(run)][-1:] == [making]
-    is_lone = isinstance(making, ast.Assign) and making.targets == [binding]
-    if is_next and is_lone and [*loads_of(binding)] == [feed]:
-        return assigned_value(binding), [making]
-    return feed, []
+def _pairs(feed: ast.expr) -> ast.expr | None:
+    """The `pairs` of `dict(pairs)`, or of `{key: value for key, value in pairs}`."""
+    match feed:
+        case ast.Call(ast.Name("dict"), [pairs], []):
+            return pairs
+        case ast.DictComp(key, value, [ast.comprehension(ast.Tuple(names), pairs, [])]):
+            is_copy = [*map(dotted, names)] == [dotted(key), dotted(value)]
+            return pairs if is_copy and all(map(dotted, names)) else None
+    return None
 
 
 def _check_unchanged(carriers: set[ast.AST]) -> None:

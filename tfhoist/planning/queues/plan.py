@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from tfhoist.analysis.syntax.scopes import Module, Scope
 from tfhoist.planning.plans import Plan
-from tfhoist.planning.queues.code import Code, Fragment, Identifier, OldName
+from tfhoist.planning.queues.code import Code, Fragment, Identifier, NewName, OldName
 from tfhoist.planning.queues.stages import Stage
 
 STARTER = "_IteratorStarter"
@@ -112,6 +112,9 @@ class FunctionChanges:
     substitutes: dict[ast.AST, Code] = field(default_factory=dict)
     arguments: dict[ast.Call, ListChange] = field(default_factory=dict)
     parameters: ListChange | None = None
+    name: NewName | None = None
+    inlined: str | None = None
+    """A function that it defines last, and whose body takes the place of the definition."""
     dropped: set[ast.stmt] = field(default_factory=set)
     chunks: list[Chunk] = field(default_factory=list)
     outer_graph: set[ast.stmt] = field(default_factory=set)
@@ -121,7 +124,7 @@ class FunctionChanges:
 
     def __bool__(self) -> bool:
         edits = (self.substitutes, self.arguments, self.parameters, self.dropped, self.outer_graph)
-        return any(edits) or any(chunk.pieces for chunk in self.chunks)
+        return any(edits) or bool(self.name) or any(chunk.pieces for chunk in self.chunks)
 
     def takes_away(self, node: ast.AST) -> bool:
         """Whether this very node is removed, moved or replaced."""

@@ -2,7 +2,7 @@
 
 def produce(sess):
     for clip in clips():
-        sess.run(put, {clip_input: clip})         the one run of the enqueue op
+        sess.run(put, {clip_input: clip})         the runs of the enqueue op
 thread = Thread(target=produce, args=(sess,))     the one use of the function
 thread.start()
 """
@@ -16,7 +16,7 @@ from tfhoist.analysis.effects.complete import Incomplete
 from tfhoist.analysis.pipelines.api_calls import calls_in
 from tfhoist.analysis.pipelines.model import Items, Packed, Put, What
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.syntax.reaching import all_bindings, loads_of
+from tfhoist.analysis.syntax.reaching import all_bindings
 from tfhoist.analysis.syntax.scopes import Scope, scope_of, source_order
 from tfhoist.analysis.syntax.tree import (
     Loop,
@@ -26,16 +26,14 @@ from tfhoist.analysis.syntax.tree import (
     is_within,
     last_name,
     loops_around,
-    method_called_on,
     parent,
     statement_of,
 )
 from tfhoist.catalog.model import SCALARS, Kind
 from tfhoist.planning.legality.all_uses import all_uses
-from tfhoist.planning.queues.placeholder_lists import placeholder_list, zipped_row
+from tfhoist.planning.queues.feeds import Feed, fed_from_python, feeds_of
+from tfhoist.planning.queues.placeholder_lists import placeholder_list
 from tfhoist.planning.queues.thread_classes import thread_class
-from tfhoist.planning.queues.wording import located
-from tfhoist.planning.refusals import Refusal
 
 _UNCHANGING = SCALARS | {Kind.NONE, Kind.EXTERNAL, Kind.TENSORFLOW, Kind.SETTING}
 
@@ -43,27 +41,26 @@ _UNCHANGING = SCALARS | {Kind.NONE, Kind.EXTERNAL, Kind.TENSORFLOW, Kind.SETTING
 @dataclass
 class ProducerThread:
     placeholders: list[ast.Call]
-    run: ast.Call
-    values: list[ast.expr]
-    """What the run feeds to each placeholder."""
+    feeds: list[Feed]
     thread: ast.Call
     target: ast.expr
     arguments: dict[ast.arg, ast.expr]
     needless: list[ast.stmt]
     """The statements that make, start and join the thread, and close the queue."""
     listed: ast.expr | None = None
-    """A list of the placeholders that the feed zips with its one value. The list stays."""
+    """A list of the placeholders, which each feed zips with its one value."""
     is_repeated: bool = False
     """The thread calls the function again whenever it returns."""
 
     @property
     def function(self) -> Scope:
-        return scope_of(self.run)
+        return scope_of(self.feeds[0].run)
 
     def accounts_for(self, node: ast.AST) -> bool:
         """Whether a use of the queue goes with the thread."""
-        is_value = any(is_within(node, value) for value in self.values)
-        return not is_value and any(is_within(node, code) for code in (self.run, *self.needless))
+        is_value = any(is_within(node, value) for feed in self.feeds for value in feed.values)
+        going = (*(feed.run for feed in self.feeds), *self.needless)
+        return not is_value and any(is_within(node, code) for code in going)
 
 
 def producer_thread(program: Program, put: Put) -> ProducerThread:
@@ -72,31 +69,22 @@ def producer_thread(program: Program, put: Put) -> ProducerThread:
             raise Incomplete(put.node, "has a QueueRunner, named components or a choice of queues")
         listed = placeholder_list(program, put)
         placeholders = [] if listed else _placeholders(put)
-        run, feed = _only_run(program, put)
-        if listed:
-            row, feeding = zipped_row(program, put, listed, feed)
-            values = [row]
-        else:
-            values, feeding = _fed_values(program, put, placeholders, feed), []
-        _check_only_produces(run)
-        if own := thread_class(program, scope_of(run)):
+        feeds = feeds_of(program, put, listed, placeholders)
+        run, function = feeds[0].run, scope_of(feeds[0].run)
+        _check_only_produces(program, feeds)
+        if own := thread_class(program, function):
             thread, target, needless = own
         else:
             thread, target = _only_thread(program, run)
-            needless = [*_thread_statements(thread), *_closing(program, put, scope_of(run))]
-        needless = [*feeding, *needless]
+            needless = [*_thread_statements(program, thread), *_closing(program, put, function)]
+        needless = [*(statement for feed in feeds for statement in feed.making), *needless]
         if any(_is_joined_in(loop, needless) for loop in _own_loops(put, thread)):
             raise Incomplete(thread, "starts the function again in each pass of a loop")
-        arguments = _arguments(scope_of(run), thread)
+        arguments = _arguments(function, thread)
     except Incomplete as gap:
-        raise Refusal(
-            "queue-fed-from-python",
-            f"{located(put.node)} is fed from Python, and tfhoist can turn that into "
-            "`Dataset.from_generator` only where one thread function feeds its placeholders. "
-            f"Here {located(gap.node)} {gap}",
-        ) from None
+        raise fed_from_python(put, gap) from None
     return ProducerThread(
-        placeholders, run, values, thread, target, arguments, needless, listed, bool(own)
+        placeholders, feeds, thread, target, arguments, needless, listed, bool(own)
     )
 
 
@@ -116,59 +104,16 @@ def _placeholders(put: Put) -> list[ast.Call]:
     return found
 
 
-def _final_uses(program: Program, source: ast.AST) -> list[ast.AST]:
-    try:
-        carriers = program.complete.carriers([source])
-    except Incomplete as gap:
-        raise Incomplete(gap.node, "is passed to more places than tfhoist follows") from None
-    uses = [node for node in carriers if not isinstance(parent(node), ast.Assign)]
-    return sorted(uses, key=source_order)
-
-
-def _only_run(program: Program, put: Put) -> tuple[ast.Call, ast.expr]:
-    # `self.enqueue = queue.enqueue(...)` gives the op the name of the method.
-    uses = [use for use in _final_uses(program, put.node) if parent(use) is not put.node]
-    if len(uses) != 1:
-        raise Incomplete(uses[1] if uses else put.node, "is not run in exactly one place")
-    call = call_taking(uses[0]) or method_called_on(uses[0])
-    run = program.runs.at(call) if call else None
-    if not run or run.fetches is not uses[0] or not isinstance(parent(run.call), ast.Expr):
-        raise Incomplete(uses[0], "is not run by a statement of its own")
-    count = len(run.call.args) + len(run.call.keywords)
-    if run.feed is None or count > 2:
-        raise Incomplete(run.call, "is given more than a `feed_dict` that is written out")
-    return run.call, run.feed
-
-
-def _fed_values(
-    program: Program, put: Put, placeholders: list[ast.Call], feed: ast.expr
-) -> list[ast.expr]:
-    if not isinstance(feed, ast.Dict):
-        raise Incomplete(feed, "is not a `feed_dict` that is written out")
-    values = [_fed_value(program, put, placeholder, feed) for placeholder in placeholders]
-    if len(values) != len(feed.keys):
-        raise Incomplete(feed, "feeds more than the queue's placeholders")
-    return values
-
-
-def _fed_value(program: Program, put: Put, placeholder: ast.Call, feed: ast.Dict) -> ast.expr:
-    """A placeholder may stand in the feed and, for the queue, in lists."""
-    value = None
-    for use in _final_uses(program, placeholder):
-        if use in feed.keys:
-            value = feed.values[feed.keys.index(use)]
-        elif use is not feed and scope_of(use) is not put.frame.scope:
-            raise Incomplete(use, "uses a placeholder of the queue too")
-    if value is None:
-        raise Incomplete(placeholder, "is not in the `feed_dict`")
-    return value
-
-
-def _check_only_produces(run: ast.Call) -> None:
-    function = scope_of(run)
+def _check_only_produces(program: Program, feeds: list[Feed]) -> None:
+    function = scope_of(feeds[0].run)
     is_plain = isinstance(function.node, ast.FunctionDef) and not function.decorators
     if not is_plain or function.body.yields or function.body.results:
-        raise Incomplete(run, "does not stand in a function that only produces")
+        raise Incomplete(feeds[0].run, "does not stand in a function that only produces")
+    # A generator runs inside a step, which would wait for it while it waits for another queue.
+    for call in calls_in(function):
+        run = program.runs.at(call)
+        if run and run.feed and all(call is not feed.run for feed in feeds):
+            raise Incomplete(call, "is fed by the same thread, and a generator has one consumer")
 
 
 def _only_thread(program: Program, run: ast.Call) -> tuple[ast.Call, ast.expr]:
@@ -193,11 +138,12 @@ def _arguments(function: Scope, thread: ast.Call) -> dict[ast.arg, ast.expr]:
     return dict(zip(parameters, values, strict=False))
 
 
-def _thread_statements(thread: ast.Call) -> list[ast.stmt]:
-    above, found = parent(thread), [statement_of(thread)]
+def _thread_statements(program: Program, thread: ast.Call) -> list[ast.stmt]:
+    found = [statement_of(thread)]
     uses: list[ast.AST] = [thread]
-    if isinstance(above, ast.Assign) and [type(target) for target in above.targets] == [ast.Name]:
-        uses = [*loads_of(above.targets[0])]
+    match parent(thread):
+        case ast.Assign([ast.Name() | ast.Attribute() as holder]):
+            uses = program.calls.reads_of(holder)
     for use in uses:
         match statement := statement_of(use):
             case ast.Expr(ast.Call(ast.Attribute(owner, "start" | "join" | "setDaemon"))):

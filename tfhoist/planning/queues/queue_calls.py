@@ -38,7 +38,7 @@ from tfhoist.planning.queues.code import (
 )
 from tfhoist.planning.queues.endless_batches import FullBatches, full_batches
 from tfhoist.planning.queues.flows import direct_target
-from tfhoist.planning.queues.generators import GeneratorInput
+from tfhoist.planning.queues.generators import generated_stages
 from tfhoist.planning.queues.legality import is_shared, reads_of, site_in
 from tfhoist.planning.queues.open_datasets import OpenDatasets, as_list
 from tfhoist.planning.queues.plan import CommentsOf, NewAssignment, Piece, assign
@@ -277,7 +277,7 @@ class QueueCalls:
         datasets, draft = self._datasets, self._draft
         if any(mark.what is What.FED for mark in put.about):
             chain = Chain(draft, step, datasets.new_variable(step))
-            datasets.emit(step, chain.variable, GeneratorInput(chain, put).stages())
+            datasets.emit(step, chain.variable, generated_stages(chain, put))
             filled = Filled(chain.variable)
         else:
             chain, filled = QueueInput(datasets, put, step).fill()

@@ -85,6 +85,17 @@ def drop_empty_clauses(editor: Editor, original: Module) -> None:
                 editor.substitute_span(match.start(), match.end(), "")
 
 
+def inline_function(editor: Editor, outer: str, inner: str) -> None:
+    """Put the body of a nested function in the place of its definition."""
+    for scope in all_scopes(editor.module):
+        if scope.name == inner and scope.outer and scope.outer.name == outer:
+            assert isinstance(scope.node, ast.FunctionDef)
+            body, (comments, _) = scope.node.body, comments_and_code(editor, scope.node)
+            lines = [*comments, *(taken(editor, s, s is body[0]) for s in body)]
+            editor.insert_before(scope.node, "\n".join(lines))
+            editor.remove(scope.node)
+
+
 def tidy_blank_lines(old: str, new: str) -> str:
     """Between two lines that have only now become neighbours, keep the usual gap at most."""
 

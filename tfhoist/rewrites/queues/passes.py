@@ -25,6 +25,7 @@ from tfhoist.rewrites.queues.dead_code import DeadCode
 from tfhoist.rewrites.queues.expression_printer import ExpressionPrinter
 from tfhoist.rewrites.queues.layout import (
     drop_empty_clauses,
+    inline_function,
     tidy_blank_lines,
     whole_text,
 )
@@ -75,9 +76,11 @@ def write(plan: QueuePlan, workspace: Workspace) -> None:
 def _placed(plan: QueuePlan, workspace: Workspace) -> dict[Module, Module]:
     """Each module that the plan changes, as it is then."""
     printer, placements = ExpressionPrinter(workspace, plan.spellings), []
+    dropped = {statement for changes in plan.changes.values() for statement in changes.dropped}
     # Outer scopes choose their names first, for the functions in them can use the same.
     for scope in sorted(plan.changes, key=lambda scope: len(list(scope.enclosing()))):
-        if changes := plan.changes[scope]:
+        is_gone = any(outer.node in dropped for outer in scope.enclosing())
+        if (changes := plan.changes[scope]) and not is_gone:
             editor = workspace.editors.setdefault(scope.module, Editor(scope.module))
             placements.append(Placement(printer, editor, scope, changes))
             printer.choose_names([chunk.pieces for chunk in changes.chunks])
@@ -98,7 +101,12 @@ def _placed(plan: QueuePlan, workspace: Workspace) -> dict[Module, Module]:
             for scope, helper in plan.row_helpers.items()
             if scope.module is module
         }
-        new = _again(_applied(editor), partial(name_columns, functions=functions))
+        new = _applied(editor)
+        for scope, changes in plan.changes.items():
+            if changes.inlined and scope.module is module:
+                outer = printer.name(changes.name or scope.name)
+                new = _again(new, partial(inline_function, outer=outer, inner=changes.inlined))
+        new = _again(new, partial(name_columns, functions=functions))
         new = _again(new, partial(spread_into_helpers, helpers=helpers, functions=functions))
         new = _again(new, partial(map_helpers_directly, functions=functions))
         placed[module] = _again(new, add_starter)

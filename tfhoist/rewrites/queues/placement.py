@@ -25,7 +25,7 @@ from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.queues.expression_printer import ExpressionPrinter
 from tfhoist.rewrites.queues.layout import comments_and_code
 from tfhoist.rewrites.queues.line_breaks import width_of
-from tfhoist.rewrites.queues.signatures import change_arguments, change_parameters
+from tfhoist.rewrites.queues.signatures import change_arguments, change_header
 from tfhoist.rewrites.queues.stale_comments import without_queue_talk, without_stale
 from tfhoist.rewrites.queues.statement_printer import StatementPrinter
 
@@ -74,10 +74,10 @@ class Placement:
     def change_expressions(self) -> None:
         """This comes first in all functions, for a statement that moves takes them along."""
         editor, changes = self._editor, self._changes
-        if changes.parameters:
+        if changes.parameters or changes.name:
             assert isinstance(self._scope.node, ast.FunctionDef)
             self._printer.near = self._scope.node.body[0]
-            change_parameters(self._printer, editor, self._scope.node, changes.parameters)
+            change_header(self._printer, editor, self._scope.node, changes)
         for node in sorted(changes.substitutes, key=start):
             above = parent(node)
             is_target = isinstance(above, ast.Assign) and not is_load(node)

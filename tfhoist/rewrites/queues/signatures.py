@@ -10,7 +10,7 @@ import libcst as cst
 
 from tfhoist.analysis.syntax.tree import arguments as arguments_of
 from tfhoist.planning.queues.code import Code
-from tfhoist.planning.queues.plan import ListChange
+from tfhoist.planning.queues.plan import FunctionChanges, ListChange
 from tfhoist.planning.queues.user_code import written_arguments
 from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.queues.expression_printer import ExpressionPrinter
@@ -35,10 +35,10 @@ def change_arguments(
     editor.substitute(call, printer.text(parsed.with_changes(args=arguments, lpar=[], rpar=[])))
 
 
-def change_parameters(
-    printer: ExpressionPrinter, editor: Editor, function: ast.FunctionDef, change: ListChange
+def change_header(
+    printer: ExpressionPrinter, editor: Editor, function: ast.FunctionDef, changes: FunctionChanges
 ) -> None:
-    first = editor.module.span(function)[0]
+    first, change = editor.module.span(function)[0], changes.parameters or ListChange(frozenset())
     last, parsed = _header(editor.module.source.text, first)
     listed = _changed(
         parsed.params.params,
@@ -48,6 +48,8 @@ def change_parameters(
         "whitespace_after_param",
     )
     changed = parsed.with_changes(params=parsed.params.with_changes(params=listed))
+    if changes.name:
+        changed = changed.with_changes(name=cst.Name(printer.name(changes.name)))
     editor.substitute_span(first, last, printer.text(changed).removesuffix(":pass\n"))
 
 
