@@ -42,7 +42,7 @@ def fix(tmp_path):
             ("queue", "repeat(1)", "row["),
         ),
         ("named_columns", "prefetch(room // 2 + 1)", ("first", "(*")),
-        ("named_columns", "[[1, 2], [3, 4], [5, 6]]).repeat()", ("only_column", "6]],)")),
+        ("named_columns", "([[1, 2], [3, 4], [5, 6]])\n", ("only_column", "6]],)")),
         ("object_batched_by_two_callers", "self.dataset.batch(", ("queue", "list(row)")),
         ("batches_or_singles_by_mode", "tf.data.TextLineDataset(files)", ("self.names",)),
         ("relayed_errors", "except tf.errors.OutOfRangeError:", ("coord", "thread", "QUEUE")),
@@ -63,6 +63,9 @@ def fix(tmp_path):
             ("match_filenames",),
         ),
         ("ignored_thread_number", "scale(square, 0)", ("tf.case", "zip", "thread_id=thread_id")),
+        ("work_beside_a_choice_of_queue", "            square = -square\n", ("prepare_", "pass")),
+        ("parts_that_a_mode_lacks", "left, right = parse_record(line)", ()),
+        ("readers_side_by_side", "source.rows(dataset, num_readers=copies)", ()),
         ("threads_by_number", "tf.case(", ()),
         (
             "shuffled_before_decoding",
@@ -217,11 +220,13 @@ def test_a_coordinator_that_only_relays_errors_goes(fix, body, cleanup, elsewher
     assert ("coord" in text) == ("except Exception" in text) == stays
 
 
-def test_an_example_that_one_branch_lacks_is_refused(fix):
-    repair, _ = fix("""
+@pytest.mark.parametrize("summary", ["", "tf.summary.scalar('left', left)"])
+def test_an_example_that_one_branch_lacks_is_passed_by_a_plain_call(fix, summary):
+    repair, text = fix(f"""
         def inputs(mode):
             _, line = tf.TextLineReader().read(tf.train.string_input_producer(["a", "b"]))
             left = tf.strings.to_number(line)
+            {summary}
             if mode != "test":
                 right = -left
             if mode == "train":
@@ -231,8 +236,12 @@ def test_an_example_that_one_branch_lacks_is_refused(fix):
         batch = inputs(input())
         """)
 
-    assert [finding.reason_code for finding in repair.left] == ["pipeline-control-flow"]
-    assert "`right`" in repair.left[0].reason
+    if summary:
+        assert [finding.reason_code for finding in repair.left] == ["pipeline-control-flow"]
+        assert "`right`" in repair.left[0].reason
+    else:
+        assert "        right = None\n" in text
+        assert text.count("left, right = parse_record(line)") == 2
 
 
 @pytest.mark.parametrize(("other_use", "count"), [("", 0), ("queued(tf.ones([2]))", 1)])
@@ -575,3 +584,124 @@ def test_what_only_started_a_thread_goes_with_it(tmp_path):
     assert text.count("def generate_examples(self):") == 2
     assert "yield np.array(samples)" in text
     assert not re.search("thread|start_|placeholder|def feed", text)
+
+
+def test_a_docstring_says_that_a_dataset_is_returned(fix):
+    _, text = fix('''
+        class Lines:
+            def __init__(self, files):
+                self.name_queue = self._make_queue(files)
+
+            def _make_queue(self, files):
+                """Open a queue of the files.
+
+                Returns:
+                    A queue of their names.
+                """
+                file_q = tf.train.string_input_producer(files)
+                return file_q
+
+            def batch(self):
+                return tf.train.batch([tf.TextLineReader().read(self.name_queue)[1]], 4)
+
+        batch = Lines(["a", "b"]).batch()
+        ''')
+
+    assert "self.name_dataset = self._make_dataset(files)" in text
+    assert "A tf.data.Dataset of their names." in text
+    assert not re.search("queue|_q\\b", text)
+
+
+def test_a_heading_outlives_the_coordinator_under_it(fix):
+    _, text = fix(
+        LINES,
+        """
+        sess = tf.Session()
+        # Train.
+        coord = tf.train.Coordinator()
+        threads = tf.train.start_queue_runners(sess, coord)
+        sess.run(batch)
+        # Stop the threads.
+        coord.request_stop()
+        sess.close()
+        """,
+    )
+
+    assert text.endswith("# Train.\nsess.run(batch)\nsess.close()\n")
+
+
+def test_a_second_dataset_is_named_for_its_split(fix):
+    _, text = fix("""
+        def read(path):
+            return tf.size(tf.TextLineReader().read(tf.train.string_input_producer([path]))[1])
+
+        size = read("train.csv")
+        other = read("test.csv")
+        sizes = tf.train.batch([size], 4)
+        others = tf.train.batch([other], 4)
+        """)
+
+    assert '\ndataset = read("train.csv")' in text
+    assert 'test_dataset = read("test.csv")' in text
+
+
+def test_a_summary_of_the_batches_makes_an_empty_one_needless(fix):
+    _, text = fix("""
+        def inputs(summarizes=True):
+            (row,) = tf.train.slice_input_producer([[1.0, 2.0]])
+            batch = tf.train.batch([row], 2)
+            if summarizes:
+                tf.summary.histogram("rows", batch)
+            return batch
+
+        batch = inputs()
+        tf.Session().run(tf.summary.merge_all())
+        """)
+
+    assert "tf.data" in text
+    assert "SUMMARIES" not in text
+
+
+def test_a_script_that_reloads_the_graph_counts_though_another_comes_first(tmp_path):
+    (tmp_path / "rows.py").write_text(
+        "import tensorflow as tf\n"
+        "def read(names):\n"
+        "    return tf.strings.to_number(tf.TextLineReader().read(names)[1])\n"
+    )
+    script = (
+        "import tensorflow as tf\nimport rows\n"
+        "scale = tf.Variable(2.0)\n"
+        "batch = tf.train.batch([scale * rows.read(tf.train.string_input_producer(['a']))], 2)\n"
+    )
+    (tmp_path / "evaluate.py").write_text(script)
+    (tmp_path / "train.py").write_text(script + "tf.train.import_meta_graph('model.meta')\n")
+
+    findings = tfhoist.check([tmp_path], target_tf="1.15").findings
+
+    assert [finding.reason_code for finding in findings] == ["queue-in-meta-graph"] * 2
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "left"),
+    [
+        ("print('mixing')", "row += 1", "if mode == \"mix\":\n        print('mixing')\n\n"),
+        ("row += 1", "print('plain')", 'if not (mode == "mix"):\n'),
+    ],
+)
+def test_no_branch_is_left_empty_once_its_queue_and_work_are_gone(fix, first, second, left):
+    clause = "else" if "plain" in second else 'elif mode == "plain"'
+    _, text = fix(f"""
+        def rows(mode):
+            (row,) = tf.train.slice_input_producer([[1, 2, 3]])
+            if mode == "mix":
+                {first}
+                waiting = tf.RandomShuffleQueue(8, 2, [tf.int32], [[]])
+            {clause}:
+                {second}
+                waiting = tf.FIFOQueue(8, [tf.int32], [[]])
+            tf.train.add_queue_runner(tf.train.QueueRunner(waiting, [waiting.enqueue([row])]))
+            return waiting.dequeue_many(2)
+        """)
+
+    assert left in text
+    assert "pass" not in text

@@ -19,6 +19,7 @@ from tfhoist.analysis.pipelines.model import (
     Repeat,
     Val,
     What,
+    known_items,
     marks_of,
     may_be_sparse,
     merged,
@@ -224,8 +225,12 @@ class Caller:
         defaults = dict(zip(reversed(function.positional), reversed(listed.defaults), strict=False))
         passed = [frame.values[n] for n in arguments(site)] if isinstance(site, ast.Call) else []
         is_unpacked = isinstance(site, ast.Call) and has_unpacking(site)
-        given = {}
+        spread = self._spread(site) if is_unpacked and isinstance(site, ast.Call) else []
+        names = [parameter.arg for parameter in function.positional[callee.skipped :]]
+        given = dict(zip(names, spread, strict=False)) if parts_of(*spread) else {}
         for parameter in (*function.positional[callee.skipped :], *listed.kwonlyargs):
+            if parameter.arg in given:
+                continue
             node, default = callee.argument_for(parameter), defaults.get(parameter)
             if node in frame.values:
                 given[parameter.arg] = frame.values[node]
@@ -241,6 +246,17 @@ class Caller:
         if callee.skipped and function.self_name and owner and owner.form is Form.OBJECT:
             given[function.self_name] = self._instance_for(function, owner)
         return given
+
+    def _spread(self, site: ast.Call) -> list[Val]:
+        """The positional arguments, as far as the length of each `*list` is known."""
+        found: list[Val] = []
+        for node in site.args:
+            value = self._walker.step.frame.values[node]
+            items = known_items(value) if isinstance(node, ast.Starred) else [value]
+            if not items:
+                break
+            found += items
+        return found
 
     def _instance_for(self, method: Scope, owner: Val) -> Val:
         """Of the objects that a value may be, the one whose class has this very method."""

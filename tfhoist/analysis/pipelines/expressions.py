@@ -145,6 +145,8 @@ class Evaluator:
                 )
             case ast.Compare() | ast.UnaryOp() if any(v.form is Form.TENSOR for v in inputs):
                 return self.op(node, inputs, is_rowwise=True)
+            case ast.BoolOp(ast.Or()) if known_items(inputs[0]):
+                return inputs[0]
             case ast.BoolOp():
                 self.misuse(node, *inputs)
                 return self.made(Form.UNKNOWN, node, *inputs)

@@ -12,9 +12,10 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
-from tfhoist.analysis.pipelines.model import Form, Step, Take, Val, is_only_parts, takes_of
+from tfhoist.analysis.pipelines.model import Form, Step, Take, Val, What, is_only_parts, takes_of
 from tfhoist.analysis.syntax.reaching import reaching, reaching_before
 from tfhoist.analysis.syntax.scopes import is_elif, scope_of
 from tfhoist.analysis.syntax.tree import (
@@ -27,11 +28,20 @@ from tfhoist.analysis.syntax.tree import (
     statement_of,
 )
 from tfhoist.planning.queues.chain import Chain
-from tfhoist.planning.queues.code import Identifier, OldName, method_call, old_names_in, together
+from tfhoist.planning.queues.code import (
+    NONE,
+    Identifier,
+    OldName,
+    call,
+    method_call,
+    old_names_in,
+    together,
+)
 from tfhoist.planning.queues.flows import Flow, as_element, flow_of
 from tfhoist.planning.queues.legality import site_in
 from tfhoist.planning.queues.open_datasets import OpenDatasets
 from tfhoist.planning.queues.plan import assign
+from tfhoist.planning.queues.split_branches import chain_of, splits
 from tfhoist.planning.queues.wording import located
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import place_of
@@ -64,6 +74,12 @@ class Branches:
     def port(self, step: Step, statement: ast.If) -> bool:
         """Whether the code after the `if` is reached."""
         datasets, draft = self._datasets, self._draft
+        if datasets.holding(step.touched) and splits(draft, step, self._conversion.parts(step)):
+            choices = chain_of(statement)
+            draft.split.update(choices)
+            blocks = [*(choice.body for choice in choices), choices[-1].orelse]
+            ends = [self._block(block) for block in blocks]
+            return any(ends)
         if not _raises_otherwise(statement):
             self._map_pending(step)
         before, sides = _Side([], datasets.flows, draft.busy, self._mover.loose), []
@@ -131,16 +147,39 @@ class Branches:
             return
         if is_elif(step.statement):
             raise _chosen_by_elif(step.statement)
-        for read, _ in live:
-            if isinstance(read, ast.Name) and _may_be_skipped(read, step.statement):
-                raise Refusal(
-                    "pipeline-control-flow",
-                    f"{located(read)} is assigned on only some of the ways to the `if` at "
-                    f"{place_of(step.statement)}, and a dataset's elements all have one structure",
-                )
+        names = [read for read, _ in live if isinstance(read, ast.Name)]
+        if unsure := [name for name in names if _may_be_skipped(name, step.statement)]:
+            self._share_pending(used, step, live, unsure)
+            return
         spread = [part for variable in live for part in self._spread(variable, step)]
         regrouped = self._regroup(used, step, spread, is_after=False)
         self._datasets.flows.append(regrouped)
+
+    def _share_pending(
+        self, flows: list[Flow], step: Step, live: list[_Live], unsure: list[ast.Name]
+    ) -> None:
+        """Make a function of it for each branch to call. No dataset can leave out a component."""
+        draft, (flow, *others) = self._draft, flows
+        variables = [read for read, value in live if value.form is not Form.OBJECT]
+        result = together([*map(draft.code, variables)])
+        steps = self._mover.select(flows, step, [result])
+        has_summary = any(e.what is What.SUMMARY for moved in steps for e in moved.events)
+        if others or has_summary or len(variables) < len(live):
+            raise Refusal(
+                "pipeline-control-flow",
+                f"{located(unsure[0])} is assigned on only some of the ways to the `if` at "
+                f"{place_of(step.statement)}, and a dataset's elements all have one structure",
+            )
+        defaults = [assign(draft.code(name), NONE) for name in unsure]
+        given = replace(flow, prologue=[*flow.prologue, *defaults])
+        function, definition = self._mover.function([given], steps, step, result)
+        assert function
+        self._datasets.emit(step, flow.variable, definition)
+        calling = assign(result, call(function, *flow.parameters))
+        shared = Flow(
+            flow.takes, flow.variable, flow.names, flow.is_tuple, flow.is_spread, [calling]
+        )
+        self._datasets.flows = [shared if f is flow else f for f in self._datasets.flows]
 
     def _join(self, step: Step, sides: list[_Side], untouched: list[Flow]) -> list[Flow]:
         """The one flow in which the examples of both sides go on, if they do."""
@@ -151,6 +190,10 @@ class Branches:
             return []
         goes_on, joined = self.goes_on(step, every), None
         for side, flows in zip(sides, going_on, strict=True):
+            # With no `else`, the program failed on its variables. Now it fails on the dataset's.
+            is_unset = all(ast.unparse(read) not in step.before for read, _ in live)
+            if not side.block and not flows and is_unset and every[0].variable not in side.busy:
+                continue
             self._datasets.flows, self._mover.loose = side.flows, side.loose
             if goes_on:
                 joined = self._leave_branch(step, side.block, flows, live, joined)

@@ -42,11 +42,8 @@ def bucket_stages(chain: Chain, take: Take, batching: Batching) -> list[Piece]:
     )
     bucket, examples = draft.local("bucket", "bucket_id"), draft.local("examples", "same_bucket")
     batches = Chain(draft, chain.step, examples).batch(batching, padded_like=chain.variable)
-    batcher = NewFunction(
-        draft.name_for(take.node, "batch_bucket"),
-        (bucket, examples),
-        (*batches, NewReturn(examples)),
-    )
+    body = (*batches, NewReturn(examples))
+    batcher = NewFunction(draft.name_for(take.node, "batch_bucket"), (bucket, examples), body)
     is_from_contrib = chain.conversion.release.prefers_contrib(queues.FIRST_WITH_EXPERIMENTAL)
     stage = GroupElements(chooser.name, batcher.name, batching.size, is_from_contrib)
     return [chooser, batcher, chain.link(stage)]

@@ -16,6 +16,7 @@ from tfhoist.analysis.pipelines.model import (
     options,
 )
 from tfhoist.catalog import queues
+from tfhoist.catalog.model import Kind
 from tfhoist.planning.queues.code import (
     FALSE,
     NONE,
@@ -24,8 +25,10 @@ from tfhoist.planning.queues.code import (
     Identifier,
     LiteralValue,
     Member,
+    Negation,
     OldName,
     TensorFlowName,
+    builtin_call,
     call,
     is_false,
     method_call,
@@ -147,11 +150,18 @@ class Chain:
             is_padded = any(queue.name == "PaddingFIFOQueue" for queue in take.queues)
             keeps_rest = LiteralValue(take.name == "dequeue_up_to")
             return Batching(self.count(take, "n"), keeps_rest, is_padded)
-        return Batching(
-            self.count(take, "batch_size"),
-            self.argument(take, "allow_smaller_final_batch", FALSE),
-            constant_flag(take, "dynamic_pad"),
-        )
+        size, is_padded = self.count(take, "batch_size"), constant_flag(take, "dynamic_pad")
+        return Batching(size, self._keeps_rest(take), is_padded)
+
+    def _keeps_rest(self, take: Take) -> Code:
+        """`not training` is always a bool, as `drop_remainder` has to be. `training` may not be."""
+        code = self.argument(take, "allow_smaller_final_batch", FALSE)
+        if not isinstance(code, Negation):
+            return code
+        match take.args["allow_smaller_final_batch"].node:
+            case ast.UnaryOp(_, operand) if self.draft.program.values.is_only(operand, [Kind.BOOL]):
+                return code
+        return Negation(builtin_call("bool", code.operand))
 
     def batch(
         self,

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from tfhoist.analysis.effects.complete import Incomplete
 from tfhoist.analysis.pipelines.model import (
     PARTS,
     Either,
@@ -22,7 +20,6 @@ from tfhoist.analysis.pipelines.model import (
     Take,
     Val,
     What,
-    is_only_parts,
     marks_of,
     parts_of,
     within,
@@ -30,13 +27,12 @@ from tfhoist.analysis.pipelines.model import (
 from tfhoist.analysis.pipelines.pipeline import Pipeline
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import Scope, scope_of, source_order
-from tfhoist.analysis.syntax.tree import has_unpacking, parent, statement_of
+from tfhoist.analysis.syntax.tree import parent, statement_of
 from tfhoist.catalog import queues
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.queues.code import Code, Identifier, NewName, TensorFlowName
 from tfhoist.planning.queues.initializers import Initialization, InitializedBy, initializer_run
-from tfhoist.planning.queues.legality import is_shared
-from tfhoist.planning.queues.plan import Chunk, FunctionChanges, QueuePlan, Role
+from tfhoist.planning.queues.plan import Chunk, FunctionChanges, QueuePlan
 from tfhoist.planning.queues.summaries import has_own_summary, may_merge_nothing
 from tfhoist.planning.queues.target_release import TargetRelease
 from tfhoist.planning.queues.wording import function_at
@@ -267,48 +263,6 @@ class Conversion:
             assert isinstance(node, ast.Call)
             found[node.func] = TensorFlowName("matching_files")
         return found
-
-    def misnamed(self) -> dict[Scope, set[str]]:
-        """The local variables and private functions that are called a queue, and give a dataset."""
-        datasets = {queue for queue in self.filled if not is_shared(queue)}
-        found: dict[Scope, set[str]] = {}
-        for frame in self.changes:
-            scope = frame.scope
-            if not scope.is_function or "locals" in scope.body.loads:
-                continue
-            for name, bindings in scope.body.bindings.items():
-                values = [frame.values.get(binding) for binding in bindings]
-                is_held = all(is_only_parts(v) and datasets.issuperset(parts_of(v)) for v in values)
-                if not re.search("[qQ]ueue", name) or not is_held:
-                    continue
-                if not isinstance(bindings[0], ast.arg) or self._has_known_callers(scope):
-                    found.setdefault(scope, set()).add(name)
-            is_private = scope.name.startswith("_") and scope.outer is scope.module.scope
-            is_returned = is_only_parts(frame.result) and datasets.issuperset(
-                parts_of(frame.result)
-            )
-            if is_private and is_returned and "queue" in scope.name:
-                found.setdefault(scope.module.scope, set()).add(scope.name)
-        return found
-
-    def roles(self) -> dict[Scope, set[Role]]:
-        found = {scope: {Role.TAKES_RECORD} for scope in self.record_takers}
-        for frame in self.changes:
-            parts = parts_of(frame.result) if is_only_parts(frame.result) else []
-            is_filled = parts and all(q in self.filled and not is_shared(q) for q in parts)
-            if is_filled or (frame in self.returned and not self.returned[frame][1]):
-                found.setdefault(frame.scope, set()).add(Role.RETURNS_DATASET)
-        return found
-
-    def _has_known_callers(self, function: Scope) -> bool:
-        """Whether each keyword that a call gives it is in sight."""
-        if function in self.adapted:
-            return True
-        try:
-            sites = [call.site for call in self.program.complete.callers(function)]
-        except Incomplete:
-            return False
-        return all(isinstance(site, ast.Call) and not has_unpacking(site) for site in sites)
 
     def plan(self) -> QueuePlan:
         by_scope: dict[Scope, FunctionChanges] = {}

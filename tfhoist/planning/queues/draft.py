@@ -50,6 +50,8 @@ class Draft:
         """Variables that hold an example again from some place on."""
         self.restored_in: list[tuple[set[str], list[ast.stmt]]] = []
         """Variables that hold an example again in one branch."""
+        self.split: set[ast.If] = set()
+        """The branches whose work on examples moves, while the rest of them stays."""
         self.rebound: set[str] = set()
         """The old variables that new code assigns."""
         for node, code in conversion.substitutes.items():

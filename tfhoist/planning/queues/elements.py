@@ -25,6 +25,7 @@ from tfhoist.analysis.pipelines.model import (
 )
 from tfhoist.analysis.syntax.tree import names_in
 from tfhoist.planning.queues.code import (
+    NONE,
     Code,
     ListOf,
     NewName,
@@ -160,6 +161,13 @@ def declared_shapes(put: Put) -> Val | None:
     return None if shapes is None or shapes.constant is None or takes_of(shapes) else shapes
 
 
+def chunk_shape(row: Code) -> Code:
+    """The shape of any number of such rows."""
+    if isinstance(row, ListOf | TupleOf):
+        return ListOf((NONE, *row.items))
+    return formula("tf.TensorShape([None]).concatenate(row)", row=row)
+
+
 def set_shapes(draft: Draft, element: Element, put: Put, step: Step, is_many: bool) -> None:
     shapes, queue = declared_shapes(put), put.queues[0]
     if shapes is None:
@@ -172,9 +180,7 @@ def set_shapes(draft: Draft, element: Element, put: Put, step: Step, is_many: bo
         raise _unknown_input(queue, "which shape belongs to which tensor of")
 
     def setting(tensor: Code, shape: Code) -> Code:
-        if is_many:
-            shape = formula("tf.TensorShape([None]).concatenate(row)", row=shape)
-        return method_call(tensor, "set_shape", shape)
+        return method_call(tensor, "set_shape", chunk_shape(shape) if is_many else shape)
 
     is_one_shape = element.form is Form.TENSOR and _is_one_shape(shapes)
     each, parts = [shapes] if is_one_shape else list(shapes.children()), element.parts or []

@@ -9,8 +9,9 @@ from tfhoist.analysis.effects.complete import Incomplete
 from tfhoist.analysis.pipelines.model import Put
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.reaching import loads_of, sole_binding
-from tfhoist.analysis.syntax.scopes import scope_of, source_order
+from tfhoist.analysis.syntax.scopes import Scope, scope_of, source_order
 from tfhoist.analysis.syntax.tree import (
+    argument,
     assigned_value,
     block_of,
     call_taking,
@@ -20,12 +21,13 @@ from tfhoist.analysis.syntax.tree import (
     parent,
     statement_of,
 )
+from tfhoist.catalog.model import Kind
 from tfhoist.planning.queues.placeholder_lists import zipped_row
 from tfhoist.planning.queues.wording import located
 from tfhoist.planning.refusals import Refusal
 
 
-class Feed(NamedTuple):
+class FedRun(NamedTuple):
     run: ast.Call
     values: list[ast.expr]
     """One for each placeholder, or the one row that a list of them is zipped with."""
@@ -44,7 +46,7 @@ def fed_from_python(put: Put, gap: Incomplete) -> Refusal:
 
 def feeds_of(
     program: Program, put: Put, listed: ast.expr | None, placeholders: list[ast.Call]
-) -> list[Feed]:
+) -> list[FedRun]:
     # `self.enqueue = queue.enqueue(...)` gives the op the name of a method, but no op is called.
     uses = [use for use in final_uses(program, put.node) if not is_called(use)]
     others = [use for use in uses if scope_of(use) is not scope_of(uses[0])]
@@ -59,7 +61,7 @@ def feeds_of(
             values = [zipped_row(program, put, listed, feed)]
         else:
             values = _fed_values(program, placeholders, feed)
-        found.append(Feed(run, values, making))
+        found.append(FedRun(run, values, making))
     for placeholder in placeholders:
         for use in final_uses(program, placeholder):
             is_fed = any(is_within(use, feed) for feed in dicts) or any(use is g for _, g in runs)
@@ -73,8 +75,36 @@ def final_uses(program: Program, source: ast.AST) -> list[ast.AST]:
         carriers = program.complete.carriers([source])
     except Incomplete as gap:
         raise Incomplete(gap.node, "is passed to more places than tfhoist follows") from None
-    uses = [node for node in carriers if not isinstance(parent(node), ast.Assign)]
-    return sorted(uses, key=source_order)
+    uses: list[ast.AST] = []
+    for node in carriers:
+        if parameter := _parameter_in_thread(program, node):
+            uses += [use for load in loads_of(parameter) for use in final_uses(program, load)]
+        elif not isinstance(parent(node), ast.Assign) and not _started_with(program, node):
+            uses.append(node)
+    return sorted(set(uses), key=source_order)
+
+
+def _started_with(program: Program, listed: ast.AST) -> Scope | None:
+    """The one function that a thread calls with these `args`."""
+    thread = call_taking(listed) if isinstance(listed, ast.Tuple | ast.List) else None
+    target = argument(thread, 1, "target") if thread else None
+    if not thread or not target or argument(thread, 3, "args") is not listed:
+        return None
+    if {value.ref for value in program.results.targets(thread)} != {"threading.Thread"}:
+        return None
+    value, *others = program.values.of(target) or [None]
+    is_function = value and not others and value.kind in (Kind.FUNCTION, Kind.METHOD)
+    return value.ref if value and is_function else None
+
+
+def _parameter_in_thread(program: Program, given: ast.AST) -> ast.arg | None:
+    listed = parent(given)
+    function = _started_with(program, listed)
+    if not function or not isinstance(listed, ast.Tuple | ast.List):
+        return None
+    parameters = function.positional[1:] if function.self_name else function.positional
+    pairs = zip(parameters, listed.elts, strict=False)
+    return next((parameter for parameter, value in pairs if value is given), None)
 
 
 def _run_of(program: Program, use: ast.AST) -> tuple[ast.Call, ast.expr]:

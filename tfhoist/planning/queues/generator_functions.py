@@ -85,6 +85,9 @@ class GeneratorFunction:
             loop = parent(statement)
             is_emptied = isinstance(loop, ast.For) and set(loop.body) <= set(producer.needless)
             drop_everywhere(self._conversion, statement_of(loop) if is_emptied else statement)
+        for join in producer.joins:
+            for draft in _drafts(self._conversion, scope_of(join)):
+                draft.changes.arguments[join] = ListChange(frozenset(join.args))
         idle = [p for p in producer.arguments if all(map(producer.accounts_for, loads_of(p)))]
         if function.outer is self._starter and self._starter not in self._draft.scope.enclosing():
             return self._from_starter(idle)

@@ -29,7 +29,7 @@ from tfhoist.planning.queues.code import (
     tf_call,
     together,
 )
-from tfhoist.planning.queues.elements import declared_shapes
+from tfhoist.planning.queues.elements import chunk_shape, declared_shapes
 from tfhoist.planning.queues.feeding_runners import FeedingRunner, feeding_runner
 from tfhoist.planning.queues.generator_functions import (
     GeneratorFunction,
@@ -157,8 +157,7 @@ class _GeneratorInput:
                 raise self._refusal(f"the shapes of {located(put.queues[0].node)} are not listed")
             shapes = [self._draft.spell(shape, self._chain.step, put.queues[0]) for shape in each]
             if put.name == "enqueue_many":
-                chunk = "tf.TensorShape([None]).concatenate(row)"
-                shapes = [formula(chunk, row=shape) for shape in shapes]
+                shapes = [*map(chunk_shape, shapes)]
         pairs = zip(shapes, self._is_sparse, strict=True)
         return [_SPARSE_SHAPES if is_sparse else shape for shape, is_sparse in pairs]
 

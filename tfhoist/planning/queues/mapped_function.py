@@ -58,6 +58,7 @@ from tfhoist.planning.queues.legality import site_in
 from tfhoist.planning.queues.own_constants import with_own_constants
 from tfhoist.planning.queues.plan import CommentsOf, NewFunction, NewReturn, Piece, assign
 from tfhoist.planning.queues.side_effects import SideEffects
+from tfhoist.planning.queues.split_branches import under_their_tests
 from tfhoist.planning.queues.stages import MapElements
 from tfhoist.planning.queues.thread_copies import ThreadNumber, check_thread_number, taking_turns
 from tfhoist.planning.queues.wording import located
@@ -197,7 +198,7 @@ class Mover:
         steps = with_own_constants(self._draft, flows, steps, self.loose)
         self.loose = [step for step in self.loose if not self._draft.is_dropped(step.statement)]
         steps = [] if all(map(self._only_lists, steps)) else steps
-        body: list[Piece] = [*self._regrouped(steps), *epilogue]
+        body: list[Piece] = [*under_their_tests(self._draft, self._regrouped(steps)), *epilogue]
         is_copy = given.is_spread and result == builtin_call("tuple", given.element)
         is_same = result == given.element or is_copy
         if not body and not self.thread and is_same and (len(flows) == 1 or not given.prologue):

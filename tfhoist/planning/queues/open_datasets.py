@@ -15,7 +15,14 @@ from typing import NamedTuple
 from tfhoist.analysis.pipelines.model import Form, Put, Repeat, Step, Take, Val, known_items
 from tfhoist.analysis.syntax.reaching import all_bindings, loads_of
 from tfhoist.analysis.syntax.scopes import scope_of
-from tfhoist.analysis.syntax.tree import is_within, last_name, parent, start, statement_of
+from tfhoist.analysis.syntax.tree import (
+    arguments,
+    is_within,
+    last_name,
+    parent,
+    start,
+    statement_of,
+)
 from tfhoist.catalog import queues
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.queues.buckets import with_inner_list
@@ -47,6 +54,7 @@ from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import place_of
 
 _PLAIN_WORDS = ("", "queue", "q", "batch", "key", "value", "filename", "file", "name", "names")
+_SPLIT = re.compile(r"(?<![a-z])(train|validation|validate|valid|val|dev|eval|test)(?![a-z])")
 # From this column on, `dataset.make_one_shot_iterator().get_next()` does not fit in 79.
 _LAST_COLUMN_FOR_ONE_SHOT = 36
 
@@ -81,6 +89,8 @@ class OpenDatasets:
             stem = next((word for word in words if word not in _PLAIN_WORDS), stem)
             if len(names) == 1 and words[-1].isdigit():
                 stem = names[0].lower()
+            splits = {*_SPLIT.findall(" ".join(names))} or _splits_given(statement.value)
+            stem = splits.pop() if len(splits) == 1 else stem
         return self.draft.variable("dataset", f"{stem}_dataset")
 
     def variable_from(self, source: Code, step: Step) -> Identifier:
@@ -305,6 +315,12 @@ class OpenDatasets:
             own = [chunk for chunk in chunks if chunk.variable == flow.variable]
             (own or draft.changes.chunks[-1:])[0].pieces.insert(0, CommentsOf(statement))
         draft.drop(statement)
+
+
+def _splits_given(value: ast.expr) -> set[str]:
+    """The `test` of `read("test.tfrecords")`."""
+    given = arguments(value) if isinstance(value, ast.Call) else []
+    return {split for node in given for split in _SPLIT.findall(ast.unparse(node))}
 
 
 def _names_for_result(statement: ast.stmt) -> list[str]:

@@ -13,7 +13,15 @@ import ast
 from tfhoist.analysis.pipelines.api_calls import tensorflow_name
 from tfhoist.analysis.pipelines.model import Step
 from tfhoist.analysis.syntax.reaching import all_bindings, all_loads
-from tfhoist.analysis.syntax.tree import block_of, is_load, is_within, literal, names_in, start
+from tfhoist.analysis.syntax.tree import (
+    block_of,
+    is_load,
+    is_within,
+    literal,
+    names_in,
+    parent,
+    start,
+)
 from tfhoist.catalog.model import SCALARS
 from tfhoist.planning.queues.draft import Draft
 from tfhoist.planning.queues.flows import Flow
@@ -33,7 +41,8 @@ def with_own_constants(
     found = list(moved)
     for step in reversed(loose):
         statement = step.statement
-        is_among = first < start(statement) < start(last) and block_of(statement) is block_of(last)
+        is_level = block_of(statement) is block_of(last) or parent(statement) in draft.split
+        is_among = first < start(statement) < start(last) and is_level
         homes = [other.statement for other in found if draft.is_dropped(other.statement)]
         if is_among and step not in found and _serves_only(draft, statement, homes):
             draft.drop(statement)

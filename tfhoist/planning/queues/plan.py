@@ -13,6 +13,7 @@ from tfhoist.planning.queues.code import Code, Fragment, Identifier, NewName, Ol
 from tfhoist.planning.queues.stages import Stage
 
 STARTER = "_IteratorStarter"
+QUEUE_IN_NAME = r"(data_?)?queue|Queue|(?<![^_])q$"
 
 
 @dataclass(frozen=True)
@@ -144,7 +145,7 @@ class RowHelper(NamedTuple):
         return self.parameter == OldName(parameter.arg)
 
 
-class Role(Enum):
+class HelperRole(Enum):
     """What a converted helper now does, for its docstring to say."""
 
     TAKES_RECORD = auto()
@@ -161,9 +162,9 @@ class QueuePlan(Plan):
     editable: frozenset[Module] = frozenset()
     spellings: dict[Module, dict[str, str]] = field(default_factory=dict)
     """How each of those modules names the queue API, for the clean-up of the new text."""
-    misnamed: dict[Scope, set[str]] = field(default_factory=dict)
-    """The variables that are called a queue, and now hold a dataset."""
-    roles: dict[Scope, set[Role]] = field(default_factory=dict)
+    misnamed: dict[Scope, dict[str, str]] = field(default_factory=dict)
+    """The names that say queue, each with the word for what it now holds."""
+    roles: dict[Scope, set[HelperRole]] = field(default_factory=dict)
     row_helpers: dict[Scope, RowHelper] = field(default_factory=dict)
     idle_settings: list[str] = field(default_factory=list)
     waits_its_turn: bool = False

@@ -31,22 +31,25 @@ from tfhoist.analysis.syntax.tree import (
 )
 from tfhoist.catalog.model import SCALARS, Kind
 from tfhoist.planning.legality.all_uses import all_uses
-from tfhoist.planning.queues.feeds import Feed, fed_from_python, feeds_of
+from tfhoist.planning.queues.feeds import FedRun, fed_from_python, feeds_of
 from tfhoist.planning.queues.placeholder_lists import placeholder_list
 from tfhoist.planning.queues.thread_classes import thread_class
 
+_THREAD_UPKEEP = ("start", "join", "setDaemon", "isDaemon")
 _UNCHANGING = SCALARS | {Kind.NONE, Kind.EXTERNAL, Kind.TENSORFLOW, Kind.SETTING}
 
 
 @dataclass
 class ProducerThread:
     placeholders: list[ast.Call]
-    feeds: list[Feed]
+    feeds: list[FedRun]
     thread: ast.Call
     target: ast.expr
     arguments: dict[ast.arg, ast.expr]
     needless: list[ast.stmt]
     """The statements that make, start and join the thread, and close the queue."""
+    joins: list[ast.Call]
+    """A Coordinator's, of this thread alone."""
     listed: ast.expr | None = None
     """A list of the placeholders, which each feed zips with its one value."""
     is_repeated: bool = False
@@ -78,13 +81,17 @@ def producer_thread(program: Program, put: Put) -> ProducerThread:
             thread, target = _only_thread(program, run)
             needless = [*_thread_statements(program, thread), *_closing(program, put, function)]
         needless = [*(statement for feed in feeds for statement in feed.making), *needless]
-        if any(_is_joined_in(loop, needless) for loop in _own_loops(put, thread)):
+        joins = (
+            [] if own else [*filter(None, map(_coordinated_join, _thread_uses(program, thread)))]
+        )
+        ends = [*needless, *map(statement_of, joins)]
+        if any(_is_joined_in(loop, ends) for loop in _own_loops(put, thread)):
             raise Incomplete(thread, "starts the function again in each pass of a loop")
         arguments = _arguments(function, thread)
     except Incomplete as gap:
         raise fed_from_python(put, gap) from None
     return ProducerThread(
-        placeholders, feeds, thread, target, arguments, needless, listed, bool(own)
+        placeholders, feeds, thread, target, arguments, needless, joins, listed, bool(own)
     )
 
 
@@ -104,7 +111,7 @@ def _placeholders(put: Put) -> list[ast.Call]:
     return found
 
 
-def _check_only_produces(program: Program, feeds: list[Feed]) -> None:
+def _check_only_produces(program: Program, feeds: list[FedRun]) -> None:
     function = scope_of(feeds[0].run)
     is_plain = isinstance(function.node, ast.FunctionDef) and not function.decorators
     if not is_plain or function.body.yields or function.body.results:
@@ -133,22 +140,36 @@ def _arguments(function: Scope, thread: ast.Call) -> dict[ast.arg, ast.expr]:
     parameters = function.positional[1:] if function.self_name else function.positional
     is_listed = isinstance(given, ast.Tuple | ast.List) and not argument(thread, 4, "kwargs")
     values = getattr(given, "elts", [])
-    if not is_listed or len(values) > len(parameters):
+    is_spread = any(isinstance(value, ast.Starred) for value in values)
+    if not is_listed or is_spread or len(values) > len(parameters):
         raise Incomplete(thread, "does not list its arguments")
     return dict(zip(parameters, values, strict=False))
 
 
-def _thread_statements(program: Program, thread: ast.Call) -> list[ast.stmt]:
-    found = [statement_of(thread)]
-    uses: list[ast.AST] = [thread]
+def _thread_uses(program: Program, thread: ast.Call) -> list[ast.AST]:
     match parent(thread):
         case ast.Assign([ast.Name() | ast.Attribute() as holder]):
-            uses = program.calls.reads_of(holder)
-    for use in uses:
+            return program.calls.reads_of(holder)
+    return [thread]
+
+
+def _coordinated_join(use: ast.AST) -> ast.Call | None:
+    """The `coord.join([thread])`, which stays for the errors that it raises."""
+    match statement_of(use):
+        case ast.Expr(ast.Call(ast.Attribute(_, "join"), [ast.List([only])]) as join):
+            return join if only is use else None
+    return None
+
+
+def _thread_statements(program: Program, thread: ast.Call) -> list[ast.stmt]:
+    found = [statement_of(thread)]
+    for use in _thread_uses(program, thread):
         match statement := statement_of(use):
-            case ast.Expr(ast.Call(ast.Attribute(owner, "start" | "join" | "setDaemon"))):
+            case _ if _coordinated_join(use):
+                continue
+            case ast.Expr(ast.Call(ast.Attribute(owner, name))) if name in _THREAD_UPKEEP:
                 is_needless = owner is use
-            case ast.Expr(ast.Call(ast.Attribute(_, "append"), [added])):
+            case ast.Expr(ast.Call(ast.Attribute(_, "append" | "register_thread"), [added])):
                 is_needless = added is use and use is not thread
             case ast.Assign([ast.Attribute(owner, "daemon")]):
                 is_needless = owner is use

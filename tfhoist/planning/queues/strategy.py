@@ -18,6 +18,7 @@ from tfhoist.planning.queues.long_lists import producers_of_long_lists
 from tfhoist.planning.queues.plan import QueuePlan
 from tfhoist.planning.queues.settings import idle_settings
 from tfhoist.planning.queues.shortening import join_chunks, shorten_chains
+from tfhoist.planning.queues.stale_names import misnamed, roles
 from tfhoist.planning.queues.statements import port
 from tfhoist.planning.queues.tested_helpers import read_in_test
 from tfhoist.planning.queues.unused_parameters import drop_unused_parameters
@@ -80,8 +81,8 @@ def _finished(conversion: Conversion, editable: frozenset[Module]) -> QueuePlan:
             )
     plan.around, plan.editable = program.project.companions(conversion.home), editable
     plan.spellings = api_spellings(program, conversion.home)
-    plan.misnamed, plan.idle_settings = conversion.misnamed(), idle_settings(conversion)
-    plan.roles = conversion.roles()
+    plan.misnamed, plan.idle_settings = misnamed(conversion), idle_settings(conversion)
+    plan.roles = roles(conversion)
     drop_unused_parameters(program, plan)
     note_row_helpers(conversion, plan)
     join_chunks(plan)

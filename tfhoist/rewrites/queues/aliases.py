@@ -13,16 +13,16 @@ import ast
 
 from tfhoist.analysis.pipelines.api_calls import all_scopes
 from tfhoist.analysis.syntax.reaching import all_bindings, all_loads
-from tfhoist.analysis.syntax.scopes import Module, Scope, code_of, scope_of
+from tfhoist.analysis.syntax.scopes import Scope, code_of, scope_of
 from tfhoist.analysis.syntax.tree import block_of, names_in, parent
 from tfhoist.rewrites.editor import Editor
 
 
-def drop_aliases(editor: Editor, original: Module) -> None:
+def drop_aliases(editor: Editor, were: dict[str, Scope]) -> None:
+    """`were` has each function as it was, by the qualified name that it has now."""
     editor.keeps_layout = True
-    before = {scope.qualified_name: scope for scope in all_scopes(original)}
     for scope in all_scopes(editor.module):
-        old = before.get(scope.qualified_name)
+        old = were.get(scope.qualified_name)
         if not old or not scope.is_function or "locals" in scope.body.loads:
             continue
         written = {ast.dump(node) for node in ast.walk(old.node) if isinstance(node, ast.Assign)}

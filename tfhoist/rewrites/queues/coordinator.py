@@ -34,6 +34,7 @@ from tfhoist.analysis.values.classes import is_self
 from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.queues.layout import taken
 from tfhoist.rewrites.queues.relayed_errors import catch_only_the_end, relaying_handler
+from tfhoist.rewrites.queues.stale_comments import keep_headings
 
 
 class IdleCoordinators:
@@ -50,6 +51,7 @@ class IdleCoordinators:
         for call in calls:
             if self._name(call) == "Coordinator" and not _drop(editor, call, starts):
                 _drop_threads(editor, call, starts)
+        keep_headings(editor)
 
     def _is_published(self, call: ast.Call) -> bool:
         """Whether its result goes to an attribute that other code than this function may use."""

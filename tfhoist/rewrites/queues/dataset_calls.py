@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from tfhoist.planning.queues import stages
@@ -20,7 +20,7 @@ from tfhoist.planning.queues.code import (
     method_call,
     tf_call,
 )
-from tfhoist.planning.queues.plan import ChainLink, NewAssignment, Piece, assign
+from tfhoist.planning.queues.plan import ChainLink, NewAssignment, NewReturn, Piece, assign
 
 _BATCHES = stages.BatchElements | stages.ContribFullBatches
 
@@ -77,17 +77,28 @@ def dataset_call(link: ChainLink) -> Code:
     raise AssertionError(link.stage)
 
 
-def joined_links(pieces: Sequence[Piece]) -> list[Piece]:
-    """Links that are thought of as one step share a statement: `batch(size).prefetch(1)`."""
+def joined_links(pieces: Sequence[Piece], fits: Callable[[NewAssignment], bool]) -> list[Piece]:
+    """Links that are one step share a line, if it has room: `batch(size).prefetch(1)`."""
     lines: list[Piece] = []
     for earlier, piece in zip([None, *pieces], pieces, strict=False):
         if isinstance(piece, ChainLink) and earlier and _goes_with(earlier, piece):
-            line = lines.pop()
+            line = lines[-1]
             assert isinstance(line, ChainLink | NewAssignment)
             source = dataset_call(line) if isinstance(line, ChainLink) else line.value
-            piece = assign(piece.variable, dataset_call(replace(piece, source=source)))
+            joined = assign(piece.variable, dataset_call(replace(piece, source=source)))
+            if fits(joined):
+                lines[-1] = joined
+                continue
         lines.append(piece)
     return lines
+
+
+def returned_directly(body: Sequence[Piece]) -> Sequence[Piece]:
+    """A function whose one link is its result needs no variable for it."""
+    match body:
+        case [ChainLink(variable) as only, NewReturn(result)] if result == variable:
+            return [NewReturn(dataset_call(only))]
+    return body
 
 
 def _goes_with(earlier: Piece, link: ChainLink) -> bool:

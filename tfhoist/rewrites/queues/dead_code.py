@@ -19,8 +19,9 @@ from tfhoist.analysis.values.classes import is_self
 from tfhoist.catalog import queues
 from tfhoist.planning.queues.plan import QueuePlan
 from tfhoist.rewrites.editor import Editor
+from tfhoist.rewrites.queues.stale_comments import keep_headings
 
-_PURE_BUILTINS = frozenset({"int", "len", "min", "max", "list", "tuple", "sorted", "range"})
+_PURE_BUILTINS = frozenset({"int", "len", "min", "max", "list", "tuple", "sorted", "range", "dict"})
 _PURE_METHODS = frozenset({"keys", "values", "get_shape", "as_list"})
 _PURE_API = frozenset({"constant", "TFRecordOptions"})
 
@@ -81,6 +82,7 @@ class DeadCode:
                 for statement in map(parent, calls_in(scope)):
                     if isinstance(statement, ast.Assign) and self._is_idle_reader(statement):
                         editor.remove(_with_its_name_scope(statement))
+        keep_headings(editor)
 
     def _is_idle_reader(self, statement: ast.Assign) -> bool:
         """A reader that nothing read from even before the conversion."""
@@ -146,7 +148,7 @@ class DeadCode:
     def _is_unread(self, target: ast.expr) -> bool:
         return (
             isinstance(target, ast.Name)
-            and not target.id.isupper()
+            and not (target.id.isupper() and scope_of(target).outer is None)
             and not loads_of(target)
             and not self._is_exported(target)
         )

@@ -11,12 +11,13 @@ import ast
 import re
 
 from tfhoist.analysis.syntax.scopes import Scope
-from tfhoist.planning.queues.plan import Role
+from tfhoist.planning.queues.plan import HelperRole
 from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.queues.line_breaks import width_of
 
 _DATASET = "A tf.data.Dataset"
 _A_QUEUE = re.compile(r"(an?|the) ([\w.]+ )?[\w.]*queue\b", re.IGNORECASE)
+_QUEUE_IN_SUMMARY = re.compile(r"\ban? (?:data |input |(\w+ ))?queue\b")
 _RESULT = re.compile(r"^[ \t]+Returns:[ \t]*\n([ \t]+)(\S.*)\n", re.MULTILINE)
 _OPTIONS = {
     "num_readers": "How many files to read side by side.",
@@ -25,14 +26,15 @@ _OPTIONS = {
 }
 
 
-def update_docstring(editor: Editor, old: Scope, new: Scope, roles: set[Role]) -> None:
+def update_docstring(editor: Editor, old: Scope, new: Scope, roles: set[HelperRole]) -> None:
     if not isinstance(new.node, ast.FunctionDef) or not ast.get_docstring(new.node):
         return
     first, last = editor.module.span(new.node.body[0])
     text = editor.module.source.spelling(first, last)
     changed = _with_parameters(text, old, new, roles)
-    if Role.RETURNS_DATASET in roles:
-        changed = _with_dataset_result(changed)
+    if HelperRole.RETURNS_DATASET in roles:
+        summary, gap, rest = changed.partition("\n")
+        changed = _with_dataset_result(_QUEUE_IN_SUMMARY.sub(r"a \1dataset", summary) + gap + rest)
     if changed != text:
         editor.substitute_span(first, last, _within(changed, text, width_of(editor.module)))
 
@@ -47,7 +49,7 @@ def _entry(text: str, name: str) -> re.Match[str] | None:
     return found if found and found.end() < len(text) else None
 
 
-def _with_parameters(text: str, old: Scope, new: Scope, roles: set[Role]) -> str:
+def _with_parameters(text: str, old: Scope, new: Scope, roles: set[HelperRole]) -> str:
     """The entry for a parameter goes with it, or describes the one in its place."""
     were, are = ([parameter.arg for parameter in scope.parameters] for scope in (old, new))
     optional = {parameter.arg for parameter in new.defaults} & _OPTIONS.keys()
@@ -64,13 +66,13 @@ def _with_parameters(text: str, old: Scope, new: Scope, roles: set[Role]) -> str
     return text
 
 
-def _described(parameter: str, was: str, roles: set[Role]) -> str:
+def _described(parameter: str, was: str, roles: set[HelperRole]) -> str:
     if "dataset" in parameter.lower() or parameter == "examples":
         queue = _A_QUEUE.match(was)
         return _DATASET + (was[queue.end() :] if queue else " of single examples.\n")
     if parameter.endswith(("path", "filename")):
         return "A string tensor with the path of a file.\n"
-    if Role.TAKES_RECORD in roles:
+    if HelperRole.TAKES_RECORD in roles:
         return "A string tensor with one record.\n"
     return "A tensor from the input dataset.\n"
 

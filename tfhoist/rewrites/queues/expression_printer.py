@@ -56,9 +56,11 @@ class ExpressionPrinter:
 
     def choose_names(self, pieces: object) -> None:
         """Attributes wait, for a class's new names are not free in its methods."""
-        for fragment in code.fragments_in(pieces):
-            if isinstance(fragment, NewName) and not fragment.is_attribute:
-                self.name(fragment)
+        names = [piece for piece in code.fragments_in(pieces) if isinstance(piece, NewName)]
+        # The variable that was asked for first gets the first wish, wherever its code has gone.
+        for name in sorted(names, key=_turn):
+            if not name.is_attribute:
+                self.name(name)
 
     def stand_in(self, text: str, binding: int = _ATOM) -> cst.Name:
         self._verbatim.append((text, binding))
@@ -190,6 +192,13 @@ class ExpressionPrinter:
             case cst.BinaryOperation() | cst.UnaryOperation() | cst.Comparison() | cst.Integer():
                 return _OPERATOR
         return _ATOM
+
+
+def _turn(name: NewName) -> int:
+    match name.key:
+        case ("dataset", int(number)):
+            return number
+    return 0
 
 
 class _HoleFiller(cst.CSTTransformer):

@@ -7,13 +7,15 @@ import re
 from itertools import pairwise
 
 from tfhoist.analysis.pipelines.api_calls import all_scopes
-from tfhoist.analysis.syntax.scopes import Module
-from tfhoist.analysis.syntax.tree import block_of, parent
+from tfhoist.analysis.syntax.scopes import Module, is_elif
+from tfhoist.analysis.syntax.tree import block_of, dotted, parent
 from tfhoist.rewrites.editor import Editor
 
 _EMPTY_CLAUSE = re.compile(
     r"^[ \t]*(else|finally)[ \t]*:(?:[ \t]*(?:#.*)?\n)*[ \t]*pass\b.*\n?", re.MULTILINE
 )
+_EMPTY_BRANCH = re.compile(r"^[ \t]*(el)?if\b.*:[ \t]*\n\s*pass\b", re.MULTILINE)
+_ELSE = re.compile(r"\s*else *:")
 _COMMENT_LINE = re.compile(r"(?<=\n)[ \t]*(#.*)\n")
 _ASSIGNED = re.compile(r"#\s*(\w+)\s*[-+*/]?=[^=]")
 _OPENS_BLOCK = re.compile(r"[^#]*:\s*(#.*)?$")
@@ -83,6 +85,29 @@ def drop_empty_clauses(editor: Editor, original: Module) -> None:
                 editor.replace(holder, "\n".join(body))
             else:
                 editor.substitute_span(match.start(), match.end(), "")
+
+
+def drop_empty_branches(editor: Editor, original: Module) -> None:
+    """Take away a last `elif` that is left with `pass`, and turn round an `if` that is."""
+    if not _EMPTY_BRANCH.search(editor.module.source.text):
+        return
+    if _EMPTY_BRANCH.search(original.source.text):
+        return
+    all_scopes(module := editor.module)
+    for node in ast.walk(module.scope.node):
+        match node:
+            case ast.If(test, [ast.Pass() as nothing], others):
+                has_call = any(isinstance(inner, ast.Call) for inner in ast.walk(test))
+            case _:
+                continue
+        first, last = module.span(node)[0], module.span(nothing)[1]
+        if is_elif(node) and not others and not has_call:
+            editor.substitute_span(module.source.text.rindex("\n", 0, first), last, "")
+        elif others and not is_elif(others[0]) and (gap := _ELSE.match(module.source.text, last)):
+            code = editor.render(test)
+            negation = f"not {code}" if dotted(test) else f"not ({code})"
+            word = "elif" if is_elif(node) else "if"
+            editor.substitute_span(first, gap.end(), f"{word} {negation}:")
 
 
 def inline_function(editor: Editor, outer: str, inner: str) -> None:

@@ -24,6 +24,7 @@ from tfhoist.rewrites.queues.coordinator import IdleCoordinators
 from tfhoist.rewrites.queues.dead_code import DeadCode
 from tfhoist.rewrites.queues.expression_printer import ExpressionPrinter
 from tfhoist.rewrites.queues.layout import (
+    drop_empty_branches,
     drop_empty_clauses,
     inline_function,
     tidy_blank_lines,
@@ -60,11 +61,7 @@ def write(plan: QueuePlan, workspace: Workspace) -> None:
     _clean(plan, now, changed)
     for module in changed:
         others = [now[other] for other in plan.around if other is not module]
-        held = {s.qualified_name: names for s, names in plan.misnamed.items() if s.module is module}
-        now[module] = _again(now[module], partial(rename_queues, holders=held, others=others))
-        now[module] = _again(now[module], partial(drop_aliases, original=module))
-        roles = {s.qualified_name: own for s, own in plan.roles.items() if s.module is module}
-        now[module] = _again(now[module], partial(update_prose, original=module, roles=roles))
+        now[module] = _reworded(plan, module, now[module], others)
     for module in changed:
         for name in sorted(_unbound(now[module]) - _unbound(module)):
             raise _own_fault(f"it would leave `{name}` in {module.source.path.name} undefined")
@@ -113,6 +110,20 @@ def _placed(plan: QueuePlan, workspace: Workspace) -> dict[Module, Module]:
     return placed
 
 
+def _reworded(plan: QueuePlan, original: Module, new: Module, others: list[Module]) -> Module:
+    """With names, comments and docstrings that fit the datasets."""
+    before = {scope.qualified_name: scope for scope in all_scopes(original)}
+    held = {s.qualified_name: names for s, names in plan.misnamed.items() if s.module is original}
+    renamed = _again(new, partial(rename_queues, holders=held, others=others))
+    were = {
+        after.qualified_name: before[scope.qualified_name]
+        for scope, after in zip(all_scopes(new), all_scopes(renamed), strict=True)
+        if scope.qualified_name in before
+    }
+    renamed = _again(renamed, partial(drop_aliases, were=were))
+    return _again(renamed, partial(update_prose, were=were, roles=plan.roles))
+
+
 def _own_fault(cause: str) -> Refusal:
     return Refusal(
         "internal-error", f"tfhoist wrote a wrong conversion ({cause}); please report this"
@@ -135,6 +146,7 @@ def _clean(plan: QueuePlan, now: dict[Module, Module], changed: list[Module]) ->
             others = [now[other] for other in plan.around if other is not module]
             now[module] = _again(now[module], DeadCode(module, plan, others).drop)
             now[module] = _again(now[module], partial(drop_empty_clauses, original=module))
+            now[module] = _again(now[module], partial(drop_empty_branches, original=module))
         if now == before:
             break
 

@@ -10,11 +10,12 @@ import ast
 import re
 
 from tfhoist.analysis.pipelines.api_calls import all_scopes
-from tfhoist.analysis.syntax.scopes import Module, Scope
-from tfhoist.analysis.syntax.tree import last_name
-from tfhoist.planning.queues.plan import Role
+from tfhoist.analysis.syntax.scopes import Scope
+from tfhoist.analysis.syntax.tree import block_of, last_name, names_in
+from tfhoist.planning.queues.plan import HelperRole
 from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.queues.docstrings import update_docstring
+from tfhoist.rewrites.queues.layout import comments_and_code
 
 _ONLY_PLUMBING = re.compile(
     r"#+\s*(make|create|define|build|construct|set up)s? (\w+ ){0,4}\w*(queue|reader)s?\b"
@@ -26,11 +27,17 @@ _ONLY_PLUMBING = re.compile(
 _OLD_QUEUE_CODE = re.compile(r"#+\s*([\w., ]+= *)?[\w.]+\(.*\)\s*")
 _QUEUE_AS_MEANS = re.compile(
     r"(?<=\w) ((using|via|by building up) (an? |the )?(\w+ )?queues?( of \w+)?"
-    r"|(in|from) (the )?filename queue|and start (the )?queue runners?)(?=\.?\s*$)",
+    r"|(in|from) (the )?filename queue|into (an? )?queues?"
+    r"|and start (the )?queue runners?)(?=\.?\s*$)",
     re.IGNORECASE,
 )
-_QUEUE_TALK = re.compile(r"queue|reader|input_producer|队列|キュー|큐", re.IGNORECASE)
+_QUEUE_TALK = re.compile(r"queue|reader|input.producer|队列|キュー|큐", re.IGNORECASE)
 _WORTH_KEEPING = re.compile(r"TODO|FIXME|NOTE|Note|http|!|\b(not|must|because|but|only)\b")
+_UPKEEP_TALK = re.compile(
+    r"queue|reader|thread|coord|runner|start|stop|launch|wait|finish|populat|capacity|[=(]",
+    re.IGNORECASE,
+)
+_NEW_PARAGRAPH = re.compile(r"\n[ \t]*[#\n]")
 _COMMENT_BLOCK = re.compile(r"(?:^[ \t]*#.*\n)+", re.MULTILINE)
 _HEADING = re.compile(r"(?<=\n)[ \t]*#.*\n[ \t]*\Z")
 _QUEUE_IN_CODE = re.compile(r"Queue|queue_runner|input_producer|^(en|de)?queue(_many|_up_to)?$")
@@ -53,13 +60,32 @@ def without_queue_talk(comments: list[str]) -> list[str]:
     return [] if is_stale else comments
 
 
-def update_prose(editor: Editor, original: Module, roles: dict[str, set[Role]]) -> None:
+def keep_headings(editor: Editor) -> None:
+    """A comment above code that goes stays, if it heads a paragraph that goes on."""
+    for statement in editor.removed:
+        block = block_of(statement)
+        staying = [s for s in block[block.index(statement) :] if s not in editor.removed]
+        comments, _ = comments_and_code(Editor(editor.module), statement)
+        words = " ".join(comments)
+        if len(comments) != 1 or not staying or hasattr(statement, "body") or not words.isascii():
+            continue
+        between = editor.module.source.spelling(
+            editor.module.span(statement)[0], editor.module.span(staying[0])[0]
+        )
+        names = {part for name in names_in(statement) for part in name.id.lower().split("_")}
+        is_about_it = _UPKEEP_TALK.search(words) or names & {*re.findall(r"\w+", words.lower())}
+        if not is_about_it and not _NEW_PARAGRAPH.search(between):
+            editor.take(statement, leaves_comments=True)
+
+
+def update_prose(
+    editor: Editor, were: dict[str, Scope], roles: dict[Scope, set[HelperRole]]
+) -> None:
     """Bring the comments and the docstring of each function that has changed up to date."""
-    before = {scope.qualified_name: scope for scope in all_scopes(original)}
     for scope in all_scopes(editor.module):
-        old = before.get(scope.qualified_name)
+        old = were.get(scope.qualified_name)
         if old and scope.is_function and ast.dump(old.node) != ast.dump(scope.node):
-            update_docstring(editor, old, scope, roles.get(scope.qualified_name, set()))
+            update_docstring(editor, old, scope, roles.get(old, set()))
             names = (last_name(node) for node in ast.walk(scope.node))
             if not any(map(_QUEUE_IN_CODE.search, names)):
                 _update_comments(editor, scope)

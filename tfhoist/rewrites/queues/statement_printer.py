@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
+from functools import partial
 
 import libcst as cst
 
@@ -12,7 +13,7 @@ from tfhoist.planning.queues import plan
 from tfhoist.planning.queues.code import Code, Spread
 from tfhoist.planning.queues.plan import CommentsOf, NewFunction, Piece
 from tfhoist.rewrites.editor import Editor
-from tfhoist.rewrites.queues.dataset_calls import dataset_call, joined_links
+from tfhoist.rewrites.queues.dataset_calls import dataset_call, joined_links, returned_directly
 from tfhoist.rewrites.queues.expression_printer import ExpressionPrinter
 from tfhoist.rewrites.queues.layout import comments_and_code, take_loose_comments, taken
 from tfhoist.rewrites.queues.line_breaks import LineBreaker, width_of
@@ -54,9 +55,13 @@ class StatementPrinter:
         breaker = LineBreaker(self._printer.text, self._room - depth * _INDENT_WIDTH)
         return breaker.fitted(node, column)
 
+    def _fits(self, line: plan.NewAssignment, depth: int) -> bool:
+        parts = [self._printer.text(self._printer.bare(p)) for p in (*line.targets, line.value)]
+        return len(" = ".join(parts)) <= self._room - depth * _INDENT_WIDTH
+
     def _block(self, pieces: Sequence[Piece], depth: int) -> list[cst.BaseStatement]:
         statements: list[cst.BaseStatement] = []
-        for piece in joined_links(pieces):
+        for piece in joined_links(pieces, partial(self._fits, depth=depth)):
             if depth and isinstance(piece, CommentsOf | ast.stmt):
                 moved = piece.statement if isinstance(piece, CommentsOf) else piece
                 if loose := take_loose_comments(self._editor, moved):
@@ -108,8 +113,9 @@ class StatementPrinter:
             case plan.NewComment(text):
                 return self._verbatim(f"# {text}")
             case plan.NewIf(test, yes, no):
-                otherwise = cst.Else(self._indented(no, depth)) if no else None
-                return cst.If(printer.tree(test), self._indented(yes, depth), otherwise)
+                return cst.If(
+                    printer.tree(test), self._indented(yes, depth), self._otherwise(no, depth)
+                )
             case plan.NewFor(target, items, body):
                 return cst.For(
                     printer.bare(target),  # type: ignore[arg-type]
@@ -123,6 +129,14 @@ class StatementPrinter:
                 return self._function(piece, depth)
         return cst.SimpleStatementLine([self._small_statement(piece, depth)])
 
+    def _otherwise(self, pieces: Sequence[Piece], depth: int) -> cst.If | cst.Else | None:
+        match pieces:
+            case [plan.NewIf() as only]:
+                choice = self._statement(only, depth)
+                assert isinstance(choice, cst.If)
+                return choice
+        return cst.Else(self._indented(pieces, depth)) if pieces else None
+
     def _function(self, function: NewFunction, depth: int) -> cst.FunctionDef:
         printer = self._printer
         name = cst.Name(printer.name(function.name))
@@ -131,7 +145,9 @@ class StatementPrinter:
         parameters = (
             cst.Parameters(listed[:-1], listed[-1]) if is_spread else cst.Parameters(listed)
         )
-        return cst.FunctionDef(name, parameters, self._indented(function.body, depth))
+        return cst.FunctionDef(
+            name, parameters, self._indented(returned_directly(function.body), depth)
+        )
 
     def _small_statement(self, piece: Piece, depth: int) -> cst.BaseSmallStatement:
         printer = self._printer
