@@ -705,3 +705,31 @@ def test_no_branch_is_left_empty_once_its_queue_and_work_are_gone(fix, first, se
 
     assert left in text
     assert "pass" not in text
+
+
+def test_callers_with_different_numbers_of_threads_share_a_helper(fix):
+    repair, text = fix("""
+        class Settings:
+            def __init__(self, threads):
+                self.threads = threads
+
+        def joined(examples):
+            copies = []
+            for example in examples:
+                copies.append([example + 1])
+            return tf.train.batch_join(copies, 4)
+
+        class Model:
+            def __init__(self, settings):
+                self.settings = settings
+                names = tf.train.string_input_producer(["a", "b"])
+                sizes = []
+                for number in range(self.settings.threads):
+                    sizes.append(tf.size(names.dequeue()) * number)
+                self.batch = joined(sizes)
+
+        Model(Settings(2)), Model(Settings(int(input())))
+        """)
+
+    assert not repair.left
+    assert "num_parallel_calls=self.settings.threads" in text

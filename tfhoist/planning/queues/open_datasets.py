@@ -12,8 +12,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tfhoist.analysis.pipelines.model import Form, Put, Repeat, Step, Take, Val, known_items
-from tfhoist.analysis.syntax.reaching import all_bindings, loads_of
+from tfhoist.analysis.pipelines.model import Form, Repeat, Step, Take, Val, known_items
+from tfhoist.analysis.syntax.reaching import loads_of
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import (
     arguments,
@@ -24,18 +24,15 @@ from tfhoist.analysis.syntax.tree import (
     statement_of,
 )
 from tfhoist.catalog import queues
-from tfhoist.catalog.model import Kind
 from tfhoist.planning.queues.buckets import with_inner_list
 from tfhoist.planning.queues.chain import Chain
 from tfhoist.planning.queues.code import (
-    ONE,
     Code,
     Identifier,
     LiteralValue,
     NewName,
     OldName,
     Spread,
-    TensorFlowName,
     builtin_call,
     call,
     method_call,
@@ -49,6 +46,7 @@ from tfhoist.planning.queues.plan import CommentsOf, Piece, assign
 from tfhoist.planning.queues.stages import ZipDatasets
 from tfhoist.planning.queues.tested_helpers import reads_of_key
 from tfhoist.planning.queues.thread_copies import thread_number
+from tfhoist.planning.queues.thread_counts import thread_count
 from tfhoist.planning.queues.wording import located
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import place_of
@@ -110,44 +108,6 @@ class OpenDatasets:
             for take in takes
         )
 
-    def threads(self, flows: list[Flow], step: Step) -> Code:
-        """How many threads worked on these examples."""
-        if given := self.conversion.reader_counts.get(self.frame):
-            return given
-        nodes = {take.node for flow in flows for take in flow.takes}
-        own = [put for flow in flows for take in flow.takes for put in take.puts]
-        if own and all(self.frame in put.frame.lineage() for put in own):
-            spelled = {self.draft.try_spell(p.threads, step) if p.threads else ONE for p in own}
-            if len(spelled) == 1 and (count := spelled.pop()):
-                return count
-        every = [put for t in self.conversion.pipeline.takes if t.node in nodes for put in t.puts]
-        counts = [put.threads.constant if put.threads else 1 for put in every]
-        numbers = [count for count in counts if isinstance(count, int)]
-        if len(numbers) == len(counts):
-            return LiteralValue(max(numbers, default=1))
-        if flag := self._common_flag(every, step):
-            return flag
-        if self.conversion.release.range.all_have(queues.FIRST_WITH_AUTOTUNE):
-            return TensorFlowName("data.experimental.AUTOTUNE")
-        return LiteralValue(4)
-
-    def _common_flag(self, puts: list[Put], step: Step) -> Code | None:
-        """The flag that gives all these their threads, if this function can read it too."""
-        scope, spelled = self.frame.scope, set()
-        for put in puts:
-            node = put.threads.node if put.threads else None
-            if not put.threads or not isinstance(node, ast.Attribute):
-                return None
-            flags = last_name(node.value)
-            is_early = flags in scope.body.loads or all(
-                start(binding) < start(scope.node)
-                for binding in all_bindings(scope.owner_of(flags), flags)
-            )
-            if not is_early or not self.draft.program.values.is_only(node.value, [Kind.FLAGS]):
-                return None
-            spelled.add(self.draft.try_spell(put.threads, step))
-        return spelled.pop() if len(spelled) == 1 else None
-
     def joined(self, flows: list[Flow], step: Step, is_after: bool = False) -> Identifier:
         """Close the flows, and return the variable with their one dataset."""
         variables = tuple(flow.variable for flow in flows)
@@ -171,7 +131,7 @@ class OpenDatasets:
         for value in values:
             self.mover.check_sparse(value, step.statement)
         steps = self.mover.select(flows, step, [result], forced, is_after)
-        threads = self.threads(flows, step)
+        threads = thread_count(self.draft, flows, step)
         if not is_after and not self.mover.thread and only_repacks(flows, steps, values):
             function, pieces = self.mover.unchanged(flows[0], steps, step)
         else:

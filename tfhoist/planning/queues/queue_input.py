@@ -51,6 +51,7 @@ from tfhoist.planning.queues.stages import (
     RepeatEpochs,
     SliceRows,
 )
+from tfhoist.planning.queues.thread_counts import thread_count
 from tfhoist.planning.queues.wording import located
 from tfhoist.planning.refusals import Refusal
 
@@ -104,7 +105,7 @@ class QueueInput:
         flows = flows or [self._endless()]
         keep, length = self._spelled(self._keep), self._spelled(self._length)
         steps = self._mover.select(flows, step, [element.code, keep, length], forced)
-        threads = self._threads or datasets.threads(flows, step)
+        threads = self._threads or thread_count(draft, flows, step)
         is_deferred = self._parses_batches(flows, steps, element)
         set_shapes(draft, element, put, step, self._is_many)
         finisher, restoring = None, []
