@@ -41,6 +41,14 @@ ARGUMENTS = {
     "decode_csv": ("1,2", [[0], [0]]),
     "dynamic_partition": (ROWS, [0, 1], 2),
     "meshgrid": ([1], [2]),
+    "tile": (ROWS, [1, 2]),
+    "gather": (ROWS, [1]),
+    "pad": (ROWS, [[1, 1], [0, 0]]),
+    "clip_by_value": (ROWS, 0, 1),
+    **dict.fromkeys(["slice", "strided_slice"], (ROWS, [0, 0], [1, 1])),
+    **dict.fromkeys(["add", "subtract", "multiply", "divide", "div"], (ROWS, ROWS)),
+    **dict.fromkeys(["maximum", "minimum"], (ROWS, ROWS)),
+    **dict.fromkeys(["resize_bilinear", "resize_nearest_neighbor"], (ROWS[None, None], [2, 2])),
 }
 
 
@@ -56,7 +64,7 @@ def parameters(name):
 
 def build(name, *first):
     arguments = ARGUMENTS.get(name, (ROWS,))
-    return getattr(tf, name)(*first, *arguments[len(first) :])
+    return getattr(tf if hasattr(tf, name) else tf.image, name)(*first, *arguments[len(first) :])
 
 
 def is_rowwise(sess, name):

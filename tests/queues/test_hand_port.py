@@ -66,6 +66,7 @@ def fix(tmp_path):
         ("work_beside_a_choice_of_queue", "            square = -square\n", ("prepare_", "pass")),
         ("parts_that_a_mode_lacks", "left, right = parse_record(line)", ()),
         ("readers_side_by_side", "source.rows(dataset, num_readers=copies)", ()),
+        ("tf1_slim_training", "TABLE_INITIALIZERS", ("_IteratorStarter",)),
         ("threads_by_number", "tf.case(", ()),
         (
             "shuffled_before_decoding",
@@ -733,3 +734,24 @@ def test_callers_with_different_numbers_of_threads_share_a_helper(fix):
 
     assert not repair.left
     assert "num_parallel_calls=self.settings.threads" in text
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_fixed"),
+    [
+        ("", "", True),
+        ("reader.speakers(4)", "reader.speakers(2)", False),
+        ("samples = samples[1:]", "samples, speaker = samples[1:], 0", False),
+        (
+            "    if self.has_speakers:\n                    sess",
+            "    if number:\n" + 20 * " " + "sess",
+            False,
+        ),
+        ("batch = [reader.clips(4)]", "batch = [reader.clips(4)] if input() else []", False),
+        ("reader.start(sess)", "reader.start(sess); reader.speaker_queue.size().eval()", False),
+    ],
+)
+def test_two_queues_of_one_thread_are_joined_only_if_they_go_in_step(fix, old, new, is_fixed):
+    repair, _ = fix((PROGRAMS / "unsafe_two_queues_in_step.py").read_text().replace(old, new))
+
+    assert {finding.fix for finding in repair.left} == {"unsafe" if is_fixed else None}

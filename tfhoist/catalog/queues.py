@@ -113,6 +113,8 @@ MANAGED_SESSIONS = frozenset(
     | {"Supervisor", "Estimator", "train_and_evaluate", "evaluation_loop", "evaluate_once"}
 )
 """What initializes the tables and starts the queue runners by itself."""
+MANAGED_TRAINING = "slim.learning.train"
+"""It does so too, through a Supervisor."""
 
 # Text that a file with a part of a pipeline holds.
 HINTS = (
@@ -177,31 +179,14 @@ ROWWISE = frozenset(
     | {"logical_not", "square"}
 )
 STATELESS = frozenset(
-    [
-        "constant",
-        "convert_to_tensor",
-        "range",
-        "cast",
-        "reshape",
-        "matching_files",
-        "zeros",
-        "ones",
-        "fill",
-        "one_hot",
-        "stack",
-        "concat",
-        "expand_dims",
-        "squeeze",
-        "size",
-        "shape",
-        "transpose",
-        "string_join",
-        "to_float",
-        "to_int32",
-        "to_int64",
-        "placeholder_with_default",
-    ]
+    "constant convert_to_tensor range cast reshape matching_files zeros ones fill one_hot stack "
+    "concat expand_dims squeeze size shape transpose string_join to_float to_int32 to_int64 "
+    "placeholder_with_default zeros_like ones_like add subtract multiply divide div "
+    "maximum minimum floor ceil sqrt square tile slice strided_slice gather pad split unstack "
+    "reduce_sum reduce_mean reduce_max reduce_min reduce_prod argmax clip_by_value "
+    "resize_bilinear resize_nearest_neighbor".split()
 )
+"""Ops that a one-shot iterator can capture. An `identity` mostly waits for an assert."""
 RANDOM = re.compile(r"random|truncated_normal|multinomial|categorical|dropout|sample_distorted")
 VOLATILE = re.compile(rf"{RANDOM.pattern}|py_func|numpy_function|timestamp|assign|count_up_to")
 MAKES_TABLE = re.compile(r"(Hash|Vocabulary)Table|table_from_|IdTableWithHashBuckets")

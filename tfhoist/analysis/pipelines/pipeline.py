@@ -53,6 +53,8 @@ class Pipeline:
     """Methods of its classes that would batch it, but that nothing calls and that cannot run."""
     test_reads: list[Take] = field(default_factory=list)
     """Where its helpers read from queues that a unit test makes, and that stay as they are."""
+    rider: Pipeline | None = None
+    """Another that the same thread fills in step with it, and that is converted with it."""
 
     @cached_property
     def members(self) -> frozenset[Event]:

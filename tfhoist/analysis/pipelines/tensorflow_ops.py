@@ -20,7 +20,7 @@ from tfhoist.analysis.pipelines.model import (
 )
 from tfhoist.analysis.pipelines.queue_api import Parts, bound_arguments
 from tfhoist.analysis.syntax.scopes import scope_of
-from tfhoist.analysis.syntax.tree import argument, last_name
+from tfhoist.analysis.syntax.tree import ancestors, argument, last_name
 from tfhoist.catalog import queues
 from tfhoist.catalog.model import BUILDING, Effect, Kind
 
@@ -111,7 +111,7 @@ class Library:
             value.marks |= {walker.note(What.VARIABLE, node, marks, "new")}
         if effect in (Effect.RANDOM, Effect.STATEFUL) or queues.VOLATILE.search(dotted):
             value.marks |= {Event(What.VOLATILE, node, walker.step)}
-        elif name not in queues.STATELESS and not takes_of(value):
+        elif (name not in queues.STATELESS or _waits(node)) and not takes_of(value):
             value.marks |= {Event(What.STATEFUL, node, walker.step)}
         for item in value.children():
             item.marks |= value.marks
@@ -190,3 +190,10 @@ class Library:
             for key, f in features.entries.items()
         }
         return Entries(Form.DICT, row.node, row.frame, entries=entries, is_open=features.is_open)
+
+
+def _waits(op: ast.AST) -> bool:
+    """Whether it stands under `control_dependencies`, and so brings other ops with it."""
+    blocks = [above for _, above in ancestors(op) if isinstance(above, ast.With)]
+    contexts = [item.context_expr for block in blocks for item in block.items]
+    return any(last_name(getattr(c, "func", c)) == "control_dependencies" for c in contexts)

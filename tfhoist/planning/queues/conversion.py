@@ -33,6 +33,7 @@ from tfhoist.catalog.model import Kind
 from tfhoist.planning.queues.code import Code, Identifier, NewName, TensorFlowName
 from tfhoist.planning.queues.initializers import Initialization, InitializedBy, initializer_run
 from tfhoist.planning.queues.plan import Chunk, FunctionChanges, QueuePlan
+from tfhoist.planning.queues.riders import rider_of
 from tfhoist.planning.queues.summaries import has_own_summary, may_merge_nothing
 from tfhoist.planning.queues.target_release import TargetRelease
 from tfhoist.planning.queues.wording import function_at
@@ -82,6 +83,7 @@ class Conversion:
         self.home = pipeline.home
         self.release = TargetRelease(program.releases.of(scope_of(pipeline.heads[0].node).module))
         self.initialization = initialization
+        self.rider = rider_of(program, pipeline)
         self.initializers_in_view: list[Code] = []
         self.collects_initializers = False
         self.chosen: set[Choice] = set()

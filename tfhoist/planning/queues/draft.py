@@ -10,7 +10,7 @@ from tfhoist.analysis.pipelines.api_calls import tensorflow_name
 from tfhoist.analysis.pipelines.equivalents import Equivalents
 from tfhoist.analysis.pipelines.model import Event, Frame, Step, Val, takes_of
 from tfhoist.analysis.syntax.reaching import reaching_before
-from tfhoist.analysis.syntax.scopes import is_elif, scope_of
+from tfhoist.analysis.syntax.scopes import Scope, is_elif, scope_of
 from tfhoist.analysis.syntax.tree import (
     Comprehension,
     ancestors,
@@ -203,3 +203,15 @@ class Draft:
             if isinstance(target, ast.Name)
             for use in self.program.calls.uses(target)
         )
+
+
+def drafts_of(conversion: Conversion, scope: Scope) -> list[Draft]:
+    """One for each run of a function. A thread's function may have none that the walk saw."""
+    known = dict.fromkeys([*conversion.pipeline.walker.frames, *conversion.changes])
+    frames = [frame for frame in known if frame.scope is scope] or [Frame(scope)]
+    return [Draft(conversion, frame) for frame in frames]
+
+
+def drop_everywhere(conversion: Conversion, statement: ast.stmt) -> None:
+    for draft in drafts_of(conversion, scope_of(statement)):
+        draft.drop(statement)

@@ -6,7 +6,7 @@ import ast
 from typing import NamedTuple
 
 from tfhoist.analysis.effects.complete import Incomplete
-from tfhoist.analysis.pipelines.model import Put
+from tfhoist.analysis.pipelines.model import Items, Packed, Put, What
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.reaching import loads_of, sole_binding
 from tfhoist.analysis.syntax.scopes import Scope, scope_of, source_order
@@ -144,3 +144,19 @@ def _fed_values(program: Program, placeholders: list[ast.Call], feed: ast.expr) 
     if len(values) != len(feed.keys):
         raise Incomplete(feed, "feeds more than the queue's placeholders")
     return values
+
+
+def placeholders_of(put: Put) -> list[ast.Call]:
+    given = put.tensors.original if isinstance(put.tensors, Packed) else put.tensors
+    items = given.items if isinstance(given, Items) and not given.is_open else [given]
+    found = []
+    for item in items:
+        marks = item.marks if item and item.frame is put.frame else frozenset()
+        own = [m.node for m in marks if m.what is What.FED and item and m.node is item.node]
+        if not own or not isinstance(parent(own[0]), ast.Assign):
+            raise Incomplete(
+                put.node, "enqueues something other than placeholders with a variable each"
+            )
+        assert isinstance(own[0], ast.Call)
+        found.append(own[0])
+    return found

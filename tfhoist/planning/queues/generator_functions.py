@@ -14,7 +14,7 @@ import ast
 import re
 
 from tfhoist.analysis.effects.complete import Incomplete
-from tfhoist.analysis.pipelines.model import Frame, Put
+from tfhoist.analysis.pipelines.model import Put
 from tfhoist.analysis.syntax.reaching import all_bindings, all_loads, loads_of
 from tfhoist.analysis.syntax.scopes import Scope, scope_of
 from tfhoist.analysis.syntax.tree import (
@@ -30,16 +30,17 @@ from tfhoist.analysis.values.classes import is_self
 from tfhoist.planning.queues.code import (
     Code,
     Identifier,
+    LiteralValue,
     Member,
     NewName,
     OldName,
     builtin_call,
     call,
+    conditional,
     formula,
     together,
 )
-from tfhoist.planning.queues.conversion import Conversion
-from tfhoist.planning.queues.draft import Draft
+from tfhoist.planning.queues.draft import Draft, drafts_of, drop_everywhere
 from tfhoist.planning.queues.legality import reads_of
 from tfhoist.planning.queues.plan import ListChange
 from tfhoist.planning.queues.producer_threads import ProducerThread
@@ -59,18 +60,6 @@ def no_generator(put: Put, producer: ProducerThread, cause: str) -> Refusal:
     )
 
 
-def _drafts(conversion: Conversion, scope: Scope) -> list[Draft]:
-    """One for each run of a function. A thread's function may have none that the walk saw."""
-    known = dict.fromkeys([*conversion.pipeline.walker.frames, *conversion.changes])
-    frames = [frame for frame in known if frame.scope is scope] or [Frame(scope)]
-    return [Draft(conversion, frame) for frame in frames]
-
-
-def drop_everywhere(conversion: Conversion, statement: ast.stmt) -> None:
-    for draft in _drafts(conversion, scope_of(statement)):
-        draft.drop(statement)
-
-
 class GeneratorFunction:
     def __init__(self, draft: Draft, put: Put, producer: ProducerThread) -> None:
         self._draft, self._put, self._producer = draft, put, producer
@@ -86,12 +75,12 @@ class GeneratorFunction:
             is_emptied = isinstance(loop, ast.For) and set(loop.body) <= set(producer.needless)
             drop_everywhere(self._conversion, statement_of(loop) if is_emptied else statement)
         for join in producer.joins:
-            for draft in _drafts(self._conversion, scope_of(join)):
+            for draft in drafts_of(self._conversion, scope_of(join)):
                 draft.changes.arguments[join] = ListChange(frozenset(join.args))
         idle = [p for p in producer.arguments if all(map(producer.accounts_for, loads_of(p)))]
         if function.outer is self._starter and self._starter not in self._draft.scope.enclosing():
             return self._from_starter(idle)
-        for draft in _drafts(self._conversion, function):
+        for draft in drafts_of(self._conversion, function):
             draft.changes.parameters = ListChange(frozenset(idle)) if idle else None
         given = [self._late(value) for p, value in producer.arguments.items() if p not in idle]
         self._check_target()
@@ -102,11 +91,15 @@ class GeneratorFunction:
         return no_generator(self._put, self._producer, cause)
 
     def _yield_feeds(self, are_tuples: list[bool]) -> None:
-        for draft in _drafts(self._conversion, self._producer.function):
+        for draft in drafts_of(self._conversion, self._producer.function):
             for feed in self._producer.feeds:
                 pairs = zip(feed.values, are_tuples, strict=True)
-                values = together([self._yielded(draft, feed.run, *pair) for pair in pairs])
-                draft.substitute(feed.run, formula("yield values", values=values))
+                values = [self._yielded(draft, feed.run, *pair) for pair in pairs]
+                if rider := self._conversion.rider:
+                    extra = self._yielded(draft, feed.run, rider.feeds[feed.run].values[0], False)
+                    test = draft.code(rider.guard) if rider.guard else None
+                    values.append(conditional(test, extra, LiteralValue(0)) if test else extra)
+                draft.substitute(feed.run, formula("yield values", values=together(values)))
 
     def _yielded(self, draft: Draft, run: ast.Call, value: ast.expr, is_tuple: bool) -> Code:
         """A feed was copied at once. A dataset may keep the very array until its batch is full."""
@@ -140,7 +133,7 @@ class GeneratorFunction:
         privacy = "_" * function.name.startswith("_")
         wishes = (f"{privacy}generate_examples", f"{privacy}example_generator")
         name = NewName(function.outer, function, wishes, is_attribute=bool(function.owner_class))
-        for draft in _drafts(self._conversion, function):
+        for draft in drafts_of(self._conversion, function):
             draft.changes.name = name
         return name
 
@@ -189,7 +182,7 @@ class GeneratorFunction:
         )
         for statement in calls:
             drop_everywhere(self._conversion, statement)
-        for draft in _drafts(self._conversion, starter):
+        for draft in drafts_of(self._conversion, starter):
             draft.changes.parameters = ListChange(frozenset(unused))
             draft.changes.inlined = inner.name
         return self._calling(starter, [])

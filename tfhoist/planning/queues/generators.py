@@ -29,16 +29,17 @@ from tfhoist.planning.queues.code import (
     tf_call,
     together,
 )
+from tfhoist.planning.queues.draft import drop_everywhere
 from tfhoist.planning.queues.elements import chunk_shape, declared_shapes
 from tfhoist.planning.queues.feeding_runners import FeedingRunner, feeding_runner
 from tfhoist.planning.queues.generator_functions import (
     GeneratorFunction,
-    drop_everywhere,
     no_generator,
 )
 from tfhoist.planning.queues.legality import reads_of
 from tfhoist.planning.queues.plan import NewFor, NewFunction, NewReturn, Piece
 from tfhoist.planning.queues.producer_threads import may_start_again, producer_thread, shared_state
+from tfhoist.planning.queues.rider_batches import carry_rider
 from tfhoist.planning.queues.stages import GeneratedElements, MapElements, RepeatEpochs
 from tfhoist.planning.queues.wording import located
 from tfhoist.planning.refusals import Refusal
@@ -100,7 +101,7 @@ class _GeneratorInput:
     def __init__(self, chain: Chain, put: Put) -> None:
         self._chain, self._draft, self._put = chain, chain.draft, put
         self._conversion, self._program = chain.conversion, chain.draft.program
-        self._producer = producer_thread(self._program, put)
+        self._producer = producer_thread(self._program, put, chain.conversion.rider)
         self._is_sparse = [
             tensorflow_name(self._program, placeholder) == "sparse_placeholder"
             for placeholder in self._producer.placeholders
@@ -124,6 +125,9 @@ class _GeneratorInput:
         else:
             dtypes = together([self._dtype(index) for index in range(len(self._is_sparse))])
             shapes = together(self._shapes())
+        if rider := self._conversion.rider:
+            dtype, shape = carry_rider(chain, rider)
+            dtypes, shapes = TupleOf((dtypes, dtype)), TupleOf((shapes, shape))
         generator = GeneratorFunction(self._draft, self._put, producer).written(self._is_sparse)
         self._drop_placeholders()
         lines: list[Piece] = [chain.start(GeneratedElements(generator, dtypes, shapes))]

@@ -104,7 +104,9 @@ def choose_initialization(
     program: Program, pipeline: Pipeline, captured: list[Event], editable: frozenset[Module]
 ) -> Initialization:
     home = pipeline.home
-    managed = tensorflow_calls(program, home, queues.MANAGED_SESSIONS)
+    managed = [*tensorflow_calls(program, home, queues.MANAGED_SESSIONS)]
+    trainers = tensorflow_calls(program, home, ["train"])
+    managed += [c for c in trainers if program.symbols.name(c).endswith(queues.MANAGED_TRAINING)]
     reloads = tensorflow_calls(program, home, ["import_meta_graph"])
     # Local Variables are initialised together with the tables, in no order.
     is_racy = any(_is_local_variable(program, mark) for mark in captured)

@@ -27,6 +27,7 @@ from tfhoist.catalog import queues
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.queues.feeding_runners import FeedingRunner, feeding_runner
 from tfhoist.planning.queues.producer_threads import ProducerThread, producer_thread
+from tfhoist.planning.queues.riders import rider_of
 from tfhoist.planning.queues.target_release import TargetRelease
 from tfhoist.planning.queues.wording import function_at, located
 from tfhoist.planning.refusals import Refusal
@@ -45,7 +46,8 @@ def check_convertible(program: Program, pipeline: Pipeline, near: list[Pipeline]
     threads: list[_Feeder] = []
     for put in pipeline.puts:
         if any(mark.what is What.FED for mark in put.about):
-            threads.append(feeding_runner(program, put) or producer_thread(program, put))
+            rider = rider_of(program, pipeline)
+            threads.append(feeding_runner(program, put) or producer_thread(program, put, rider))
         else:
             _check_put(put)
     for event in pipeline.events:
@@ -308,8 +310,8 @@ def _check_holders(program: Program, pipeline: Pipeline, threads: list[_Feeder])
             continue
         for read in reads_of(program, target):
             is_followed = read in walker.copies or any(read in f.values for f in walker.frames)
-            # `self.enqueue = queue.enqueue(...)` gives the op the name of the method.
-            is_followed |= any(is_called(read) and parent(read) is p.node for p in pipeline.puts)
+            # `self.enqueue = queue.enqueue(...)` gives an op the name of a method.
+            is_followed |= is_called(read) and all(isinstance(part, Put) for part in parts)
             if not is_followed and not any(thread.accounts_for(read) for thread in threads):
                 raise Refusal(
                     "queue-used-directly",

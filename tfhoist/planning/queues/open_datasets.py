@@ -43,6 +43,7 @@ from tfhoist.planning.queues.flows import Flow, direct_target, is_list, is_taken
 from tfhoist.planning.queues.handed_rows import column_names, replace_attribute
 from tfhoist.planning.queues.mapped_function import Mover
 from tfhoist.planning.queues.plan import CommentsOf, Piece, assign
+from tfhoist.planning.queues.rider_batches import without_rider
 from tfhoist.planning.queues.stages import ZipDatasets
 from tfhoist.planning.queues.tested_helpers import reads_of_key
 from tfhoist.planning.queues.thread_copies import thread_number
@@ -217,7 +218,8 @@ class OpenDatasets:
         if full:
             sizing, element = full.sized(Chain(draft, step, variable), element)
             lines += sizing
-        self.emit(step, variable, lines)
+        keeping, element = without_rider(draft, site, element)
+        self.emit(step, variable, [*lines, *keeping])
         if take.name == queues.BUCKETING and site is take.node:
             element = with_inner_list(draft, take, site, element)
         draft.substitute(site, element if take.keeps_dict else as_list(element, site, value))

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 from tfhoist.analysis.effects.complete import Incomplete
 from tfhoist.analysis.pipelines.api_calls import calls_in
-from tfhoist.analysis.pipelines.model import Items, Packed, Put, What
+from tfhoist.analysis.pipelines.model import Put
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.reaching import all_bindings
 from tfhoist.analysis.syntax.scopes import Scope, scope_of, source_order
@@ -31,8 +31,9 @@ from tfhoist.analysis.syntax.tree import (
 )
 from tfhoist.catalog.model import SCALARS, Kind
 from tfhoist.planning.legality.all_uses import all_uses
-from tfhoist.planning.queues.feeds import FedRun, fed_from_python, feeds_of
+from tfhoist.planning.queues.feeds import FedRun, fed_from_python, feeds_of, placeholders_of
 from tfhoist.planning.queues.placeholder_lists import placeholder_list
+from tfhoist.planning.queues.riders import Rider
 from tfhoist.planning.queues.thread_classes import thread_class
 
 _THREAD_UPKEEP = ("start", "join", "setDaemon", "isDaemon")
@@ -66,21 +67,23 @@ class ProducerThread:
         return not is_value and any(is_within(node, code) for code in going)
 
 
-def producer_thread(program: Program, put: Put) -> ProducerThread:
+def producer_thread(program: Program, put: Put, rider: Rider | None) -> ProducerThread:
     try:
         if put.has_runner or len(put.queues) != 1 or "names" in put.queues[0].args:
             raise Incomplete(put.node, "has a QueueRunner, named components or a choice of queues")
         listed = placeholder_list(program, put)
-        placeholders = [] if listed else _placeholders(put)
+        placeholders = [] if listed else placeholders_of(put)
         feeds = feeds_of(program, put, listed, placeholders)
         run, function = feeds[0].run, scope_of(feeds[0].run)
-        _check_only_produces(program, feeds)
+        riding = [*rider.feeds.values()] if rider else []
+        _check_only_produces(program, [*feeds, *riding])
         if own := thread_class(program, function):
             thread, target, needless = own
         else:
             thread, target = _only_thread(program, run)
             needless = [*_thread_statements(program, thread), *_closing(program, put, function)]
         needless = [*(statement for feed in feeds for statement in feed.making), *needless]
+        needless += [_with_its_guard(feed.run, rider) for feed in riding if rider]
         joins = (
             [] if own else [*filter(None, map(_coordinated_join, _thread_uses(program, thread)))]
         )
@@ -95,20 +98,9 @@ def producer_thread(program: Program, put: Put) -> ProducerThread:
     )
 
 
-def _placeholders(put: Put) -> list[ast.Call]:
-    given = put.tensors.original if isinstance(put.tensors, Packed) else put.tensors
-    items = given.items if isinstance(given, Items) and not given.is_open else [given]
-    found = []
-    for item in items:
-        marks = item.marks if item and item.frame is put.frame else frozenset()
-        own = [m.node for m in marks if m.what is What.FED and item and m.node is item.node]
-        if not own or not isinstance(parent(own[0]), ast.Assign):
-            raise Incomplete(
-                put.node, "enqueues something other than placeholders with a variable each"
-            )
-        assert isinstance(own[0], ast.Call)
-        found.append(own[0])
-    return found
+def _with_its_guard(run: ast.Call, rider: Rider) -> ast.stmt:
+    statement = statement_of(run)
+    return statement_of(parent(statement)) if rider.guard else statement
 
 
 def _check_only_produces(program: Program, feeds: list[FedRun]) -> None:
@@ -120,7 +112,7 @@ def _check_only_produces(program: Program, feeds: list[FedRun]) -> None:
     for call in calls_in(function):
         run = program.runs.at(call)
         if run and run.feed and all(call is not feed.run for feed in feeds):
-            raise Incomplete(call, "is fed by the same thread, and a generator has one consumer")
+            raise Incomplete(call, "is fed by the same thread, and not plainly in step with it")
 
 
 def _only_thread(program: Program, run: ast.Call) -> tuple[ast.Call, ast.expr]:

@@ -12,7 +12,7 @@ from __future__ import annotations
 import ast
 
 from tfhoist.analysis.pipelines.api_calls import tensorflow_calls
-from tfhoist.analysis.pipelines.model import Queue, Step, Take, known_items
+from tfhoist.analysis.pipelines.model import Entries, Queue, Step, Take, known_items
 from tfhoist.analysis.syntax.tree import argument, end, last_name, literal, parent, receiver, start
 from tfhoist.catalog import queues
 from tfhoist.catalog.model import Kind
@@ -25,8 +25,10 @@ from tfhoist.planning.queues.code import (
     Member,
     TensorFlowName,
     builtin_call,
+    formula,
     method_call,
     old_names_in,
+    tf_call,
 )
 from tfhoist.planning.queues.conversion import Conversion
 from tfhoist.planning.queues.draft import Draft
@@ -34,6 +36,7 @@ from tfhoist.planning.queues.flows import Flow
 from tfhoist.planning.queues.legality import site_in
 from tfhoist.planning.queues.open_datasets import OpenDatasets
 from tfhoist.planning.queues.plan import ListChange, Piece, assign
+from tfhoist.planning.queues.readers import RECORDS_OF_FILE, compression_of
 from tfhoist.planning.queues.stages import (
     ExpandElements,
     PrefetchElements,
@@ -88,9 +91,7 @@ def _records(chain: Chain, provider: Queue, described: Code) -> list[Piece]:
     is_shuffled, seed = chain.argument(provider, "shuffle", TRUE), chain.argument(provider, "seed")
     capacity = chain.argument(provider, "common_queue_capacity", LiteralValue(256))
     readers = chain.argument(provider, "num_readers", ONE)
-    reading = ExpandElements(
-        TensorFlowName("data.TFRecordDataset"), None if readers == ONE else readers
-    )
+    reading = ExpandElements(_opener(chain, provider), None if readers == ONE else readers)
     return [
         assign(files, listing),
         chain.start(SliceRows(files)),
@@ -99,6 +100,18 @@ def _records(chain: Chain, provider: Queue, described: Code) -> list[Piece]:
         chain.link(reading),
         *branched(is_shuffled, [chain.link(ShuffleBuffer(capacity, seed))], []),
     ]
+
+
+def _opener(chain: Chain, provider: Queue) -> Code:
+    given = provider.option("reader_kwargs")
+    if not given:
+        return TensorFlowName("data.TFRecordDataset")
+    if not isinstance(given, Entries) or given.is_open or set(given.entries) - {"options"}:
+        raise _unsupported(provider, "has options for its reader other than a compression")
+    name = chain.draft.local("filename", "path", "file_path")
+    compression = compression_of(chain, provider, given.entries.get("options"))
+    records = tf_call("data.TFRecordDataset", name, compression_type=compression)
+    return formula(RECORDS_OF_FILE, name=name, records=records)
 
 
 def _parallel_reader(draft: Draft, provider: Queue) -> Code:
@@ -115,8 +128,8 @@ def _unsupported(provider: Queue, cause: str) -> Refusal:
 def _check_use(provider: Queue, take: Take) -> None:
     if take.frame is not provider.frame or "dataset" not in provider.args:
         raise _unsupported(provider, "is not made in the function that asks it for its items")
-    if provider.option("reader_kwargs") or provider.option("record_key"):
-        raise _unsupported(provider, "has options for its reader or its key")
+    if provider.option("record_key"):
+        raise _unsupported(provider, "names the key of its records")
     items = [item.constant for item in known_items(take.args["items"])]
     if not items or ... in items or "record_key" in items:
         raise _unsupported(provider, "may be asked for a record's key, which a decoder lacks")

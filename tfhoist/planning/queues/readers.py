@@ -139,7 +139,7 @@ class ReaderStages:
                 header_bytes=argument(reader, "header_bytes"),
                 footer_bytes=argument(reader, "footer_bytes"),
             )
-        compression = self._compression(reader, reader.args.get("options"))
+        compression = compression_of(self._chain, reader, reader.args.get("options"))
         return tf_call("data.TFRecordDataset", self._file, compression_type=compression)
 
     def _record_size(self, reader: Event) -> Code:
@@ -180,23 +180,6 @@ class ReaderStages:
         if self._take.name == "read_up_to":
             records = method_call(records, "batch", self._chain.count(self._take, "num_records"))
         return records
-
-    def _compression(self, reader: Event, value: Val | None) -> Code:
-        if value is None or value.constant is None:
-            return NONE
-        if isinstance(value, Either) and value.test:
-            yes, no = (self._compression(reader, side) for side in value.sides)
-            return conditional(self._draft.spell(value.test, self._chain.step, reader), yes, no)
-        if value.event and value.event.name == "TFRecordOptions":
-            return self._compression(reader, value.event.args.get("compression_type"))
-        key = last_name(value.node) if isinstance(value.node, ast.Attribute) else value.constant
-        name = value.constant if isinstance(value.constant, str) else _COMPRESSIONS.get(key)
-        if name is None:
-            raise Refusal(
-                "queue-argument-unknown",
-                f"tfhoist cannot tell which compression {located(reader.node)} is given",
-            )
-        return LiteralValue(name) if name else NONE
 
     def _with_keys(self, reader: Event, records: NewCall) -> tuple[list[Piece], Code]:
         """The lines that prepare a dataset of (key, record), and that dataset."""
@@ -245,3 +228,21 @@ class ReaderStages:
 
 def _is_queue(parameter: ast.arg, runs: list[Event]) -> bool:
     return all(is_only_parts(run.frame.values.get(parameter)) for run in runs)
+
+
+def compression_of(chain: Chain, reader: Event, value: Val | None) -> Code:
+    if value is None or value.constant is None:
+        return NONE
+    if isinstance(value, Either) and value.test:
+        yes, no = (compression_of(chain, reader, side) for side in value.sides)
+        return conditional(chain.draft.spell(value.test, chain.step, reader), yes, no)
+    if value.event and value.event.name == "TFRecordOptions":
+        return compression_of(chain, reader, value.event.args.get("compression_type"))
+    key = last_name(value.node) if isinstance(value.node, ast.Attribute) else value.constant
+    name = value.constant if isinstance(value.constant, str) else _COMPRESSIONS.get(key)
+    if name is None:
+        raise Refusal(
+            "queue-argument-unknown",
+            f"tfhoist cannot tell which compression {located(reader.node)} is given",
+        )
+    return LiteralValue(name) if name else NONE

@@ -16,6 +16,7 @@ from tfhoist.planning.queues.initializers import Initialization, choose_initiali
 from tfhoist.planning.queues.legality import check_convertible
 from tfhoist.planning.queues.long_lists import producers_of_long_lists
 from tfhoist.planning.queues.plan import QueuePlan
+from tfhoist.planning.queues.riders import carrying
 from tfhoist.planning.queues.settings import idle_settings
 from tfhoist.planning.queues.shortening import join_chunks, shorten_chains
 from tfhoist.planning.queues.stale_names import misnamed, roles
@@ -30,6 +31,7 @@ def plan_conversion(
     program: Program, pipeline: Pipeline, near: list[Pipeline], editable: frozenset[Module]
 ) -> QueuePlan:
     """The queues that a unit test makes are converted too if they can be, and otherwise stay."""
+    pipeline = carrying(program, pipeline, near) or pipeline
     try:
         check_convertible(program, pipeline, near)
         return _best_plan(program, pipeline, editable)

@@ -14,7 +14,7 @@ import ast
 from tfhoist.analysis.pipelines.api_calls import all_scopes
 from tfhoist.analysis.syntax.reaching import all_bindings, all_loads
 from tfhoist.analysis.syntax.scopes import Scope, code_of, scope_of
-from tfhoist.analysis.syntax.tree import block_of, names_in, parent
+from tfhoist.analysis.syntax.tree import block_of, names_in, parent, statement_of
 from tfhoist.rewrites.editor import Editor
 
 
@@ -34,6 +34,25 @@ def drop_aliases(editor: Editor, were: dict[str, Scope]) -> None:
                     if is_new and _drop(editor, statement, alias, source):
                         # Another alias may lean on this one.
                         break
+                case ast.Assign([ast.Name() as passing], ast.Call()):
+                    if ast.dump(statement) not in written and _assign_directly(editor, passing):
+                        break
+
+
+def _assign_directly(editor: Editor, variable: ast.Name) -> bool:
+    """`dataset = make()` need not stand before `self.dataset = dataset`."""
+    scope, making = scope_of(variable), statement_of(variable)
+    block = block_of(making)
+    match block[block.index(making) + 1 :][:1]:
+        case [ast.Assign([ast.Attribute() as holder], value) as keeping]:
+            is_passing = all_loads(scope, variable.id) == [value] and _is_local(scope, variable)
+            if is_passing and all_bindings(scope, variable.id) == [variable]:
+                if Editor(editor.module).take(keeping) != code_of(keeping):
+                    return False
+                editor.substitute(variable, code_of(holder))
+                editor.remove(keeping)
+                return True
+    return False
 
 
 def _is_local(scope: Scope, *names: ast.Name) -> bool:
