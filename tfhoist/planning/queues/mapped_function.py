@@ -26,13 +26,10 @@ from tfhoist.analysis.pipelines.model import (
 from tfhoist.analysis.syntax.reaching import bound_name, loads_of, reaching, reaching_before
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import (
-    ancestors,
     dotted,
     end,
     is_within,
     last_name,
-    loops_around,
-    names_in,
     parent,
     start,
     statement_of,
@@ -55,6 +52,7 @@ from tfhoist.planning.queues.code import (
 from tfhoist.planning.queues.draft import Draft, inner_statements
 from tfhoist.planning.queues.flows import Flow
 from tfhoist.planning.queues.legality import site_in
+from tfhoist.planning.queues.moved_statements import bindings_in, check_movable, local_loads
 from tfhoist.planning.queues.own_constants import with_own_constants
 from tfhoist.planning.queues.plan import CommentsOf, NewFunction, NewReturn, Piece, assign
 from tfhoist.planning.queues.side_effects import SideEffects
@@ -112,7 +110,9 @@ class Mover:
             wanted = [
                 b for name in old_names_in(results) for b in self._sources(name, at, is_after)
             ]
-            for load in (load for step in chosen for load in self._loads(step.statement)):
+            for load in (
+                load for step in chosen for load in local_loads(self._draft, step.statement)
+            ):
                 value = self._frame.values.get(load)
                 if value and self._is_per_example(value):
                     wanted += reaching(load).bindings
@@ -120,7 +120,7 @@ class Mover:
                 use
                 for step in chosen
                 if takes & step.touched or self._holds_examples(step)
-                for binding in self._bindings(step.statement)
+                for binding in bindings_in(self._draft, step.statement)
                 for use in self._program.calls.uses(binding)
             ]
             nodes = [*wanted, *followers, *self._shaping(chosen)]
@@ -129,7 +129,9 @@ class Mover:
 
     def _shaping(self, steps: Iterable[Step]) -> list[ast.AST]:
         """The calls of `set_shape` on what these steps assign."""
-        bindings = [binding for step in steps for binding in self._bindings(step.statement)]
+        bindings = [
+            binding for step in steps for binding in bindings_in(self._draft, step.statement)
+        ]
         uses = [use for binding in bindings for use in self._program.calls.uses(binding)]
         return [use for use in uses if last_name(parent(use)) == "set_shape"]
 
@@ -137,7 +139,9 @@ class Mover:
         """Drop a statement whose work the conversion makes needless."""
         self._draft.drop(statement)
         self.loose = [step for step in self.loose if step.statement is not statement]
-        self._conversion.checks.append(lambda: self._check_unused(self._bindings(statement)))
+        self._conversion.checks.append(
+            lambda: self._check_unused(bindings_in(self._draft, statement))
+        )
 
     def _sources(self, name: str, at: Step, is_after: bool) -> frozenset[ast.AST]:
         value = (at.after if is_after else at.before).get(name)
@@ -151,7 +155,7 @@ class Mover:
         return any(mark.what in (What.TAKE, What.VOLATILE) for mark in marks_of(value))
 
     def _holds_examples(self, step: Step) -> bool:
-        values = map(self._frame.values.get, self._bindings(step.statement))
+        values = map(self._frame.values.get, bindings_in(self._draft, step.statement))
         return bool(takes_of(*values))
 
     def _with_later_prints(self, chosen: list[Step]) -> list[Step]:
@@ -163,23 +167,6 @@ class Mover:
         first = next((start(step.statement) for step in chosen if prints(step)), None)
         later = [s for s in self.loose if first and start(s.statement) > first and prints(s)]
         return sorted({*chosen, *later}, key=lambda step: start(step.statement))
-
-    def _loads(self, statement: ast.stmt) -> list[ast.Name]:
-        scope = self._draft.scope
-        for child in scope.body.children:
-            _ = child.body  # Index the lambdas, so that their names know their scope.
-        found = [
-            name
-            for name in names_in(statement)
-            if isinstance(name.ctx, ast.Load)
-            or isinstance(name.__dict__.get("parent"), ast.AugAssign)
-        ]
-        return [n for n in found if "scope" in n.__dict__ and scope_of(n).owner_of(n.id) is scope]
-
-    def _bindings(self, statement: ast.stmt) -> list[ast.AST]:
-        first, last = start(statement), end(statement)
-        every = self._draft.scope.body.bindings.values()
-        return [b for group in every for b in group if first <= start(b) and end(b) <= last]
 
     def function(
         self,
@@ -305,10 +292,10 @@ class Mover:
         bindings = [binding for flow in flows for binding in flow.bindings]
         homes, self._claimed = self._claimed, []
         for step in reversed(steps):
-            self._check_movable(step, statements, at, is_after)
+            check_movable(draft, step, statements, at, is_after)
             self.claim([step.statement], step)
             self._conversion.mapped.add(step)
-            own = self._bindings(step.statement)
+            own = bindings_in(self._draft, step.statement)
             shaped = _reshaped_by(step.statement)
             sources = reaching(shaped).bindings if isinstance(shaped, ast.Name) else own
             uses = [use for binding in sources for use in self._program.calls.uses(binding)]
@@ -325,48 +312,11 @@ class Mover:
             bindings += own
         self._claimed = []
         known = {name for flow in flows for name in old_names_in([*flow.known])}
-        copied = [binding for statement in statements for binding in self._bindings(statement)]
+        copied = [
+            binding for statement in statements for binding in bindings_in(self._draft, statement)
+        ]
         self._functions.append(([*homes, *statements], [*bindings, *copied], known))
         self._conversion.checks.append(lambda: self._check_unused(bindings))
-
-    def _check_movable(self, step: Step, moved: list[ast.stmt], at: Step, is_after: bool) -> None:
-        statement, body = step.statement, self._draft.scope.body
-        for jump in (*body.exits, *body.yields):
-            is_local = isinstance(jump, ast.Break | ast.Continue) and is_within(
-                loops_around(jump)[0], statement
-            )
-            if (
-                is_within(jump, statement)
-                and not is_local
-                and not isinstance(jump, ast.Raise | ast.Assert)
-            ):
-                raise Refusal(
-                    "example-code-cannot-move",
-                    f"{located(jump)} stands among the code for single examples, and would leave "
-                    "the mapped function instead",
-                )
-        for _, above in ancestors(statement):
-            if (
-                isinstance(above, ast.With | ast.Try)
-                and not self._draft.is_transparent(above)
-                and not is_within(at.statement, above)
-            ):
-                raise Refusal(
-                    "example-code-cannot-move",
-                    f"{located(statement)} would have to leave the block at {place_of(above)} "
-                    "to move into a mapped function",
-                )
-        limit = end(at.statement) if is_after else start(at.statement)
-        for load in self._loads(statement):
-            for binding in body.bindings.get(load.id, ()):
-                is_between = end(statement) <= start(binding) < limit
-                stays = is_between and not any(is_within(binding, other) for other in moved)
-                if stays and not self._conversion.is_gone(binding):
-                    raise Refusal(
-                        "example-code-cannot-move",
-                        f"{located(binding)} is assigned after the code for single examples reads "
-                        "it, so the mapped function would see the later value",
-                    )
 
     def _check_unused(self, bindings: list[ast.AST]) -> None:
         for binding in bindings:
@@ -397,10 +347,10 @@ class Mover:
 
     def _shadowed(self, given: Flow, steps: list[Step]) -> list[Keyword]:
         """Defaults for the names that the function both reads from outside and assigns."""
-        own = [binding for step in steps for binding in self._bindings(step.statement)]
+        own = [binding for step in steps for binding in bindings_in(self._draft, step.statement)]
         assigned, known = set(map(bound_name, own)), old_names_in([*given.known])
         is_gone, found = self._conversion.is_gone, set()
-        for load in (load for step in steps for load in self._loads(step.statement)):
+        for load in (load for step in steps for load in local_loads(self._draft, step.statement)):
             # A lambda is called inside the function, and cannot see what was assigned over before.
             is_late = isinstance(scope_of(load).node, ast.Lambda)
             reach = reaching_before(statement_of(load), load.id) if is_late else reaching(load)
