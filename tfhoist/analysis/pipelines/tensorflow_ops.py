@@ -20,7 +20,7 @@ from tfhoist.analysis.pipelines.model import (
 )
 from tfhoist.analysis.pipelines.queue_api import Parts, bound_arguments
 from tfhoist.analysis.syntax.scopes import scope_of
-from tfhoist.analysis.syntax.tree import argument
+from tfhoist.analysis.syntax.tree import ancestors, argument, last_name
 from tfhoist.catalog import queues
 from tfhoist.catalog.model import BUILDING, Effect, Kind
 
@@ -42,6 +42,8 @@ class Library:
         args = bound_arguments(node, name, self._walker.step.frame) if name else {}
         if name in queues.PIPELINE_CALLS:
             return self._parts.function(node, name, args, inputs)
+        if self._registers_runner(node, dotted, inputs):
+            return self._parts.function(node, "add_queue_runner", {"qr": inputs[1]}, inputs[1:])
         if name in queues.PARSERS:
             return self._parser(node, name, args, inputs)
         if name == "match_filenames_once":
@@ -60,6 +62,14 @@ class Library:
         elif name == "cast":
             value.dtype = args.get("dtype")
         return value
+
+    def _registers_runner(self, node: ast.Call, dotted: str, inputs: list[Val]) -> bool:
+        """Whether it is `add_queue_runner`, written out."""
+        if not dotted.endswith("add_to_collection") or len(node.args) != 2:
+            return False
+        key = self._program.symbols.name(node.args[0]) or last_name(node.args[0])
+        is_of_runners = key.endswith("QUEUE_RUNNERS") or inputs[0].constant == "queue_runners"
+        return is_of_runners and bool(parts_of(inputs[1]))
 
     def reader(self, node: ast.Call, name: str) -> Val:
         args = bound_arguments(node, name, self._walker.step.frame)
@@ -101,7 +111,7 @@ class Library:
             value.marks |= {walker.note(What.VARIABLE, node, marks, "new")}
         if effect in (Effect.RANDOM, Effect.STATEFUL) or queues.VOLATILE.search(dotted):
             value.marks |= {Event(What.VOLATILE, node, walker.step)}
-        elif name not in queues.STATELESS and not takes_of(value):
+        elif (name not in queues.STATELESS or _waits(node)) and not takes_of(value):
             value.marks |= {Event(What.STATEFUL, node, walker.step)}
         for item in value.children():
             item.marks |= value.marks
@@ -180,3 +190,10 @@ class Library:
             for key, f in features.entries.items()
         }
         return Entries(Form.DICT, row.node, row.frame, entries=entries, is_open=features.is_open)
+
+
+def _waits(op: ast.AST) -> bool:
+    """Whether it stands under `control_dependencies`, and so brings other ops with it."""
+    blocks = [above for _, above in ancestors(op) if isinstance(above, ast.With)]
+    contexts = [item.context_expr for block in blocks for item in block.items]
+    return any(last_name(getattr(c, "func", c)) == "control_dependencies" for c in contexts)

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
+from typing import NamedTuple
 
-from tfhoist.analysis.effects.complete import Incomplete
 from tfhoist.analysis.pipelines.model import (
     PARTS,
     Either,
@@ -21,7 +20,6 @@ from tfhoist.analysis.pipelines.model import (
     Take,
     Val,
     What,
-    is_only_parts,
     marks_of,
     parts_of,
     within,
@@ -29,14 +27,14 @@ from tfhoist.analysis.pipelines.model import (
 from tfhoist.analysis.pipelines.pipeline import Pipeline
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import Scope, scope_of, source_order
-from tfhoist.analysis.syntax.tree import has_unpacking, parent, statement_of
+from tfhoist.analysis.syntax.tree import parent, statement_of
 from tfhoist.catalog import queues
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.queues.code import Code, Identifier, NewName, TensorFlowName
 from tfhoist.planning.queues.initializers import Initialization, InitializedBy, initializer_run
-from tfhoist.planning.queues.legality import is_shared
 from tfhoist.planning.queues.plan import Chunk, FunctionChanges, QueuePlan
-from tfhoist.planning.queues.summaries import may_merge_nothing
+from tfhoist.planning.queues.riders import rider_of
+from tfhoist.planning.queues.summaries import has_own_summary, may_merge_nothing
 from tfhoist.planning.queues.target_release import TargetRelease
 from tfhoist.planning.queues.wording import function_at
 from tfhoist.planning.refusals import Refusal
@@ -54,6 +52,8 @@ class Choice(Enum):
     """A helper that reads a record is given one, rather than return a dataset."""
     PASS_ROWS = auto()
     """A row goes to its helpers as an argument, rather than in an attribute."""
+    PASS_READER_COUNT = auto()
+    """A helper that returns a dataset is told how many readers worked side by side."""
 
 
 @dataclass(eq=False)
@@ -66,6 +66,11 @@ class Export:
     takes: frozenset[Take]
 
 
+class NewConstant(NamedTuple):
+    name: NewName
+    definition: Chunk
+
+
 class Conversion:
     def __init__(
         self,
@@ -75,9 +80,10 @@ class Conversion:
         initialization: Initialization,
     ) -> None:
         self.program, self.pipeline, self.strategy = program, pipeline, strategy
-        self.home = scope_of(pipeline.heads[0].node).module
-        self.release = TargetRelease(program.releases.of(self.home))
+        self.home = pipeline.home
+        self.release = TargetRelease(program.releases.of(scope_of(pipeline.heads[0].node).module))
         self.initialization = initialization
+        self.rider = rider_of(program, pipeline)
         self.initializers_in_view: list[Code] = []
         self.collects_initializers = False
         self.chosen: set[Choice] = set()
@@ -86,11 +92,19 @@ class Conversion:
         self.mapped: set[Step] = set()
         """The steps that now run inside a function that a dataset maps."""
         self.mapped_marks: set[Event] = set()
+        self.mapped_code: set[tuple[Frame, ast.AST]] = set()
+        """All that runs there, also where it is only a part of a statement, such as a result."""
         self.adapted: dict[Scope, set[ast.AST]] = {}
         """Functions that take or return something new, with the calls that know it."""
         self.adapted_frames: set[Frame] = set()
         self.returned: dict[Frame, tuple[frozenset[Take], list[int]]] = {}
         """Frames that return a dataset, and the places in their tuple that held no examples."""
+        self.record_takers: set[Scope] = set()
+        """The helpers that are given a record in the place of a queue."""
+        self.test_keys: dict[Scope, Identifier] = {}
+        """Their optional parameters for keys that only unit tests read."""
+        self.constants: dict[ast.AST | None, NewConstant] = {}
+        """By the expression that a helper computed it with."""
         self.dissolved: set[Scope] = set()
         self.batched_parsers: set[Event] = set()
         self.exports: list[Export] = []
@@ -100,6 +114,8 @@ class Conversion:
         """The rows that no attribute holds any more."""
         self.row_parameters: dict[Frame, tuple[Identifier, Val]] = {}
         """The helpers that are given such a row instead."""
+        self.reader_counts: dict[Frame, Identifier] = {}
+        """The new parameter by which a helper knows how many readers it stands for."""
         self.filled: set[Queue] = set()
         self.assumptions: list[str] = []
         self.checks: list[Callable[[], None]] = []
@@ -136,9 +152,8 @@ class Conversion:
                 found.update(readers)
         return found
 
-    @cached_property
-    def needs_summary(self) -> bool:
-        """Whether the queues' own summaries may be all that `merge_all()` finds."""
+    def needs_summary(self, function: Scope) -> bool:
+        """Whether, where it runs, the queues' own summaries may be all that `merge_all()` finds."""
         with_summaries = {
             *queues.PRODUCERS,
             *queues.BATCHERS,
@@ -146,8 +161,10 @@ class Conversion:
             "summary",
             "prefetch_queue",
         }
-        has_any = any(event.name in with_summaries for event in self.pipeline.events)
-        return has_any and may_merge_nothing(self.program, self.home)
+        if not any(event.name in with_summaries for event in self.pipeline.events):
+            return False
+        is_summarized = has_own_summary(self.program, self.pipeline)
+        return not is_summarized and may_merge_nothing(self.program, function.module)
 
     def parts(self, step: Step) -> list[Event]:
         return [e for e in step.events if e.what in PARTS and e in self.pipeline.members]
@@ -179,11 +196,14 @@ class Conversion:
 
     def mapped_frames(self) -> list[Frame]:
         """The calls that now run inside a mapped function."""
-        return [
-            frame
-            for frame in self.pipeline.walker.frames
-            if frame.caller and not self.mapped.isdisjoint(frame.caller.enclosing())
-        ]
+        return [*filter(self.runs_mapped, self.pipeline.walker.frames)]
+
+    def runs_mapped(self, frame: Frame) -> bool:
+        return any(
+            (inner.caller.frame, inner.call.site) in self.mapped_code
+            for inner in frame.lineage()
+            if inner.caller and inner.call
+        )
 
     def is_gone(self, node: ast.AST, run: Frame | None = None) -> bool:
         """Whether code is removed, moved into a new function or written anew.
@@ -246,39 +266,6 @@ class Conversion:
             found[node.func] = TensorFlowName("matching_files")
         return found
 
-    def misnamed(self) -> dict[Scope, set[str]]:
-        """The local variables and private functions that are called a queue, and give a dataset."""
-        datasets = {queue for queue in self.filled if not is_shared(queue)}
-        found: dict[Scope, set[str]] = {}
-        for frame in self.changes:
-            scope = frame.scope
-            if not scope.is_function or "locals" in scope.body.loads:
-                continue
-            for name, bindings in scope.body.bindings.items():
-                values = [frame.values.get(binding) for binding in bindings]
-                is_held = all(is_only_parts(v) and datasets.issuperset(parts_of(v)) for v in values)
-                if not re.search("[qQ]ueue", name) or not is_held:
-                    continue
-                if not isinstance(bindings[0], ast.arg) or self._has_known_callers(scope):
-                    found.setdefault(scope, set()).add(name)
-            is_private = scope.name.startswith("_") and scope.outer is scope.module.scope
-            is_returned = is_only_parts(frame.result) and datasets.issuperset(
-                parts_of(frame.result)
-            )
-            if is_private and is_returned and "queue" in scope.name:
-                found.setdefault(scope.module.scope, set()).add(scope.name)
-        return found
-
-    def _has_known_callers(self, function: Scope) -> bool:
-        """Whether each keyword that a call gives it is in sight."""
-        if function in self.adapted:
-            return True
-        try:
-            sites = [call.site for call in self.program.complete.callers(function)]
-        except Incomplete:
-            return False
-        return all(isinstance(site, ast.Call) and not has_unpacking(site) for site in sites)
-
     def plan(self) -> QueuePlan:
         by_scope: dict[Scope, FunctionChanges] = {}
         for frame, changes in self.changes.items():
@@ -294,6 +281,9 @@ class Conversion:
         for method in self.pipeline.broken_methods:
             definition = statement_of(method.node)
             by_scope.setdefault(scope_of(definition), FunctionChanges()).dropped.add(definition)
+        for constant in self.constants.values():
+            changes = by_scope.setdefault(constant.name.scope, FunctionChanges())
+            changes.chunks.append(constant.definition)
         for start in self.initialization.starts:
             runs = initializer_run(start, self.initializers_in_view, self.collects_initializers)
             chunk = Chunk(start.statement, None, [*runs], is_after=True)

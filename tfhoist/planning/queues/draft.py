@@ -10,7 +10,7 @@ from tfhoist.analysis.pipelines.api_calls import tensorflow_name
 from tfhoist.analysis.pipelines.equivalents import Equivalents
 from tfhoist.analysis.pipelines.model import Event, Frame, Step, Val, takes_of
 from tfhoist.analysis.syntax.reaching import reaching_before
-from tfhoist.analysis.syntax.scopes import is_elif, scope_of
+from tfhoist.analysis.syntax.scopes import Scope, is_elif, scope_of
 from tfhoist.analysis.syntax.tree import (
     Comprehension,
     ancestors,
@@ -50,6 +50,8 @@ class Draft:
         """Variables that hold an example again from some place on."""
         self.restored_in: list[tuple[set[str], list[ast.stmt]]] = []
         """Variables that hold an example again in one branch."""
+        self.split: set[ast.If] = set()
+        """The branches whose work on examples moves, while the rest of them stays."""
         self.rebound: set[str] = set()
         """The old variables that new code assigns."""
         for node, code in conversion.substitutes.items():
@@ -201,3 +203,15 @@ class Draft:
             if isinstance(target, ast.Name)
             for use in self.program.calls.uses(target)
         )
+
+
+def drafts_of(conversion: Conversion, scope: Scope) -> list[Draft]:
+    """One for each run of a function. A thread's function may have none that the walk saw."""
+    known = dict.fromkeys([*conversion.pipeline.walker.frames, *conversion.changes])
+    frames = [frame for frame in known if frame.scope is scope] or [Frame(scope)]
+    return [Draft(conversion, frame) for frame in frames]
+
+
+def drop_everywhere(conversion: Conversion, statement: ast.stmt) -> None:
+    for draft in drafts_of(conversion, scope_of(statement)):
+        draft.drop(statement)

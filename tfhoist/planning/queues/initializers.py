@@ -103,9 +103,10 @@ def _runs_collection(start: ast.stmt) -> bool:
 def choose_initialization(
     program: Program, pipeline: Pipeline, captured: list[Event], editable: frozenset[Module]
 ) -> Initialization:
-    head = pipeline.heads[0].node
-    home = scope_of(head).module
-    managed = tensorflow_calls(program, home, queues.MANAGED_SESSIONS)
+    home = pipeline.home
+    managed = [*tensorflow_calls(program, home, queues.MANAGED_SESSIONS)]
+    trainers = tensorflow_calls(program, home, ["train"])
+    managed += [c for c in trainers if program.symbols.name(c).endswith(queues.MANAGED_TRAINING)]
     reloads = tensorflow_calls(program, home, ["import_meta_graph"])
     # Local Variables are initialised together with the tables, in no order.
     is_racy = any(_is_local_variable(program, mark) for mark in captured)

@@ -12,23 +12,27 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tfhoist.analysis.pipelines.model import Form, Put, Repeat, Step, Take, Val, known_items
-from tfhoist.analysis.syntax.reaching import all_bindings, loads_of
+from tfhoist.analysis.pipelines.model import Form, Repeat, Step, Take, Val, known_items
+from tfhoist.analysis.syntax.reaching import loads_of
 from tfhoist.analysis.syntax.scopes import scope_of
-from tfhoist.analysis.syntax.tree import is_within, last_name, parent, start, statement_of
+from tfhoist.analysis.syntax.tree import (
+    arguments,
+    is_within,
+    last_name,
+    parent,
+    start,
+    statement_of,
+)
 from tfhoist.catalog import queues
-from tfhoist.catalog.model import Kind
 from tfhoist.planning.queues.buckets import with_inner_list
 from tfhoist.planning.queues.chain import Chain
 from tfhoist.planning.queues.code import (
-    ONE,
     Code,
     Identifier,
     LiteralValue,
     NewName,
     OldName,
     Spread,
-    TensorFlowName,
     builtin_call,
     call,
     method_call,
@@ -37,16 +41,19 @@ from tfhoist.planning.queues.draft import Draft
 from tfhoist.planning.queues.endless_batches import FullBatches
 from tfhoist.planning.queues.flows import Flow, direct_target, is_list, is_taken_apart, only_repacks
 from tfhoist.planning.queues.handed_rows import column_names, replace_attribute
-from tfhoist.planning.queues.legality import reads_of
 from tfhoist.planning.queues.mapped_function import Mover
 from tfhoist.planning.queues.plan import CommentsOf, Piece, assign
+from tfhoist.planning.queues.rider_batches import without_rider
 from tfhoist.planning.queues.stages import ZipDatasets
+from tfhoist.planning.queues.tested_helpers import reads_of_key
 from tfhoist.planning.queues.thread_copies import thread_number
+from tfhoist.planning.queues.thread_counts import thread_count
 from tfhoist.planning.queues.wording import located
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import place_of
 
 _PLAIN_WORDS = ("", "queue", "q", "batch", "key", "value", "filename", "file", "name", "names")
+_SPLIT = re.compile(r"(?<![a-z])(train|validation|validate|valid|val|dev|eval|test)(?![a-z])")
 # From this column on, `dataset.make_one_shot_iterator().get_next()` does not fit in 79.
 _LAST_COLUMN_FOR_ONE_SHOT = 36
 
@@ -81,6 +88,8 @@ class OpenDatasets:
             stem = next((word for word in words if word not in _PLAIN_WORDS), stem)
             if len(names) == 1 and words[-1].isdigit():
                 stem = names[0].lower()
+            splits = {*_SPLIT.findall(" ".join(names))} or _splits_given(statement.value)
+            stem = splits.pop() if len(splits) == 1 else stem
         return self.draft.variable("dataset", f"{stem}_dataset")
 
     def variable_from(self, source: Code, step: Step) -> Identifier:
@@ -99,42 +108,6 @@ class OpenDatasets:
             or any(self.frame in put.frame.lineage() for put in take.puts)
             for take in takes
         )
-
-    def threads(self, flows: list[Flow], step: Step) -> Code:
-        """How many threads worked on these examples."""
-        nodes = {take.node for flow in flows for take in flow.takes}
-        own = [put for flow in flows for take in flow.takes for put in take.puts]
-        if own and all(self.frame in put.frame.lineage() for put in own):
-            spelled = {self.draft.try_spell(p.threads, step) if p.threads else ONE for p in own}
-            if len(spelled) == 1 and (count := spelled.pop()):
-                return count
-        every = [put for t in self.conversion.pipeline.takes if t.node in nodes for put in t.puts]
-        counts = [put.threads.constant if put.threads else 1 for put in every]
-        numbers = [count for count in counts if isinstance(count, int)]
-        if len(numbers) == len(counts):
-            return LiteralValue(max(numbers, default=1))
-        if flag := self._common_flag(every, step):
-            return flag
-        if self.conversion.release.range.all_have(queues.FIRST_WITH_AUTOTUNE):
-            return TensorFlowName("data.experimental.AUTOTUNE")
-        return LiteralValue(4)
-
-    def _common_flag(self, puts: list[Put], step: Step) -> Code | None:
-        """The flag that gives all these their threads, if this function can read it too."""
-        scope, spelled = self.frame.scope, set()
-        for put in puts:
-            node = put.threads.node if put.threads else None
-            if not put.threads or not isinstance(node, ast.Attribute):
-                return None
-            flags = last_name(node.value)
-            is_early = flags in scope.body.loads or all(
-                start(binding) < start(scope.node)
-                for binding in all_bindings(scope.owner_of(flags), flags)
-            )
-            if not is_early or not self.draft.program.values.is_only(node.value, [Kind.FLAGS]):
-                return None
-            spelled.add(self.draft.try_spell(put.threads, step))
-        return spelled.pop() if len(spelled) == 1 else None
 
     def joined(self, flows: list[Flow], step: Step, is_after: bool = False) -> Identifier:
         """Close the flows, and return the variable with their one dataset."""
@@ -159,7 +132,7 @@ class OpenDatasets:
         for value in values:
             self.mover.check_sparse(value, step.statement)
         steps = self.mover.select(flows, step, [result], forced, is_after)
-        threads = self.threads(flows, step)
+        threads = thread_count(self.draft, flows, step)
         if not is_after and not self.mover.thread and only_repacks(flows, steps, values):
             function, pieces = self.mover.unchanged(flows[0], steps, step)
         else:
@@ -200,7 +173,7 @@ class OpenDatasets:
             return False
         if isinstance(target, ast.Tuple | ast.List) and len(target.elts) == 2:
             key = target.elts[0]
-            return isinstance(key, ast.Subscript) or bool(reads_of(self.draft.program, key))
+            return isinstance(key, ast.Subscript) or bool(reads_of_key(self.conversion, key))
         return True
 
     def deliver(
@@ -245,7 +218,8 @@ class OpenDatasets:
         if full:
             sizing, element = full.sized(Chain(draft, step, variable), element)
             lines += sizing
-        self.emit(step, variable, lines)
+        keeping, element = without_rider(draft, site, element)
+        self.emit(step, variable, [*lines, *keeping])
         if take.name == queues.BUCKETING and site is take.node:
             element = with_inner_list(draft, take, site, element)
         draft.substitute(site, element if take.keeps_dict else as_list(element, site, value))
@@ -296,9 +270,19 @@ class OpenDatasets:
         elif flow.is_spread and not all(map(is_taken_apart, loads_of(names[0]))):
             flow.prologue = [assign(flow.names[0], builtin_call("list", flow.names[0]))]
         is_producer = any(t.node is site and t.name in queues.PRODUCERS for t in flow.takes)
-        comments = [] if is_producer else [CommentsOf(statement)]
-        self.emit(self.frame.steps[statement], flow.variable, comments)
+        self.emit(self.frame.steps[statement], flow.variable, [])
+        if not is_producer:
+            # They go above the first link that stands for the statement.
+            chunks = [c for c in draft.changes.chunks if c.statement is statement and c.pieces]
+            own = [chunk for chunk in chunks if chunk.variable == flow.variable]
+            (own or draft.changes.chunks[-1:])[0].pieces.insert(0, CommentsOf(statement))
         draft.drop(statement)
+
+
+def _splits_given(value: ast.expr) -> set[str]:
+    """The `test` of `read("test.tfrecords")`."""
+    given = arguments(value) if isinstance(value, ast.Call) else []
+    return {split for node in given for split in _SPLIT.findall(ast.unparse(node))}
 
 
 def _names_for_result(statement: ast.stmt) -> list[str]:

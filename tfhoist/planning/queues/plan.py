@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import ast
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import NamedTuple, TypeAlias
 
 from tfhoist.analysis.syntax.scopes import Module, Scope
 from tfhoist.planning.plans import Plan
-from tfhoist.planning.queues.code import Code, Fragment, Identifier, OldName
+from tfhoist.planning.queues.code import Code, Fragment, Identifier, NewName, OldName
 from tfhoist.planning.queues.stages import Stage
 
 STARTER = "_IteratorStarter"
+QUEUE_IN_NAME = r"(data_?)?queue|Queue|(?<![^_])q$"
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,8 @@ class ListChange:
     position: int = 0
     """The index of the old item before which the new ones go."""
     added: tuple[Code, ...] = ()
+    appended: tuple[Code, ...] = ()
+    """Optional ones, which go last."""
 
 
 @dataclass
@@ -109,6 +113,9 @@ class FunctionChanges:
     substitutes: dict[ast.AST, Code] = field(default_factory=dict)
     arguments: dict[ast.Call, ListChange] = field(default_factory=dict)
     parameters: ListChange | None = None
+    name: NewName | None = None
+    inlined: str | None = None
+    """A function that it defines last, and whose body takes the place of the definition."""
     dropped: set[ast.stmt] = field(default_factory=set)
     chunks: list[Chunk] = field(default_factory=list)
     outer_graph: set[ast.stmt] = field(default_factory=set)
@@ -118,7 +125,7 @@ class FunctionChanges:
 
     def __bool__(self) -> bool:
         edits = (self.substitutes, self.arguments, self.parameters, self.dropped, self.outer_graph)
-        return any(edits) or any(chunk.pieces for chunk in self.chunks)
+        return any(edits) or bool(self.name) or any(chunk.pieces for chunk in self.chunks)
 
     def takes_away(self, node: ast.AST) -> bool:
         """Whether this very node is removed, moved or replaced."""
@@ -138,6 +145,13 @@ class RowHelper(NamedTuple):
         return self.parameter == OldName(parameter.arg)
 
 
+class HelperRole(Enum):
+    """What a converted helper now does, for its docstring to say."""
+
+    TAKES_RECORD = auto()
+    RETURNS_DATASET = auto()
+
+
 @dataclass(eq=False)
 class QueuePlan(Plan):
     changes: dict[Scope, FunctionChanges]
@@ -148,8 +162,9 @@ class QueuePlan(Plan):
     editable: frozenset[Module] = frozenset()
     spellings: dict[Module, dict[str, str]] = field(default_factory=dict)
     """How each of those modules names the queue API, for the clean-up of the new text."""
-    misnamed: dict[Scope, set[str]] = field(default_factory=dict)
-    """The variables that are called a queue, and now hold a dataset."""
+    misnamed: dict[Scope, dict[str, str]] = field(default_factory=dict)
+    """The names that say queue, each with the word for what it now holds."""
+    roles: dict[Scope, set[HelperRole]] = field(default_factory=dict)
     row_helpers: dict[Scope, RowHelper] = field(default_factory=dict)
     idle_settings: list[str] = field(default_factory=list)
     waits_its_turn: bool = False

@@ -2,7 +2,7 @@
 
 def produce(sess):
     for clip in clips():
-        sess.run(put, {clip_input: clip})         the one run of the enqueue op
+        sess.run(put, {clip_input: clip})         the runs of the enqueue op
 thread = Thread(target=produce, args=(sess,))     the one use of the function
 thread.start()
 """
@@ -14,9 +14,9 @@ from dataclasses import dataclass
 
 from tfhoist.analysis.effects.complete import Incomplete
 from tfhoist.analysis.pipelines.api_calls import calls_in
-from tfhoist.analysis.pipelines.model import Items, Packed, Put, What
+from tfhoist.analysis.pipelines.model import Put
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.syntax.reaching import all_bindings, loads_of
+from tfhoist.analysis.syntax.reaching import all_bindings
 from tfhoist.analysis.syntax.scopes import Scope, scope_of, source_order
 from tfhoist.analysis.syntax.tree import (
     Loop,
@@ -26,149 +26,93 @@ from tfhoist.analysis.syntax.tree import (
     is_within,
     last_name,
     loops_around,
-    method_called_on,
     parent,
     statement_of,
 )
 from tfhoist.catalog.model import SCALARS, Kind
 from tfhoist.planning.legality.all_uses import all_uses
-from tfhoist.planning.queues.placeholder_lists import placeholder_list, zipped_row
+from tfhoist.planning.queues.feeds import FedRun, fed_from_python, feeds_of, placeholders_of
+from tfhoist.planning.queues.placeholder_lists import placeholder_list
+from tfhoist.planning.queues.riders import Rider
 from tfhoist.planning.queues.thread_classes import thread_class
-from tfhoist.planning.queues.wording import located
-from tfhoist.planning.refusals import Refusal
 
+_THREAD_UPKEEP = ("start", "join", "setDaemon", "isDaemon")
 _UNCHANGING = SCALARS | {Kind.NONE, Kind.EXTERNAL, Kind.TENSORFLOW, Kind.SETTING}
 
 
 @dataclass
 class ProducerThread:
     placeholders: list[ast.Call]
-    run: ast.Call
-    values: list[ast.expr]
-    """What the run feeds to each placeholder."""
+    feeds: list[FedRun]
     thread: ast.Call
     target: ast.expr
     arguments: dict[ast.arg, ast.expr]
     needless: list[ast.stmt]
     """The statements that make, start and join the thread, and close the queue."""
+    joins: list[ast.Call]
+    """A Coordinator's, of this thread alone."""
     listed: ast.expr | None = None
-    """A list of the placeholders that the feed zips with its one value. The list stays."""
+    """A list of the placeholders, which each feed zips with its one value."""
     is_repeated: bool = False
     """The thread calls the function again whenever it returns."""
 
     @property
     def function(self) -> Scope:
-        return scope_of(self.run)
+        return scope_of(self.feeds[0].run)
 
     def accounts_for(self, node: ast.AST) -> bool:
         """Whether a use of the queue goes with the thread."""
-        is_value = any(is_within(node, value) for value in self.values)
-        return not is_value and any(is_within(node, code) for code in (self.run, *self.needless))
+        is_value = any(is_within(node, value) for feed in self.feeds for value in feed.values)
+        going = (*(feed.run for feed in self.feeds), *self.needless)
+        return not is_value and any(is_within(node, code) for code in going)
 
 
-def producer_thread(program: Program, put: Put) -> ProducerThread:
+def producer_thread(program: Program, put: Put, rider: Rider | None) -> ProducerThread:
     try:
         if put.has_runner or len(put.queues) != 1 or "names" in put.queues[0].args:
             raise Incomplete(put.node, "has a QueueRunner, named components or a choice of queues")
         listed = placeholder_list(program, put)
-        placeholders = [] if listed else _placeholders(put)
-        run, feed = _only_run(program, put)
-        if listed:
-            row, feeding = zipped_row(program, put, listed, feed)
-            values = [row]
-        else:
-            values, feeding = _fed_values(program, put, placeholders, feed), []
-        _check_only_produces(run)
-        if own := thread_class(program, scope_of(run)):
+        placeholders = [] if listed else placeholders_of(put)
+        feeds = feeds_of(program, put, listed, placeholders)
+        run, function = feeds[0].run, scope_of(feeds[0].run)
+        riding = [*rider.feeds.values()] if rider else []
+        _check_only_produces(program, [*feeds, *riding])
+        if own := thread_class(program, function):
             thread, target, needless = own
         else:
             thread, target = _only_thread(program, run)
-            needless = [*_thread_statements(thread), *_closing(program, put, scope_of(run))]
-        needless = [*feeding, *needless]
-        if any(_is_joined_in(loop, needless) for loop in _own_loops(put, thread)):
+            needless = [*_thread_statements(program, thread), *_closing(program, put, function)]
+        needless = [*(statement for feed in feeds for statement in feed.making), *needless]
+        needless += [_with_its_guard(feed.run, rider) for feed in riding if rider]
+        joins = (
+            [] if own else [*filter(None, map(_coordinated_join, _thread_uses(program, thread)))]
+        )
+        ends = [*needless, *map(statement_of, joins)]
+        if any(_is_joined_in(loop, ends) for loop in _own_loops(put, thread)):
             raise Incomplete(thread, "starts the function again in each pass of a loop")
-        arguments = _arguments(scope_of(run), thread)
+        arguments = _arguments(function, thread)
     except Incomplete as gap:
-        raise Refusal(
-            "queue-fed-from-python",
-            f"{located(put.node)} is fed from Python, and tfhoist can turn that into "
-            "`Dataset.from_generator` only where one thread function feeds its placeholders. "
-            f"Here {located(gap.node)} {gap}",
-        ) from None
+        raise fed_from_python(put, gap) from None
     return ProducerThread(
-        placeholders, run, values, thread, target, arguments, needless, listed, bool(own)
+        placeholders, feeds, thread, target, arguments, needless, joins, listed, bool(own)
     )
 
 
-def _placeholders(put: Put) -> list[ast.Call]:
-    given = put.tensors.original if isinstance(put.tensors, Packed) else put.tensors
-    items = given.items if isinstance(given, Items) and not given.is_open else [given]
-    found = []
-    for item in items:
-        marks = item.marks if item and item.frame is put.frame else frozenset()
-        own = [m.node for m in marks if m.what is What.FED and item and m.node is item.node]
-        if not own or not isinstance(parent(own[0]), ast.Assign):
-            raise Incomplete(
-                put.node, "enqueues something other than placeholders with a variable each"
-            )
-        assert isinstance(own[0], ast.Call)
-        found.append(own[0])
-    return found
+def _with_its_guard(run: ast.Call, rider: Rider) -> ast.stmt:
+    statement = statement_of(run)
+    return statement_of(parent(statement)) if rider.guard else statement
 
 
-def _final_uses(program: Program, source: ast.AST) -> list[ast.AST]:
-    try:
-        carriers = program.complete.carriers([source])
-    except Incomplete as gap:
-        raise Incomplete(gap.node, "is passed to more places than tfhoist follows") from None
-    uses = [node for node in carriers if not isinstance(parent(node), ast.Assign)]
-    return sorted(uses, key=source_order)
-
-
-def _only_run(program: Program, put: Put) -> tuple[ast.Call, ast.expr]:
-    # `self.enqueue = queue.enqueue(...)` gives the op the name of the method.
-    uses = [use for use in _final_uses(program, put.node) if parent(use) is not put.node]
-    if len(uses) != 1:
-        raise Incomplete(uses[1] if uses else put.node, "is not run in exactly one place")
-    call = call_taking(uses[0]) or method_called_on(uses[0])
-    run = program.runs.at(call) if call else None
-    if not run or run.fetches is not uses[0] or not isinstance(parent(run.call), ast.Expr):
-        raise Incomplete(uses[0], "is not run by a statement of its own")
-    count = len(run.call.args) + len(run.call.keywords)
-    if run.feed is None or count > 2:
-        raise Incomplete(run.call, "is given more than a `feed_dict` that is written out")
-    return run.call, run.feed
-
-
-def _fed_values(
-    program: Program, put: Put, placeholders: list[ast.Call], feed: ast.expr
-) -> list[ast.expr]:
-    if not isinstance(feed, ast.Dict):
-        raise Incomplete(feed, "is not a `feed_dict` that is written out")
-    values = [_fed_value(program, put, placeholder, feed) for placeholder in placeholders]
-    if len(values) != len(feed.keys):
-        raise Incomplete(feed, "feeds more than the queue's placeholders")
-    return values
-
-
-def _fed_value(program: Program, put: Put, placeholder: ast.Call, feed: ast.Dict) -> ast.expr:
-    """A placeholder may stand in the feed and, for the queue, in lists."""
-    value = None
-    for use in _final_uses(program, placeholder):
-        if use in feed.keys:
-            value = feed.values[feed.keys.index(use)]
-        elif use is not feed and scope_of(use) is not put.frame.scope:
-            raise Incomplete(use, "uses a placeholder of the queue too")
-    if value is None:
-        raise Incomplete(placeholder, "is not in the `feed_dict`")
-    return value
-
-
-def _check_only_produces(run: ast.Call) -> None:
-    function = scope_of(run)
+def _check_only_produces(program: Program, feeds: list[FedRun]) -> None:
+    function = scope_of(feeds[0].run)
     is_plain = isinstance(function.node, ast.FunctionDef) and not function.decorators
     if not is_plain or function.body.yields or function.body.results:
-        raise Incomplete(run, "does not stand in a function that only produces")
+        raise Incomplete(feeds[0].run, "does not stand in a function that only produces")
+    # A generator runs inside a step, which would wait for it while it waits for another queue.
+    for call in calls_in(function):
+        run = program.runs.at(call)
+        if run and run.feed and all(call is not feed.run for feed in feeds):
+            raise Incomplete(call, "is fed by the same thread, and not plainly in step with it")
 
 
 def _only_thread(program: Program, run: ast.Call) -> tuple[ast.Call, ast.expr]:
@@ -188,21 +132,36 @@ def _arguments(function: Scope, thread: ast.Call) -> dict[ast.arg, ast.expr]:
     parameters = function.positional[1:] if function.self_name else function.positional
     is_listed = isinstance(given, ast.Tuple | ast.List) and not argument(thread, 4, "kwargs")
     values = getattr(given, "elts", [])
-    if not is_listed or len(values) > len(parameters):
+    is_spread = any(isinstance(value, ast.Starred) for value in values)
+    if not is_listed or is_spread or len(values) > len(parameters):
         raise Incomplete(thread, "does not list its arguments")
     return dict(zip(parameters, values, strict=False))
 
 
-def _thread_statements(thread: ast.Call) -> list[ast.stmt]:
-    above, found = parent(thread), [statement_of(thread)]
-    uses: list[ast.AST] = [thread]
-    if isinstance(above, ast.Assign) and [type(target) for target in above.targets] == [ast.Name]:
-        uses = [*loads_of(above.targets[0])]
-    for use in uses:
+def _thread_uses(program: Program, thread: ast.Call) -> list[ast.AST]:
+    match parent(thread):
+        case ast.Assign([ast.Name() | ast.Attribute() as holder]):
+            return program.calls.reads_of(holder)
+    return [thread]
+
+
+def _coordinated_join(use: ast.AST) -> ast.Call | None:
+    """The `coord.join([thread])`, which stays for the errors that it raises."""
+    match statement_of(use):
+        case ast.Expr(ast.Call(ast.Attribute(_, "join"), [ast.List([only])]) as join):
+            return join if only is use else None
+    return None
+
+
+def _thread_statements(program: Program, thread: ast.Call) -> list[ast.stmt]:
+    found = [statement_of(thread)]
+    for use in _thread_uses(program, thread):
         match statement := statement_of(use):
-            case ast.Expr(ast.Call(ast.Attribute(owner, "start" | "join" | "setDaemon"))):
+            case _ if _coordinated_join(use):
+                continue
+            case ast.Expr(ast.Call(ast.Attribute(owner, name))) if name in _THREAD_UPKEEP:
                 is_needless = owner is use
-            case ast.Expr(ast.Call(ast.Attribute(_, "append"), [added])):
+            case ast.Expr(ast.Call(ast.Attribute(_, "append" | "register_thread"), [added])):
                 is_needless = added is use and use is not thread
             case ast.Assign([ast.Attribute(owner, "daemon")]):
                 is_needless = owner is use

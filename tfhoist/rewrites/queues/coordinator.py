@@ -34,6 +34,7 @@ from tfhoist.analysis.values.classes import is_self
 from tfhoist.rewrites.editor import Editor
 from tfhoist.rewrites.queues.layout import taken
 from tfhoist.rewrites.queues.relayed_errors import catch_only_the_end, relaying_handler
+from tfhoist.rewrites.queues.stale_comments import keep_headings
 
 
 class IdleCoordinators:
@@ -50,6 +51,7 @@ class IdleCoordinators:
         for call in calls:
             if self._name(call) == "Coordinator" and not _drop(editor, call, starts):
                 _drop_threads(editor, call, starts)
+        keep_headings(editor)
 
     def _is_published(self, call: ast.Call) -> bool:
         """Whether its result goes to an attribute that other code than this function may use."""
@@ -162,13 +164,15 @@ def _drop_threads(editor: Editor, creation: ast.Call, starts: list[ast.Call]) ->
     calls = [method_called_on(load) for load in _reads(target)]
     joins = [call for call in calls if call and last_name(call.func) == "join"]
     for join in joins:
-        threads = join.args[0] if len(join.args) == 1 and not join.keywords else None
+        threads = join.args[0] if len(join.args) == 1 else None
         binding = sole_binding(threads) if threads else None
         value = assigned_value(binding) if binding else None
         is_empty = value in starts or (isinstance(value, ast.List) and not value.elts)
         if threads and binding and is_empty and loads_of(binding) == [threads]:
             editor.remove(statement_of(binding))
-            editor.substitute(threads, "")
+            first, last = editor.module.span(threads)
+            rest = editor.module.span(join.keywords[0])[0] if join.keywords else last
+            editor.substitute_span(first, rest, "")
 
 
 def _is_no_threads(node: ast.expr, removed: list[ast.AST]) -> bool:

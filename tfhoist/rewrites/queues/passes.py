@@ -18,12 +18,15 @@ from tfhoist.planning.queues.code import OldName
 from tfhoist.planning.queues.plan import QueuePlan
 from tfhoist.planning.refusals import Refusal
 from tfhoist.rewrites.editor import Editor
+from tfhoist.rewrites.queues.aliases import drop_aliases
 from tfhoist.rewrites.queues.columns import map_helpers_directly, name_columns, spread_into_helpers
 from tfhoist.rewrites.queues.coordinator import IdleCoordinators
 from tfhoist.rewrites.queues.dead_code import DeadCode
 from tfhoist.rewrites.queues.expression_printer import ExpressionPrinter
 from tfhoist.rewrites.queues.layout import (
+    drop_empty_branches,
     drop_empty_clauses,
+    inline_function,
     tidy_blank_lines,
     whole_text,
 )
@@ -58,9 +61,7 @@ def write(plan: QueuePlan, workspace: Workspace) -> None:
     _clean(plan, now, changed)
     for module in changed:
         others = [now[other] for other in plan.around if other is not module]
-        held = {s.qualified_name: names for s, names in plan.misnamed.items() if s.module is module}
-        now[module] = _again(now[module], partial(rename_queues, holders=held, others=others))
-        now[module] = _again(now[module], partial(update_prose, original=module))
+        now[module] = _reworded(plan, module, now[module], others)
     for module in changed:
         for name in sorted(_unbound(now[module]) - _unbound(module)):
             raise _own_fault(f"it would leave `{name}` in {module.source.path.name} undefined")
@@ -72,9 +73,11 @@ def write(plan: QueuePlan, workspace: Workspace) -> None:
 def _placed(plan: QueuePlan, workspace: Workspace) -> dict[Module, Module]:
     """Each module that the plan changes, as it is then."""
     printer, placements = ExpressionPrinter(workspace, plan.spellings), []
+    dropped = {statement for changes in plan.changes.values() for statement in changes.dropped}
     # Outer scopes choose their names first, for the functions in them can use the same.
     for scope in sorted(plan.changes, key=lambda scope: len(list(scope.enclosing()))):
-        if changes := plan.changes[scope]:
+        is_gone = any(outer.node in dropped for outer in scope.enclosing())
+        if (changes := plan.changes[scope]) and not is_gone:
             editor = workspace.editors.setdefault(scope.module, Editor(scope.module))
             placements.append(Placement(printer, editor, scope, changes))
             printer.choose_names([chunk.pieces for chunk in changes.chunks])
@@ -95,11 +98,30 @@ def _placed(plan: QueuePlan, workspace: Workspace) -> dict[Module, Module]:
             for scope, helper in plan.row_helpers.items()
             if scope.module is module
         }
-        new = _again(_applied(editor), partial(name_columns, functions=functions))
+        new = _applied(editor)
+        for scope, changes in plan.changes.items():
+            if changes.inlined and scope.module is module:
+                outer = printer.name(changes.name or scope.name)
+                new = _again(new, partial(inline_function, outer=outer, inner=changes.inlined))
+        new = _again(new, partial(name_columns, functions=functions))
         new = _again(new, partial(spread_into_helpers, helpers=helpers, functions=functions))
         new = _again(new, partial(map_helpers_directly, functions=functions))
         placed[module] = _again(new, add_starter)
     return placed
+
+
+def _reworded(plan: QueuePlan, original: Module, new: Module, others: list[Module]) -> Module:
+    """With names, comments and docstrings that fit the datasets."""
+    before = {scope.qualified_name: scope for scope in all_scopes(original)}
+    held = {s.qualified_name: names for s, names in plan.misnamed.items() if s.module is original}
+    renamed = _again(new, partial(rename_queues, holders=held, others=others))
+    were = {
+        after.qualified_name: before[scope.qualified_name]
+        for scope, after in zip(all_scopes(new), all_scopes(renamed), strict=True)
+        if scope.qualified_name in before
+    }
+    renamed = _again(renamed, partial(drop_aliases, were=were))
+    return _again(renamed, partial(update_prose, were=were, roles=plan.roles))
 
 
 def _own_fault(cause: str) -> Refusal:
@@ -124,6 +146,7 @@ def _clean(plan: QueuePlan, now: dict[Module, Module], changed: list[Module]) ->
             others = [now[other] for other in plan.around if other is not module]
             now[module] = _again(now[module], DeadCode(module, plan, others).drop)
             now[module] = _again(now[module], partial(drop_empty_clauses, original=module))
+            now[module] = _again(now[module], partial(drop_empty_branches, original=module))
         if now == before:
             break
 

@@ -1,4 +1,4 @@
-"""Take out of comments and docstrings what they say about queues that are gone.
+"""Take out of comments what they say about queues that are gone.
 
 # Make an input queue.                        (nothing)
 # Batch the inputs using a queue.       ->    # Batch the inputs.
@@ -10,24 +10,34 @@ import ast
 import re
 
 from tfhoist.analysis.pipelines.api_calls import all_scopes
-from tfhoist.analysis.syntax.scopes import Module, Scope
-from tfhoist.analysis.syntax.tree import last_name
+from tfhoist.analysis.syntax.scopes import Scope
+from tfhoist.analysis.syntax.tree import block_of, last_name, names_in
+from tfhoist.planning.queues.plan import HelperRole
 from tfhoist.rewrites.editor import Editor
+from tfhoist.rewrites.queues.docstrings import update_docstring
+from tfhoist.rewrites.queues.layout import comments_and_code
 
 _ONLY_PLUMBING = re.compile(
     r"#+\s*(make|create|define|build|construct|set up)s? (\w+ ){0,4}\w*(queue|reader)s?\b"
     r"( (for|of|that|to|from|with)( (?!and\b|but\b|not\b)\w+)+)?\.?\s*"
+    r"|#+\s*(start|launch) (all |the |input )*(en)?queue[ _](runner|thread)s?\.?\s*"
     r"|#+\s*\(?(internally )?us(es|ing) (\w+ ){0,2}\w*queues?\.?\)?\s*",
     re.IGNORECASE,
 )
 _OLD_QUEUE_CODE = re.compile(r"#+\s*([\w., ]+= *)?[\w.]+\(.*\)\s*")
 _QUEUE_AS_MEANS = re.compile(
     r"(?<=\w) ((using|via|by building up) (an? |the )?(\w+ )?queues?( of \w+)?"
-    r"|(in|from) (the )?filename queue|and start (the )?queue runners?)(?=\.?\s*$)",
+    r"|(in|from) (the )?filename queue|into (an? )?queues?"
+    r"|and start (the )?queue runners?)(?=\.?\s*$)",
     re.IGNORECASE,
 )
-_QUEUE_TALK = re.compile(r"queue|reader|input_producer|队列|キュー|큐", re.IGNORECASE)
+_QUEUE_TALK = re.compile(r"queue|reader|input.producer|队列|キュー|큐", re.IGNORECASE)
 _WORTH_KEEPING = re.compile(r"TODO|FIXME|NOTE|Note|http|!|\b(not|must|because|but|only)\b")
+_UPKEEP_TALK = re.compile(
+    r"queue|reader|thread|coord|runner|start|stop|launch|wait|finish|populat|capacity|[=(]",
+    re.IGNORECASE,
+)
+_NEW_PARAGRAPH = re.compile(r"\n[ \t]*[#\n]")
 _COMMENT_BLOCK = re.compile(r"(?:^[ \t]*#.*\n)+", re.MULTILINE)
 _HEADING = re.compile(r"(?<=\n)[ \t]*#.*\n[ \t]*\Z")
 _QUEUE_IN_CODE = re.compile(r"Queue|queue_runner|input_producer|^(en|de)?queue(_many|_up_to)?$")
@@ -50,13 +60,32 @@ def without_queue_talk(comments: list[str]) -> list[str]:
     return [] if is_stale else comments
 
 
-def update_prose(editor: Editor, original: Module) -> None:
+def keep_headings(editor: Editor) -> None:
+    """A comment above code that goes stays, if it heads a paragraph that goes on."""
+    for statement in editor.removed:
+        block = block_of(statement)
+        staying = [s for s in block[block.index(statement) :] if s not in editor.removed]
+        comments, _ = comments_and_code(Editor(editor.module), statement)
+        words = " ".join(comments)
+        if len(comments) != 1 or not staying or hasattr(statement, "body") or not words.isascii():
+            continue
+        between = editor.module.source.spelling(
+            editor.module.span(statement)[0], editor.module.span(staying[0])[0]
+        )
+        names = {part for name in names_in(statement) for part in name.id.lower().split("_")}
+        is_about_it = _UPKEEP_TALK.search(words) or names & {*re.findall(r"\w+", words.lower())}
+        if not is_about_it and not _NEW_PARAGRAPH.search(between):
+            editor.take(statement, leaves_comments=True)
+
+
+def update_prose(
+    editor: Editor, were: dict[str, Scope], roles: dict[Scope, set[HelperRole]]
+) -> None:
     """Bring the comments and the docstring of each function that has changed up to date."""
-    before = {scope.qualified_name: scope for scope in all_scopes(original)}
     for scope in all_scopes(editor.module):
-        old = before.get(scope.qualified_name)
+        old = were.get(scope.qualified_name)
         if old and scope.is_function and ast.dump(old.node) != ast.dump(scope.node):
-            _update_parameters(editor, old, scope)
+            update_docstring(editor, old, scope, roles.get(old, set()))
             names = (last_name(node) for node in ast.walk(scope.node))
             if not any(map(_QUEUE_IN_CODE.search, names)):
                 _update_comments(editor, scope)
@@ -88,30 +117,3 @@ def _is_sentence(lines: list[str], index: int) -> bool:
     is_open_above = index > 0 and not lines[index - 1].rstrip().endswith(".")
     below = "".join(lines[index + 1 : index + 2]).lstrip("# \t(")
     return not is_open_above and not below[:1].islower()
-
-
-def _update_parameters(editor: Editor, old: Scope, new: Scope) -> None:
-    """The docstring's entry for a parameter goes with it, or describes the one in its place."""
-    if not isinstance(new.node, ast.FunctionDef) or not ast.get_docstring(new.node):
-        return
-    were, are = ([parameter.arg for parameter in scope.parameters] for scope in (old, new))
-    added = [name for name in are if name not in were]
-    first, last = editor.module.span(new.node.body[0])
-    text = editor.module.source.spelling(first, last)
-    for name in (name for name in were if name not in are):
-        entry = re.search(
-            rf"^(([ \t]+)(?::param )?){name}: .*\n(?:\2[ \t]+\S.*\n)*(?=[^\0]*['\"]$)",
-            text,
-            re.MULTILINE,
-        )
-        if entry and entry.end() < len(text):
-            lines = [f"{entry[1]}{other}: {_described(other)}\n" for other in added]
-            editor.substitute_span(first + entry.start(), first + entry.end(), "".join(lines))
-            added = []
-
-
-def _described(parameter: str) -> str:
-    if parameter.endswith(("path", "filename")):
-        return "A string tensor with the path of a file."
-    is_whole = "dataset" in parameter.lower() or parameter == "examples"
-    return "A tf.data.Dataset." if is_whole else "A tensor from the input dataset."
