@@ -271,6 +271,18 @@ def test_no_fix_is_safe_that_assumes_graph_mode(code, readme, write):
     assert not tfhoist.check(folder, target_tf="2.16").findings
 
 
+def test_a_readme_does_not_weaken_code_that_needs_tensorflow_0(write):
+    code = (
+        "import tensorflow as tf\n"
+        "(image,) = tf.train.slice_input_producer([tf.zeros([9, 2, 2, 3])])\n"
+        "batch = tf.train.batch([tf.image.per_image_whitening(image)], 3)\n"
+    )
+    folder = write({"main.py": code, "README.md": "Needs TensorFlow 0.8."})
+
+    (finding,) = tfhoist.check(folder).findings
+    assert finding.fix is None and "per_image_whitening" in finding.reason
+
+
 @pytest.mark.parametrize(("floor", "is_said"), [("0.12", True), ("1.0", False)])
 def test_a_patch_says_when_it_leaves_out_part_of_the_range(floor, is_said, write):
     code = SESSION + "w = tf.Variable(0)\nfor i in range(99):\n    sess.run(w.assign(i))\n"

@@ -20,7 +20,7 @@ def _under(namespaces: str, names: str) -> frozenset[str]:
 ONLY_IN_0 = _under(
     "tensorflow",
     "sub mul neg pack unpack select batch_matmul scalar_summary histogram_summary image_summary "
-    "merge_all_summaries train.SummaryWriter nn.seq2seq nn.rnn",
+    "merge_all_summaries train.SummaryWriter nn.seq2seq nn.rnn image.per_image_whitening",
 )
 AXIS_FIRST_IN_0 = _under("tensorflow", "concat split")
 RENAMED_IN_1 = {

@@ -16,7 +16,7 @@ from tfhoist.analysis.regions.region import Region
 from tfhoist.analysis.syntax.passes import names_behind
 from tfhoist.analysis.syntax.reaching import all_bindings, sole_binding
 from tfhoist.analysis.syntax.scopes import code_of, scope_of
-from tfhoist.analysis.syntax.tree import call_taking
+from tfhoist.analysis.syntax.tree import call_taking, loops_around
 from tfhoist.analysis.values.classes import is_self
 from tfhoist.catalog.model import Kind
 from tfhoist.planning.legality.cache_keys import Key, is_shown_whole, object_key
@@ -66,8 +66,9 @@ def _is_plain(region: Region, key: Key) -> bool:
         return False
     if key.template == "repr({})":
         if region.is_graph_object(node):
-            # The `repr` of many Variables would slow a small step, but not a save.
-            return program.values.is_only(call_taking(node) or node, {Kind.SAVER})
+            # The `repr` of many Variables would slow a small step, but not a save or a whole fit.
+            is_saved = program.values.is_only(call_taking(node) or node, {Kind.SAVER})
+            return is_saved or _runs_in_inner_loop(region)
         return is_shown_whole(program, node)
     if key.template == "{}":
         return program.actions.must_be_tensor(node) or all(
@@ -76,3 +77,8 @@ def _is_plain(region: Region, key: Key) -> bool:
             for value in program.values.of(node)
         )
     return key.template.startswith("tuple(")
+
+
+def _runs_in_inner_loop(region: Region) -> bool:
+    own = len(loops_around(region.units[0]))
+    return any(len(loops_around(run.call)) > own for run in region.uses.runs)

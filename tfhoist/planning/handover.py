@@ -307,8 +307,10 @@ def _tests_on_ways(
         stop = next((s for s in code.roots if is_within(site, s)), None) if scope is top else None
         if hazard(Region(program, [site]), given, stop):
             continue
-        # A script that nothing imports always enters its main block.
-        tests = [t for t in tests_before(site, stop) if code.holds(t) and not is_main_test(t)]
+        tests = [test for test in tests_before(site, stop) if code.holds(test)]
+        if program.project.is_script(scope.module):
+            # A script that nothing imports always enters its main block.
+            tests = [test for test in tests if not is_main_test(test)]
         tests = [test for test in tests if not _calls_either_way(test, code.ways[scope])]
         if scope is top:
             yield tests

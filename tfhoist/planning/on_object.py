@@ -11,6 +11,7 @@ def act(self):                             def act(self):
 from __future__ import annotations
 
 import ast
+from functools import partial
 from typing import NamedTuple
 
 from tfhoist.analysis.program import Program
@@ -35,6 +36,7 @@ from tfhoist.analysis.syntax.tree import (
     parent,
 )
 from tfhoist.analysis.values.classes import is_self
+from tfhoist.catalog.model import Kind
 from tfhoist.planning.legality.cache_keys import Key, is_shown_whole, object_key, value_keys
 from tfhoist.planning.legality.harmless_early import hazard
 from tfhoist.planning.legality.invariant import is_steady
@@ -206,9 +208,10 @@ def _all_can_build(region: Region, constructor: Scope) -> bool:
     Otherwise one that never calls the method may have tensors on which the ops do not build.
     """
     program = region.program
-    if program.complete.gap(constructor) or _may_skip_constructor(program, constructor):
+    assert constructor.outer is not None
+    if program.complete.gap(constructor) or _may_skip_constructor(program, constructor.outer):
         return False
-    sites = constructions(program, region.scope.owner_class)
+    sites = constructions(program, constructor.outer)
     if len(constructor.parameters) == 1:
         return len(sites) <= 1
     cause = region.cause
@@ -252,13 +255,19 @@ def place_for_none(region: Region) -> Declaration:
     return Declaration(cls.node)
 
 
-def _may_skip_constructor(program: Program, scope: Scope) -> bool:
+def _may_skip_constructor(program: Program, cls: Scope) -> bool:
     """`cls.__new__(cls)` makes an object without it, and so does a change of `__class__`."""
-    reads = program.project.attributes_named(scope.module, "__new__", "__class__")
-    return any(
-        scope_of(node).name != "__new__" if node.attr == "__new__" else not is_load(node)
-        for node in reads
+    named = partial(program.project.attributes_named, cls.module)
+    return not all(map(is_load, named("__class__"))) or any(
+        scope_of(read).name != "__new__" and not _makes_other_class(program, parent(read), cls)
+        for read in named("__new__")
     )
+
+
+def _makes_other_class(program: Program, call: ast.AST, cls: Scope) -> bool:
+    made = program.values.of(call.args[0]) if isinstance(call, ast.Call) and call.args else ()
+    family = program.classes.family(cls)
+    return bool(made) and all(each.kind is Kind.CLASS and each.ref not in family for each in made)
 
 
 def _ends_by(program: Program, constructor: Scope, base: Scope) -> bool:

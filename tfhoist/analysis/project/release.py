@@ -70,6 +70,9 @@ class Releases:
 
     def of(self, module: Module) -> Release:
         release = self._without_readme(module)
+        if release.newest and release.newest <= history.LAST_OF_0:
+            # A README that agreed would pass for the only evidence, and that may be out of date.
+            return release
         for folder in self._folders_above(module):
             release = release.narrowed(folder.in_readme)
         # Another module that needs TensorFlow 0 may be dead code, so it is the weakest evidence.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import builtins
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
@@ -11,11 +10,12 @@ from tfhoist import catalog
 from tfhoist.analysis import limits
 from tfhoist.analysis.project.imports import place_of_file
 from tfhoist.analysis.syntax.entry_names import takes_data
-from tfhoist.analysis.syntax.reaching import all_bindings, reaching
-from tfhoist.analysis.syntax.scopes import Module, Scope, opened_by, scope_of
+from tfhoist.analysis.syntax.reaching import reaching
+from tfhoist.analysis.syntax.scopes import Scope, opened_by, scope_of
 from tfhoist.analysis.syntax.tree import Function, has_unpacking, last_name, literal, parent
 from tfhoist.analysis.values.calls import in_source_order
 from tfhoist.analysis.values.classes import is_property
+from tfhoist.analysis.values.imports import BUILTINS
 from tfhoist.analysis.values.value import (
     ANYTHING,
     ASSIGNABLE,
@@ -44,7 +44,6 @@ if TYPE_CHECKING:
     from tfhoist.analysis.values.fixed_point import FixedPoint
 
 _LOADED_MODULES = Value(Kind.EXTERNAL, "sys.modules")
-_BUILTINS = {*dir(builtins), "xrange", "unicode", "long", "raw_input", "reduce"}
 _CONSTANTS = {
     type(None): Kind.NONE,
     bool: Kind.BOOL,
@@ -144,30 +143,11 @@ class ValueAnalysis:
     def _name(self, name: ast.Name) -> Iterable[Value]:
         if bindings := reaching(name).bindings:
             return merged([self.bound(binding) for binding in bindings])
-        if starred := list(self._starred(scope_of(name).module, name.id, set())):
+        if starred := list(self._parts.imports.starred(scope_of(name).module, name.id, set())):
             return starred
         if name.id in ("__file__", "__name__"):
             return [Value(Kind.STR)]
-        return [Value(Kind.EXTERNAL, name.id) if name.id in _BUILTINS else UNKNOWN]
-
-    def _starred(self, module: Module, name: str, seen: set[Module]) -> Iterator[Value]:
-        seen.add(module)
-        for statement in module.scope.body.star_imports:
-            source = self._imported(module, statement.level, statement.module or "")
-            if source.kind is Kind.TENSORFLOW and name not in _BUILTINS:
-                if catalog.lookup(catalog.join(source.ref, name)):
-                    yield from self.member(source, name)
-            elif source.kind is Kind.EXTERNAL and name == "tf":
-                if source.ref.partition(".")[0] in catalog.WRAPPERS:
-                    yield Value(Kind.TENSORFLOW, "")
-            elif source.kind is Kind.MODULE:
-                other = self._parts.project.module_at(source.ref)
-                if other and other not in seen:
-                    for binding in all_bindings(other.scope, name):
-                        yield from self.bound(binding)
-                    yield from self._starred(other, name, seen)
-                    if self._parts.project.layout.exists((*source.ref, name)):
-                        yield Value(Kind.MODULE, (*source.ref, name))
+        return [Value(Kind.EXTERNAL, name.id) if name.id in BUILTINS else UNKNOWN]
 
     def bound(self, binding: ast.AST) -> Values:
         """What a binding, or any other target of an assignment, receives."""
@@ -180,7 +160,7 @@ class ValueAnalysis:
             case ast.arg():
                 return self._parameter(binding)
             case ast.alias():
-                return self._alias(binding)
+                return self._parts.imports.of(binding)
             case ast.ClassDef():
                 return [Value(Kind.CLASS, opened_by(binding))]
             case ast.FunctionDef() | ast.AsyncFunctionDef():
@@ -255,24 +235,6 @@ class ValueAnalysis:
             else:
                 yield unseen
 
-    def _alias(self, alias: ast.alias) -> Iterable[Value]:
-        statement, module = parent(alias), scope_of(alias).module
-        if isinstance(statement, ast.ImportFrom):
-            source = self._imported(module, statement.level, statement.module or "")
-            return self.member(source, alias.name)
-        name = alias.name if alias.asname else alias.name.partition(".")[0]
-        return [self._imported(module, 0, name)]
-
-    def _imported(self, module: Module, level: int, name: str) -> Value:
-        package, *rest = name.split(".")
-        if not level and self._parts.project.layout.is_tensorflow(module.source.path, package):
-            namespace = catalog.PACKAGES[package]
-            for part in rest:
-                namespace = catalog.join(namespace, part)
-            return Value(Kind.TENSORFLOW, namespace)
-        place = self._parts.project.layout.resolve(module.source.path, level, name)
-        return Value(Kind.MODULE, place) if place else Value(Kind.EXTERNAL, "." * level + name)
-
     def member(self, owner: Value, name: str) -> Iterable[Value]:
         match owner.kind:
             case Kind.INSTANCE if name == "__dict__":
@@ -289,7 +251,7 @@ class ValueAnalysis:
                 full = f"{owner.ref}.{name}"
                 return [Value(catalog.python.CONSTANTS.get(full, owner.kind), full)]
             case Kind.MODULE:
-                return self._ask(self._module_member, owner.ref, name)
+                return self._parts.imports.member(owner.ref, name)
             case Kind.FLAGS | Kind.SETTING:
                 return [Value(Kind.SETTING)]
             case Kind.NONE:
@@ -305,18 +267,6 @@ class ValueAnalysis:
         if owner == UNLISTED or owner.kind in GRAPH_OBJECTS - {Kind.SESSION, Kind.MODEL}:
             return [UNLISTED]
         return [Value(Kind.UNKNOWN, None, owner.origin)]
-
-    def _module_member(self, place: tuple[str, ...], name: str) -> Iterator[Value]:
-        project = self._parts.project
-        self._parts.solver.unless_empty(UNKNOWN)
-        if module := project.module_at(place):
-            bindings = all_bindings(module.scope, name)
-            for binding in bindings:
-                yield from self.bound(binding)
-            if not bindings:
-                yield from self._starred(module, name, set())
-        if project.layout.exists((*place, name)):
-            yield Value(Kind.MODULE, (*place, name))
 
     def _class_member(self, kind: Kind, cls: Scope, name: str) -> Iterator[Value]:
         classes = self._parts.classes

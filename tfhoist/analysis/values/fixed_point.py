@@ -13,6 +13,7 @@ from tfhoist.analysis.values.calls import Calls
 from tfhoist.analysis.values.classes import Classes
 from tfhoist.analysis.values.containers import Containers
 from tfhoist.analysis.values.expressions import ValueAnalysis
+from tfhoist.analysis.values.imports import Imports
 from tfhoist.analysis.values.results import Results
 from tfhoist.analysis.values.solver import Solver
 from tfhoist.analysis.values.unresolved import UnresolvedCalls
@@ -24,6 +25,7 @@ class FixedPoint:
         self.project = project
         self.solver = Solver(widened)
         self.values = ValueAnalysis(self)
+        self.imports = Imports(self)
         self.containers = Containers(self)
         self.results = Results(self)
         self.classes = Classes(self)
