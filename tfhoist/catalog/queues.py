@@ -116,6 +116,13 @@ MANAGED_SESSIONS = frozenset(
 MANAGED_TRAINING = "slim.learning.train"
 """It does so too, through a Supervisor."""
 
+GATHERS_A_LIST = ("get_collection", "get_collection_ref")
+SUMMARY_HELPERS = frozenset(
+    "add_scalar_summary add_histogram_summary add_image_summary add_zero_fraction_summary".split()
+)
+"""Slim's functions that always add a summary to the default collection."""
+_COLLECTIONS_POSITIONS = {"scalar": 2, "histogram": 2, "text": 2, "image": 3, "audio": 4}
+
 # Text that a file with a part of a pipeline holds.
 HINTS = (
     "input_producer",
@@ -201,6 +208,16 @@ GIVES_LIST = frozenset({"split", "unstack", "decode_csv", "dynamic_partition", "
 GIVES_STRUCTURE = re.compile(r"^(cond|case|while_loop|map_fn|scan|py_func\w*|numpy_function)$")
 
 _NAMESPACE = re.compile(r"(^|\.)(train|input|queue_runner\w*)$")
+
+
+def collections_position(dotted: str) -> int | None:
+    """Where a summary of TensorFlow 0 or 1 takes its `collections`. None for other functions."""
+    *packages, name = dotted.split(".")
+    # The summaries of tf.contrib.summary and of TensorFlow 2 go to a writer.
+    is_collected = packages[-1:] == ["summary"] and not {"contrib", "v2"} & {*packages}
+    if is_collected or name.endswith("_summary"):
+        return _COLLECTIONS_POSITIONS.get(name.removesuffix("_summary"))
+    return None
 
 
 def short_name(dotted: str) -> str:

@@ -163,8 +163,9 @@ class Conversion:
         }
         if not any(event.name in with_summaries for event in self.pipeline.events):
             return False
-        is_summarized = has_own_summary(self.program, self.pipeline)
-        return not is_summarized and may_merge_nothing(self.program, function.module)
+        if has_own_summary(self.program, self.pipeline):
+            return False
+        return may_merge_nothing(self.program, self.pipeline, function.module)
 
     def parts(self, step: Step) -> list[Event]:
         return [e for e in step.events if e.what in PARTS and e in self.pipeline.members]

@@ -9,7 +9,7 @@ if loads_data:
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import product
 
 from tfhoist.analysis import limits
@@ -24,7 +24,9 @@ _Unknown = ast.expr | str
 _OPTIONAL = ast.If | ast.For | ast.While | ast.Try | ast.IfExp | ast.BoolOp | Comprehension
 
 
-def guards_of(call: ast.Call, later: ast.AST) -> Guards | None:
+def guards_of(
+    call: ast.Call, later: ast.AST, has_a_pass: Callable[[ast.For], bool] | None = None
+) -> Guards | None:
     """The tests that decide on a call, given that a later node runs. None if more decides."""
     shared = [(above, _side(above, child)) for child, above in ancestors(later)]
     guards: Guards = []
@@ -35,6 +37,10 @@ def guards_of(call: ast.Call, later: ast.AST) -> Guards | None:
             return None
         if (above, _side(above, child)) in shared:
             continue
+        if isinstance(above, ast.For) and has_a_pass and _side(above, child):
+            jumps = [n for n in ast.walk(above) if isinstance(n, ast.Break | ast.Continue)]
+            if not jumps and has_a_pass(above):
+                continue
         if not isinstance(above, ast.If):
             return None
         guards.append((above.test, _side(above, child)))

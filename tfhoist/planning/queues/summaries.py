@@ -5,37 +5,34 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tfhoist.analysis import limits
-from tfhoist.analysis.pipelines.api_calls import calls_in, tensorflow_calls, tensorflow_name
+from tfhoist.analysis.components import reachable
+from tfhoist.analysis.pipelines.api_calls import tensorflow_calls, tensorflow_name
 from tfhoist.analysis.pipelines.model import Event, Step, Take, What
 from tfhoist.analysis.pipelines.pipeline import Pipeline
 from tfhoist.analysis.pipelines.walker import Walker
 from tfhoist.analysis.program import Program
-from tfhoist.analysis.syntax.reaching import sole_binding
-from tfhoist.analysis.syntax.scopes import Module, Scope, code_of, scope_of
+from tfhoist.analysis.syntax.scopes import Module, code_of, scope_of
 from tfhoist.analysis.syntax.tree import (
-    Position,
+    ancestors,
     argument,
     call_taking,
-    end,
+    dotted,
     has_unpacking,
+    is_load,
     last_name,
-    literal,
     parent,
-    start,
+    same_code,
 )
-from tfhoist.analysis.values.value import Call
 from tfhoist.catalog import queues
-from tfhoist.catalog.model import Effect
 from tfhoist.planning.legality.all_uses import all_uses
-from tfhoist.planning.queues.guards import Guards, always_one_of, guards_of
+from tfhoist.planning.queues.made_summaries import MadeSummaries, is_default_key
+from tfhoist.planning.queues.summary_lists import may_merge_empty_list
 
 
-def may_merge_nothing(program: Program, home: Module) -> bool:
+def may_merge_nothing(program: Program, pipeline: Pipeline, home: Module) -> bool:
+    made = MadeSummaries(program, {event.node for event in pipeline.events})
     return any(
-        _is_used(program, merge)
-        and not _has_summary(program, scope_of(merge), start(merge), merge, ())
-        for merge in _merges(program, home)
+        _may_fail(made, merge) and not made.has_one_at(merge) for merge in _merges(program, home)
     )
 
 
@@ -76,10 +73,10 @@ def _is_taken(step: Step, side: bool) -> bool:
 
 def _merges(program: Program, home: Module) -> Iterator[ast.expr]:
     """What gathers the default collection of summaries."""
-    gathering = ("merge_all", "merge_all_summaries", "get_collection", "get_collection_ref")
+    gathering = ("merge_all", "merge_all_summaries", *queues.GATHERS_A_LIST)
     for call in tensorflow_calls(program, home, gathering):
         key = argument(call, 0, "key")
-        if key is None or _may_be_default_key(key):
+        if key is None or is_default_key(key):
             yield call
     makers = all_uses(program, tensorflow_calls(program, home, ["Supervisor", "Scaffold"]))
     for maker in makers:
@@ -87,70 +84,46 @@ def _merges(program: Program, home: Module) -> Iterator[ast.expr]:
             yield read
 
 
-def _may_be_default_key(key: ast.expr) -> bool:
-    return literal(key) == "summaries" or last_name(key) == "SUMMARIES"
+def _may_fail(made: MadeSummaries, merge: ast.expr) -> bool:
+    """Whether the program would raise if the collection were empty here."""
+    program = made.program
+    if isinstance(merge, ast.Call) and tensorflow_name(program, merge) in queues.GATHERS_A_LIST:
+        return may_merge_empty_list(made, merge)
+    carriers = all_uses(program, [merge])
+
+    def unchecked(node: ast.AST) -> list[ast.AST]:
+        return [n for n in program.calls.handed_to(node) if n in carriers and not _is_checked(n)]
+
+    return not all(_accepts_none(program, node) for node in reachable([merge], unchecked))
 
 
-def _is_used(program: Program, merge: ast.expr) -> bool:
-    """Whether it goes anywhere but into variables, or to a session that accepts None."""
-    for node in all_uses(program, [merge]):
-        taker = call_taking(node)
-        if taker and tensorflow_name(program, taker) in queues.MANAGED_SESSIONS:
+def _accepts_none(program: Program, use: ast.AST) -> bool:
+    """Whether it only goes into a variable, a test for None, or a session that does without."""
+    if taker := call_taking(use):
+        is_trainer = program.symbols.name(taker).endswith(queues.MANAGED_TRAINING)
+        return is_trainer or tensorflow_name(program, taker) in queues.MANAGED_SESSIONS
+    return isinstance(parent(use), ast.Assign | ast.Expr) or bool(_none_test(parent(use)))
+
+
+def _none_test(test: ast.AST) -> tuple[ast.expr, bool] | None:
+    """The `x` of `x is None` or `x is not None`, and the outcome if it is not None."""
+    match test:
+        case ast.Compare(tested, [ast.Is() | ast.IsNot() as operator], [ast.Constant(None)]):
+            return tested, isinstance(operator, ast.IsNot)
+    return None
+
+
+def _is_checked(use: ast.AST) -> bool:
+    """Whether a variable or an attribute is read only once a test has shown that it is not None."""
+    for child, above in ancestors(use, scope_of(use).node):
+        if not isinstance(above, ast.If | ast.IfExp) or child is above.test:
             continue
-        if not isinstance(parent(node), ast.Assign | ast.Expr):
-            return True
-    return False
-
-
-def _has_summary(
-    program: Program, scope: Scope, limit: Position, seen: ast.AST, stack: tuple[Call, ...]
-) -> bool:
-    """Whether a scope has surely made a summary by a place, given that `seen` is reached."""
-    conditional: list[Guards] = []
-    for call in calls_in(scope):
-        guards = guards_of(call, seen) if end(call) <= limit else None
-        if guards is not None and _makes_summary(program, call, seen, stack):
-            if not guards:
+        holds = child in above.body if isinstance(above, ast.If) else child is above.body
+        tests = [above.test]
+        if holds and isinstance(above.test, ast.BoolOp) and isinstance(above.test.op, ast.And):
+            tests = above.test.values
+        for tested, outcome in filter(None, map(_none_test, tests)):
+            stores = [n for n in ast.walk(above) if dotted(n) == dotted(use) and not is_load(n)]
+            if outcome == holds and dotted(use) and same_code(tested, use) and not stores:
                 return True
-            conditional.append(guards)
-    return always_one_of(conditional)
-
-
-def _makes_summary(
-    program: Program, call: ast.Call, seen: ast.AST, stack: tuple[Call, ...]
-) -> bool:
-    symbol = program.symbols.of(call)
-    if symbol and symbol.effect is Effect.SUMMARY:
-        return _has_default_key(argument(call, None, "collections"), stack)
-    if len(stack) >= limits.SUMMARY_CALLS:
-        return False
-    callees = program.calls.callees(call)
-    return bool(callees) and all(
-        _has_summary(program, callee.function, _first_exit(callee.function), seen, (*stack, callee))
-        for callee in callees
-    )
-
-
-def _has_default_key(collections: ast.expr | None, stack: tuple[Call, ...]) -> bool:
-    if collections is None:
-        return True
-    given = _passed(collections, stack)
-    keys = given.elts if isinstance(given, ast.List | ast.Tuple) else []
-    is_none = isinstance(given, ast.Constant) and given.value is None
-    return is_none or any(_may_be_default_key(_passed(key, stack)) for key in keys)
-
-
-def _passed(node: ast.expr, stack: tuple[Call, ...]) -> ast.expr:
-    """What these calls give a parameter, or else its default. Other code stays as it is."""
-    for call in reversed(stack):
-        parameter, site = sole_binding(node), call.site
-        if not isinstance(parameter, ast.arg) or scope_of(parameter) is not call.function:
-            continue
-        if isinstance(site, ast.Call) and not has_unpacking(site) and not call.partial:
-            node = call.argument_for(parameter) or call.function.defaults.get(parameter) or node
-    return node
-
-
-def _first_exit(function: Scope) -> Position:
-    returns = [end(jump) for jump in function.body.exits if isinstance(jump, ast.Return)]
-    return min(returns, default=end(function.node))
+    return False

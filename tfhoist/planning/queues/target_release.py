@@ -43,6 +43,8 @@ class TargetRelease:
         """Whether to write the `tf.contrib` form of what entered tf.data in this release."""
         oldest = self.range.oldest
         covers_range = oldest is not None and queues.FIRST_WITH_DATASETS <= oldest < first
-        if covers_range and is_as_plain and self.range.major == 1:
+        # A program that has to move to a newer release anyway has no use for deprecated forms.
+        is_told = self.range == self._told
+        if covers_range and is_told and is_as_plain and self.range.major == 1:
             return True
         return not self.uses(first)
