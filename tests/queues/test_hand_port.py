@@ -85,6 +85,8 @@ def fix(tmp_path):
         ("rearranged_tuples", "return [square, other, number, other_square]", ("arrange",)),
         ("rearranged_tuples", "numbers, squares = dataset.", ()),
         ("method_that_cannot_run", "self.image = ", ("dequeue", "self.label", "self.dataset")),
+        ("batch_for_each_tower", "iterator()\nfor tower in", ("train.batch",)),
+        ("examples_beside_the_batch", "\npairs = inputs(2)", ("example, batch",)),
     ],
 )
 def test_a_program_that_also_runs(fix, program, written, left_out):

@@ -117,6 +117,11 @@ class Conversion:
         self.reader_counts: dict[Frame, Identifier] = {}
         """The new parameter by which a helper knows how many readers it stands for."""
         self.filled: set[Queue] = set()
+        self.prefetched: set[Queue] = set()
+        """The queues whose dataset reads ahead by their capacity."""
+        self.late_listings: set[ast.AST] = set()
+        """The `match_filenames_once` calls that a one-shot iterator can stand for."""
+        self.new_bases: dict[ast.expr, Code] = {}
         self.assumptions: list[str] = []
         self.checks: list[Callable[[], None]] = []
         """What can be judged only once all changes are known."""
@@ -240,6 +245,7 @@ class Conversion:
         found = [
             mark
             for mark in self.inputs()
+            if mark.node not in self.late_listings
             if mark.what in _STATE
             or (mark.what is What.STATEFUL and not self.is_mapped(mark))
             or self.outside_kinds(mark) & {Kind.VARIABLE, Kind.TABLE, Kind.TENSOR}
@@ -275,7 +281,7 @@ class Conversion:
                     "helper-has-other-callers",
                     f"the callers of {function_at(frame.scope)} need different conversions",
                 )
-        for node, code in self.substitutes.items():
+        for node, code in (*self.substitutes.items(), *self.new_bases.items()):
             by_scope.setdefault(scope_of(node), FunctionChanges()).substitutes[node] = code
         for statement in self.outer_graph:
             by_scope.setdefault(scope_of(statement), FunctionChanges()).outer_graph.add(statement)

@@ -46,6 +46,7 @@ from tfhoist.planning.queues.plan import ListChange
 from tfhoist.planning.queues.producer_threads import ProducerThread
 from tfhoist.planning.queues.reused_arrays import is_reused, numpy_name
 from tfhoist.planning.queues.signatures import has_plain_header
+from tfhoist.planning.queues.thread_bases import drop_thread_base
 from tfhoist.planning.queues.wording import function_at, located
 from tfhoist.planning.refusals import Refusal
 
@@ -85,6 +86,8 @@ class GeneratorFunction:
         given = [self._late(value) for p, value in producer.arguments.items() if p not in idle]
         self._check_target()
         self._drop_idle_starter()
+        if producer.is_repeated and function.owner_class:
+            drop_thread_base(self._conversion, function.owner_class)
         return self._calling(function, given)
 
     def _refusal(self, cause: str) -> Refusal:
@@ -192,18 +195,32 @@ class GeneratorFunction:
 
     def _plain_calls(self) -> list[ast.stmt]:
         """The calls of the starter, if all are statements that do nothing else."""
-        try:
-            calls = self._program.complete.callers(self._starter)
-        except Incomplete:
-            return []
-        for site in (entry.site for entry in calls):
+        sites = self._starter_sites()
+        for site in sites:
             if not isinstance(site, ast.Call) or not isinstance(parent(site), ast.Expr):
                 return []
             parts = (receiver(site) or site.func, *arguments(site))
             is_plain = all(dotted(part) or literal(part) is not ... for part in parts)
             if not is_plain or len(self._program.calls.callees(site)) > 1:
                 return []
-        return [statement_of(entry.site) for entry in calls]
+        return [*map(statement_of, sites)]
+
+    def _starter_sites(self) -> list[ast.AST]:
+        """All of them, or none."""
+        program, starter = self._program, self._starter
+        try:
+            return [call.site for call in program.complete.callers(starter)]
+        except Incomplete:
+            is_own = starter.owner_class is self._producer.function.owner_class
+            if not (self._producer.is_repeated and is_own) or starter.decorators:
+                return []
+        # `Thread` calls no method but `run`, so the uses of the name are all the calls there are.
+        sites = [parent(u) for u in program.project.attributes_named(starter.module, starter.name)]
+        are_own = all(
+            [call.function for call in program.calls.callees(site)] == [starter] for site in sites
+        )
+        is_named = any(program.usage.strings(starter.module, starter.name))
+        return sites if are_own and not is_named else []
 
     def _drop_idle_starter(self) -> None:
         """A function that did nothing but start the thread goes, with its calls."""

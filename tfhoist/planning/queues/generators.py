@@ -12,7 +12,8 @@ from collections.abc import Callable
 
 from tfhoist.analysis.pipelines.api_calls import tensorflow_name
 from tfhoist.analysis.pipelines.model import Form, Put, known_items
-from tfhoist.analysis.syntax.tree import argument, is_within, parent, statement_of
+from tfhoist.analysis.syntax.scopes import scope_of
+from tfhoist.analysis.syntax.tree import argument, is_within, literal, parent, statement_of
 from tfhoist.catalog import queues
 from tfhoist.planning.queues.chain import Chain
 from tfhoist.planning.queues.code import (
@@ -29,7 +30,7 @@ from tfhoist.planning.queues.code import (
     tf_call,
     together,
 )
-from tfhoist.planning.queues.draft import drop_everywhere
+from tfhoist.planning.queues.draft import Draft, drop_everywhere
 from tfhoist.planning.queues.elements import chunk_shape, declared_shapes
 from tfhoist.planning.queues.feeding_runners import FeedingRunner, feeding_runner
 from tfhoist.planning.queues.generator_functions import (
@@ -37,6 +38,7 @@ from tfhoist.planning.queues.generator_functions import (
     no_generator,
 )
 from tfhoist.planning.queues.legality import reads_of
+from tfhoist.planning.queues.placeholder_lists import shaping
 from tfhoist.planning.queues.plan import NewFor, NewFunction, NewReturn, Piece
 from tfhoist.planning.queues.producer_threads import may_start_again, producer_thread, shared_state
 from tfhoist.planning.queues.rider_batches import carry_rider
@@ -77,6 +79,8 @@ def _described_by(
     if isinstance(put.tensors.node, ast.ListComp):
         chain.conversion.assumptions.append(f"{located(listed)} has more than one placeholder")
     if not declared_shapes(put):
+        if written := _written_out(chain, put, goes):
+            return written
         each, code = draft.local("p", "placeholder"), draft.code(listed)
         return (
             formula("tuple(each.dtype for each in listed)", each=each, listed=code),
@@ -89,6 +93,46 @@ def _described_by(
                 draft.drop(making)
     dtypes, shapes = (_as_tuple(chain.argument(queue, name)) for name in ("dtypes", "shapes"))
     return dtypes, shapes
+
+
+def _written_out(
+    chain: Chain, put: Put, goes: Callable[[ast.AST], bool]
+) -> tuple[Code, Code] | None:
+    """The placeholders' own arguments, if the list then serves nothing, and can go."""
+    draft = chain.draft
+    assert put.tensors and put.tensors.node
+    match making := parent(put.tensors.node):
+        case ast.Assign([holder], ast.List(placeholders)) if scope_of(making) is draft.scope:
+            reads = reads_of(draft.program, holder)
+        case _:
+            return None
+    shapings = [
+        shaping(draft.frame, put, r) for r in reads if not goes(r) and not is_within(r, put.node)
+    ]
+    described: list[list[Code]] = [[], []]
+    for placeholder in placeholders:
+        assert isinstance(placeholder, ast.Call)
+        for position, name in enumerate(("dtype", "shape")):
+            given = argument(placeholder, position, name)
+            code = given and draft.try_spell(draft.frame.values[given], chain.step)
+            if not code:
+                return None
+            described[position].append(code)
+    if None in shapings or any(_is_looked_up(draft, each) for each in placeholders):
+        return None
+    for statement in (making, *filter(None, shapings)):
+        draft.drop(statement)
+    return TupleOf(tuple(described[0])), TupleOf(tuple(described[1]))
+
+
+def _is_looked_up(draft: Draft, placeholder: ast.expr) -> bool:
+    assert isinstance(placeholder, ast.Call)
+    given = argument(placeholder, 2, "name")
+    name = literal(given) if given else "Placeholder"
+    if not isinstance(name, str):
+        return True
+    strings = draft.program.usage.strings(draft.scope.module, name)
+    return any(f"{name}:" in str(string.value) for string in strings)
 
 
 def _as_tuple(code: Code) -> Code:

@@ -29,6 +29,7 @@ from tfhoist.planning.queues.feeding_runners import FeedingRunner, feeding_runne
 from tfhoist.planning.queues.producer_threads import ProducerThread, producer_thread
 from tfhoist.planning.queues.riders import rider_of
 from tfhoist.planning.queues.target_release import TargetRelease
+from tfhoist.planning.queues.towers import tower_loop
 from tfhoist.planning.queues.wording import function_at, located
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import place_of
@@ -215,7 +216,9 @@ def _check_take(pipeline: Pipeline, take: Take) -> None:
     if not take.queues or any(not parts_of(side) for side in options(take.source)):
         raise _lost(f"the queue that {call} reads from")
     racing = [other for one, other in combinations(take.puts, 2) if _race(one, other)]
-    racing += [put for put in take.puts if extra_loops(put, take) and put.name != "enqueue"]
+    for put in (put for put in take.puts if put.name != "enqueue"):
+        if extra_loops(put, take) not in ([], [tower_loop(put)]):
+            racing.append(put)
     if racing:
         raise Refusal(
             "queue-consumers-race",

@@ -73,11 +73,13 @@ class OpenDatasets:
         self.flows: list[Flow] = []
         self.anchor: Step | None = None
         """The loop that is being dissolved. New code goes before it."""
+        self.towers: Step | None = None
+        """The loop whose passes share the batches that are being built. They go before it too."""
 
     def emit(
         self, step: Step, variable: Identifier, pieces: Iterable[Piece], is_after: bool = False
     ) -> None:
-        self.draft.emit(self.anchor or step, variable, pieces, is_after)
+        self.draft.emit(self.anchor or self.towers or step, variable, pieces, is_after)
 
     def new_variable(self, step: Step) -> NewName:
         statement, stem = step.statement, "input"
@@ -210,8 +212,10 @@ class OpenDatasets:
             self._bind(flow, site, ast.Tuple(targets) if targets else target, value)
             self.flows.append(flow)
             return
-        is_named = start(site)[1] > _LAST_COLUMN_FOR_ONE_SHOT or finisher is not None
-        lines, iterator = Chain(draft, step, variable).iterator(site, is_named=is_named)
+        is_named = start(site)[1] > _LAST_COLUMN_FOR_ONE_SHOT or bool(finisher or self.towers)
+        lines, iterator = Chain(draft, self.towers or step, variable).iterator(
+            site, is_named=is_named
+        )
         element: Code = method_call(iterator, "get_next", name=self._name_of(take, step))
         if finisher:
             element = call(finisher.function, Spread(element) if finisher.spreads else element)

@@ -12,7 +12,7 @@ import ast
 
 from tfhoist.analysis.effects.complete import Incomplete
 from tfhoist.analysis.pipelines.api_calls import tensorflow_name
-from tfhoist.analysis.pipelines.model import Put
+from tfhoist.analysis.pipelines.model import Frame, Put, known_items
 from tfhoist.analysis.program import Program
 from tfhoist.analysis.syntax.scopes import source_order
 from tfhoist.analysis.syntax.tree import (
@@ -21,6 +21,7 @@ from tfhoist.analysis.syntax.tree import (
     is_load,
     last_name,
     parent,
+    statement_of,
 )
 
 _CHANGES_A_LIST = ("append", "extend", "insert", "pop", "remove", "reverse", "sort", "clear")
@@ -56,6 +57,24 @@ def zipped_row(program: Program, put: Put, listed: ast.expr, feed: ast.expr) -> 
                 _check_unchanged(carriers)
                 return row
     raise Incomplete(feed, "does not zip the queue's list of placeholders with one value")
+
+
+def shaping(frame: Frame, put: Put, read: ast.AST) -> ast.stmt | None:
+    """The `output.set_shape(listed[0].shape)` in which the list is read, for its own output."""
+    match statement := statement_of(read):
+        case ast.Expr(ast.Call(ast.Attribute(output, "set_shape"), [shape], [])):
+            pass
+        case _:
+            return None
+    match shape:
+        case ast.Attribute(ast.Subscript(listed, ast.Constant(int(index))), "shape") if (
+            listed is read
+        ):
+            takes = [take for take in put.queues[0].takes if take.name == "dequeue"]
+            rows = [known_items(take.result) for take in takes if take.result]
+            is_own = any(row[index : index + 1] == [frame.values.get(output)] for row in rows)
+            return statement if is_own else None
+    return None
 
 
 def _pairs(feed: ast.expr) -> ast.expr | None:

@@ -41,10 +41,10 @@ from tfhoist.planning.queues.code import (
     item_of,
     tf_call,
 )
+from tfhoist.planning.queues.patterns import listing_stages
 from tfhoist.planning.queues.plan import NewFunction, NewReturn, Piece, assign
 from tfhoist.planning.queues.stages import (
     ExpandElements,
-    ListFiles,
     MapElements,
     OneElement,
     RepeatEpochs,
@@ -67,8 +67,12 @@ class _Rows(NamedTuple):
 def producer_stages(chain: Chain, queue: Queue) -> list[Piece]:
     shuffle, seed = chain.argument(queue, "shuffle", TRUE), chain.argument(queue, "seed")
     repeat = chain.link(RepeatEpochs(chain.argument(queue, "num_epochs")))
-    if seed == NONE and shuffle in (TRUE, FALSE) and (pattern := _pattern(chain, queue)):
-        return [chain.start(ListFiles(pattern, shuffle)), repeat]
+    if (
+        seed == NONE
+        and shuffle in (TRUE, FALSE)
+        and (listing := listing_stages(chain, queue, shuffle))
+    ):
+        return [*listing, repeat]
     rows = _rows(chain, queue, is_shuffled=not is_false(shuffle))
     shuffle = FALSE if rows.length == ONE else shuffle
     if is_false(shuffle) or not _keeps_order(chain, queue):
@@ -82,19 +86,6 @@ def producer_stages(chain: Chain, queue: Queue) -> list[Piece]:
         *branched(shuffle, mixing, []),
         chain.link(ExpandElements(slicer)),
     ]
-
-
-def _pattern(chain: Chain, queue: Queue) -> Code | None:
-    """The `p` of `string_input_producer(match_filenames_once(p))`."""
-    draft, names = chain.draft, queue.args.get("string_tensor")
-    listing = draft.node_for(names, chain.step) if names else None
-    if not isinstance(listing, ast.Call) or has_unpacking(listing):
-        return None
-    pattern = argument(listing, 0, "pattern")
-    if not pattern or tensorflow_name(draft.program, listing) != "match_filenames_once":
-        return None
-    is_too_old = chain.conversion.release.prefers_contrib(queues.FIRST_WITH_SHUFFLED_LISTING)
-    return None if is_too_old else draft.code(pattern)
 
 
 def _keeps_order(chain: Chain, queue: Queue) -> bool:

@@ -46,7 +46,7 @@ from tfhoist.planning.queues.producers import producer_stages
 from tfhoist.planning.queues.queue_input import Filled, QueueInput
 from tfhoist.planning.queues.reader_counts import put_of_copies
 from tfhoist.planning.queues.readers import ReaderStages
-from tfhoist.planning.queues.settings import batches_ahead
+from tfhoist.planning.queues.settings import batches_ahead, elements_ahead
 from tfhoist.planning.queues.stages import MapElements, PrefetchElements
 from tfhoist.planning.queues.wording import function_at, located
 from tfhoist.planning.refusals import Refusal
@@ -191,7 +191,7 @@ class QueueCalls:
                 "serialized ones only in batches",
             )
         lines: list[Piece] = []
-        if not datasets.is_open([take]):
+        if not datasets.is_open([take]) and take.queues[0] not in self._conversion.prefetched:
             lines.append(chain.link(PrefetchElements(ONE), filled.dataset))
         elif chain.variable != filled.dataset:
             lines.append(assign(chain.variable, filled.dataset))
@@ -263,6 +263,11 @@ class QueueCalls:
             sides.append([*shuffle, *self._batched(chain, take, filled, bool(full))])
         self._finish(branched(test, sides[0], sides[-1]), chain, filled, takes, site, full)
 
+    def batch_for_towers(self, put: Put, loop: Step) -> None:
+        self._datasets.towers = loop
+        self.batch([put], put.node, put.step)
+        self._datasets.towers = None
+
     def prefetch_queue(self, put: Put, step: Step) -> None:
         chain, filled = QueueInput(self._datasets, put, step).fill()
         if filled.finisher or "dynamic_pad" in put.args:
@@ -286,6 +291,9 @@ class QueueCalls:
             queue: chain.shuffle(queue, filled.mixes_before_maps) for queue in put.queues
         }
         lines = chain.choice(put.target, shuffles)
+        if ahead := elements_ahead(chain, put):
+            lines = [*lines, chain.link(PrefetchElements(ahead))]
+            self._conversion.prefetched.update(put.queues)
         if self._stays_here(put, step):
             self._local.update(dict.fromkeys(put.queues, filled))
             datasets.emit(step, chain.variable, lines)
@@ -299,7 +307,7 @@ class QueueCalls:
         held: Code = chain.variable
         if is_shared(put.queues[0]):
             more, held = chain.iterator(put.node)
-            lines = [*lines, chain.link(PrefetchElements(ONE)), *more]
+            lines = [*lines, *([] if ahead else [chain.link(PrefetchElements(ONE))]), *more]
         holders = self._holders(put, step)
         if isinstance(parent(site), ast.Return) and self._is_queue(self._frame.values[site], put):
             draft.substitute(site, held)

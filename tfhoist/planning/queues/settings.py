@@ -8,10 +8,11 @@ from __future__ import annotations
 import ast
 from itertools import permutations
 
-from tfhoist.analysis.pipelines.model import Take
+from tfhoist.analysis.pipelines.model import Put, Take, What
 from tfhoist.analysis.syntax.reaching import sole_binding
 from tfhoist.analysis.syntax.scopes import scope_of
 from tfhoist.analysis.syntax.tree import (
+    argument,
     assigned_value,
     dotted,
     is_called,
@@ -49,6 +50,27 @@ def batches_ahead(chain: Chain, take: Take) -> Code:
         capacity=chain.argument(take, "capacity"),
         size=chain.argument(take, "batch_size"),
     )
+
+
+def elements_ahead(chain: Chain, put: Put) -> Code | None:
+    """The capacity of a hand-made queue, where it is a setting or a Python thread fills it.
+
+    Such a thread is slow at times, so there even a plain number was chosen with care.
+    """
+    queue, *others = put.queues
+    capacity = queue.args.get("capacity")
+    if others or not capacity or queue.name in queues.SHUFFLING or is_in_graph(capacity):
+        return None
+    given = argument(queue.node, 0, "capacity") if isinstance(queue.node, ast.Call) else None
+    is_unbounded = isinstance(capacity.node, ast.UnaryOp) or (
+        isinstance(capacity.constant, int) and capacity.constant < 1
+    )
+    is_fed = any(mark.what is What.FED for mark in put.about)
+    # Before a batch, a buffer of records would cost more time for each than parsing them does.
+    is_last = all(take.name == "dequeue" and not take.puts for take in queue.takes)
+    if is_unbounded or not (is_fed or (is_last and _settings(given))):
+        return None
+    return chain.draft.try_spell(capacity, chain.step)
 
 
 def _settings(node: ast.expr | None) -> set[str]:

@@ -11,7 +11,6 @@ import ast
 
 from tfhoist.analysis.pipelines.model import (
     Event,
-    Form,
     Frame,
     Put,
     Queue,
@@ -25,35 +24,28 @@ from tfhoist.analysis.pipelines.model import (
     parts_of,
     takes_of,
 )
-from tfhoist.analysis.syntax.scopes import is_elif
 from tfhoist.analysis.syntax.tree import is_load, is_within, parent, receiver
 from tfhoist.catalog import queues
 from tfhoist.planning.queues.attributes import ExampleAttributes
+from tfhoist.planning.queues.batch_choices import chosen_by_expression, port_choice
 from tfhoist.planning.queues.branches import Branches
-from tfhoist.planning.queues.chain import Chain
 from tfhoist.planning.queues.chunk_order import gather_chains
-from tfhoist.planning.queues.code import FALSE, NONE, ListOf, TupleOf, method_call, together
+from tfhoist.planning.queues.code import NONE, ListOf
 from tfhoist.planning.queues.conversion import Conversion
+from tfhoist.planning.queues.discarded_examples import drop_discarded_examples
 from tfhoist.planning.queues.draft import Draft, inner_statements
-from tfhoist.planning.queues.flows import Flow, as_element
+from tfhoist.planning.queues.flows import Flow
 from tfhoist.planning.queues.helpers import Helpers, is_hand_made
 from tfhoist.planning.queues.legality import extra_loops, site_in
-from tfhoist.planning.queues.open_datasets import OpenDatasets, as_list
+from tfhoist.planning.queues.open_datasets import OpenDatasets
 from tfhoist.planning.queues.providers import read_provider
 from tfhoist.planning.queues.queue_calls import QueueCalls
 from tfhoist.planning.queues.reading_helpers import ReadingHelpers
-from tfhoist.planning.queues.wording import function_at, located
+from tfhoist.planning.queues.returns import return_examples
+from tfhoist.planning.queues.towers import tower_loop
+from tfhoist.planning.queues.wording import located
 from tfhoist.planning.refusals import Refusal
 from tfhoist.planning.wording import place_of
-
-_SAME_IN_A_CHOICE = (
-    "tensors",
-    "tensors_list",
-    "enqueue_many",
-    "dynamic_pad",
-    "shapes",
-    "keep_input",
-)
 
 
 def port(draft: Draft, incoming: list[Flow]) -> None:
@@ -133,7 +125,8 @@ class _Porter:
         self._sites(step, [event for event in parts if self._own_step(event) is step])
         self._expect_gone(step)
         if isinstance(statement, ast.If):
-            return self._choice(step, parts) or self._branches.port(step, statement)
+            is_choice = port_choice(datasets, self._calls, step, parts)
+            return is_choice or self._branches.port(step, statement)
         if isinstance(statement, ast.For | ast.While):
             return self._loop(step, statement, parts, is_copied)
         if isinstance(statement, ast.Try):
@@ -192,7 +185,9 @@ class _Porter:
         is_idle = was_dead or (isinstance(statement, ast.Expr) and outermost)
         if isinstance(statement, ast.Return):
             if datasets.holding(takes_of(value)):
-                self._return(step, statement)
+                return_examples(datasets, self._attributes, self._branches, step, statement)
+            else:
+                drop_discarded_examples(draft, statement)
         elif (is_idle and is_plumbing) or self._is_dead_method(node):
             draft.drop(statement)
         elif statement not in draft.changes.dropped:
@@ -240,7 +235,7 @@ class _Porter:
 
     def _sites(self, step: Step, parts: list[Event]) -> None:
         done: set[object] = set()
-        choice = self._chosen_by_expression(parts)
+        choice = chosen_by_expression(self._draft, parts)
         for event in parts:
             child, site = child_toward(self._frame, event), site_in(self._frame, event)
             if child is None and choice and event.node in (choice.body, choice.orelse):
@@ -257,24 +252,6 @@ class _Porter:
                 rivals = dict.fromkeys(child_toward(self._frame, other) for other in at_site)
                 self._call([rival for rival in rivals if rival], site, step)
 
-    def _chosen_by_expression(self, parts: list[Event]) -> ast.IfExp | None:
-        puts = [event for event in parts if isinstance(event, Put) and event.frame is self._frame]
-        above = parent(puts[0].node) if len(puts) == 2 else None
-        is_choice = isinstance(above, ast.IfExp) and parent(puts[1].node) is above
-        return (
-            above if is_choice and self._are_alike(puts) and isinstance(above, ast.IfExp) else None
-        )
-
-    def _are_alike(self, puts: list[Put]) -> bool:
-        def described(put: Put) -> list[object]:
-            given = [put.args.get(name) for name in _SAME_IN_A_CHOICE]
-            nodes = [self._draft.node_for(v, put.step) if v else None for v in given]
-            codes = [self._draft.code(n) if n else v for n, v in zip(nodes, given, strict=True)]
-            return [None if code in (FALSE, NONE) else code for code in codes]
-
-        is_batch = all(put.name in queues.BATCHERS for put in puts)
-        return is_batch and described(puts[0]) == described(puts[1])
-
     def _direct(self, event: Event, step: Step, parts: list[Event]) -> None:
         draft, calls, site = self._draft, self._calls, event.node
         if isinstance(event, Put) and is_hand_made(event):
@@ -285,6 +262,8 @@ class _Porter:
             draft.unwrap(site, draft.node_for(event.args["raw"], step))
         elif event.name == "create_threads":
             draft.substitute(site, ListOf(()))
+        elif isinstance(event, Put) and site in draft.changes.substitutes and tower_loop(event):
+            return
         elif isinstance(event, Put):
             draft.check_unconditional(site)
             if event.name == "prefetch_queue":
@@ -316,82 +295,6 @@ class _Porter:
         else:
             helpers.descend(rivals, site, step, self._is_dead)
 
-    def _return(self, step: Step, statement: ast.Return) -> None:
-        draft, datasets, node = self._draft, self._datasets, statement.value
-        assert node
-        value = self._frame.values[node]
-        flows = datasets.holding(takes_of(value))
-        if value.form is Form.OBJECT and isinstance(node, ast.Name):
-            self._attributes.export(flows, step, is_after=False, name=node.id)
-            return
-        items = node.elts if isinstance(node, ast.Tuple | ast.List) else [node]
-        values = {item: self._frame.values[item] for item in items}
-        rows = [item for item in items if datasets.holding(takes_of(values[item]))]
-        extras = [index for index, item in enumerate(items) if item not in rows]
-        kept = [draft.spell(values[items[i]], step, Event(What.OP, node, step)) for i in extras]
-        is_display = rows != [node]
-        parts = [
-            as_element(draft.code(r), values[r], r, self._conversion, is_display) for r in rows
-        ]
-        datasets.mover.claim([*rows], step)
-        variable = datasets.flush(
-            flows, step, TupleOf(tuple(parts)) if is_display else parts[0], [value]
-        )
-        if self._branches.goes_on(step, flows):
-            datasets.emit(step, variable, [])
-            draft.substitute(node, together([variable, *kept]))
-            self._note_return(frozenset().union(*(flow.takes for flow in flows)), extras)
-            draft.spent.add(variable)
-            return
-        if kept:
-            raise Refusal(
-                "example-structure",
-                f"{located(statement)} returns single examples and other values in one tuple",
-            )
-        lines, iterator = Chain(draft, step, variable).iterator(node)
-        datasets.emit(step, variable, lines)
-        draft.substitute(node, as_list(method_call(iterator, "get_next"), node, value))
-
-    def _note_return(self, takes: frozenset[Take], extras: list[int]) -> None:
-        """Note that the function returns a dataset, which it must do at each `return`."""
-        frame = self._frame
-        earlier_takes, earlier_extras = self._conversion.returned.get(frame, (takes, extras))
-        returns = [s for s in frame.steps if isinstance(s, ast.Return)]
-        results = [frame.values.get(statement.value or statement) for statement in returns]
-        if earlier_extras != extras or not all(
-            self._datasets.is_open(takes_of(v)) for v in results
-        ):
-            raise Refusal(
-                "helper-cannot-change",
-                f"{function_at(frame.scope)} would return a dataset, but it does not always "
-                "return examples of one kind",
-            )
-        self._conversion.returned[frame] = (takes | earlier_takes, extras)
-
-    def _choice(self, step: Step, parts: list[Event]) -> bool:
-        """Convert an `if` that only chooses between two batch calls, if this is one."""
-        statement, draft = step.statement, self._draft
-        assert isinstance(statement, ast.If)
-        sides = inner_statements(statement)
-        puts = [event for event in parts if isinstance(event, Put) and event.frame is self._frame]
-        if len(sides) != 2 or len(statement.body) != 1 or len(puts) != 2 or len(parts) != 6:
-            return False
-        targets = [[ast.dump(t) for t in getattr(side, "targets", ())] for side in sides]
-        is_alike = type(sides[0]) is type(sides[1]) and targets[0] == targets[1]
-        is_plain = isinstance(sides[0], ast.Assign | ast.Return)
-        is_direct = [parent(put.node) for put in puts] == sides and is_alike and is_plain
-        takes = [put.queues[0].takes[0] for put in puts]
-        if not is_direct or is_elif(statement):
-            return False
-        if not self._are_alike(puts) or self._datasets.is_open(takes):
-            return False
-        self._calls.batch(puts, puts[0].node, step, draft.code(statement.test))
-        draft.changes.chunks[-1].pieces.append(sides[0])
-        draft.drop(statement)
-        if isinstance(sides[0], ast.Return):
-            self._datasets.flows = []
-        return True
-
     def _loop(
         self, step: Step, statement: ast.For | ast.While, parts: list[Event], is_copied: bool
     ) -> bool:
@@ -412,6 +315,12 @@ class _Porter:
             datasets.anchor = None
             self._draft.expect_gone(statement)
             return True
+        for put in puts:
+            takes = [mark for mark in put.about if isinstance(mark, Take)]
+            if tower_loop(put) is statement and any(
+                statement in extra_loops(put, t) for t in takes
+            ):
+                self._calls.batch_for_towers(put, step)
         flows, loose = list(datasets.flows), list(datasets.mover.loose)
         self._block(statement.body)
         if any(flow not in flows for flow in datasets.flows):

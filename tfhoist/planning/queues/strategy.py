@@ -12,9 +12,13 @@ from tfhoist.planning.queues.draft import Draft
 from tfhoist.planning.queues.early_shuffles import shuffle_records_first
 from tfhoist.planning.queues.final_checks import check_whole
 from tfhoist.planning.queues.handed_rows import note_row_helpers
-from tfhoist.planning.queues.initializers import Initialization, choose_initialization
+from tfhoist.planning.queues.initializers import (
+    Initialization,
+    InitializedBy,
+    choose_initialization,
+)
 from tfhoist.planning.queues.legality import check_convertible
-from tfhoist.planning.queues.long_lists import producers_of_long_lists
+from tfhoist.planning.queues.long_lists import may_hold_a_data_set, producers_of_long_lists
 from tfhoist.planning.queues.plan import QueuePlan
 from tfhoist.planning.queues.riders import carrying
 from tfhoist.planning.queues.settings import idle_settings
@@ -53,6 +57,8 @@ def _best_plan(program: Program, pipeline: Pipeline, editable: frozenset[Module]
                 initialization = choose_initialization(program, pipeline, captured, editable)
                 conversion = Conversion(program, pipeline, strategy, initialization)
                 _port_all(conversion)
+            elif may_hold_a_data_set(pipeline):
+                conversion = _without_a_copy(conversion, editable) or conversion
             check_whole(conversion)
             return _finished(conversion, editable)
         except Refusal as refusal:
@@ -62,6 +68,20 @@ def _best_plan(program: Program, pipeline: Pipeline, editable: frozenset[Module]
             fewer = [strategy - {choice} for choice in Choice if choice in conversion.chosen]
             strategies += [other for other in fewer if other not in strategies]
     raise refusals[0]
+
+
+def _without_a_copy(one_shot: Conversion, editable: frozenset[Module]) -> Conversion | None:
+    """An initializable iterator holds arrays just once. That is worth one more line, if the
+    session runs the table initializers or can name the iterator."""
+    program, pipeline = one_shot.program, one_shot.pipeline
+    try:
+        initialization = choose_initialization(program, pipeline, pipeline.heads, editable)
+        conversion = Conversion(program, pipeline, one_shot.strategy, initialization)
+        _port_all(conversion)
+    except Refusal:
+        return None
+    is_plain = initialization.by is not InitializedBy.RUNNERS
+    return conversion if is_plain and not conversion.collects_initializers else None
 
 
 def _port_all(conversion: Conversion) -> None:

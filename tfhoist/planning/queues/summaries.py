@@ -94,7 +94,8 @@ def _may_fail(made: MadeSummaries, merge: ast.expr) -> bool:
     def unchecked(node: ast.AST) -> list[ast.AST]:
         return [n for n in program.calls.handed_to(node) if n in carriers and not _is_checked(n)]
 
-    return not all(_accepts_none(program, node) for node in reachable([merge], unchecked))
+    sources: list[ast.AST] = [merge]
+    return not all(_accepts_none(program, node) for node in reachable(sources, unchecked))
 
 
 def _accepts_none(program: Program, use: ast.AST) -> bool:

@@ -22,7 +22,7 @@ _NO_CHANGE = ListChange(frozenset())
 
 def drop_unused_parameters(program: Program, plan: QueuePlan) -> None:
     for function, changes in list(plan.changes.items()):
-        unused, kept = _unused(function, changes), _only_kept(program, function, changes)
+        unused, kept = _unused(function, changes), _only_kept(program, plan, function)
         calls = _changeable_calls(program, plan, function) if unused or kept else []
         for parameter, store in kept.items():
             if calls and all(_is_coordinator(program, c.argument_for(parameter)) for c in calls):
@@ -43,19 +43,20 @@ def drop_unused_parameters(program: Program, plan: QueuePlan) -> None:
                     listed[call.site] = _without(listed.get(call.site), with_keyword(argument))
 
 
-def _only_kept(
-    program: Program, function: Scope, changes: FunctionChanges
-) -> dict[ast.arg, ast.stmt]:
-    """The parameters that only go into an attribute which nothing reads."""
+def _only_kept(program: Program, plan: QueuePlan, function: Scope) -> dict[ast.arg, ast.stmt]:
+    """The parameters that only go into an attribute which nothing reads any more."""
     found: dict[ast.arg, ast.stmt] = {}
-    if not changes or not function.self_name or "locals" in function.body.loads:
+    dropped = [line for changes in plan.changes.values() for line in changes.dropped]
+    gone = [d for d in dropped if isinstance(d, ast.FunctionDef) and scope_of(d).is_class]
+    if not plan.changes[function] or not function.self_name or "locals" in function.body.loads:
         return found
     for parameter in function.positional[1:]:
         match [parent(load) for load in all_loads(function, parameter.arg)]:
             case [ast.Assign([ast.Attribute(owner, name) as target]) as store] if is_self(owner):
                 modules = program.project.companions(function.module, name)
                 is_named = any(module.strings_with(name) for module in modules)
-                if not is_named and not program.calls.reads_of(target):
+                reads = program.calls.reads_of(target)
+                if not is_named and all(any(is_within(r, line) for line in gone) for r in reads):
                     found[parameter] = store
     return found
 

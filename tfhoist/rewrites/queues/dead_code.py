@@ -123,7 +123,10 @@ class DeadCode:
             and other.mentions(name)
             and (
                 other.attributes_named(name)
-                or name in other.scope.body.imported
+                or any(
+                    isinstance(parent(alias), ast.ImportFrom)
+                    for alias in other.scope.body.imported.get(name, ())
+                )
                 or other.scope.body.star_imports
             )
             for other in self._others

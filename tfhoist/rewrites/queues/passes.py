@@ -34,6 +34,7 @@ from tfhoist.rewrites.queues.placement import Placement, add_starter
 from tfhoist.rewrites.queues.renaming import rename_queues
 from tfhoist.rewrites.queues.runners import can_hold_queues, drop_starting_loops
 from tfhoist.rewrites.queues.stale_comments import update_prose
+from tfhoist.rewrites.queues.stale_prose import update_explanations
 from tfhoist.rewrites.workspace import Workspace
 
 _MAX_PASSES = 12
@@ -121,7 +122,8 @@ def _reworded(plan: QueuePlan, original: Module, new: Module, others: list[Modul
         if scope.qualified_name in before
     }
     renamed = _again(renamed, partial(drop_aliases, were=were))
-    return _again(renamed, partial(update_prose, were=were, roles=plan.roles))
+    renamed = _again(renamed, partial(update_prose, were=were, roles=plan.roles))
+    return _again(renamed, partial(update_explanations, original=original))
 
 
 def _own_fault(cause: str) -> Refusal:
