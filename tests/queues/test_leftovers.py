@@ -110,3 +110,17 @@ batch = tf.train.shuffle_batch([line], 2, room, 9)
 
     assert text.startswith('"""Print rows with a TextLineDataset.\n\nThe rows are sorted.')
     assert "# rows in the shuffle buffer" in text
+
+
+def test_a_queue_that_a_parameter_sizes_reads_ahead_by_it(fix):
+    text = fix("""\
+def doubles(room):
+    (number,) = tf.train.slice_input_producer([[1, 2, 3]])
+    queue = tf.FIFOQueue(room, [tf.int32], [[]])
+    tf.train.add_queue_runner(tf.train.QueueRunner(queue, [queue.enqueue([number * 2])]))
+    return queue.dequeue()
+double = doubles(5)
+""")
+
+    assert "dataset.prefetch(room)" in text
+    assert "example.set_shape([])" in text

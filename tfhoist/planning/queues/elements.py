@@ -189,6 +189,9 @@ def set_shapes(draft: Draft, element: Element, put: Put, step: Step, is_many: bo
         for part, shape in zip(parts, each, strict=True):
             element.lines.append(setting(part, draft.spell(shape, step, queue)))
         return
+    if is_known and element.form is Form.TENSOR and len(each) == 1:
+        element.lines.append(setting(element.named(draft), draft.spell(each[0], step, queue)))
+        return
     tensors, listed = _in_order(draft, element, put, step), draft.spell(shapes, step, queue)
     pairs = builtin_call("zip", tensors, ListOf((listed,)) if is_one_shape else listed)
     tensor, known = draft.local("tensor", "component"), draft.local("shape", "known_shape")
