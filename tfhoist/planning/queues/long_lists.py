@@ -31,7 +31,7 @@ from tfhoist.catalog import queues
 
 _LOADERS = ("read_file", "py_func", "numpy_function")
 _CONVERSIONS = ("convert_to_tensor", "constant", "cast", "array", "asarray")
-_MADE_UP = re.compile(r"range|linspace|zeros|ones|eye|full|random|glob|listdir", re.IGNORECASE)
+_MADE_UP = re.compile(r"range|linspace|zeros|ones|eye|full|random|glob|list", re.IGNORECASE)
 
 
 def producers_of_long_lists(pipeline: Pipeline) -> list[Event]:
