@@ -18,7 +18,6 @@ BREAK_IN_STRING = "\x02"
 # Each fix has a fitter of its own, and these take a walk through the whole file.
 _LONG_STRINGS: WeakKeyDictionary[Module, list[tuple[int, int]]] = WeakKeyDictionary()
 _LONG_LINES: WeakKeyDictionary[Module, set[str]] = WeakKeyDictionary()
-_WIDTHS: WeakKeyDictionary[Module, int] = WeakKeyDictionary()
 
 
 class Fitter:
@@ -62,9 +61,7 @@ class Fitter:
 
     @cached_property
     def _width(self) -> int:
-        if self._module not in _WIDTHS:
-            _WIDTHS[self._module] = layout.width_of(self._module.scope.node)
-        return _WIDTHS[self._module]
+        return layout.width_of(self._module)
 
     def wrapped(self, text: str) -> str:
         """A line that was too long already is left as its author laid it out."""

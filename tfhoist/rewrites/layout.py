@@ -14,9 +14,13 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
+
+from tfhoist.analysis.syntax.scopes import Module
 
 _WIDTHS = (79, 80, 88, 100, 120)
 _OUTLIERS = 0.02
+_KNOWN_WIDTHS: WeakKeyDictionary[Module, int] = WeakKeyDictionary()
 _TAB = 4
 _TOKEN = re.compile(
     r"""(?s:'''(?:\\.|.)*?'''|\"\"\"(?:\\.|.)*?\"\"\"|'(?:\\.|[^'\n])*'|"(?:\\.|[^"\n])*")"""
@@ -26,8 +30,14 @@ _SHORT_INDEX = re.compile(r"\w\[[\w.]+\]")
 _MAGIC = re.compile(r"(^|=)\s*[%!]")
 
 
-def width_of(tree: ast.AST) -> int:
+def width_of(module: Module) -> int:
     """The narrowest usual width to which nearly all the code keeps. Prose does not count."""
+    if module not in _KNOWN_WIDTHS:
+        _KNOWN_WIDTHS[module] = _measured_width(module.scope.node)
+    return _KNOWN_WIDTHS[module]
+
+
+def _measured_width(tree: ast.AST) -> int:
     ends: dict[int, int] = {}
     for node in ast.walk(tree):
         is_prose = isinstance(node, ast.Constant) and isinstance(node.value, str)

@@ -229,6 +229,11 @@ def _walk(program: Program, involved: set[Scope], followed: set[ast.AST]) -> Wal
     """Callers go first, so that a function is walked by itself only if none has entered it."""
     walker = Walker(program, involved, followed)
     called = {scope: {last_name(call.func) for call in calls_in(scope)} for scope in involved}
+    for scope in involved:
+        # A function that a table holds is called under another name.
+        is_plain = scope.is_function and not scope.owner_class and not _is_common(program, scope)
+        for call in program.calls.callers(scope) if is_plain else ():
+            called.get(scope_of(call.site), set()).add(scope.name)
     waiting = sorted(
         involved, key=lambda s: (s.outer is not None, s.module.source.path, start(s.node))
     )

@@ -78,7 +78,7 @@ def dataset_call(link: ChainLink) -> Code:
 
 
 def joined_links(pieces: Sequence[Piece], fits: Callable[[NewAssignment], bool]) -> list[Piece]:
-    """Links that are one step share a line, if it has room: `batch(size).prefetch(1)`."""
+    """Links that are one step share a line, if it is short: `batch(size).prefetch(1)`."""
     lines: list[Piece] = []
     for earlier, piece in zip([None, *pieces], pieces, strict=False):
         if isinstance(piece, ChainLink) and earlier and _goes_with(earlier, piece):

@@ -13,7 +13,7 @@ import re
 from tfhoist.analysis.syntax.scopes import Scope
 from tfhoist.planning.queues.plan import HelperRole
 from tfhoist.rewrites.editor import Editor
-from tfhoist.rewrites.queues.line_breaks import width_of
+from tfhoist.rewrites.layout import width_of
 
 _DATASET = "A tf.data.Dataset"
 _A_QUEUE = re.compile(r"(an?|the) ([\w.]+ )?[\w.]*queue\b", re.IGNORECASE)

@@ -11,17 +11,8 @@ from typing import TypeVar
 
 import libcst as cst
 
-from tfhoist.analysis.syntax.scopes import Module
-
-_NARROW, _WIDE = 79, 100
 _HANG = 4
 _Item = TypeVar("_Item", cst.Arg, cst.BaseElement, cst.BaseDictElement)
-
-
-def width_of(module: Module) -> int:
-    """That of the widest line of code, within the limits that style guides set."""
-    lines = [line for line in module.source.text.split("\n") if not line.lstrip().startswith("#")]
-    return min(max(_NARROW, *map(len, lines)), _WIDE)
 
 
 class LineBreaker:

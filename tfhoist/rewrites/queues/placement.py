@@ -22,9 +22,9 @@ from tfhoist.planning.queues.plan import (
 from tfhoist.planning.queues.stages import BatchElements, ContribFullBatches, ShuffleBuffer
 from tfhoist.rewrites.code_text import INDENT, indented
 from tfhoist.rewrites.editor import Editor
+from tfhoist.rewrites.layout import width_of
 from tfhoist.rewrites.queues.expression_printer import ExpressionPrinter
 from tfhoist.rewrites.queues.layout import comments_and_code
-from tfhoist.rewrites.queues.line_breaks import width_of
 from tfhoist.rewrites.queues.signatures import change_arguments, change_header
 from tfhoist.rewrites.queues.stale_comments import without_queue_talk, without_stale
 from tfhoist.rewrites.queues.statement_printer import StatementPrinter

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Sequence
-from functools import partial
 
 import libcst as cst
 
@@ -13,14 +13,18 @@ from tfhoist.planning.queues import plan
 from tfhoist.planning.queues.code import Code, Spread
 from tfhoist.planning.queues.plan import CommentsOf, NewFunction, Piece
 from tfhoist.rewrites.editor import Editor
+from tfhoist.rewrites.layout import width_of
 from tfhoist.rewrites.queues.dataset_calls import dataset_call, joined_links, returned_directly
 from tfhoist.rewrites.queues.expression_printer import ExpressionPrinter
 from tfhoist.rewrites.queues.layout import comments_and_code, take_loose_comments, taken
-from tfhoist.rewrites.queues.line_breaks import LineBreaker, width_of
+from tfhoist.rewrites.queues.line_breaks import LineBreaker
 from tfhoist.rewrites.queues.stale_comments import without_queue_talk, without_stale
 from tfhoist.sources.edits import line_end
 
 _INDENT_WIDTH = 4
+_QUALIFIER = re.compile(r"\b\w+\.(?=\w)")
+_CHAIN_WIDTH = 60
+"""Of a statement without its margin and its qualifiers, such as `tf.data.Dataset.`."""
 
 
 class StatementPrinter:
@@ -55,13 +59,14 @@ class StatementPrinter:
         breaker = LineBreaker(self._printer.text, self._room - depth * _INDENT_WIDTH)
         return breaker.fitted(node, column)
 
-    def _fits(self, line: plan.NewAssignment, depth: int) -> bool:
+    def _is_short(self, line: plan.NewAssignment) -> bool:
+        """No matter of the file's style changes which statements there are."""
         parts = [self._printer.text(self._printer.bare(p)) for p in (*line.targets, line.value)]
-        return len(" = ".join(parts)) <= self._room - depth * _INDENT_WIDTH
+        return len(_QUALIFIER.sub("", " = ".join(parts))) <= _CHAIN_WIDTH
 
     def _block(self, pieces: Sequence[Piece], depth: int) -> list[cst.BaseStatement]:
         statements: list[cst.BaseStatement] = []
-        for piece in joined_links(pieces, partial(self._fits, depth=depth)):
+        for piece in joined_links(pieces, self._is_short):
             if depth and isinstance(piece, CommentsOf | ast.stmt):
                 moved = piece.statement if isinstance(piece, CommentsOf) else piece
                 if loose := take_loose_comments(self._editor, moved):
