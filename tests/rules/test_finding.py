@@ -911,3 +911,11 @@ def test_tf_may_come_from_the_star_import_of_a_wrapper(snippets, library, count)
     """
 
     assert len(snippets.findings(code, "")) == count
+
+
+def test_a_path_of_a_ctc_decoder_is_an_item_of_a_list_and_no_op(snippets):
+    assert not snippets.findings("""
+        decoded, _ = tf.nn.ctc_beam_search_decoder(x, [3])
+        for i in range(99):
+            print(sess.run([decoded[0], loss]))
+    """)

@@ -100,7 +100,10 @@ ARITHMETIC = [
     ),
     *_several("gradients", traits=Trait.TAKES_NO_DATA),
     *_several("hessians clip_by_global_norm svd qr self_adjoint_eig"),
-    *_several("nn.ctc_greedy_decoder nn.ctc_beam_search_decoder", traits=Trait.READS_SIZES),
+    # The first result is itself a list, with an item for each path.
+    *_sized(
+        "nn.ctc_greedy_decoder nn.ctc_beam_search_decoder", result=Kind.LIST, element=Kind.LIST
+    ),
     *_pure(
         "exponential_decay inverse_time_decay natural_exp_decay polynomial_decay cosine_decay",
         under="train",
