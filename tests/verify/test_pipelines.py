@@ -244,3 +244,33 @@ with tf.Session() as sess:
 
     assert "def rows(size):" in after
     assert_equivalent(verify(tmp_path / "both", before, after, run=run))
+
+
+@pytest.mark.tensorflow
+def test_every_bucket_of_the_original_is_emptied(tmp_path):
+    run = command(python=other_python("TFHOIST_TEST_PYTHON27"))
+    # The pause lets each batch pass before the next bucket fills.
+    before = """\
+import time
+import tensorflow as tf
+def slowly(row):
+    time.sleep(0.02)
+    return row
+(row,) = tf.train.slice_input_producer([[1, 2, 3, 4]], shuffle=False)
+late = tf.reshape(tf.py_func(slowly, [row], tf.int32), [])
+rows = tf.contrib.training.bucket_by_sequence_length(late, [late], 2, [3], capacity=2)[1][0]
+with tf.Session() as sess:
+    tf.train.start_queue_runners(sess)
+    for step in range(8):
+        print(sess.run(rows))
+"""
+    start, end = before.index("(row,)"), before.index("with tf.Session")
+    port = "data = tf.data.Dataset.from_tensor_slices([[1, 2], [3, 4]]).repeat()\n"
+    after = (
+        before[:start] + port + "rows = data.make_one_shot_iterator().get_next()\n" + before[end:]
+    )
+    assert_equivalent(verify(tmp_path / "right", before, after, run=run))
+
+    verdict = verify(tmp_path / "other", before, rewritten(after, "[3, 4]]", "[3, 5]]"), run=run)
+    assert verdict.verdict == "inconclusive"
+    assert "buckets" in verdict.reason

@@ -196,6 +196,11 @@ class Judge:
         ):
             return "inconclusive", reason
         if found.difference:
+            if trial.before.has_buckets:
+                return "inconclusive", (
+                    f"{found.difference}; but the original's buckets hand on their batches "
+                    "in an order that depends on timing"
+                )
             if own := trial.own_difference:
                 return "inconclusive", (
                     f"the original differs from itself ({own}): look for threads, the date, "

@@ -143,6 +143,7 @@ class Record:
     has_rebuilt_under_a_seed: bool = False
     has_queues: bool = False
     has_joined_readers: bool = False
+    has_buckets: bool = False
     has_shuffled: bool = False
     has_seeded_order: bool = False
     shuffles: list[dict[str, Any]] = field(default_factory=list)
@@ -239,6 +240,8 @@ class _Reader:
             case "queue":
                 record.has_queues = True
                 record.has_joined_readers |= entry["branches"] > 1
+            case "buckets":
+                record.has_buckets = True
             case "seeded_order":
                 record.has_seeded_order = True
             case "shuffled":

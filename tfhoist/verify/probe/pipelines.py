@@ -111,13 +111,21 @@ def _patch_runner(module):
 
 def _run_one_thread(original, runner, queue=None, enqueue_ops=None, *args, **kwargs):
     # type: (Any, Any, Any, Any, *Any, **Any) -> None
-    if queue is not None and enqueue_ops:
+    if enqueue_ops and all(_empties_a_bucket(op) for op in enqueue_ops):
+        # Each bucket needs its thread: one that is never emptied blocks the reader.
+        journal.write("buckets")
+    elif queue is not None and enqueue_ops:
         journal.write("queue", threads=len(enqueue_ops), branches=len(set(enqueue_ops)))
         enqueue_ops = list(enqueue_ops)[:1]
         for shuffle in consumers.shuffles_in([queue.queue_ref.op]):
             if hasattr(enqueue_ops[0], "get_attr"):
                 shuffle.entry["stage"] = _queue_stage(enqueue_ops[0])
     original(runner, queue, enqueue_ops, *args, **kwargs)
+
+
+def _empties_a_bucket(enqueue):
+    # type: (Any) -> bool
+    return "enqueue_from_bucket_" in getattr(enqueue, "name", "")
 
 
 def _queue_stage(enqueue):
