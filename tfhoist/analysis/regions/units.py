@@ -180,7 +180,14 @@ class Units:
 def _is_merged(statement: ast.stmt) -> bool:
     """Whether its variable has another value in another branch, so that it has to stay there."""
     loads = [load for name in stored_names(statement) for load in loads_of(name)]
-    return not all(map(sole_binding, loads))
+    return not all(map(sole_binding, loads)) and not any(map(_extends_chain, loads))
+
+
+def _extends_chain(load: ast.Name) -> bool:
+    """The second `ops` of `ops = tf.group(ops, op)`."""
+    statement = statement_of(load)
+    is_assign = isinstance(statement, ast.Assign)
+    return is_assign and any(name.id == load.id for name in stored_names(statement))
 
 
 def _skips(statement: ast.stmt, holder: ast.stmt) -> bool:
