@@ -78,10 +78,9 @@ class Equivalents:
         """What a variable, or a chain of attributes on one, holds at the step."""
         if isinstance(node, ast.Attribute):
             owner = self._now(node.value)
-            is_object = isinstance(owner, Entries) and owner.form is Form.OBJECT
-            return (
-                owner.entries.get(node.attr) if is_object and isinstance(owner, Entries) else None
-            )
+            if isinstance(owner, Entries) and owner.form is Form.OBJECT:
+                return owner.entries.get(node.attr)
+            return None
         return self._names.get(node.id) if isinstance(node, ast.Name) else None
 
     def _global_holder(self, value: Val) -> str | None:

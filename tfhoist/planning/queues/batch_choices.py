@@ -30,8 +30,9 @@ _SAME_IN_A_CHOICE = (
 def chosen_by_expression(draft: Draft, parts: list[Event]) -> ast.IfExp | None:
     puts = [event for event in parts if isinstance(event, Put) and event.frame is draft.frame]
     above = parent(puts[0].node) if len(puts) == 2 else None
-    is_choice = isinstance(above, ast.IfExp) and parent(puts[1].node) is above
-    return above if is_choice and _are_alike(draft, puts) and isinstance(above, ast.IfExp) else None
+    if not isinstance(above, ast.IfExp) or parent(puts[1].node) is not above:
+        return None
+    return above if _are_alike(draft, puts) else None
 
 
 def _are_alike(draft: Draft, puts: list[Put]) -> bool:
